@@ -1,0 +1,129 @@
+"""A checked table, ready for the estimators."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tauforest.tables.settings import OUTCOME_ROLES
+
+COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
+
+
+@dataclass(frozen=True)
+class Description:
+    """What was read, in the user's own names and labels."""
+
+    file_name: str
+    sha256: str
+    roles: dict[str, str]
+    treated: str
+    control: str
+    event: str | None
+    unused_columns: dict[str, str]
+    adjusts_for_cluster: bool
+    notes: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """`rows` has every input row: a column per role and covariate, and the `reason`, if any, why
+    the row is left out. The other attributes cover the rows in use."""
+
+    rows: pd.DataFrame
+    about: Description
+
+    @cached_property
+    def used(self) -> pd.DataFrame:
+        return self.rows[self.rows["reason"] == ""]
+
+    @cached_property
+    def X(self) -> pd.DataFrame:
+        names = [name for name in self.used if name.startswith(COVARIATE)]
+        return self.used[names].rename(columns=lambda name: name.removeprefix(COVARIATE))
+
+    @cached_property
+    def y(self) -> pd.Series | pd.DataFrame:
+        y = self.used[[role for role in OUTCOME_ROLES if role in self.used]]
+        if list(y) == ["outcome"]:
+            return y["outcome"]
+        if "outcome" in y:  # truncated, and observed exactly
+            return y.rename(columns={"outcome": "lower"}).assign(upper=y["outcome"])
+        return y
+
+    @property
+    def treatment(self) -> np.ndarray:
+        return self.used["treatment"].to_numpy(int)
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        return self._optional("weights")
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        return self._optional("cluster")
+
+    @property
+    def exposure(self) -> np.ndarray | None:
+        return self._optional("exposure")
+
+    @property
+    def events(self) -> np.ndarray | None:
+        """Which rows had the event, where the outcome is one."""
+        if self.about.event is None:
+            return None
+        return self.used["event" if "event" in self.used else "outcome"].to_numpy() == 1
+
+    def left_out(self) -> pd.DataFrame:
+        """Counts of the rows left out: a row per reason; columns treated, control and unknown."""
+        rows = self.rows[self.rows["reason"] != ""]
+        arm = rows["treatment"].map({1: "treated", 0: "control"}).fillna("unknown")
+        counts = pd.crosstab(rows["reason"], arm)
+        return counts.reindex(columns=["treated", "control", "unknown"], fill_value=0)
+
+    def describe(self) -> list[str]:
+        """Sentences that let the user check the reading."""
+        about, w = self.about, self.treatment == 1
+        lines = [
+            f"{about.treated} ({w.sum():,} rows) versus {about.control} ({(~w).sum():,} rows)."
+        ]
+        if (events := self.events) is not None:
+            lines.append(
+                f"Events ({about.event}): {events[w].sum():,} with {about.treated}, "
+                f"{events[~w].sum():,} with {about.control}."
+            )
+        if isinstance(self.y, pd.Series) and isinstance(self.y.dtype, pd.CategoricalDtype):
+            lines.append(f"Outcome levels: {' < '.join(self.y.cat.categories)}.")
+        for reason, n in self.left_out().iterrows():
+            lines.append(
+                f"Rows left out, {reason}: {n.sum():,} ({n['treated']:,} with {about.treated}, "
+                f"{n['control']:,} with {about.control})."
+            )
+        kinds = [
+            f"{name} ({column.nunique()} levels)" if column.dtype == "category" else name
+            for name, column in self.X.items()
+        ]
+        lines.append(f"Covariates, which must all date from before treatment: {', '.join(kinds)}.")
+        lines += [
+            f"Column {name!r} is left out: {why}." for name, why in about.unused_columns.items()
+        ]
+        return lines + about.notes + [f"Warning: {warning}" for warning in about.warnings]
+
+    def save(self, path: str | Path) -> None:
+        rows = self.rows.copy(deep=False)
+        rows.attrs = asdict(self.about)
+        rows.to_parquet(path)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Cohort":
+        rows = pd.read_parquet(path)
+        about: dict[str, Any] = rows.attrs
+        rows.attrs = {}
+        return cls(rows, Description(**about))
+
+    def _optional(self, role: str) -> np.ndarray | None:
+        return self.used[role].to_numpy() if role in self.used else None
