@@ -131,7 +131,7 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if dataclasses.is_dataclass(value):
         state = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     else:
-        state = value._asdict() if isinstance(value, tuple) else vars(value)
+        state = value._asdict() if hasattr(value, "_asdict") else vars(value)
     return [kind.__name__, dict(zip(state, each(state.values()), strict=True))]
 
 
