@@ -1,0 +1,35 @@
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.20")
+
+# A config with `analyses` (your own tables) stands alone: no study or example is merged into it.
+if "analyses" not in config:
+
+    configfile: Path(workflow.basedir, "config", "config.yaml")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/compile.smk"
+
+
+if "predmob" in config:
+
+    include: "workflow/rules/predmob.smk"
+
+
+if "applications" in config or "analyses" in config:
+
+    include: "workflow/rules/applications.smk"
+
+
+if SECTIONS:
+
+    include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        TARGETS,

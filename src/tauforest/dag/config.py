@@ -1,0 +1,43 @@
+"""Checking the workflow's config: each top-level section against the schema of its name."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, validators
+from referencing import Registry
+from referencing.jsonschema import DRAFT202012
+
+SUFFIX = ".schema.yaml"
+
+# JSON Schema counts 5.0 as an integer; range() and array shapes do not.
+Validator = validators.extend(
+    Draft202012Validator,
+    type_checker=Draft202012Validator.TYPE_CHECKER.redefine(
+        "integer", lambda _, value: type(value) is int
+    ),
+)
+
+
+def check_config(config: Mapping[str, Any], folder: Path) -> list[str]:
+    """Every problem of `config`, each with the key that it concerns.
+
+    A section set to false or null is switched off. Schemas may `$ref` each other by file name.
+    """
+    schemas = {
+        path.name.removesuffix(SUFFIX): yaml.safe_load(path.read_text(encoding="utf-8"))
+        for path in sorted(folder.glob(f"*{SUFFIX}"))
+    }
+    registry: Registry = Registry().with_resources(
+        (name + SUFFIX, DRAFT202012.create_resource(schema)) for name, schema in schemas.items()
+    )
+    problems = []
+    for name, section in config.items():
+        if name not in schemas:
+            problems.append(f"{name}: unknown section; the sections are {', '.join(schemas)}")
+        elif section is not None and section is not False:
+            for error in Validator(schemas[name], registry=registry).iter_errors(section):
+                key = ".".join(map(str, [name, *error.absolute_path]))
+                problems.append(f"{key}: {error.message}")
+    return problems

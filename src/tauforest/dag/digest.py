@@ -1,0 +1,99 @@
+"""Digests of code and data. Snakemake itself notices neither an edited import nor a file that was
+replaced by an older one, so rules carry these in their params."""
+
+import ast
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+
+
+def file_digest(path: str | Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def code_digest(script: Path, package: Path = PACKAGE) -> str:
+    """A digest of `script` and its `dependencies`. Comments and layout do not count."""
+    digests = sorted(_content_digest(path) for path in dependencies(script, package))
+    return hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
+
+
+def dependencies(script: Path, package: Path = PACKAGE) -> set[Path]:
+    """`script` and the files of `package` that it uses, directly or not.
+
+    A module is used if it is imported, also inside a function. A template or data file is used
+    if its file name appears in a used file.
+    """
+    found: set[Path] = set()
+    pending = [script]
+    while pending:
+        path = pending.pop()
+        if path not in found:
+            found.add(path)
+            pending.extend(_direct_dependencies(path, package))
+    return found
+
+
+@cache
+def _syntax(path: Path) -> ast.Module:
+    return ast.parse(path.read_bytes())
+
+
+@cache
+def _content_digest(path: Path) -> str:
+    if path.suffix != ".py":
+        return file_digest(path)
+    return hashlib.sha256(ast.dump(_syntax(path)).encode()).hexdigest()
+
+
+@cache
+def _data_files(package: Path) -> list[Path]:
+    # An installed package holds the workflow itself in pipeline/.
+    return [
+        path
+        for path in package.rglob("*.*")
+        if path.is_file()
+        and path.suffix != ".py"
+        and not {"__pycache__", "pipeline"} & set(path.relative_to(package).parts)
+    ]
+
+
+@cache
+def _direct_dependencies(path: Path, package: Path) -> list[Path]:
+    content = path.read_bytes()
+    used = [file for file in _data_files(package) if file.name.encode() in content]
+    if path.suffix == ".py":
+        for name in _imported_names(path, package):
+            used.extend(_modules(name, package))
+    return used
+
+
+def _imported_names(path: Path, package: Path) -> Iterator[str]:
+    for node in ast.walk(_syntax(path)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parts = [node.module] if node.module else []
+            if node.level:
+                parts[:0] = path.parents[node.level - 1].relative_to(package.parent).parts
+            yield from (".".join([*parts, alias.name]) for alias in node.names)
+        elif isinstance(node, ast.Constant) and path == package / "__init__.py":
+            yield f"{package.name}.{node.value!s}"  # it imports its modules lazily, by name
+
+
+def _modules(name: str, package: Path) -> list[Path]:
+    """The files that importing `name` runs. The package's own __init__ names the whole public
+    API, so it counts only where something is taken from it."""
+    top, *parts = name.split(".")
+    if top != package.name or not all(part.isidentifier() for part in parts):
+        return []
+    files = []
+    for depth in range(1, len(parts) + 1):
+        stem = package.joinpath(*parts[:depth])
+        files += [file for file in (stem / "__init__.py", stem.with_suffix(".py")) if file.exists()]
+    if not files and parts != ["__version__"]:
+        return [package / "__init__.py"]
+    return files

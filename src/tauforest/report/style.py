@@ -1,0 +1,69 @@
+"""The look of every figure: journal widths, embedded fonts and a colour-blind-safe palette."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.figure import Figure
+
+from tauforest.files import atomic
+
+# Okabe and Ito's palette.
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+VERMILION = "#D55E00"
+SKY = "#56B4E9"
+PURPLE = "#CC79A7"
+YELLOW = "#F0E442"
+GREY = "#777777"
+PALETTE = [BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE, YELLOW, GREY]
+
+# Inches: one column and the full text width of a journal page.
+COLUMN_WIDTH = 3.5
+PAGE_WIDTH = 7.2
+
+RC: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.linewidth": 0.6,
+    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 9,
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (PAGE_WIDTH, 4),
+    "figure.labelsize": 9,
+    "font.family": "DejaVu Sans",
+    "font.size": 8,
+    "grid.color": "#E3E3E3",
+    "grid.linewidth": 0.5,
+    "legend.frameon": False,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+    "text.parse_math": False,  # a column named "$x$" stays text
+    "xtick.labelsize": 7,
+    "xtick.major.width": 0.6,
+    "ytick.labelsize": 7,
+    "ytick.major.width": 0.6,
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw in the shared style without changing the caller's own; use as `@styled()` or `with`."""
+    with mpl.rc_context(RC):
+        yield
+
+
+@styled()
+def save_figure(figure: Figure, *paths: str | Path) -> None:
+    """Save in the format of each path's suffix. The files hold no date, so reruns are identical."""
+    for path in map(Path, paths):
+        undated = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(path.suffix)
+        with atomic(path) as partial:
+            figure.savefig(partial, metadata=undated)

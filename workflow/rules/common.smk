@@ -1,0 +1,38 @@
+"""What every rule file uses: the checked config, code digests, resources and the lists of results."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+from tauforest.dag.config import check_config
+from tauforest.dag.digest import PACKAGE, code_digest
+
+ROOT = Path(workflow.basedir)
+ENV = str(ROOT / "envs" / "conda.yaml")
+
+# Snakemake pastes sys.executable into shell commands unquoted, so a space in it breaks every job.
+sys.executable = shlex.quote(sys.executable)
+
+if problems := check_config(config, ROOT / "workflow" / "schemas"):
+    raise WorkflowError("\n  ".join(["The config is not valid:", *problems]))
+for section in [name for name, value in config.items() if not value]:
+    del config[section]
+
+# Rule files append the files that `rule all` asks for, and their parts of results/report.html.
+TARGETS = []
+SECTIONS = []
+
+# An input of every rule that runs numba code. Ancient, so that compiling alone reruns nothing.
+COMPILED = ancient("logs/compiled")
+
+
+def code(script):
+    """A digest of a script and the library code that it uses. In `params`, an edit reruns the rule."""
+    return code_digest(ROOT / "workflow" / "scripts" / script)
+
+
+def per_attempt(amount):
+    """A resource that grows with each retry."""
+    return lambda wildcards, attempt: amount * attempt
