@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tauforest.files import replacing
+from tauforest.files import atomic
 
 FORMAT = 1
 MAX_BYTES = 16_000_000_000  # unpacked
@@ -40,7 +40,7 @@ def save(estimator: Any, path: str | Path) -> None:
     arrays: list[np.ndarray] = []
     description = {"format": FORMAT, "estimator": _encode(estimator, arrays)}
     digest = hashlib.sha256()
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with atomic(path) as partial, zipfile.ZipFile(partial, "w") as archive:
 
         def add(name: str, content: bytes) -> None:
             digest.update(content)
