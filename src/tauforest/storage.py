@@ -25,7 +25,16 @@ MAX_BYTES = 16_000_000_000  # unpacked
 # Class names are part of the format; the modules that hold them are not.
 ESTIMATORS = {"ModelForest": "tauforest.forest", "PredMOB": "tauforest.predmob"}
 PARTS = {
+    "Basis": "tauforest.basis",
+    "Design": "tauforest.design",
+    "EffectScale": "tauforest.scales",
+    "Encoding": "tauforest.covariates",
+    "Ensemble": "tauforest.ensemble",
+    "LocalForest": "tauforest.local",
+    "Model": "tauforest.core.layout",
+    "Outcome": "tauforest.families",
     "Overlap": "tauforest.overlap",
+    "Trees": "tauforest.core.layout",
 }
 
 

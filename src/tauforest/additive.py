@@ -1,0 +1,241 @@
+"""A sparse additive model with pairwise products, under any family's likelihood.
+
+eta = offset + the sum over *parts* of multiplier(row) * f(x). A multiplier is 1 for a prognostic
+part and the centred treatment for an effect. Each f has a constant, every covariate's `Term`, and
+products of the strongest covariates' trends. The estimate is the posterior mean under the prior
+of `core.gibbs`, in a quadratic model of the loss that is renewed a few times.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tauforest.base_model import BaseModel, Fit
+from tauforest.checks import Floats
+from tauforest.core import gibbs
+from tauforest.design import Design
+from tauforest.families import Outcome
+from tauforest.terms import MISSING, TREND, Term
+
+Integers = NDArray[np.int64]
+
+_PRODUCT, _CONSTANT, _N_KINDS = MISSING + 1, MISSING + 2, MISSING + 3
+_PAIRED = 6  # covariates whose products are added
+_MOST_COLUMNS = 400  # beyond, covariates are screened by their scores
+_MOST_ROWS = 100_000  # a fit with so few columns gains little from more
+_CHUNK = 20_000  # rows whose columns are held at once
+_MOST_PASSES = 8
+_NOISE = 4.0  # a change in the log-likelihood that the sampler's own noise can cause
+_PRIOR = np.array([2.0, 0.3, 0.25, 0.2, 0.1, 0.1, 0.05])  # Dirichlet counts; "no effect" first
+_CONSTANT_SD = 10.0
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of one f: a constant, the chosen covariates' terms, then products."""
+
+    terms: list[Term]
+    variables: Integers
+    pairs: Integers  # positions of the two columns of each product
+
+    def at(self, x: Floats) -> Floats:
+        parts = [term.at(x[:, j]) for term, j in zip(self.terms, self.variables, strict=True)]
+        return self.with_products(np.hstack([np.ones((len(x), 1)), *parts]))
+
+    def with_products(self, main: Floats) -> Floats:
+        return np.hstack([main, main[:, self.pairs[:, 0]] * main[:, self.pairs[:, 1]]])
+
+    def labels(self) -> tuple[Integers, Integers]:
+        """Each column's kind, and its covariate or a negative number of its own."""
+        n_pairs, sizes = len(self.pairs), [term.kinds.size for term in self.terms]
+        kinds: list[Any] = [[_CONSTANT], *(term.kinds for term in self.terms), [_PRODUCT] * n_pairs]
+        owners: list[Any] = [[-1], np.repeat(self.variables, sizes), -2 - np.arange(n_pairs)]
+        return np.concatenate(kinds).astype(np.int64), np.concatenate(owners).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Additive:
+    """A fitted model on the internal scale."""
+
+    columns: Columns
+    coefficients: Floats  # one column per part
+    theta: Floats  # the base model's own parameters
+    covariance: Floats  # of the last part's coefficients; empty unless it was asked for
+
+    def predict(self, x: Floats) -> Floats:
+        """Each part's f, one column each."""
+        return np.vstack([self.columns.at(part) @ self.coefficients for part in _chunks(x)])
+
+    def variance(self, x: Floats) -> Floats:
+        """The posterior variance of the last part's f."""
+        blocks = map(self.columns.at, _chunks(x))
+        return np.concatenate([np.sum(b @ self.covariance * b, axis=1) for b in blocks])
+
+
+def _chunks(x: Floats) -> list[Floats]:
+    return np.array_split(x, len(x) // _CHUNK + 1)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """An additive model's data, ready to be fitted to any of the rows."""
+
+    design: Design
+    outcome: Outcome
+    offset: Floats
+    multipliers: Floats  # one column per part
+    terms: list[Term]
+
+    @classmethod
+    def prepare(cls, design: Design, outcome: Outcome, offset: Floats, *multipliers: Any) -> Self:
+        x = design.x[design.weight > 0]
+        terms = [Term.learn(x[:, j], k) for j, k in enumerate(design.encoding.n_levels)]
+        by_part = np.column_stack([np.broadcast_to(m, design.n) for m in multipliers])
+        return cls(design, outcome, offset, by_part, terms)
+
+    def fit(self, used: NDArray[np.bool_], seed: Any, uncertainty: bool = False) -> Additive:
+        random, rows = np.random.default_rng(seed), np.flatnonzero(used & (self.design.weight > 0))
+        if rows.size > _MOST_ROWS:
+            rows = np.sort(random.choice(rows, _MOST_ROWS, replace=False))
+        base = BaseModel(self.outcome.take(rows), self.design.weight[rows])
+        x, offset, multipliers = self.design.x[rows], self.offset[rows], self.multipliers[rows]
+        eta, fit = offset, base.fit(offset)
+        columns = self._screened(x, fit.score[:, None] * multipliers)
+        matrix = columns.at(x)
+        beta = np.zeros((matrix.shape[1], multipliers.shape[1]))
+        for count in range(_MOST_PASSES):
+            if count == 1:
+                columns = replace(columns, pairs=_strongest_pairs(columns, matrix, beta))
+                matrix = columns.with_products(matrix)
+                beta = np.pad(beta, ((0, len(columns.pairs)), (0, 0)))
+            quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers)
+            step = quadratic.sample(beta, 400 if uncertainty else 60, random)[0] - beta
+            change, before = np.sum(matrix @ step * multipliers, axis=1), fit
+            noise = _NOISE * base.dispersion(fit, multipliers[:, 0])
+            share, fit = _damped(base, eta, change, fit, noise)
+            beta, eta = beta + share * step, eta + share * change
+            if count > 0 and before.loss - fit.loss < noise:
+                break
+        covariance = np.zeros((0, 0))
+        if uncertainty:
+            quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers)
+            beta, draws = quadratic.sample(beta, 1500, random)
+            scores = matrix * (fit.score * multipliers[:, -1] / quadratic.dispersion)[:, None]
+            covariance = _with_clusters(draws[:, -len(beta) :], scores, self.design.unit[rows])
+        return Additive(columns, beta, fit.theta, covariance)
+
+    def _screened(self, x: Floats, scores: Floats) -> Columns:
+        sizes = np.array([term.kinds.size for term in self.terms])
+        variables = np.arange(sizes.size)
+        if sizes.sum() > _MOST_COLUMNS:
+            standard = scores / (scores.std(axis=0) + 1e-300)
+            strength = [np.sum((t.at(x[:, j]).T @ standard) ** 2) for j, t in enumerate(self.terms)]
+            best = np.argsort(np.negative(strength), kind="stable")
+            variables = np.sort(best[np.cumsum(sizes[best]) <= _MOST_COLUMNS])
+        return Columns([self.terms[j] for j in variables], variables, np.zeros((0, 2), np.int64))
+
+
+def _strongest_pairs(columns: Columns, matrix: Floats, beta: Floats) -> Integers:
+    kinds, owners = columns.labels()
+    sizes = np.mean(matrix**2, axis=0) * np.sum(beta**2, axis=1)
+    strength = np.bincount(owners[1:], sizes[1:])
+    trends = np.flatnonzero(kinds == TREND)
+    best = np.sort(trends[np.argsort(-strength[owners[trends]], kind="stable")[:_PAIRED]])
+    return np.array(list(combinations(best, 2)), np.int64).reshape(-1, 2)
+
+
+class _Quadratic:
+    """The loss near a fit as a quadratic in the coefficients, with theta profiled out."""
+
+    def __init__(
+        self,
+        base: BaseModel,
+        eta: Floats,
+        fit: Fit,
+        columns: Columns,
+        matrix: Floats,
+        multipliers: Floats,
+    ) -> None:
+        self.dispersion = base.dispersion(fit, multipliers[:, 0])
+        kinds, owners = columns.labels()
+        firsts = np.tile(
+            (np.diff(kinds, prepend=-1) != 0) | (np.diff(owners, prepend=0) != 0),
+            multipliers.shape[1],
+        )
+        self.bounds = np.append(np.flatnonzero(firsts), firsts.size)
+        parts = np.arange(multipliers.shape[1])
+        self.kinds = (kinds + _N_KINDS * parts[:, None]).ravel()[firsts]
+
+        root = np.sqrt(np.abs(fit.curvature))[:, None] * multipliers
+        weighted = (root[:, :, None] * matrix[:, None, :]).reshape(len(matrix), -1)
+        slopes, information = base.sensitivities(eta, fit)
+        crossed = np.vstack([matrix.T @ (slopes * m[:, None]) for m in multipliers.T])
+        gram = weighted.T @ weighted
+        # The factor keeps the Gram matrix positive where theta absorbs a column entirely.
+        profiled = gram - 0.999 * crossed @ np.linalg.pinv(information, hermitian=True) @ crossed.T
+        errors = np.sqrt(self.dispersion / np.sum(root**2, axis=0).clip(1e-12))
+        try:
+            np.linalg.cholesky(profiled + 1e-9 * np.diag(gram.diagonal() + 1e-12))
+            gram = profiled
+        except np.linalg.LinAlgError:  # the loss is not convex here; smaller steps are safe
+            pass
+        self.gram = gram / self.dispersion
+        self.slope = ((fit.score[:, None] * multipliers).T @ matrix).ravel() / self.dispersion
+
+        # Standard deviations run from one standard error to a size that no effect exceeds.
+        grid = np.geomspace(errors.clip(max=0.5), 2.0, _PRIOR.size - 1, axis=1) ** 2
+        self.variances = np.repeat(np.pad(grid, ((0, 0), (1, 0))), _N_KINDS, axis=0)
+        self.variances[_CONSTANT::_N_KINDS] = _CONSTANT_SD**2
+        self.variances[_CONSTANT::_N_KINDS][np.ptp(multipliers, axis=0) == 0] = 0.0
+
+    def sample(
+        self, beta: Floats, n_draws: int, random: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """The posterior mean, shaped like `beta`, and draws with the parts end to end."""
+        current, turn = beta.T.ravel(), np.eye(beta.size)
+        sizes = np.diff(self.bounds)
+        for size in np.unique(sizes[sizes > 1]):  # make the Gram matrix diagonal within groups
+            index = self.bounds[:-1][sizes == size][:, None] + np.arange(size)
+            blocks = index[:, :, None], index[:, None, :]
+            turn[blocks] = np.linalg.eigh(self.gram[blocks])[1]
+        mean, draws = gibbs.sample(
+            turn.T @ self.gram @ turn,
+            (self.slope + self.gram @ current) @ turn,
+            current @ turn,
+            self.bounds,
+            self.kinds,
+            self.variances,
+            np.tile(_PRIOR, (len(self.variances), 1)),
+            n_draws,
+            random.integers(2**63, dtype=np.uint64),
+        )
+        return (turn @ mean).reshape(beta.shape[::-1]).T, draws @ turn.T
+
+
+def _damped(
+    base: BaseModel, eta: Floats, change: Floats, fit: Fit, noise: float
+) -> tuple[float, Fit]:
+    """The share of a change in eta to take, so that the loss does not rise, and the fit there."""
+    for share in 0.5 ** np.arange(8):
+        with suppress(ValueError):  # an overshoot can be too extreme to fit
+            trial = base.fit(eta + share * change, start=fit.theta)
+            if trial.loss <= fit.loss + noise:
+                return share, trial
+    return 0.0, fit
+
+
+def _with_clusters(draws: Floats, scores: Floats, unit: Integers) -> Floats:
+    """The draws' covariance, plus what correlation within clusters adds to the sampling error."""
+    covariance = np.atleast_2d(np.cov(draws, rowvar=False))
+    clusters, index = np.unique(unit, return_inverse=True)
+    if not 1 < clusters.size < unit.size:
+        return covariance
+    totals = np.zeros((clusters.size, scores.shape[1]))
+    np.add.at(totals, index, scores)
+    excess = totals.T @ totals * clusters.size / (clusters.size - 1) - scores.T @ scores
+    sizes, directions = np.linalg.eigh(covariance @ excess @ covariance)
+    return covariance + directions * sizes.clip(0) @ directions.T

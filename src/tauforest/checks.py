@@ -1,0 +1,134 @@
+"""Checks of per-row arguments. Each returns a plain array or raises a ValueError with the cause."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+MAX_ROWS = 20_000_000
+_LARGEST = 1e100  # squares and their sums must stay finite
+_WORDS = {"0": 0.0, "no": 0.0, "false": 0.0, "1": 1.0, "yes": 1.0, "true": 1.0}
+
+
+def refuse(bad: Any, problem: str) -> None:
+    """Raise if any row is bad, naming the first few by position."""
+    rows = np.flatnonzero(bad)
+    if rows.size:
+        listed = ", ".join(map(str, rows[:5])) + (", ..." if rows.size > 5 else "")
+        count = "1 row (position" if rows.size == 1 else f"{rows.size} rows (positions"
+        raise ValueError(f"{problem} in {count} {listed}, counting from 0)")
+
+
+def column(values: Any, name: str, n: int | None = None) -> pd.Series:
+    """One value per row, by position."""
+    if np.ndim(values) == 2 and np.shape(values)[1] == 1:
+        values = pd.DataFrame(values).iloc[:, 0]
+    if np.ndim(values) != 1:
+        raise ValueError(f"{name} must have one value per row, but has shape {np.shape(values)}")
+    if n is not None and len(values) != n:
+        raise ValueError(f"{name} has length {len(values)}, but there are {n} rows")
+    return pd.Series(values).reset_index(drop=True)
+
+
+def numbers(values: Any, name: str, n: int | None = None, open_ended: bool = False) -> Floats:
+    """Finite numbers; with `open_ended`, NaN and infinity pass too."""
+    series = column(values, name, n)
+    if series.dtype.kind in "mMc":
+        raise ValueError(f"{name} must hold real numbers, not {series.dtype}")
+    result = np.array(pd.to_numeric(series, errors="coerce").astype("float64"))
+    refuse(np.isnan(result) & series.notna(), f"{name} is not a number")
+    if not open_ended:
+        refuse(np.isnan(result), f"{name} is missing (NaN)")
+        refuse(np.isinf(result), f"{name} is infinite")
+    refuse(np.isfinite(result) & (np.abs(result) > _LARGEST), f"{name} is beyond ±{_LARGEST:g}")
+    return result
+
+
+def binary(values: Any, name: str, n: int | None = None) -> Floats:
+    """0/1, booleans, yes/no or true/false, as 0.0 and 1.0."""
+    codes, labels = pd.factorize(column(values, name, n))
+    refuse(codes < 0, f"{name} is missing (NaN)")
+    words = [str(label).strip().lower().removesuffix(".0") for label in labels]
+    result = np.array([_WORDS.get(word, np.nan) for word in words])[codes]
+    other = ", ".join([repr(w) for w in words if w not in _WORDS][:3])
+    refuse(np.isnan(result), f"{name} must be 0/1, true/false or yes/no, but holds {other}")
+    return result
+
+
+def weights(values: Any, n: int) -> Floats:
+    """Case weights, scaled so that the positive ones average 1."""
+    if values is None:
+        return np.ones(n)
+    result = numbers(values, "sample_weight", n)
+    refuse(result < 0, "sample_weight is negative")
+    if not result.any():
+        raise ValueError("sample_weight is 0 in every row")
+    return result / result[result > 0].mean()
+
+
+def arms(values: Any, weight: Floats) -> Floats:
+    """The treatment indicator, with rows in both arms."""
+    result = binary(values, "treatment", weight.size)
+    if np.unique(result[weight > 0]).size < 2:
+        raise ValueError("treatment has only one arm; both treated and control rows are needed")
+    return result
+
+
+def propensities(values: Any, n: int) -> Floats:
+    """A probability of treatment per row, or one for all."""
+    result = numbers(np.full(n, values) if np.ndim(values) == 0 else values, "propensity", n)
+    refuse(
+        (result <= 0) | (result >= 1), "propensity must lie strictly between 0 and 1, but does not"
+    )
+    return result
+
+
+def offsets(values: Any, n: int) -> Floats:
+    """One column, m(x), or two, eta0 and eta1; always as a matrix."""
+    if np.ndim(values) == 2 and np.shape(values)[1] == 2:
+        return np.column_stack([numbers(c, "offset", n) for c in np.asarray(values).T])
+    return numbers(values, "offset", n)[:, None]
+
+
+def units(groups: Any, n: int) -> NDArray[np.int64]:
+    """What is sampled together: each row's cluster as a code, or the row itself."""
+    if groups is None:
+        return np.arange(n)
+    codes, labels = pd.factorize(column(groups, "groups", n))
+    refuse(codes < 0, "groups is missing")
+    if len(labels) < 5:
+        raise ValueError(
+            f"groups has {len(labels)} clusters, and at least 5 are needed. "
+            "To adjust for a few centres, make the centre a covariate instead"
+        )
+    return codes.astype(np.int64)
+
+
+def whole(value: Any, name: str, least: int, most: int = 2**31) -> int:
+    """An integer setting."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | np.integer)
+        or not least <= value <= most
+    ):
+        raise ValueError(f"{name} must be an integer from {least} to {most}, not {value!r}")
+    return int(value)
+
+
+def choice(value: Any, name: str, options: Any) -> str:
+    """A setting with a fixed list of values."""
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(options)}, not {value!r}")
+    return value
+
+
+def seed(random_state: Any) -> int:
+    """An integer seed from any of scikit-learn's forms of `random_state`."""
+    if random_state is None or isinstance(
+        random_state, np.random.RandomState | np.random.Generator
+    ):
+        return int.from_bytes(np.random.default_rng(random_state).bytes(4))
+    return whole(random_state, "random_state", 0, 2**64 - 1)

@@ -1,0 +1,49 @@
+"""Random draws from one seed per tree (SplitMix64), whatever thread grows it."""
+
+import numpy as np
+
+from tauforest.core.jit import inline, kernel
+from tauforest.core.layout import Array
+
+
+@inline
+def below(state: Array, n: int) -> int:
+    """A uniform integer in [0, n), for n under 2**32. `state` holds one uint64."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    z = state[0]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return int(np.int64(((z >> np.uint64(32)) * np.uint64(n)) >> np.uint64(32)))
+
+
+@kernel
+def shuffle_front(state: Array, items: Array, k: int) -> None:
+    """Move a random k of the items to the front, in random order."""
+    for i in range(k):
+        j = i + below(state, items.size - i)
+        items[i], items[j] = items[j], items[i]
+
+
+OUT_OF_BAG, SPLITTING, FILLING = 0, 1, 2
+
+
+@kernel
+def draw_roles(state: Array, n_splitting: int, n_filling: int, roles: Array) -> None:
+    """Give each unit a role, without replacement and in one pass."""
+    for unit in range(roles.size):
+        pick = below(state, roles.size - unit)
+        splits = pick < n_splitting
+        fills = n_splitting <= pick < n_splitting + n_filling
+        roles[unit] = SPLITTING * splits + FILLING * fills
+        n_splitting -= splits
+        n_filling -= fills
+
+
+@kernel
+def rows_with_role(roles: Array, unit: Array, role: int, out: Array) -> int:
+    """Write the rows whose unit has this role to `out`, ascending; returns their number."""
+    m = 0
+    for row in range(unit.size):
+        out[np.uint32(m)] = row
+        m += roles[unit[row]] == role
+    return m

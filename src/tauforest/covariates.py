@@ -1,0 +1,112 @@
+"""Covariates as the core reads them: a matrix of floats, with factors as codes."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tauforest import checks
+from tauforest.checks import Floats
+
+MAX_COLUMNS = 10_000
+MAX_LEVELS = 2_000
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """X with text column names; an array's columns are called x1, x2 and so on."""
+    if isinstance(X, pd.DataFrame):
+        frame = X.set_axis([str(name) for name in X.columns], axis=1)
+    elif np.ndim(X) == 2:
+        frame = pd.DataFrame(X, copy=False)
+        frame.columns = pd.Index([f"x{j + 1}" for j in range(frame.shape[1])])
+    else:
+        raise ValueError(f"X must be a DataFrame or a 2-D array, but has shape {np.shape(X)}")
+    if frame.columns.has_duplicates:
+        raise ValueError(f"X has the column {frame.columns[frame.columns.duplicated()][0]!r} twice")
+    return frame.infer_objects()
+
+
+def _label(value: Any) -> str:
+    """A level's name. 2 and 2.0 are one level, since a gap turns integers into floats."""
+    whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return str(int(value) if whole else value)
+
+
+def _levels(series: pd.Series) -> list[str] | None:
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
+        return [_label(value) for value in series.cat.categories]
+    if series.dtype.kind in "biufcmM":
+        return None
+    present = series.dropna().unique()
+    numeric = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+    if series.dtype == object and pd.api.types.infer_dtype(present) in numeric:
+        return None
+    return sorted({_label(value) for value in present})
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The training columns' names and levels. An ordered factor counts as the numbers 0, 1, ..."""
+
+    names: list[str]
+    levels: list[list[str] | None]
+    ordered: list[bool]
+
+    @classmethod
+    def learn(cls, X: Any) -> Self:
+        frame = as_frame(X)
+        n, p = frame.shape
+        if not (0 < n <= checks.MAX_ROWS and 0 < p <= MAX_COLUMNS):
+            raise ValueError(
+                f"X has {n} rows and {p} columns; "
+                f"1 to {checks.MAX_ROWS} rows and 1 to {MAX_COLUMNS} columns are supported"
+            )
+        levels = [_levels(frame[name]) for name in frame]
+        for name, labels in zip(frame, levels, strict=True):
+            if labels is not None and len(labels) > MAX_LEVELS:
+                raise ValueError(
+                    f"column {name!r} has {len(labels)} levels; the limit is {MAX_LEVELS}"
+                )
+        ordered = [bool(getattr(dtype, "ordered", False)) for dtype in frame.dtypes]
+        return cls(list(frame.columns), levels, ordered)
+
+    @property
+    def n_levels(self) -> NDArray[np.int64]:
+        """Per column, the number of levels of an unordered factor, and otherwise 0."""
+        pairs = zip(self.levels, self.ordered, strict=True)
+        return np.array(
+            [0 if ordered else len(labels or ()) for labels, ordered in pairs], np.int64
+        )
+
+    def encode(self, X: Any) -> Floats:
+        """A DataFrame's columns are matched by name, an array's by position."""
+        frame = as_frame(X)
+        if not isinstance(X, pd.DataFrame):
+            if frame.shape[1] != len(self.names):
+                raise ValueError(
+                    f"X has {frame.shape[1]} columns, but the model has {len(self.names)}"
+                )
+            frame.columns = pd.Index(self.names)
+        if absent := [name for name in self.names if name not in frame]:
+            raise ValueError(f"X lacks the columns {', '.join(map(repr, absent))}")
+        x = np.empty((len(frame), len(self.names)))
+        for j, (name, labels) in enumerate(zip(self.names, self.levels, strict=True)):
+            if labels is None:
+                x[:, j] = checks.numbers(frame[name], f"column {name!r}", open_ended=True)
+                checks.refuse(np.isinf(x[:, j]), f"column {name!r} is infinite")
+            else:
+                x[:, j] = _codes(frame[name], name, labels)
+        return x
+
+
+def _codes(series: pd.Series, name: str, labels: list[str]) -> Floats:
+    codes, present = pd.factorize(series)
+    known = pd.Index(labels).get_indexer([_label(value) for value in present])
+    if (known < 0).any():
+        first = int(np.argmax(known < 0))
+        checks.refuse(
+            codes == first, f"column {name!r} has the unseen level {_label(present[first])!r}"
+        )
+    return np.append(known, np.nan)[codes]

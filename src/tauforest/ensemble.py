@@ -1,0 +1,123 @@
+"""Grow a forest with the core, and query it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tauforest.base_model import BaseModel
+from tauforest.checks import Floats
+from tauforest.core import predict
+from tauforest.core.grow import grow_trees
+from tauforest.core.jit import Entry
+from tauforest.core.lanes import WIDTH
+from tauforest.core.layout import Data, Model, Rules, Trees
+from tauforest.threads import in_batches
+
+Integers = NDArray[np.int64]
+
+_ROWS_PER_BATCH = 50_000  # summed over its trees: some hundredths of a second
+_TREES_PER_SUM = 25  # fixed, so that sums are rounded alike for any number of threads
+
+
+def core_data(
+    x: Floats, n_levels: Integers, rows: Integers, table: Floats, treated: Floats, unit: Integers
+) -> Data:
+    """The core's view of `rows`, which `table` already follows."""
+    n, p = rows.size, x.shape[1]
+    width = -(-p // WIDTH) * WIDTH
+    memory = np.zeros(n * width + WIDTH)  # start on a cache line, so that lanes straddle none
+    padded = memory[-memory.ctypes.data // 8 % WIDTH :][: n * width].reshape(n, width)
+    padded[:, :p] = x[rows]
+    ranks = np.empty((n, p), np.uint32)
+    for j in range(p):
+        ranks[np.argsort(padded[:, j].copy(), kind="stable"), j] = np.arange(n)
+    units = np.unique(unit[rows], return_inverse=True)[1].astype(np.uint32)
+    return Data(padded, ranks, n_levels, table, treated[rows].astype(np.uint8), units)
+
+
+def tree_seeds(seed: Any, n_trees: int) -> NDArray[np.uint64]:
+    """One seed per tree. Asking for more trees keeps the earlier seeds."""
+    return np.random.SeedSequence(seed).generate_state(n_trees, np.uint64).astype(np.uint64)
+
+
+def joined(parts: list[Trees]) -> Trees:
+    """Several runs of trees as one."""
+    ends = np.cumsum([np.zeros(3, np.int64), *(part.starts[-1] for part in parts)], axis=0)
+    starts = [part.starts[:-1] + first for part, first in zip(parts, ends, strict=False)]
+    nodes, values, subsets, members, _, in_bag = map(np.concatenate, zip(*parts, strict=True))
+    return Trees(nodes, values, subsets, members, np.vstack([*starts, ends[-1]]), in_bag)
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Fitted trees. Their members count along `rows`, the training rows in the core's order."""
+
+    trees: Trees
+    n_levels: Integers
+    rows: Integers
+    node_fits: Integers  # counts by status
+
+    def _own(self, n: int, out_of_bag: bool) -> Integers:
+        own = np.full(n, -1)
+        if out_of_bag:
+            own[self.rows] = np.arange(self.rows.size)
+        return own
+
+    def sums(self, x: Floats, out_of_bag: bool, statistics: Floats, n_threads: int) -> Floats:
+        """Per query, the forest-weighted sums of up to eight statistics of the training rows.
+
+        With `out_of_bag`, `x` is the training matrix and each row skips the trees that drew it.
+        """
+        own, k = self._own(len(x), out_of_bag), statistics.shape[1]
+        ordered = np.zeros((self.rows.size, WIDTH))
+        ordered[:, :k] = statistics[self.rows]
+
+        def work(batch: slice) -> Floats:
+            starts, in_bag = (
+                self.trees.starts[batch.start : batch.stop + 1],
+                self.trees.in_bag[batch],
+            )
+            some = self.trees._replace(starts=starts, in_bag=in_bag)
+            return predict.weighted_sums(some, self.n_levels, x, own, ordered)
+
+        parts = in_batches(work, len(self.trees.in_bag), _TREES_PER_SUM, n_threads, "Predicting")
+        return sum(parts, np.zeros((len(x), WIDTH)))[:, :k]
+
+    def per_query(
+        self, function: Entry, x: Floats, out_of_bag: bool, n_threads: int, *arguments: Any
+    ) -> list[Any]:
+        """Run an entry point of `core.predict` that handles one query at a time."""
+        own = self._own(len(x), out_of_bag)
+
+        def work(batch: slice) -> Any:
+            return function(self.trees, self.n_levels, x[batch], own[batch], *arguments)
+
+        size = int(np.clip(len(x) // (4 * n_threads), 64, 2048))
+        parts = list(in_batches(work, len(x), size, n_threads, "Predicting")) or [work(slice(0))]
+        return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
+
+
+def grow(
+    base: BaseModel,
+    data: Data,
+    model: Model,
+    rules: Rules,
+    seeds: NDArray[np.uint64],
+    honest: bool,
+    n_threads: int,
+) -> Ensemble:
+    """One tree per seed, each on half of the units."""
+    drawn = max((int(data.unit.max()) + 1) // 2, 1)
+    filling = drawn // 2 if honest else 0
+
+    def work(batch: slice) -> tuple[Trees, Integers]:
+        likelihood = base.outcome.likelihood
+        return grow_trees(likelihood, data, model, rules, seeds[batch], drawn - filling, filling)
+
+    size = max(_ROWS_PER_BATCH // len(data.x), 1)
+    parts, counts = zip(
+        *in_batches(work, seeds.size, size, n_threads, "Growing trees"), strict=True
+    )
+    return Ensemble(joined(list(parts)), data.n_levels, base.rows, np.sum(counts, axis=0))

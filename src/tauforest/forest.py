@@ -1,0 +1,190 @@
+"""The public estimator."""
+
+import math
+import warnings
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from tauforest import checks
+from tauforest.checks import Floats
+from tauforest.core import newton
+from tauforest.core.layout import TEST_SCALE, Rules
+from tauforest.covariates import as_frame
+from tauforest.design import Design, screened
+from tauforest.families import Outcome, read_outcome
+from tauforest.local import Growth, LocalForest
+from tauforest.methods import GAO_FAMILIES, METHODS, Method, design_columns
+from tauforest.overlap import find_overlap
+from tauforest.scales import effect_scale
+from tauforest.screening import DataWarning
+from tauforest.threads import thread_count
+
+MAX_TREES = 100_000
+
+
+class FitWarning(UserWarning):
+    """Some estimates are penalised or missing."""
+
+
+class ModelForest(BaseEstimator):
+    """Model-based forest for tau(x), the treatment's effect on the linear predictor.
+
+    In every family tau > 0 means that treatment shifts the outcome up, so that a hazard ratio
+    is exp(-tau). docs/api.md describes the settings and docs/methods.md the algorithm.
+    """
+
+    def __init__(
+        self,
+        family: str = "normal",
+        link: str | None = None,
+        method: str = "robinson",
+        n_estimators: int = 500,
+        min_samples_leaf: int = 14,
+        min_samples_arm: int = 8,
+        max_depth: int | None = None,
+        max_features: int | None = None,
+        honest: bool = False,
+        test_scale: bool = False,
+        ties: str = "efron",
+        random_state: Any = 0,
+        n_jobs: int | None = 1,
+    ) -> None:
+        self.family = family
+        self.link = link
+        self.method = method
+        self.n_estimators = n_estimators
+        self.min_samples_leaf = min_samples_leaf
+        self.min_samples_arm = min_samples_arm
+        self.max_depth = max_depth
+        self.max_features = max_features
+        self.honest = honest
+        self.test_scale = test_scale
+        self.ties = ties
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        treatment: Any,
+        sample_weight: Any = None,
+        propensity: Any = None,
+        offset: Any = None,
+        groups: Any = None,
+        exposure: Any = None,
+    ) -> Self:
+        """Fit the forest. Rows are matched by position.
+
+        `propensity` and `offset` replace the cross-fitted nuisances. `offset` is m(x), or two
+        columns eta0 and eta1, without log exposure. A method ignores the nuisances that it does
+        not use. `groups` names clusters, which folds and subsamples keep whole.
+        """
+        method = METHODS[checks.choice(self.method, "method", METHODS)]
+        X = screened(X, y, treatment)
+        design = Design.read(X, treatment, sample_weight, groups)
+        outcome = read_outcome(y, self.family, self.link, design.n, exposure, self.ties)
+        if method.gao and self.family not in GAO_FAMILIES:
+            raise ValueError(
+                f"method {self.method!r} is defined for the families {', '.join(GAO_FAMILIES)}, "
+                f"not for {self.family}"
+            )
+        growth = self._growth(method, design)
+        propensity, arms = _nuisances(method, design, outcome, propensity, offset, growth)
+        known, v = design_columns(method, design, outcome, propensity, arms)
+        self.forest_ = LocalForest.fit(design, outcome, known, v, growth)
+
+        self.design_, self.outcome_, self.propensity_ = design, outcome, propensity
+        self.feature_names_in_ = np.array(design.encoding.names)
+        self.n_features_in_ = len(design.encoding.names)
+        self.scale_ = effect_scale(outcome)
+        self.overlap_ = find_overlap(as_frame(X), design.treated, propensity)
+        if self.overlap_.findings:
+            warnings.warn(str(self.overlap_), DataWarning, stacklevel=2)
+        self._oob: Floats | None = None
+        fits = self.forest_.ensemble.node_fits
+        self.diagnostics_ = {
+            "node_fits": int(fits.sum()),
+            "failed_node_fits": int(fits[newton.FAILED]),
+            "unbounded_node_fits": int(fits[newton.UNBOUNDED]),
+            "overall_fit_penalised": int(self.forest_.penalised),
+        }
+        if self.forest_.penalised:
+            warnings.warn(
+                "the likelihood has no maximum, as when an arm has no events; "
+                "the effects are penalised, and their size means little",
+                FitWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def _growth(self, method: Method, design: Design) -> Growth:
+        p = design.x.shape[1]
+        if self.test_scale and self.family != "normal":
+            raise ValueError(f"test_scale belongs to the normal family, not to {self.family}")
+        candidates = math.isqrt(p) + 20 if self.max_features is None else self.max_features
+        rules = Rules(
+            scores=method.scores | (TEST_SCALE if self.test_scale else 0),
+            n_candidates=checks.whole(candidates, "max_features", 1),
+            min_leaf=checks.whole(self.min_samples_leaf, "min_samples_leaf", 1),
+            min_arm=checks.whole(self.min_samples_arm, "min_samples_arm", 0),
+        )
+        if self.max_depth is not None:
+            rules = rules._replace(max_depth=checks.whole(self.max_depth, "max_depth", 0))
+        n_trees = checks.whole(self.n_estimators, "n_estimators", 1, MAX_TREES)
+        seed, n_threads = checks.seed(self.random_state), thread_count(self.n_jobs)
+        return Growth(rules, n_trees, bool(self.honest), seed, n_threads)
+
+    def _effects(self, x: Floats, out_of_bag: bool) -> tuple[Floats, dict[str, int]]:
+        tau, status = self.forest_.effects(x, out_of_bag, thread_count(self.n_jobs))
+        penalised, missing = (int((status == s).sum()) for s in (newton.PENALISED, newton.FAILED))
+        if penalised or missing:
+            warnings.warn(
+                f"of {tau.size} effects, {penalised} are penalised and {missing} are missing: "
+                "the rows that the forest finds similar lack an arm, or events in an arm",
+                FitWarning,
+                stacklevel=3,
+            )
+        return tau * self.outcome_.unit, {"penalised": penalised, "missing": missing}
+
+    def predict(self, X: Any) -> Floats:
+        """tau(x) for new rows. For the training rows use `oob_effect_`."""
+        check_is_fitted(self)
+        return self._effects(self.design_.encoding.encode(X), out_of_bag=False)[0]
+
+    @property
+    def oob_effect_(self) -> Floats:
+        """tau for each training row from the trees that left it out, computed on first use."""
+        check_is_fitted(self)
+        if self._oob is None:
+            self._oob, counts = self._effects(self.design_.x, out_of_bag=True)
+            self.diagnostics_ |= {f"{name}_oob_effects": count for name, count in counts.items()}
+        return self._oob.copy()
+
+    def save(self, path: str | Path) -> None:
+        """Write the fitted model, which holds patient-level data, for `tauforest.load`."""
+        from tauforest.storage import save
+
+        check_is_fitted(self)
+        save(self, path)
+
+
+def _nuisances(
+    method: Method, design: Design, outcome: Outcome, propensity: Any, offset: Any, growth: Growth
+) -> tuple[Floats | None, Floats | None]:
+    """The propensity and the arms' linear predictors on the internal scale, given or fitted."""
+    propensity = None if propensity is None else checks.propensities(propensity, design.n)
+    arms = None if offset is None else checks.offsets(offset, design.n)
+    if method.centred and propensity is None:
+        from tauforest.nuisance import propensity_of  # LightGBM takes seconds to import
+
+        propensity = propensity_of(design, growth.seed, growth.n_threads)
+    if method.needs_arms and arms is None:
+        from tauforest.nuisance import arms_of
+
+        arms = arms_of(design, outcome, growth.seed, growth.n_threads)
+    return propensity, None if arms is None else arms / outcome.unit
