@@ -11,6 +11,8 @@ from tauforest.tables.table import MAX_LEVELS, Table, TableError, label_text, li
 
 # "None" and "unknown" are answers, so they stay labels.
 MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"]
+_AMBIGUOUS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_ANY_MARK = r"[-+]?\d+(?:[.,]\d+)+"
 _WITH_UNIT = r"[$€£] ?[-+]?[\d.,]+|[-+]?[\d.,]+ ?[^\d\s.,+-]\D{0,8}\d?"
 
 
@@ -41,7 +43,10 @@ def tidy(table: Table, name: str, missing: Collection[object] = ()) -> pd.Series
     absent = text.isin(MISSING + codes)
     if codes:  # -99 also stands for -99.0
         absent |= text.str.replace(r"[.,]0{1,2}$", "", regex=True).isin(codes)
-    return text.mask(absent)
+    text = text.mask(absent)
+    spellings = text.dropna().unique()
+    is_truth = len(spellings) < 9 and {word.lower() for word in spellings} <= {"true", "false"}
+    return text.str.lower() if is_truth else text
 
 
 def numbers_where_possible(table: Table, column: pd.Series) -> pd.Series:
@@ -63,10 +68,11 @@ def numbers(table: Table, column: pd.Series, advice: str = "") -> pd.Series:
     faults = column[column.notna() & ~np.isfinite(values)]
     if faults.empty:
         return values
-    if faults.astype("str").str.fullmatch(_AMBIGUOUS).all():
+    if faults.astype("str").str.fullmatch(_ANY_MARK).all():
         raise TableError(
-            f"Column {column.name!r} has {table.cells(faults)}, where the mark may be a decimal "
-            "mark or separate thousands. Say which with --decimal . or --decimal ,"
+            f"Column {column.name!r} has {table.cells(faults)}, where the decimal mark is unclear "
+            "or unlike the rest of the file's. Use one mark throughout, and name it with "
+            f"--decimal=. or --decimal=,{advice.removeprefix(',')}."
         )
     raise TableError(
         f"Column {column.name!r} should hold numbers, but has {table.cells(faults)}. Correct the "
@@ -104,12 +110,12 @@ def covariate(table: Table, column: pd.Series) -> pd.Series:
         return factor(table, column)
     if types.is_float_dtype(column):
         return numbers(table, column)
-    is_number = numbers_where_possible(table, column).notna() | column.str.fullmatch(_AMBIGUOUS)
+    is_number = numbers_where_possible(table, column).notna() | column.str.fullmatch(_ANY_MARK)
     with_units = column[column.str.fullmatch(_WITH_UNIT)]
     if meant_as_numbers(column, is_number) or with_units.nunique() > max(10, column.nunique() / 2):
         return numbers(table, column, ", or name the column in --factors if these are labels")
     labels = pd.Series(column.dropna().value_counts().index)
-    keys = labels.str.casefold().str.rstrip(".")
+    keys = labels.str.normalize("NFKC").str.casefold().str.rstrip(".")
     if keys.duplicated().any():
         alike = labels[keys == keys[keys.duplicated()].iloc[0]]
         raise TableError(
@@ -118,9 +124,6 @@ def covariate(table: Table, column: pd.Series) -> pd.Series:
             "column in --factors to keep them apart."
         )
     return factor(table, column)
-
-
-_AMBIGUOUS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
 def _other(mark: str) -> str:

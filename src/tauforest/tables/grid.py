@@ -27,6 +27,7 @@ from tauforest.tables.table import (
 HEAD_ROWS = 200  # the header is looked for in this many rows
 CHUNK_CELLS = 500_000
 USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|sum|mean|average):?\s*")
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
@@ -64,7 +65,7 @@ def read_text(
 def read_sheet(sheet: CalamineSheet, wanted: Collection[str], decimal: str | None) -> Table:
     check_size(sheet.height - HEAD_ROWS, sheet.width)
     table = _from_rows(_sheet_rows(sheet, decimal or "."), wanted)
-    table.decimal, table.grouped_digits = decimal or ".", decimal is not None
+    table.decimal, table.grouped_digits = decimal, decimal is not None
     return table
 
 
@@ -76,7 +77,11 @@ def sheet_names_columns(sheet: CalamineSheet, wanted: Collection[str]) -> int:
 
 def _sheet_rows(sheet: CalamineSheet, decimal: str) -> Iterator[Row]:
     def text(cell: object) -> str:
-        return label_text(cell).replace(".", decimal) if isinstance(cell, float) else str(cell)
+        if not isinstance(cell, float):
+            return str(cell)
+        # A further 0 tells the number 1.234 from the text "1.234", which may mean 1234.
+        digits = label_text(cell)
+        return (digits + "0" * (digits[-4:-3] == ".")).replace(".", decimal)
 
     for line, row in enumerate(sheet.to_python(skip_empty_area=False), start=1):
         cells = [text(cell) for cell in row]
@@ -144,6 +149,13 @@ def _from_rows(rows: Iterator[Row], wanted: Collection[str]) -> Table:
     width = max(len(names), widths.most_common(1)[0][0])
     frame, lines, remarks = _body(chain(head[start + 1 :], rows), names, width)
 
+    if (
+        len(frame)
+        and _TOTAL.fullmatch(label := frame.iat[-1, 0])
+        and (frame[0] == label).sum() == 1
+    ):
+        frame, lines, remarks = frame[:-1].copy(), lines[:-1], [*remarks, lines[-1]]
+
     table = Table(frame, lines)
     names += [""] * (width - len(names))
     for position, name in enumerate(names):
@@ -162,7 +174,7 @@ def _from_rows(rows: Iterator[Row], wanted: Collection[str]) -> Table:
     if start:
         table.notes.append(f"The header is on line {header_line}; the lines above were skipped.")
     if remarks:
-        table.notes.append(f"Skipped as remarks: line {listing(remarks, quote=False)}.")
+        table.notes.append(f"Skipped as remarks or totals: line {listing(remarks, quote=False)}.")
     return table
 
 

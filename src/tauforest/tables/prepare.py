@@ -1,6 +1,5 @@
 """From settings and a file to a cohort. Every problem is found before anything is fitted."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from tauforest import screening
+from tauforest.dag.digest import file_digest
 from tauforest.tables import cells, roles
 from tauforest.tables.cohort import COVARIATE, Cohort, Description
 from tauforest.tables.read import read_table
@@ -33,11 +33,6 @@ def prepare(settings: Settings) -> Cohort:
         decimal=settings.decimal,
     )
     return _Preparation(table, settings).cohort()
-
-
-def file_hash(path: str | Path) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class _Preparation:
@@ -220,7 +215,7 @@ class _Preparation:
             )
         return Description(
             file_name=Path(self.settings.file).name,
-            sha256=file_hash(self.settings.file),
+            sha256=file_digest(self.settings.file),
             roles=self.roles,
             treated=named("treatment", arms.yes),
             control=named("treatment", arms.no),
@@ -266,6 +261,10 @@ class _Preparation:
                     f"{repeats:,} rows repeat a value of {about.roles['id']!r}. If they are the "
                     "same patients, name that column as --cluster too."
                 )
+        if self.settings.family == "weibull" and "time" in used and (used["time"] == 0).any():
+            self.notes.append(
+                "The Weibull model takes a time of 0 as half the smallest positive time."
+            )
         if cohort.groups is not None and not about.adjusts_for_cluster:
             self._warn_of_cluster_habits(cohort)
         numeric = {self.roles[role]: used[role] for role in OUTCOME_ROLES if role in used}

@@ -1,7 +1,8 @@
 """What a user says about a table: the columns' roles and the model."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from tauforest.tables.table import TableError, clean_name, listing
 
@@ -83,6 +84,12 @@ class Settings:
         for key in ("covariates", "exclude", "factors", "subgroups"):
             names += self.names(key)
         return list(dict.fromkeys([*names, *filter(None, [self.baseline])]))
+
+    def in_use(self) -> dict[str, Any]:
+        """The settings that have a value, given or by default."""
+        values = asdict(self) | {"adjust_for_cluster": self.adjust_for_cluster or None}
+        values["max_missing"] = self.max_missing if self.max_missing < 1 else None
+        return {key: value for key, value in values.items() if value not in (None, [])}
 
     def check(self) -> None:
         """Raises TableError for settings that no table could satisfy."""

@@ -1,0 +1,68 @@
+"""Made-up tables with known effects, for the tests of tables, analyses and the command line."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from tauforest.tables.prepare import prepare
+from tauforest.tables.settings import Settings
+
+SURVIVAL = {"family": "cox", "outcome": None, "time": "days", "event": "died"}
+COVARIATES = ["age", "bmi", "sex"]
+
+
+def registry(n=120, seed=0):
+    """Older patients are treated more often and fare worse. In every outcome tau is 1."""
+    rng = np.random.default_rng(seed)
+    age = rng.integers(30, 91, n)
+    drug = rng.binomial(1, expit((age - 60) / 20))
+    eta = drug - (age - 60) / 20
+    time, end = 300 * rng.exponential(np.exp(eta)), rng.uniform(200, 2000, n)
+    years = rng.uniform(0.5, 4, n).round(2)
+    grade = np.digitize(eta + rng.logistic(size=n), [-0.5, 1.5])
+    return pd.DataFrame(
+        {
+            "age": age,
+            "bmi": rng.normal(26, 4, n).round(1),
+            "sex": rng.choice(["female", "male"], n),
+            "drug": drug,
+            "score": (eta + rng.normal(size=n)).round(2),
+            "cured": rng.binomial(1, expit(eta)),
+            "grade": np.array(["low", "medium", "high"])[grade],
+            "visits": rng.poisson(years * np.exp(eta)),
+            "years": years,
+            "days": np.ceil(np.minimum(time, end)),
+            "died": (time <= end).astype(int),
+        }
+    )
+
+
+def handwriting(n=400, seed=0):
+    """Laid out like the PRO-ACT table that docs/applications.md describes."""
+    rng = np.random.default_rng(seed)
+    start, age = rng.choice(5, n, p=[0.05, 0.07, 0.13, 0.45, 0.3]), rng.normal(56, 11, n).round()
+    treated = rng.random(n) < expit(0.7 - (age - 56) / 15)
+    latent = 1.8 * start - (age - 56) / 20 + 0.3 * treated + rng.logistic(size=n)
+    return pd.DataFrame(
+        {
+            "subject_id": rng.choice(10**6, n, replace=False),
+            "Riluzole": np.where(treated, "Yes", "No"),
+            "handwriting_0": start,
+            "handwriting_6": np.digitize(latent, [1.5, 2.8, 4.2, 7.2]),
+            "age": age,
+            "sex": rng.choice(["Female", "Male"], n),
+            "height": np.where(rng.random(n) < 0.2, np.nan, rng.normal(170, 10, n).round()),
+            "uric_acid": np.where(rng.random(n) < 0.7, np.nan, rng.normal(300, 60, n).round()),
+        }
+    )
+
+
+def settings_for(file, **changes):
+    usual = {"treatment": "drug", "family": "normal", "outcome": "score", "covariates": COVARIATES}
+    return Settings(file=str(file), **usual | changes)
+
+
+def cohort_of(frame, folder, **changes):
+    """`frame` as a CSV file, read and checked."""
+    frame.to_csv(folder / "table.csv", index=False)
+    return prepare(settings_for(folder / "table.csv", **changes))
