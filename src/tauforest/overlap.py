@@ -40,7 +40,8 @@ def find_overlap(X: Any, treatment: np.ndarray, propensity: np.ndarray | None = 
     treated = np.asarray(treatment) == 1
     supported = np.ones(len(treated), bool)
     findings, conditions = [], []
-    gaps = [gap for name in frame for gap in _gaps(str(name), frame[name], treated, frame.shape[1])]
+    p = frame.shape[1]
+    gaps = [gap for name, column in frame.items() for gap in _gaps(str(name), column, treated, p)]
     for gap in sorted(gaps, key=lambda gap: -gap.rows.sum()):
         supported &= ~gap.rows
         who = "All" if treated[gap.rows][0] else "None"
@@ -68,33 +69,31 @@ def find_overlap(X: Any, treatment: np.ndarray, propensity: np.ndarray | None = 
 
 
 def _gaps(name: str, column: pd.Series, treated: np.ndarray, n_columns: int) -> Iterator[_Gap]:
-    numeric = pd.api.types.is_numeric_dtype(column) and column.nunique() > 2
-    missing = column.isna().to_numpy()
-    n_tests = n_columns * (5 if numeric else column.nunique() + 1)
-
-    def is_gap(rows: np.ndarray) -> bool:
+    def is_gap(rows: np.ndarray, n_tests: int) -> bool:
         """Whether these rows are all in one arm, and too many for chance."""
-        if rows.sum() < MIN_GAP_ROWS or treated[rows].min() != treated[rows].max():
+        count = np.count_nonzero(rows)
+        if count < MIN_GAP_ROWS or 0 < np.count_nonzero(treated & rows) < count:
             return False
-        share = np.mean(treated == treated[rows][0])
-        return share < 1 and rows.sum() * np.log(share) < np.log(FALSE_ALARM / n_tests)
+        share = np.mean(treated == treated[rows.argmax()])
+        return share < 1 and count * np.log(share) < np.log(FALSE_ALARM / (n_tests * n_columns))
 
-    if is_gap(missing):
-        yield _Gap(missing, f"{name} missing", f"{name} recorded")
-    if numeric:
-        x = column.to_numpy(float, na_value=np.nan)
-        arms = x[treated & ~missing], x[~treated & ~missing]
-        if min(map(len, arms)) == 0:
-            return
-        low, high = max(map(np.min, arms)), min(map(np.max, arms))
-        if is_gap(x < low):
-            yield _Gap(x < low, f"{name} below {low:.6g}", f"{name} of at least {low:.6g}")
-        if is_gap(x > high):
-            yield _Gap(x > high, f"{name} above {high:.6g}", f"{name} of at most {high:.6g}")
+    numeric = pd.api.types.is_numeric_dtype(column)
+    x = np.ascontiguousarray(column.to_numpy(float, na_value=np.nan)) if numeric else None
+    if x is not None and (len(pd.unique(x[:64])) > 3 or column.nunique() > 2):
+        arms = x.compress(treated), x.compress(~treated)
+        low, high = np.max([*map(np.fmin.reduce, arms)]), np.min([*map(np.fmax.reduce, arms)])
+        candidates = [
+            _Gap(np.isnan(x), f"{name} missing", f"{name} recorded"),
+            _Gap(x < low, f"{name} below {low:.6g}", f"{name} of at least {low:.6g}"),
+            _Gap(x > high, f"{name} above {high:.6g}", f"{name} of at most {high:.6g}"),
+        ]
+        yield from (gap for gap in candidates if is_gap(gap.rows, 5))
         return
-    codes, levels = pd.factorize(column)
-    share_treated = np.bincount(codes + 1, treated)[1:] / np.bincount(codes + 1)[1:]
-    for code in np.flatnonzero(share_treated % 1 == 0):
-        if is_gap(codes == code):
+    codes, levels = pd.factorize(column, use_na_sentinel=False)
+    for code in np.flatnonzero(np.bincount(codes, treated) % np.bincount(codes) == 0):
+        if is_gap(rows := codes == code, len(levels)):
             level = f"{levels[code]:g}" if isinstance(levels[code], float) else levels[code]
-            yield _Gap(codes == code, f"{name} = {level}", f"{name} other than {level}")
+            if pd.isna(levels[code]):
+                yield _Gap(rows, f"{name} missing", f"{name} recorded")
+            else:
+                yield _Gap(rows, f"{name} = {level}", f"{name} other than {level}")

@@ -6,14 +6,15 @@ treatment or the outcome.
 
 import re
 import warnings
-from collections.abc import Hashable, Iterable
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
 MIN_ROWS_TO_JUDGE = 10  # per class; with fewer, chance alone separates the classes
+PROBE_ROWS = 128
 
 _ID_WORDS = {"id", "pid", "uid", "uuid", "ptid", "patid", "subjid", "usubjid", "mrn", "seqn"}
 _ID_NAME = re.compile(
@@ -45,7 +46,7 @@ def screen_covariates(X: Any, y: Any, treatment: Any) -> Any:
         left_out = non_covariates(X)
         for name, reason in left_out.items():
             warnings.warn(f"Column {name!r} is left out: {reason}.", DataWarning, stacklevel=3)
-        X = frame = X.drop(columns=list(left_out))
+        X = frame = X.drop(columns=list(left_out)) if left_out else X
         for name, column in X.items():
             if len(rows := np.flatnonzero(text_among_numbers(column))):
                 problems.append(
@@ -60,7 +61,7 @@ def screen_covariates(X: Any, y: Any, treatment: Any) -> Any:
 
 def non_covariates(X: pd.DataFrame) -> dict[Hashable, str]:
     """The columns that look like ids, dates or free text, with the reason."""
-    reasons = {name: _why_no_covariate(str(name), column.dropna()) for name, column in X.items()}
+    reasons = {name: _why_no_covariate(str(name), column) for name, column in X.items()}
     return {name: reason for name, reason in reasons.items() if reason}
 
 
@@ -85,15 +86,19 @@ def meant_as_numbers(column: pd.Series, is_number: pd.Series) -> bool:
 
 def leaks(X: pd.DataFrame, y: Any, treatment: np.ndarray) -> list[str]:
     """A message for each covariate that determines the treatment or copies the outcome."""
-    outcomes = _outcome_columns(y, len(X))
+    if len(treatment) != len(X):
+        return []
+    determines = _separation_test(treatment == 1, slack=0.02)
+    outcome_tests = list(_outcome_tests(y, len(X)))
     problems = []
     for name, column in X.items():
-        if len(treatment) == len(X) and _determines(column, treatment == 1, slack=0.02):
+        values = _Values.of(column)
+        if determines(values):
             problems.append(
                 f"Covariate {name!r} determines the treatment, so no treated and untreated "
                 "patients are alike. If it records the treatment (a dose, say), exclude it."
             )
-        elif any(_copies(column, values, role == "time") for role, values in outcomes):
+        elif any(copies(values) for copies in outcome_tests):
             problems.append(
                 f"Covariate {name!r} copies the outcome, wholly or in many rows. Exclude it, and "
                 "everything else that was recorded after treatment began."
@@ -111,22 +116,18 @@ def _is_text(column: pd.Series) -> bool:
     )
 
 
-def _why_no_covariate(name: str, values: pd.Series) -> str | None:
+def _why_no_covariate(name: str, column: pd.Series) -> str | None:
+    if (values := _Values.of(column)).numeric:
+        return _why_no_number(name, values.x, types.is_integer_dtype(column))
+    return _why_no_labels(name, column.dropna())
+
+
+def _why_no_labels(name: str, values: pd.Series) -> str | None:
     if values.empty:
         return None
     if types.infer_dtype(values) in ("datetime64", "datetime", "date", "time", "period"):
         return "it holds dates"
     n, distinct, words = len(values), values.nunique(), set(_words(name))
-    if types.is_numeric_dtype(values):
-        if distinct <= 20 or (values % 1 != 0).any():
-            return None
-        if words & _DATE_WORDS and values.min() > 3000:  # day counts, as spreadsheets keep dates
-            return "it holds dates"
-        counts_rows = (types.is_integer_dtype(values) and distinct == n) and (
-            values.is_monotonic_increasing or values.max() - values.min() < 2 * n
-        )
-        is_id = counts_rows or (named_like_id(name) and distinct > n / 10)
-        return "it looks like an identifier" if is_id else None
     labels = pd.Series(values.unique()).astype(str)
     if labels.str.fullmatch(_DATE).mean() > 0.8:
         return "it holds dates"
@@ -141,54 +142,117 @@ def _why_no_covariate(name: str, values: pd.Series) -> str | None:
     return None
 
 
-def _outcome_columns(y: Any, n: int) -> Iterable[tuple[str, pd.Series]]:
+def _why_no_number(name: str, x: np.ndarray, is_integer: bool) -> str | None:
+    is_date, is_id = bool(_DATE_WORDS & set(_words(name))), named_like_id(name)
+    if not (is_date or is_id or is_integer):
+        return None
+    x = x[~np.isnan(x)]
+    distinct = len(pd.unique(x))
+    if distinct <= 20 or (x != x.round()).any():
+        return None
+    if is_date and x.min() > 3000:  # day counts, as spreadsheets keep dates
+        return "it holds dates"
+    counts_rows = distinct == len(x) and ((np.diff(x) > 0).all() or np.ptp(x) < 2 * len(x))
+    if (is_integer and counts_rows) or (is_id and distinct > len(x) / 10):
+        return "it looks like an identifier"
+    return None
+
+
+class _Values(NamedTuple):
+    """A column as floats, with a factor's levels as codes."""
+
+    x: np.ndarray
+    numeric: bool
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "_Values":
+        if types.is_numeric_dtype(column) and not types.is_complex_dtype(column):
+            return cls(column.to_numpy(float, na_value=np.nan), True)
+        codes = pd.factorize(column)[0]
+        return cls(np.where(codes < 0, np.nan, codes), False)
+
+    def take(self, rows: np.ndarray) -> "_Values":
+        return _Values(self.x[rows], self.numeric)
+
+
+# Each test below first looks at a probe of evenly spaced rows, which clears most columns cheaply.
+_Test = Callable[[_Values], bool]
+
+
+def _probe(rows: np.ndarray) -> np.ndarray:
+    return rows[:: max(len(rows) // PROBE_ROWS, 1)]
+
+
+def _outcome_tests(y: Any, n: int) -> Iterator[_Test]:
     if isinstance(y, pd.DataFrame):
-        columns = [(role, y[role]) for role in ("time", "event", "lower", "upper") if role in y]
+        roles = [role for role in ("time", "event", "lower", "upper") if role in y]
+        columns = {role: y[role] for role in roles or y.columns[:1]}
     else:
-        columns = [("outcome", pd.Series(y))] if np.ndim(y) == 1 else []
-    return [(role, values) for role, values in columns if len(values) == n]
+        columns = {"outcome": pd.Series(y)} if np.ndim(y) == 1 else {}
+    for role, column in columns.items():
+        outcome = _Values.of(column)
+        levels = pd.unique(outcome.x[np.isfinite(outcome.x)])
+        if len(column) == n and len(levels) == 2:
+            yield _separation_test(outcome.x == levels[0], slack=0.0)
+        elif len(column) == n:
+            yield _copy_test(outcome, is_time=role == "time" and len(levels) > 50)
 
 
-def _as_numbers(column: pd.Series) -> np.ndarray:
-    """The column as floats, with a factor's levels as codes."""
-    if types.is_numeric_dtype(column):
-        return column.to_numpy(float, na_value=np.nan)
-    codes = pd.factorize(column, sort=isinstance(column.dtype, pd.CategoricalDtype))[0]
-    return np.where(codes < 0, np.nan, codes)
+def _separation_test(label: np.ndarray, slack: float) -> _Test:
+    """Whether a rule on one column errs for at most `slack` of the smaller class."""
+    classes = np.flatnonzero(label), np.flatnonzero(~label)
+    smaller, rows = min(map(len, classes)), np.concatenate([_probe(c) for c in classes])
+    return lambda column: (
+        smaller >= MIN_ROWS_TO_JUDGE
+        and _errors(column.take(rows), label[rows], len(label)) <= PROBE_ROWS / 4
+        and _errors(column, label, len(label)) <= slack * smaller
+    )
 
 
-def _determines(column: pd.Series, label: np.ndarray, slack: float) -> bool:
-    """Whether a rule on this column alone errs for at most `slack` of the smaller class."""
-    smaller = min(label.sum(), (~label).sum())
-    if smaller < MIN_ROWS_TO_JUDGE:
-        return False
-    values, codes = np.unique(_as_numbers(column), return_inverse=True)  # NaN is the last value
+def _errors(column: _Values, label: np.ndarray, n: int) -> float:
+    """The fewest errors of a rule by level, by one cut, or by what is missing."""
+    values, codes = np.unique(column.x, return_inverse=True)  # NaN is the last value
     yes, no = np.bincount(codes, label), np.bincount(codes, ~label)
-    if len(values) <= len(label) / 5 and np.minimum(yes, no).sum() <= slack * smaller:
-        return True
+    if len(values) <= (min(20, n / 5) if column.numeric else n / 5):
+        return np.minimum(yes, no).sum()
     errors = 0
     if np.isnan(values[-1]):
         errors, yes, no = min(yes[-1], no[-1]), yes[:-1], no[:-1]
-    if types.is_numeric_dtype(column):
-        wrong = no.sum() + np.cumsum(np.r_[0, yes - no])  # of "yes above the cut", at each cut
-        errors += min(wrong.min(), yes.sum() + no.sum() - wrong.max())
-    else:
-        errors += min(yes.sum(), no.sum())
-    return bool(errors <= slack * smaller)
+    if not column.numeric:
+        return errors + min(yes.sum(), no.sum())
+    wrong = no.sum() + np.append(0, np.cumsum(yes - no))  # of "yes above the cut", at each cut
+    return errors + min(wrong.min(), yes.sum() + no.sum() - wrong.max())
 
 
-def _copies(column: pd.Series, outcome: pd.Series, is_time: bool) -> bool:
-    x, y = _as_numbers(column), _as_numbers(outcome)
-    levels = pd.unique(y[np.isfinite(y)])
-    if len(levels) == 2:
-        return _determines(column, y == levels[0], slack=0.0)
-    both = np.isfinite(x) & np.isfinite(y)
-    x, y = x[both], y[both]
-    if len(x) < 2 * MIN_ROWS_TO_JUDGE or np.ptp(x) == 0 or np.ptp(y) == 0:
-        return False
-    if is_time and len(levels) > 50 and np.mean((x == y) & (y > 0)) > 0.2:
-        return True  # another endpoint's follow-up time, equal wherever both are censored
-    if not (types.is_numeric_dtype(column) and types.is_numeric_dtype(outcome)):
-        x, y = pd.factorize(x)[0], pd.factorize(y)[0]
-        return bool(x.max() < len(x) / 5 and (x == y).all())
-    return bool(abs(np.corrcoef(pd.Series(x).rank(), pd.Series(y).rank())[0, 1]) > 0.999)
+def _copy_test(outcome: _Values, is_time: bool) -> _Test:
+    known = np.isfinite(outcome.x)
+
+    def test(column: _Values) -> bool:
+        rows = np.flatnonzero(known & np.isfinite(column.x))
+        if len(rows) < 2 * MIN_ROWS_TO_JUDGE:
+            return False
+        # Another endpoint's follow-up time is equal wherever both are censored.
+        if is_time and np.mean((column.x == outcome.x) & (column.x > 0)) > 0.2:
+            return True
+        probe = _probe(rows)
+        if _likeness(column.take(probe), outcome.take(probe)) < 0.98:
+            return False
+        return _likeness(column.take(rows), outcome.take(rows)) > 0.999
+
+    return test
+
+
+def _likeness(first: _Values, second: _Values) -> float:
+    """The size of the rank correlation; for labels, 1 if they match one to one, and else 0."""
+    if np.ptp(first.x) == 0 or np.ptp(second.x) == 0:
+        return 0.0
+    if not (first.numeric and second.numeric):
+        a, b = pd.factorize(first.x)[0], pd.factorize(second.x)[0]
+        return float(a.max() < len(a) / 5 and (a == b).all())
+    a, b = _centred_ranks(first.x), _centred_ranks(second.x)
+    return abs(a @ b) / np.sqrt((a @ a) * (b @ b))
+
+
+def _centred_ranks(x: np.ndarray) -> np.ndarray:
+    ordered = np.sort(x)
+    return (ordered.searchsorted(x, "left") + ordered.searchsorted(x, "right") - len(x)) / 2
