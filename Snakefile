@@ -14,6 +14,11 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/compile.smk"
 
 
+if "simulation" in config:
+
+    include: "workflow/rules/simulation.smk"
+
+
 if "predmob" in config:
 
     include: "workflow/rules/predmob.smk"

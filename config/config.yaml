@@ -1,2 +1,78 @@
-# The quick run: every study at a few replicates. config/README.md describes each key.
-{}
+# The quick run: every study at a few replicates, the supplements on a slice of their cells.
+# config/README.md describes each key. Set a section to false to skip it.
+
+simulation:
+  seed: 1
+  replicates: 2
+  batch_size: 2
+  trees: 500
+  test_rows: 1000
+  run: [main, no_overlay, gao, wager_athey, blended]
+  studies:
+    main:
+      setups: [A, B, C, D]
+      overlay: true
+      families: &all [normal, binomial, ordinal, weibull, cox]
+      n: [800, 1600]
+      p: [10, 20]
+      methods: &paper [naive, robinson_w, robinson]
+    no_overlay:
+      setups: [A, C]
+      overlay: false
+      families: *all
+      n: [800]
+      p: [10]
+      methods: *paper
+    gao: &gao
+      setups: [A, A-noX3, C]
+      overlay: true
+      families: [binomial, cox]
+      n: [800]
+      p: [10]
+      methods: [naive, robinson_w, robinson, gao_w, gao]
+    gao_no_overlay:
+      <<: *gao
+      overlay: false
+    wager_athey: &wager_athey
+      setups: [WA1, WA8]
+      overlay: true
+      families: *all
+      n: [800]
+      p: [10]
+      methods: *paper
+    wager_athey_no_overlay:
+      <<: *wager_athey
+      overlay: false
+    blended:
+      setups: [A, B]
+      overlay: true
+      families: [normal]
+      n: [800]
+      p: [10]
+      methods:
+        - naive
+        - naive_honest
+        - robinson_w
+        - robinson_w_honest
+        - robinson
+        - robinson_honest
+        - robinson_tau_only
+        - robinson_tau_only_honest
+      published: blended
+    calibrated:
+      setups: [A, B, C, D]
+      overlay: true
+      families: *all
+      n: [800]
+      p: [10]
+      methods: &with_calibrated [naive, robinson_w, robinson, calibrated]
+    calibrated_wager_athey:
+      <<: *wager_athey
+      methods: *with_calibrated
+    inference:
+      setups: [C, WA1, C-clustered, B]
+      overlay: true
+      families: [normal, binomial, cox]
+      n: [800]
+      p: [10]
+      methods: [calibrated]

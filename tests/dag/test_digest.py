@@ -50,3 +50,12 @@ def test_digest_changes_only_with_used_code(tmp_path, name, text, reruns):
     before = code_digest(*project(tmp_path / "before"))
     after = code_digest(*project(tmp_path / "after", **{name: text}))
     assert (before != after) == reruns
+
+
+def test_one_entry_of_a_dict_is_digested_apart_from_the_others(tmp_path):
+    def digest(folder, text):
+        return code_digest(*project(tmp_path / folder, **{"shared.py": text}), only=("ALL", "a"))
+
+    before = digest("before", "ALL = {'a': f(1)}")
+    assert digest("added", "ALL = {'a': f(1), 'b': f(2)}") == before
+    assert digest("edited", "ALL = {'a': f(2)}") != before

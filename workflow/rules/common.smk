@@ -1,4 +1,4 @@
-"""What every rule file uses: the checked config, code digests, resources and the lists of results."""
+"""Shared by all rules: the checked config, code digests, resources and the lists of results."""
 
 import shlex
 import sys
@@ -25,12 +25,13 @@ TARGETS = []
 SECTIONS = []
 
 # An input of every rule that runs numba code. Ancient, so that compiling alone reruns nothing.
-COMPILED = ancient("logs/compiled")
+# It lives with the results, because without it every job that depends on it would be due again.
+COMPILED = ancient("results/.compiled")
 
 
-def code(script):
+def code(script, only=None):
     """A digest of a script and the library code that it uses. In `params`, an edit reruns the rule."""
-    return code_digest(ROOT / "workflow" / "scripts" / script)
+    return code_digest(ROOT / "workflow" / "scripts" / script, only=only)
 
 
 def per_attempt(amount):

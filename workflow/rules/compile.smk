@@ -1,7 +1,7 @@
 # Parallel cold compiles would race on numba's cache index, so this runs before jobs fan out.
 rule compile:
     output:
-        touch("logs/compiled"),
+        touch("results/.compiled"),
     log:
         "logs/compile.log",
     params:

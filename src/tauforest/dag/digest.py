@@ -15,9 +15,12 @@ def file_digest(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def code_digest(script: Path, package: Path = PACKAGE) -> str:
-    """A digest of `script` and its `dependencies`. Comments and layout do not count."""
-    digests = sorted(_content_digest(path) for path in dependencies(script, package))
+def code_digest(script: Path, package: Path = PACKAGE, only: tuple[str, str] | None = None) -> str:
+    """A digest of `script` and its `dependencies`. Comments and layout do not count.
+
+    `only` names a module-level dict and one key; the other entries of that dict do not count.
+    """
+    digests = sorted(_content_digest(path, only) for path in dependencies(script, package))
     return hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
 
 
@@ -43,10 +46,22 @@ def _syntax(path: Path) -> ast.Module:
 
 
 @cache
-def _content_digest(path: Path) -> str:
+def _content_digest(path: Path, only: tuple[str, str] | None) -> str:
     if path.suffix != ".py":
         return file_digest(path)
-    return hashlib.sha256(ast.dump(_syntax(path)).encode()).hexdigest()
+    nodes = [node for statement in _syntax(path).body for node in _relevant(statement, only)]
+    return hashlib.sha256("".join(map(ast.dump, nodes)).encode()).hexdigest()
+
+
+def _relevant(statement: ast.stmt, only: tuple[str, str] | None) -> list[ast.AST]:
+    match statement:
+        case ast.Assign([ast.Name(name)], ast.Dict(keys, values)) if only and name == only[0]:
+            return [
+                value
+                for key, value in zip(keys, values, strict=True)
+                if not isinstance(key, ast.Constant) or key.value == only[1]
+            ]
+    return [statement]
 
 
 @cache

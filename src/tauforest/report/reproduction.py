@@ -1,5 +1,6 @@
 """results/report.html: each study's section, then how the run was made."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,8 @@ from tauforest.report.page import Section, page, render, versions
 
 
 def reproduction_page(sections: Sequence[Section], config: Mapping[str, Any]) -> str:
-    settings = yaml.safe_dump(dict(config), sort_keys=False, default_flow_style=None)
+    unshared = json.loads(json.dumps(config))  # or YAML writes repeated lists as references
+    settings = yaml.safe_dump(unshared, sort_keys=False, default_flow_style=None)
     run = render("run.html", versions=versions(), settings=settings)
     return page(
         "tauforest: the papers, reproduced",

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+CORES ?= all
+# Further options for Snakemake, such as ARGS="--configfile config/paper.yaml".
+ARGS ?=
+
+VENV := .venv/bin/python
+INSTALL := -m pip install --quiet --disable-pip-version-check
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+
+.PHONY: all test test-slurm benchmark lock
+
+all: .venv/installed
+	$(VENV) -m snakemake --cores $(CORES) $(ARGS)
+	@test ! -f results/report.html || echo "The report is results/report.html"
+
+test: .venv/installed
+	$(VENV) -m ruff check .
+	$(VENV) -m ruff format --check .
+	$(VENV) -m mypy
+	$(VENV) -m snakemake --lint
+	$(VENV) -m tauforest.core
+	$(VENV) -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# Needs Debian or Ubuntu, and root: see docs/slurm.md.
+test-slurm: .venv/installed
+	tests/slurm/run.sh "$(CURDIR)/$(VENV)"
+
+benchmark: .venv/peers
+	$(VENV) -m benchmarks
+
+.venv/installed: envs/requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit("tauforest needs Python 3.11 or newer: set PYTHON=" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+	$(VENV) $(INSTALL) --require-hashes --no-deps --requirement envs/requirements.lock
+	$(VENV) $(INSTALL) --no-deps --no-build-isolation --editable .
+	touch $@
+
+.venv/peers: .venv/installed envs/benchmark.lock
+	$(VENV) $(INSTALL) --require-hashes --no-deps --requirement envs/benchmark.lock
+	touch $@
+
+# After a change of dependencies. Needs uv.
+lock:
+	$(LOCK) pyproject.toml envs/build.in --extra slurm --extra test --output-file envs/requirements.lock
+	$(LOCK) envs/benchmark.in --constraint envs/requirements.lock --output-file envs/benchmark.lock

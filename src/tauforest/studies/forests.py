@@ -1,0 +1,60 @@
+"""Fitting one forest to a simulated data set, and judging it against the truth."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from tauforest.forest import FitWarning, ModelForest
+from tauforest.studies.batch import Arrays, outcome
+
+
+def judge_forest(
+    data: Arrays, nuisances: Arrays, family: str, overlay: bool, method: str, trees: int
+) -> dict[str, Any]:
+    """The MSE on the test rows, and what went wrong. A method may end in `_honest`."""
+    forest = ModelForest(
+        family=family,
+        method=method.removesuffix("_honest"),
+        honest=method.endswith("_honest"),
+        n_estimators=trees,
+        random_state=int(data["seed"]),
+    )
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", FitWarning)
+        forest.fit(
+            data["x"],
+            outcome(data, family, overlay),
+            treatment=data["treatment"],
+            propensity=np.broadcast_to(nuisances["propensity"], data["treatment"].shape),
+            offset=nuisances[family],
+            groups=data.get("groups"),
+        )
+        error = forest.predict(data["test_x"]) - data["test_tau"]
+        inference = _judge_inference(forest, data) if method == "calibrated" else {}
+    for warning in caught:
+        print(f"{family}, {method}: {warning.message}")
+    return {
+        "mse": np.nanmean(error**2),
+        "missing_predictions": np.isnan(error).sum(),
+        "penalised": any(warning.category is FitWarning for warning in caught),
+        "node_fits": forest.diagnostics_["node_fits"],
+        "failed_node_fits": forest.diagnostics_["failed_node_fits"],
+        **inference,
+    }
+
+
+def _judge_inference(forest: Any, data: Arrays) -> dict[str, float]:
+    lower, upper = forest.predict_interval(data["test_x"])
+    overall = forest.average_effect()
+    return {
+        "coverage": np.mean((lower <= data["test_tau"]) & (data["test_tau"] <= upper)),
+        "width": np.nanmean(upper - lower),
+        # Where tau varies, the overall effect's target depends on the fit's own weights.
+        "overall_truth": float(data.get("constant_tau", np.nan)),
+        "overall_estimate": overall.estimate,
+        "overall_se": overall.se,
+        "overall_lower": overall.lower,
+        "overall_upper": overall.upper,
+        "heterogeneity_p": forest.heterogeneity_test().p_value,
+    }

@@ -1,0 +1,113 @@
+"""From the config's studies to the workflow's jobs. A fit that studies share is made once.
+
+A job takes one design (setup, overlay, N, P) and one batch of replicates through all families.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Any, NamedTuple
+
+from tauforest.studies.setups import SETUPS
+
+Study = Mapping[str, Any]
+
+# Each group has jobs of its own, so that switching a supplement on refits nothing else.
+METHOD_GROUPS = {
+    "naive": "paper",
+    "robinson_w": "paper",
+    "robinson": "paper",
+    "gao_w": "gao",
+    "gao": "gao",
+    "robinson_tau_only": "blended",
+    "naive_honest": "blended",
+    "robinson_w_honest": "blended",
+    "robinson_honest": "blended",
+    "robinson_tau_only_honest": "blended",
+    "calibrated": "calibrated",
+}
+
+
+class Job(NamedTuple):
+    """The wildcards of a job that fits forests."""
+
+    setup: str
+    overlay: str
+    n: str
+    p: str
+    first: str
+    last: str
+    group: str
+
+
+class Fit(NamedTuple):
+    replicate: int
+    family: str
+    method: str
+
+
+class Plan:
+    """The work that the config's `simulation` section asks for."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        self.batch_size, self.trees = config["batch_size"], config["trees"]
+        self.studies = {name: _study(config, name) for name in config["run"]}
+        self._fits: dict[Job, set[Fit]] = defaultdict(set)
+        for study in self.studies.values():
+            for job, fit in self._work(study):
+                self._fits[job].add(fit)
+
+    def _work(self, study: Study) -> Iterator[tuple[Job, Fit]]:
+        overlay = "overlay" if study["overlay"] else "plain"
+        grid = [study[key] for key in ("setups", "n", "p", "families", "methods")]
+        grid.append(range(study["replicates"]))
+        for setup, n, p, family, method, r in product(*grid):
+            before = r - r % self.batch_size
+            numbers = map(str, (n, p, before + 1, before + self.batch_size))
+            job = Job._make((setup, overlay, *numbers, METHOD_GROUPS[method]))
+            yield job, Fit(r + 1, family, method)
+
+    def files(self, pattern: str, *studies: str) -> list[str]:
+        """`pattern`, filled in for each job that these studies need."""
+        jobs = {job for name in studies for job, _ in self._work(self.studies[name])}
+        return [pattern.format(**job._asdict()) for job in sorted(jobs)]
+
+    def fits(self, wildcards: Mapping[str, str]) -> list[list[Any]]:
+        """The replicate, family and method of each forest of a job."""
+        return [list(fit) for fit in sorted(self._fits[Job(**wildcards)])]
+
+    def families(self, wildcards: Mapping[str, str]) -> dict[int, list[str]]:
+        """For each replicate of a batch, the families that need nuisances."""
+        needed = defaultdict(set)
+        for group in set(METHOD_GROUPS.values()):
+            for fit in self._fits[Job(**wildcards, group=group)]:
+                needed[fit.replicate].add(fit.family)
+        return {replicate: sorted(needed[replicate]) for replicate in sorted(needed)}
+
+    def minutes(self, wildcards: Mapping[str, str]) -> int:
+        """A time limit for a job's forests, or without a group for its nuisances.
+
+        About five times what was measured at N = 1600 and P = 20 (docs/slurm.md).
+        """
+        size = max(1, int(wildcards["n"]) / 1600) * max(1, int(wildcards["p"]) / 20)
+        if "group" in wildcards:
+            each = (10 if wildcards["group"] == "calibrated" else 2) * max(1, self.trees / 500)
+            seconds = each * len(self.fits(wildcards))
+        else:
+            seconds = 2 * sum(map(len, self.families(wildcards).values()))
+        return 5 + math.ceil(size * seconds / 60)
+
+
+def _study(config: Mapping[str, Any], name: str) -> Study:
+    if name not in config["studies"]:
+        raise ValueError(
+            f"simulation.run: {name!r} is not one of the studies {', '.join(config['studies'])}"
+        )
+    study = {"replicates": config["replicates"], "published": "paper", **config["studies"][name]}
+    for setup in study["setups"]:
+        if setup not in SETUPS:
+            raise ValueError(
+                f"simulation.studies.{name}.setups: {setup!r} is not one of {', '.join(SETUPS)}"
+            )
+    return study

@@ -1,0 +1,164 @@
+"""The first paper's studies: data, nuisances, forests, then each study's analysis and figures."""
+
+from tauforest.studies.contrasts import study_files
+from tauforest.studies.plan import Plan
+
+SIMULATION = config["simulation"]
+PLAN = Plan(SIMULATION)
+
+BATCH = "{setup}_n{n}_p{p}_r{first}-{last}"
+DATA = f"results/simulation/work/data/{BATCH}.npz"
+NUISANCES = f"results/simulation/work/nuisances/{BATCH}_{{overlay}}.npz"
+FITS = f"results/simulation/work/forests/{BATCH}_{{overlay}}_{{group}}.csv"
+BATCH_WILDCARDS = dict(n=r"\d+", p=r"\d+", first=r"\d+", last=r"\d+", overlay="overlay|plain")
+STUDY_TABLES = {
+    table: f"results/simulation/{{study}}/{table}.csv"
+    for table in ["fits", "means", "ratios", "calibrated"]
+}
+
+TARGETS.extend(["results/simulation/mse.csv", "results/simulation/ratios.csv"])
+SECTIONS.extend(f"results/simulation/{name}/section.json" for name in PLAN.studies)
+
+
+rule simulation_data:
+    output:
+        data=DATA,
+    log:
+        f"logs/simulation/data/{BATCH}.log",
+    wildcard_constraints:
+        **BATCH_WILDCARDS,
+    params:
+        code=lambda wildcards: code("simulation_data.py", only=("SETUPS", wildcards.setup)),
+        seed=SIMULATION["seed"],
+        test_rows=SIMULATION["test_rows"],
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=300,
+        runtime=5,
+    conda:
+        ENV
+    script:
+        "../scripts/simulation_data.py"
+
+
+rule simulation_nuisances:
+    input:
+        data=DATA,
+        compiled=COMPILED,
+    output:
+        nuisances=NUISANCES,
+    log:
+        f"logs/simulation/nuisances/{BATCH}_{{overlay}}.log",
+    wildcard_constraints:
+        **BATCH_WILDCARDS,
+    params:
+        code=code("simulation_nuisances.py"),
+        families=lambda wildcards: PLAN.families(dict(wildcards.items())),
+    threads: 1
+    resources:
+        mem_mb=per_attempt(700),
+        runtime=lambda wildcards, attempt: attempt * PLAN.minutes(dict(wildcards.items())),
+    conda:
+        ENV
+    script:
+        "../scripts/simulation_nuisances.py"
+
+
+rule simulation_forests:
+    input:
+        data=DATA,
+        nuisances=NUISANCES,
+        compiled=COMPILED,
+    output:
+        fits=FITS,
+    log:
+        f"logs/simulation/forests/{BATCH}_{{overlay}}_{{group}}.log",
+    wildcard_constraints:
+        **BATCH_WILDCARDS,
+    params:
+        code=code("simulation_forests.py"),
+        fits=lambda wildcards: PLAN.fits(dict(wildcards.items())),
+        trees=SIMULATION["trees"],
+    threads: 1
+    resources:
+        mem_mb=per_attempt(700),
+        runtime=lambda wildcards, attempt: attempt * PLAN.minutes(dict(wildcards.items())),
+    conda:
+        ENV
+    script:
+        "../scripts/simulation_forests.py"
+
+
+rule simulation_analysis:
+    input:
+        fits=lambda wildcards: PLAN.files(FITS, wildcards.study),
+    output:
+        **STUDY_TABLES,
+    log:
+        "logs/simulation/{study}/analysis.log",
+    wildcard_constraints:
+        study=r"\w+",
+    params:
+        code=code("simulation_analysis.py"),
+        study=lambda wildcards: PLAN.studies[wildcards.study],
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=700,
+        runtime=10,
+    conda:
+        ENV
+    script:
+        "../scripts/simulation_analysis.py"
+
+
+# One rule per study, because a study's methods decide which figures and tables it has.
+for name, study in PLAN.studies.items():
+
+    rule:
+        name:
+            f"simulation_figures_{name}"
+        input:
+            **{table: path.format(study=name) for table, path in STUDY_TABLES.items()},
+        output:
+            [f"results/simulation/{name}/{file}" for file in study_files(name, study["methods"])],
+        log:
+            f"logs/simulation/{name}/figures.log",
+        params:
+            code=code("simulation_figures.py"),
+            study={"name": name, **study}
+            | {key: SIMULATION[key] for key in ["seed", "trees", "test_rows"]},
+        localrule: True
+        threads: 1
+        resources:
+            mem_mb=500,
+            runtime=5,
+        conda:
+            ENV
+        script:
+            "../scripts/simulation_figures.py"
+
+
+rule simulation_results:
+    input:
+        fits=expand(STUDY_TABLES["fits"], study=PLAN.studies),
+        ratios=STUDY_TABLES["ratios"].format(
+            study="main" if "main" in PLAN.studies else SIMULATION["run"][0]
+        ),
+    output:
+        mse="results/simulation/mse.csv",
+        ratios="results/simulation/ratios.csv",
+    log:
+        "logs/simulation/results.log",
+    params:
+        code=code("simulation_results.py"),
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=5,
+    conda:
+        ENV
+    script:
+        "../scripts/simulation_results.py"

@@ -1,0 +1,52 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The first paper's simulation studies. config/README.md describes each key.
+type: object
+additionalProperties: false
+required: [seed, replicates, batch_size, trees, test_rows, run, studies]
+properties:
+  seed: {type: integer, minimum: 0}
+  replicates: {$ref: "#/$defs/replicates"}
+  batch_size: {type: integer, minimum: 1, maximum: 200}
+  trees: {type: integer, minimum: 10, maximum: 100000}
+  test_rows: {type: integer, minimum: 1, maximum: 100000}
+  run: {$ref: "#/$defs/list", items: {type: string}}
+  studies:
+    type: object
+    propertyNames: {type: string, pattern: "^[a-z][a-z0-9_]*$", not: {const: work}}
+    additionalProperties: {$ref: "#/$defs/study"}
+$defs:
+  list: {type: array, minItems: 1, uniqueItems: true}
+  replicates: {type: integer, minimum: 2, maximum: 10000}
+  study:
+    type: object
+    additionalProperties: false
+    required: [setups, overlay, families, n, p, methods]
+    properties:
+      replicates: {$ref: "#/$defs/replicates"}
+      published: {enum: [paper, blended]}
+      overlay: {type: boolean}
+      setups: {$ref: "#/$defs/list", items: {type: string, pattern: "^[A-Za-z][A-Za-z0-9_-]*$"}}
+      families: {$ref: "#/$defs/list", items: {enum: [normal, binomial, ordinal, weibull, cox]}}
+      n: {$ref: "#/$defs/list", items: {type: integer, minimum: 100, maximum: 1000000}}
+      p: {$ref: "#/$defs/list", items: {type: integer, minimum: 5, maximum: 1000}}
+      methods:
+        $ref: "#/$defs/list"
+        items:
+          enum:
+            - naive
+            - robinson_w
+            - robinson
+            - gao_w
+            - gao
+            - robinson_tau_only
+            - naive_honest
+            - robinson_w_honest
+            - robinson_honest
+            - robinson_tau_only_honest
+            - calibrated
+    # Gao's methods are not defined for the other families.
+    if:
+      required: [methods]
+      properties: {methods: {contains: {enum: [gao_w, gao]}}}
+    then:
+      properties: {families: {items: {enum: [normal, binomial, cox]}}}
