@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.files import atomic
+from tauforest.stored_arrays import check_arrays
 
 FORMAT = 1
 MAX_BYTES = 16_000_000_000  # unpacked
@@ -94,9 +95,11 @@ def _read(archive: zipfile.ZipFile) -> Any:
         arrays.append(np.load(io.BytesIO(content), allow_pickle=False))
     if archive.read("sha256").decode() != digest.hexdigest():
         raise ValueError("its checksum does not match")
-    estimator = _decode(description["estimator"], arrays)
+    parts: list[Any] = []
+    estimator = _decode(description["estimator"], arrays, parts)
     if type(estimator).__name__ not in ESTIMATORS:
         raise ValueError("it holds no estimator")
+    check_arrays(estimator, parts)
     return estimator
 
 
@@ -144,7 +147,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     return [kind.__name__, dict(zip(state, each(state.values()), strict=True))]
 
 
-def _decode(value: Any, arrays: list[np.ndarray]) -> Any:
+def _decode(value: Any, arrays: list[np.ndarray], parts: list[Any]) -> Any:
+    """The inverse of `_encode`. Every part that it builds is added to `parts`."""
     if not isinstance(value, list):
         return value
     kind, content = value
@@ -153,12 +157,13 @@ def _decode(value: Any, arrays: list[np.ndarray]) -> Any:
     if kind == "array":
         return arrays[content]
     if kind in _CONTAINERS:
-        return _CONTAINERS[kind]([_decode(item, arrays) for item in content])
+        return _CONTAINERS[kind]([_decode(item, arrays, parts) for item in content])
     if not (cls := _known_class(kind)):
         raise ValueError(f"it asks for the unknown class {kind!r}")
-    state = {name: _decode(item, arrays) for name, item in content.items()}
+    state = {name: _decode(item, arrays, parts) for name, item in content.items()}
     if kind in PARTS:
-        return cls(**state)
+        parts.append(cls(**state))
+        return parts[-1]
     estimator = cls()
     vars(estimator).update(state)
     return estimator
