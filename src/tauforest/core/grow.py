@@ -7,6 +7,7 @@ import numpy as np
 from numba import types
 
 from tauforest.core.draws import FILLING, SPLITTING, draw_roles, rows_with_role, shuffle_front
+from tauforest.core.fluctuation import split_by_fluctuation
 from tauforest.core.jit import allocating, entry, inline, kernel
 from tauforest.core.layout import (
     DATA,
@@ -17,6 +18,7 @@ from tauforest.core.layout import (
     MISSING_LEFT,
     MODEL,
     N_MEMBERS,
+    PERMUTATION,
     RULES,
     TREES,
     VARIABLE,
@@ -92,6 +94,10 @@ def _find_split(
             search.candidates[j] = j
         shuffle_front(grower.state, search.candidates, rules.n_candidates)
     n_candidates = min(rules.n_candidates, p)
+    if rules.test != PERMUTATION:
+        return split_by_fluctuation(
+            likelihood, data, rows, n_candidates, model, rules, grower.solver, search
+        )
     return split_by_permutation(data, rows, n_candidates, rules, grower.solver.block, search)
 
 
@@ -202,7 +208,7 @@ def _refill_leaves(data: Data, tree: Tree, rows: Array, leaves: Array, members: 
 
 
 @allocating
-def _appended(array: Array, used: int, more: Array) -> Array:
+def appended(array: Array, used: int, more: Array) -> Array:
     """Copy `more` behind the first `used` entries, into a larger array if need be."""
     if used + more.size > array.size:
         larger = np.empty(2 * (used + more.size), array.dtype)
@@ -247,10 +253,10 @@ def grow_trees(
         if n_filling > 0:
             m = rows_with_role(roles, data.unit, np.int64(FILLING), grower.spare)
             _refill_leaves(data, tree, grower.spare[:m], grower.search.order, grower.tree.members)
-        nodes = _appended(nodes, 3 * starts[t, 0], tree.nodes.reshape(-1))
-        values = _appended(values, starts[t, 0], tree.values)
-        subsets = _appended(subsets, starts[t, 1], tree.subsets)
-        members = _appended(members, starts[t, 2], grower.tree.members[:m])
+        nodes = appended(nodes, 3 * starts[t, 0], tree.nodes.reshape(-1))
+        values = appended(values, starts[t, 0], tree.values)
+        subsets = appended(subsets, starts[t, 1], tree.subsets)
+        members = appended(members, starts[t, 2], grower.tree.members[:m])
         starts[t + 1, 0] = starts[t, 0] + tree.values.size
         starts[t + 1, 1] = starts[t, 1] + tree.subsets.size
         starts[t + 1, 2] = starts[t, 2] + m

@@ -52,7 +52,7 @@ class Data(NamedTuple):
 # Which scores are tested: bit flags.
 TEST_MU, TEST_TAU, TEST_SCALE = 1, 2, 4
 # How a split is found.
-PERMUTATION = 0
+PERMUTATION, FLUCTUATION, FLUCTUATION_TWICE_WEIGHTED = range(3)
 
 
 class Rules(NamedTuple):

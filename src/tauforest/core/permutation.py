@@ -98,7 +98,7 @@ def prepare_scores(block: Floats, m: int, tested: int, scores: Floats) -> int:
 
 
 @kernel
-def _sum_moments(x: Floats, rows: Array, scores: Floats, moments: Floats) -> None:
+def sum_moments(x: Floats, rows: Array, scores: Floats, moments: Floats) -> None:
     """Eight variables at a time, each measured from its first value so that constants give 0."""
     moments[:] = 0.0
     for first in range(0, rows.size, _TILE):
@@ -166,7 +166,7 @@ def _test_one(data: Data, rows: Array, j: int, rank: int, search: Search) -> tup
 @kernel
 def test_variables(data: Data, rows: Array, n_candidates: int, rank: int, search: Search) -> None:
     """Fill `search.log_p` for the candidates; infinity where a variable cannot be tested."""
-    _sum_moments(data.x, rows, search.scores, search.moments)
+    sum_moments(data.x, rows, search.scores, search.moments)
     for c in range(n_candidates):
         j = search.candidates[c]
         if data.n_levels[j] > 0 or math.isnan(search.moments[_SUM, j]):

@@ -1,0 +1,76 @@
+"""A predMOB forest beside partykit's `lmtree`, in CPU seconds on one thread.
+
+partykit grows 100 trees with one offset for all. PredMOB also refits each tree's covariates,
+checks its input, and computes importances, out-of-bag effects and balance.
+"""
+
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from tauforest.predmob import PredMOB
+from tauforest.studies.markers.scenarios import IDENTIFICATION
+
+TREES = 100
+DATA_SETS = 3
+REPEATS = 10  # of our fit, which is too short to time once
+
+LMTREE = """
+suppressMessages(library(partykit))
+arguments <- commandArgs(TRUE)
+d <- read.csv(arguments[1])
+markers <- grep("^X", names(d), value = TRUE)
+d[markers] <- lapply(d[markers], factor)
+main <- lm(reformulate(c(markers, "s"), "y"), d)
+d$o <- fitted(main) - coef(main)["s"] * d$s
+form <- as.formula(paste("y ~ 0 + s + offset(o) |", paste(markers, collapse = " + ")))
+grow <- function() lmtree(form, d[sample(nrow(d), 632), ], bonferroni = FALSE, minsize = 20)
+set.seed(1)
+invisible(grow())
+used <- system.time(for (tree in seq_len(as.integer(arguments[2]))) grow())
+cat(used[["user.self"]] + used[["sys.self"]])
+"""
+
+
+def _partykit_seconds(table: pd.DataFrame) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        data, script = Path(folder, "data.csv"), Path(folder, "lmtree.R")
+        table.to_csv(data, index=False)
+        script.write_text(LMTREE)
+        command = [os.environ.get("RSCRIPT", "Rscript"), str(script), str(data), str(TREES)]
+        one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        return float(subprocess.check_output(command, env=one_thread))
+
+
+def _our_seconds(X: np.ndarray, y: np.ndarray, treated: np.ndarray, marker_test: bool) -> float:
+    forest = PredMOB(adjustment="covariate", n_estimators=TREES, marker_test=marker_test)
+    with threadpool_limits(1):
+        forest.fit(X, y, treatment=treated)  # loads the compiled core
+        start = time.process_time()
+        for seed in range(REPEATS):
+            forest.set_params(random_state=seed).fit(X, y, treatment=treated)
+        return (time.process_time() - start) / REPEATS
+
+
+def run() -> pd.DataFrame:
+    """Mean times over simulated data sets of scenario D.2: 1000 rows, 10 binary markers."""
+    scenario, rows = IDENTIFICATION["D.2"], []
+    for seed in range(DATA_SETS):
+        X, y, treated = scenario.draw(np.random.default_rng(seed))
+        table = pd.DataFrame(X, columns=scenario.names).assign(y=y, s=treated - 0.5)
+        peer = _partykit_seconds(table)
+        rows.append(("forest with importance", _our_seconds(X, y, treated, False), peer))
+        rows.append(("the same and the marker test", _our_seconds(X, y, treated, True), peer))
+    times = pd.DataFrame(rows, columns=["task", "tauforest_seconds", "partykit_seconds"])
+    means = times.groupby("task", as_index=False).mean()
+    return means.assign(speedup=means["partykit_seconds"] / means["tauforest_seconds"])
+
+
+if __name__ == "__main__":
+    print(run().to_string(index=False))

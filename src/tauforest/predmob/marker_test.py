@@ -1,0 +1,189 @@
+"""Which candidates really modify the effect: p-values that hold the family-wise error.
+
+Each candidate gets a score test of its interaction with treatment. The treatment is centred at its
+propensity, and the interaction is made orthogonal to the outcome model, so an error in one of the
+two models does no first-order harm. Both models are richer than the forest's: they bend in numeric
+variables, and take in the products of two variables that stand out in either. The strongest marker
+then joins the model and the others are tested again, so that its correlates are not flagged.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg, sparse, special, stats
+
+from tauforest.checks import Floats
+from tauforest.core.regression import Terms
+from tauforest.predmob.cohort import Cohort
+from tauforest.predmob.linear import (
+    MAX_TERMS,
+    Columns,
+    Variable,
+    fit_linear,
+    indicators,
+    logistic_propensity,
+    standardised,
+)
+
+_LEVEL = 0.05  # for a marker or a product to join the model
+_MAX_MARKERS = 10  # that join; later ones are tested given these
+_MAX_PRODUCTS = 20
+_MAX_KNOTS = 4
+_ROWS_PER_KNOT = 30
+_MAX_LEVELS, _ROWS_PER_LEVEL = 40, 10  # rarer levels are tested as one
+
+
+def marker_p_values(cohort: Cohort) -> Floats:
+    """One adjusted p-value per candidate; all NaN if the rows are too few for the models."""
+    design, known = cohort.design, {v.values.tobytes() for v in cohort.confounders}
+    inputs = cohort.confounders + [v for v in cohort.candidates if v.values.tobytes() not in known]
+    main = Columns.main_effects(inputs)
+    n = int(np.count_nonzero(design.weight))
+    if main.size > min(n // 2, MAX_TERMS):
+        return np.full(len(cohort.candidates), np.nan)
+
+    columns = main.plus(_hinges(inputs, cohort))
+    propensity, score = _propensity(cohort, columns), _Scores.residuals(cohort, columns)
+    residuals = [design.weight * (design.treated - propensity), score]
+    if products := _products(main.numeric, residuals, min(_MAX_PRODUCTS, n // _ROWS_PER_KNOT)):
+        columns = columns.plus(products)
+        propensity = _propensity(cohort, columns)
+
+    v = design.treated - propensity
+    columns = columns.plus([propensity, v])
+    contrasts = [_contrasts(variable) for variable in cohort.candidates]
+    p_values, floor = np.ones(len(contrasts)), 0.0
+    remaining = [j for j, contrast in enumerate(contrasts) if contrast.size]
+    for _ in range(_MAX_MARKERS + 1):
+        if not remaining or columns.size >= n:
+            break
+        scores = _Scores(cohort, columns)
+        log_p = np.array(
+            [scores.log_p(v[:, None] * contrasts[j], cohort.candidates[j]) for j in remaining]
+        )
+        p_values[remaining] = np.clip(len(remaining) * np.exp(log_p), floor, 1)
+        strongest = remaining.pop(int(log_p.argmin()))
+        floor = p_values[strongest]
+        if floor > _LEVEL:
+            break
+        columns = columns.plus(
+            [c * factor for c in contrasts[strongest].T for factor in (propensity, v)]
+        )
+    return p_values
+
+
+def _propensity(cohort: Cohort, columns: Columns) -> Floats:
+    if cohort.given_propensity is not None:
+        return cohort.given_propensity
+    return logistic_propensity(columns.terms(), cohort.design.treated, cohort.design.weight)
+
+
+def _hinges(inputs: list[Variable], cohort: Cohort) -> list[Floats]:
+    """Linear splines, with as many knots as the rows, events and smaller arm can bear."""
+    numeric = [variable for variable in inputs if not variable.is_factor]
+    counts = [np.bincount(cohort.design.treated.astype(int)).min()]
+    if cohort.outcome.family == "binomial":
+        counts.append(np.bincount(cohort.outcome.values.astype(int)).min())
+    elif cohort.outcome.family == "weibull":
+        counts.append(np.isfinite(cohort.outcome.intervals[:, 1]).sum())
+    n_knots = min(_MAX_KNOTS, 3 * min(counts) // (_ROWS_PER_KNOT * max(len(numeric), 1)))
+    hinges = []
+    for variable in numeric:
+        knots = np.nanquantile(variable.values, np.arange(1, n_knots + 1) / (n_knots + 1))
+        knots = np.unique(knots.clip(variable.distinct[1], variable.distinct[-2]))
+        hinges += [standardised(np.maximum(variable.values - knot, 0)) for knot in knots]
+    return hinges
+
+
+def _products(columns: list[Floats], residuals: list[Floats], most: int) -> list[Floats]:
+    """The products of two columns, or squares, that go with any of these residuals."""
+    if not columns:
+        return []
+    z = np.column_stack(columns)
+    squares, strength = z * z, np.zeros((len(columns), len(columns)))
+    for residual in residuals:
+        covariance, variance = (z.T * residual) @ z, (squares.T * residual**2) @ squares
+        strength = np.maximum(strength, np.triu(covariance**2 / (variance + 1e-300)))
+    threshold = special.chdtri(1, _LEVEL / strength.size)
+    first, second = np.nonzero(strength > threshold)
+    strongest = np.argsort(-strength[first, second])[:most]
+    return [z[:, first[k]] * z[:, second[k]] for k in strongest]
+
+
+def _contrasts(variable: Variable) -> Floats:
+    """Centred columns that span the shapes of modification tested; 0 where the value is missing."""
+    known = ~np.isnan(variable.values)
+    if variable.distinct.size < 2:
+        return np.empty((known.size, 0))
+    if variable.is_factor:
+        codes = variable.codes()[known]
+        counts = np.bincount(codes)
+        common = np.argsort(-counts, kind="stable")[: min(_MAX_LEVELS, counts.size - 1)]
+        shapes = codes[:, None] == common[counts[common] >= _ROWS_PER_LEVEL]
+    else:
+        ranks = 2 * stats.rankdata(variable.values[known]) / known.sum() - 1
+        shapes = np.polynomial.legendre.legvander(ranks, min(3, variable.distinct.size - 1))[:, 1:]
+    contrasts = np.zeros((known.size, shapes.shape[1]))
+    contrasts[known] = shapes - shapes.mean(axis=0)
+    return contrasts
+
+
+class _Scores:
+    """Score tests for adding columns to one outcome model, with a sandwich variance."""
+
+    def __init__(self, cohort: Cohort, columns: Columns) -> None:
+        design, terms = cohort.design, columns.terms()
+        fit = fit_linear(cohort.outcome, terms, np.zeros(design.n), design.weight, cohort.offset)
+        self.residualise = _projection(terms, fit.curvature)
+        # Sums the rows' scores by cluster.
+        self.by_unit = sparse.csr_array((fit.score, (design.unit, np.arange(design.n))))
+        self.curvature = fit.curvature
+        # Residuals are smaller than errors, by the share of the rows that the fit has used up.
+        self.shrinkage = 1 - columns.size / np.count_nonzero(design.weight)
+
+    @staticmethod
+    def residuals(cohort: Cohort, columns: Columns) -> Floats:
+        design = cohort.design
+        v = design.treated - 0.5
+        return fit_linear(cohort.outcome, columns.terms(), v, design.weight, cohort.offset).score
+
+    def log_p(self, added: Floats, variable: Variable) -> float:
+        """For a number, the better of the trend alone and all shapes together, doubled."""
+        rest = self.residualise(added)
+        is_new = self.curvature @ rest**2 > 1e-8 * (self.curvature @ added**2)
+        scores = self.by_unit @ (rest * is_new)
+        if variable.is_factor:
+            return self._log_tail(scores)
+        return np.log(2) + min(self._log_tail(scores[:, :1]), self._log_tail(scores))
+
+    def _log_tail(self, scores: Floats) -> float:
+        variances, axes = np.linalg.eigh(scores.T @ scores)
+        kept = variances > max(1e-10 * variances[-1], 1e-14)
+        if not kept.any():
+            return 0.0
+        statistic = self.shrinkage * np.sum(
+            (scores.sum(axis=0) @ axes[:, kept]) ** 2 / variances[kept]
+        )
+        tail = special.chdtrc(kept.sum(), statistic)
+        return np.log(tail) if tail > 1e-300 else -700 - statistic / 2  # only the order matters
+
+
+def _projection(terms: Terms, weight: Floats) -> Callable[[Floats], Floats]:
+    """A function that returns the residuals of its columns, regressed on the terms."""
+    dense, coded, width = terms.dense, indicators(terms), terms.dense.shape[1]
+
+    def cross(columns: Floats) -> Floats:
+        weighted = weight[:, None] * columns
+        return np.vstack([dense.T @ weighted, coded.T @ weighted])
+
+    gram = np.zeros((terms.size, terms.size))
+    gram[:, :width] = cross(dense)
+    gram[width:, width:] = (coded.T @ (coded * weight[:, None])).toarray()
+    gram[np.diag_indices_from(gram)] += 1e-10 * gram.diagonal() + 1e-12  # terms may be aliased
+    factor = linalg.cho_factor(gram, lower=True)
+
+    def residualise(columns: Floats) -> Floats:
+        slopes = linalg.cho_solve(factor, cross(columns), check_finite=False)
+        return columns - dense @ slopes[:width] - coded @ slopes[width:]
+
+    return residualise

@@ -1,0 +1,1 @@
+"""The studies of Krzykalla, Benner and Kopp-Schneider: predMOB in observational data."""

@@ -1,0 +1,115 @@
+"""The studies' results as arrays, with the summaries that claims are stated in."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from tauforest.studies.markers.arms import DOUBLED
+from tauforest.studies.markers.scenarios import ACCURACY, IDENTIFICATION
+
+PI, MD = "permutation", "minimal_depth"
+GBSG2 = "GBSG2"
+
+
+@dataclass(frozen=True)
+class Results:
+    """Permutation importances are given times 1000 throughout."""
+
+    values: dict[tuple[str, str, str], np.ndarray]  # by scenario, arm, measure: a row per run
+    variables: dict[str, list[str]]  # by scenario: the columns of those arrays
+    balance: pd.DataFrame  # GBSG2 at two years
+    effects: pd.DataFrame
+    aliases: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def gather(
+        cls,
+        identification: pd.DataFrame,
+        accuracy: pd.DataFrame,
+        importance: pd.DataFrame,
+        balance: pd.DataFrame,
+        effects: pd.DataFrame,
+    ) -> "Results":
+        importance, balance, effects = (
+            table[table["endpoint"] == "two_years"] for table in (importance, balance, effects)
+        )
+        values, variables = {}, {}
+        ranked = pd.concat([identification, importance.assign(scenario=GBSG2)])
+        for (scenario, arm), rows in ranked.groupby(["scenario", "arm"]):
+            variables[scenario] = list(rows["variable"].unique())
+            wide = rows.pivot(index="run", columns="variable", values=[PI, MD, "p_value"])
+            for measure, unit in ((PI, 1000), (MD, 1), ("p_value", 1)):
+                values[scenario, arm, measure] = (
+                    unit * wide[measure][variables[scenario]].to_numpy()
+                )
+        for (scenario, arm), rows in accuracy.sort_values("run").groupby(["scenario", "arm"]):
+            values[scenario, arm, "bias"] = rows["bias"].to_numpy()
+            values[scenario, arm, "X1"] = rows["effect_x1"].to_numpy()
+            truth = ACCURACY[scenario].predictive[(2,)]
+            values[scenario, arm, "X2"] = rows["effect_x2"].to_numpy() - truth
+        return cls(values, variables, balance.set_index("term"), effects)
+
+    def doubled(self) -> "Results":
+        """The same results, with each weighted adjustment read from its double-weighting arm."""
+        return replace(self, aliases=DOUBLED)
+
+    def resampled(self, rng: np.random.Generator) -> "Results":
+        """Runs drawn with replacement, the same ones for all arms of a scenario."""
+        sizes = {scenario: len(array) for (scenario, _, _), array in self.values.items()}
+        picks = {scenario: rng.integers(size, size=size) for scenario, size in sizes.items()}
+        return replace(self, values={key: a[picks[key[0]]] for key, a in self.values.items()})
+
+    def runs(self, scenario: str, arm: str, measure: str = PI) -> np.ndarray:
+        return self.values[scenario, self.aliases.get(arm, arm), measure]
+
+    def mean(self, scenario: str, arm: str, variable: str, measure: str = PI) -> float:
+        return self.runs(scenario, arm, measure)[:, self.variables[scenario].index(variable)].mean()
+
+    def largest(self, scenario: str, arm: str) -> float:
+        """The largest absolute mean importance of any variable."""
+        return np.abs(self.runs(scenario, arm).mean(axis=0)).max()
+
+    def split(self, scenario: str, arm: str, measure: str = PI) -> tuple[np.ndarray, np.ndarray]:
+        """The columns of the true markers, and those of the other variables."""
+        is_marker = np.isin(self.variables[scenario], IDENTIFICATION[scenario].markers)
+        runs = self.runs(scenario, arm, measure)
+        return runs[:, is_marker], runs[:, ~is_marker]
+
+    def marker(self, scenario: str, arm: str) -> float:
+        """The mean importance of the true markers."""
+        return self.split(scenario, arm)[0].mean()
+
+    def noise(self, scenario: str, arm: str) -> float:
+        """The standard deviation over runs of the other variables' importance, on average."""
+        return self.split(scenario, arm)[1].std(axis=0, ddof=1).mean()
+
+    def top(self, scenario: str, arm: str, measure: str = PI) -> float:
+        """The percentage of runs in which every true marker is strictly ahead of all others."""
+        sign = 1 if measure == PI else -1
+        markers, others = (sign * part for part in self.split(scenario, arm, measure))
+        return 100 * np.mean(markers.min(axis=1) > others.max(axis=1))
+
+    def rank(self, arm: str, variable: str, measure: str = PI) -> int:
+        """A variable's place in GBSG2, 1 being the most important."""
+        sign = 1 if measure == PI else -1
+        means = sign * self.runs(GBSG2, arm, measure).mean(axis=0)
+        return int(np.sum(means >= means[self.variables[GBSG2].index(variable)]))
+
+    def marker_test(self) -> pd.DataFrame:
+        """Per scenario, the percentage of runs that flag all true markers, and any other."""
+        rows = []
+        for name in IDENTIFICATION:
+            markers, others = (p <= 0.05 for p in self.split(name, "doubly_robust", "p_value"))
+            found = 100 * markers.all(axis=1).mean() if markers.size else np.nan
+            rows.append((name, len(others), found, 100 * others.any(axis=1).mean()))
+        return pd.DataFrame(rows, columns=["scenario", "runs", "found", "false_alarm"])
+
+    def ranking(self) -> pd.DataFrame:
+        """Per scenario with a marker and per arm: its mean importance, and how often it leads."""
+        rows = [
+            (name, arm, self.marker(name, arm), self.top(name, arm), self.top(name, arm, MD))
+            for name, arm, measure in self.values
+            if measure == PI and name in IDENTIFICATION and IDENTIFICATION[name].markers
+        ]
+        return pd.DataFrame(rows, columns=["scenario", "arm", "importance", "top", "top_by_depth"])

@@ -1,0 +1,87 @@
+"""Run the predMOB paper's two simulation studies."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+
+from tauforest.core.layout import FLUCTUATION_TWICE_WEIGHTED
+from tauforest.predmob import PredMOB
+from tauforest.predmob.cohort import Cohort
+from tauforest.studies.markers.arms import ARMS, DOUBLED
+from tauforest.studies.markers.scenarios import ACCURACY, IDENTIFICATION, Scenario
+
+
+class DoublyWeightedPredMOB(PredMOB):
+    """Lets the weights enter the split test twice, as model4you's scores do in a weighted ctree.
+
+    This overcorrects. It is here only to show what it does to the paper's scenarios.
+    """
+
+    _split_test = FLUCTUATION_TWICE_WEIGHTED
+
+
+def estimator(arm: str, **options: Any) -> PredMOB:
+    """The forest of one arm. The marker test is the same in all, so only the default runs it."""
+    kind = DoublyWeightedPredMOB if arm in DOUBLED.values() else PredMOB
+    adjustment = arm.removesuffix("_double")
+    return kind(adjustment=adjustment, marker_test=arm == "doubly_robust", **options)
+
+
+def _fits(
+    scenarios: dict[str, Scenario], runs: Iterable[int], arms: Iterable[str], trees: int, seed: int
+) -> Iterator[tuple[dict[str, Any], np.ndarray, PredMOB]]:
+    """Fit every arm to every data set. A data set depends on its scenario, run and seed alone."""
+    for run in runs:
+        for name, scenario in scenarios.items():
+            rng = np.random.default_rng([seed, crc32(name.encode()), run])
+            X, y, treated = scenario.draw(rng)
+            cohort, forest_seed = Cohort.read("normal", X, y, treated), int(rng.integers(2**31))
+            for arm in arms:
+                if arm.startswith("exact_matching") and 2**scenario.p > 100 * scenario.n:
+                    continue  # hardly any two patients share a pattern
+                forest = estimator(arm, n_estimators=trees, random_state=forest_seed)
+                key = {"scenario": name, "run": run, "arm": arm}
+                yield key, X, forest.fit_cohort(cohort)
+
+
+def identification(
+    runs: Iterable[int],
+    trees: int,
+    seed: int,
+    scenarios: Iterable[str] = IDENTIFICATION,
+    arms: Iterable[str] = ARMS,
+) -> pd.DataFrame:
+    """Table 1: a row per scenario, run, arm and variable, with its importances and p-value."""
+    chosen = {name: IDENTIFICATION[name] for name in scenarios}
+    measures = ["permutation", "minimal_depth", "p_value"]
+    rows = []
+    for key, _, forest in _fits(chosen, runs, arms, trees, seed):
+        values = zip(*(forest.importance_[measure].to_numpy() for measure in measures), strict=True)
+        for name, value in zip(chosen[key["scenario"]].names, values, strict=True):
+            rows.append((*key.values(), name, *value))
+    return pd.DataFrame(rows, columns=["scenario", "run", "arm", "variable", *measures])
+
+
+def accuracy(
+    runs: Iterable[int],
+    trees: int,
+    seed: int,
+    scenarios: Iterable[str] = ACCURACY,
+    arms: Iterable[str] = ARMS,
+) -> pd.DataFrame:
+    """Table 2: a row per scenario, run and arm, with the errors of the individual effects."""
+    chosen = {name: ACCURACY[name] for name in scenarios}
+    rows = []
+    for key, X, forest in _fits(chosen, runs, arms, trees, seed):
+        effect = forest.predict(X)
+        error = effect - chosen[key["scenario"]].effect(X)
+        errors = {"bias": error.mean(), "variance": error.var(), "mse": np.mean(error**2)}
+        modifying = {
+            f"effect_x{j + 1}": effect[x == 1].mean() - effect[x == 0].mean()
+            for j, x in enumerate(X.T)
+        }
+        rows.append(key | errors | modifying)
+    return pd.DataFrame(rows)
