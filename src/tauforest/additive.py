@@ -2,7 +2,7 @@
 
 eta = offset + the sum over *parts* of multiplier(row) * f(x). A multiplier is 1 for a prognostic
 part and the centred treatment for an effect. Each f has a constant, every covariate's `Term`, and
-products of the strongest covariates' trends. The estimate is the posterior mean under the prior
+products among the strongest covariates. The estimate is the posterior mean under the prior
 of `core.gibbs`, in a quadratic model of the loss that is renewed a few times.
 """
 
@@ -19,18 +19,22 @@ from tauforest.checks import Floats
 from tauforest.core import gibbs
 from tauforest.design import Design
 from tauforest.families import Outcome
-from tauforest.terms import MISSING, TREND, Term
+from tauforest.terms import CURVE, LEVELS, MISSING, TREND, Term
 
 Integers = NDArray[np.int64]
 
-_PRODUCT, _CONSTANT, _N_KINDS = MISSING + 1, MISSING + 2, MISSING + 3
-_PAIRED = 6  # covariates whose products are added
+_PRODUCT, _SURFACE, _CONSTANT, _N_KINDS = range(MISSING + 1, MISSING + 5)
+_PAIRED = 10  # covariates whose trends are multiplied
+_CURVED = 4  # covariates whose first curves are multiplied too
 _MOST_COLUMNS = 400  # beyond, covariates are screened by their scores
 _MOST_ROWS = 100_000  # a fit with so few columns gains little from more
 _CHUNK = 20_000  # rows whose columns are held at once
 _MOST_PASSES = 8
 _NOISE = 4.0  # a change in the log-likelihood that the sampler's own noise can cause
-_PRIOR = np.array([2.0, 0.3, 0.25, 0.2, 0.1, 0.1, 0.05])  # Dirichlet counts; "no effect" first
+# Dirichlet counts by kind: the odds against an effect, then shares of sizes from small to large.
+_ODDS_AGAINST = {TREND: 3.0, CURVE: 8.0, LEVELS: 3.0, MISSING: 8.0, _PRODUCT: 25.0, _SURFACE: 8.0}
+_SIZES = [0.25, 0.25, 0.2, 0.15, 0.1, 0.05]
+_PRIOR = np.array([[_ODDS_AGAINST.get(kind, 1.0), *_SIZES] for kind in range(_N_KINDS)])
 _CONSTANT_SD = 10.0
 
 
@@ -40,7 +44,7 @@ class Columns:
 
     terms: list[Term]
     variables: Integers
-    pairs: Integers  # positions of the two columns of each product
+    pairs: Integers  # per product: the positions of its two columns, its kind and its group
 
     def at(self, x: Floats) -> Floats:
         parts = [term.at(x[:, j]) for term, j in zip(self.terms, self.variables, strict=True)]
@@ -51,9 +55,9 @@ class Columns:
 
     def labels(self) -> tuple[Integers, Integers]:
         """Each column's kind, and its covariate or a negative number of its own."""
-        n_pairs, sizes = len(self.pairs), [term.kinds.size for term in self.terms]
-        kinds: list[Any] = [[_CONSTANT], *(term.kinds for term in self.terms), [_PRODUCT] * n_pairs]
-        owners: list[Any] = [[-1], np.repeat(self.variables, sizes), -2 - np.arange(n_pairs)]
+        sizes = [term.kinds.size for term in self.terms]
+        kinds: list[Any] = [[_CONSTANT], *(term.kinds for term in self.terms), self.pairs[:, 2]]
+        owners: list[Any] = [[-1], np.repeat(self.variables, sizes), -2 - self.pairs[:, 3]]
         return np.concatenate(kinds).astype(np.int64), np.concatenate(owners).astype(np.int64)
 
 
@@ -136,7 +140,7 @@ class Learner:
             strength = [np.sum((t.at(x[:, j]).T @ standard) ** 2) for j, t in enumerate(self.terms)]
             best = np.argsort(np.negative(strength), kind="stable")
             variables = np.sort(best[np.cumsum(sizes[best]) <= _MOST_COLUMNS])
-        return Columns([self.terms[j] for j in variables], variables, np.zeros((0, 2), np.int64))
+        return Columns([self.terms[j] for j in variables], variables, np.zeros((0, 4), np.int64))
 
 
 def _strongest_pairs(columns: Columns, matrix: Floats, beta: Floats) -> Integers:
@@ -144,8 +148,13 @@ def _strongest_pairs(columns: Columns, matrix: Floats, beta: Floats) -> Integers
     sizes = np.mean(matrix**2, axis=0) * np.sum(beta**2, axis=1)
     strength = np.bincount(owners[1:], sizes[1:])
     trends = np.flatnonzero(kinds == TREND)
-    best = np.sort(trends[np.argsort(-strength[owners[trends]], kind="stable")[:_PAIRED]])
-    return np.array(list(combinations(best, 2)), np.int64).reshape(-1, 2)
+    best = trends[np.argsort(-strength[owners[trends]], kind="stable")]
+    pairs = [(a, b, _PRODUCT, g) for g, (a, b) in enumerate(combinations(best[:_PAIRED], 2))]
+    curved = np.append(kinds[1:] == CURVE, False)  # a covariate's first curve follows its trend
+    for g, (a, b) in enumerate(combinations(best[:_CURVED], 2)):
+        steps = [(i, j) for i in range(1 + curved[a]) for j in range(1 + curved[b]) if i or j]
+        pairs += [(a + i, b + j, _SURFACE, g) for i, j in steps]
+    return np.array(pairs, np.int64).reshape(-1, 4)
 
 
 class _Quadratic:
@@ -187,7 +196,7 @@ class _Quadratic:
         self.slope = ((fit.score[:, None] * multipliers).T @ matrix).ravel() / self.dispersion
 
         # Standard deviations run from one standard error to a size that no effect exceeds.
-        grid = np.geomspace(errors.clip(max=0.5), 2.0, _PRIOR.size - 1, axis=1) ** 2
+        grid = np.geomspace(errors.clip(max=0.5), 2.0, len(_SIZES), axis=1) ** 2
         self.variances = np.repeat(np.pad(grid, ((0, 0), (1, 0))), _N_KINDS, axis=0)
         self.variances[_CONSTANT::_N_KINDS] = _CONSTANT_SD**2
         self.variances[_CONSTANT::_N_KINDS][np.ptp(multipliers, axis=0) == 0] = 0.0
@@ -209,7 +218,7 @@ class _Quadratic:
             self.bounds,
             self.kinds,
             self.variances,
-            np.tile(_PRIOR, (len(self.variances), 1)),
+            np.tile(_PRIOR, (beta.shape[1], 1)),
             n_draws,
             random.integers(2**63, dtype=np.uint64),
         )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from tauforest import checks
 from tauforest.checks import Floats
@@ -123,7 +124,7 @@ class BaseModel:
 
 @dataclass(frozen=True)
 class BaseFit:
-    """tau with its model-based standard error, and the log-likelihood.
+    """tau with its standard error, and the log-likelihood.
 
     For GLMs the log-likelihood leaves out terms that no parameter enters.
     """
@@ -134,6 +135,30 @@ class BaseFit:
     penalised: bool
 
 
+def centred(values: Floats, weight: Floats) -> Floats:
+    """Values, or columns, less their weighted mean."""
+    return values - weight @ values / (weight.sum() + 1e-300)
+
+
+def unit_totals(values: Floats, unit: Any) -> Floats:
+    """Sums of values, or of columns, by cluster; one row per cluster present."""
+    index = np.unique(unit, return_inverse=True)[1]
+    members = sparse.csr_array((np.ones(index.size), (index, np.arange(index.size))))
+    return members @ values
+
+
+def robust_variance(fit: Fit, v: Floats, unit: Any, extra: Any = 0.0) -> float:
+    """The model's variance of tau, times the clustered scores' variance over the model's.
+
+    `extra` is added to each row's score for tau.
+    """
+    curvature = np.abs(fit.curvature)
+    v = centred(v, curvature)
+    totals = unit_totals((fit.score * v + extra)[curvature > 0], unit[curvature > 0])
+    ratio = totals @ totals / (curvature @ v**2 + 1e-300) * totals.size / max(totals.size - 1, 1)
+    return float((1.0 if fit.penalised else ratio) / fit.information)
+
+
 def fit_base(
     y: Any,
     v: Any,
@@ -141,30 +166,34 @@ def fit_base(
     link: str | None = None,
     offset: Any = None,
     sample_weight: Any = None,
+    groups: Any = None,
     exposure: Any = None,
     ties: str = "efron",
 ) -> BaseFit:
-    """Fit one effect for all. With the treatment as `v`, this is the crude model."""
+    """Fit one effect for all. With the treatment as `v`, this is the crude model.
+
+    The standard error is robust where the model's own would be wrong: with weights or clusters,
+    and for the normal and Poisson families.
+    """
     design = checks.numbers(v, "v")
-    outcome = read_outcome(y, family, link, design.size, exposure, ties)
-    weight = checks.weights(sample_weight, design.size)
-    scale = 1.0 if sample_weight is None else np.sum(sample_weight) / weight.sum()
-    known = (
-        np.zeros(design.size) if offset is None else checks.numbers(offset, "offset", design.size)
+    n = design.size
+    outcome, weight = (
+        read_outcome(y, family, link, n, exposure, ties),
+        checks.weights(sample_weight, n),
     )
-    base = BaseModel(outcome, weight)
-    fit = base.fit(known / outcome.unit, design)
-    loss, dispersion = fit.loss * scale, 1 / scale
-    if family in ("normal", "poisson"):
-        mean = known / outcome.unit + outcome.shift + fit.theta[0] + fit.tau * design
-        mean = mean if outcome.is_linear else np.exp(mean)
-        squares = (outcome.columns[:, 0] - mean) ** 2 / (mean if family == "poisson" else 1)
-        dispersion = weight @ squares / max(base.rows.size - 2, 1)
+    known = np.zeros(n) if offset is None else checks.numbers(offset, "offset", n)
+    fit = BaseModel(outcome, weight).fit(known / outcome.unit, design)
+    variance = 1 / fit.information
+    if family in ("normal", "poisson") or sample_weight is not None or groups is not None:
+        variance = robust_variance(fit, design, checks.units(groups, n))
+
+    scale = 1.0 if sample_weight is None else np.sum(sample_weight) / weight.sum()
+    loss = fit.loss
     if family == "cox":  # the risk sets' sums were scaled with the weights
-        loss += scale * np.log(scale) * (weight @ outcome.columns[:, 1])
+        loss += np.log(scale) * (weight @ outcome.columns[:, 1])
     if outcome.kernel == "weibull" and outcome.basis is not None:  # the density's Jacobian
         position, event = outcome.columns.T
         width = outcome.basis.high - outcome.basis.low
-        loss += scale * (weight * event) @ (outcome.basis.low + position * width + np.log(width))
-    se = np.sqrt(dispersion / fit.information)
-    return BaseFit(fit.tau * outcome.unit, float(se * outcome.unit), float(-loss), fit.penalised)
+        loss += (weight * event) @ (outcome.basis.low + position * width + np.log(width))
+    se = float(np.sqrt(variance) * outcome.unit)
+    return BaseFit(fit.tau * outcome.unit, se, float(-loss * scale), fit.penalised)

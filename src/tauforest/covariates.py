@@ -100,6 +100,25 @@ class Encoding:
                 x[:, j] = _codes(frame[name], name, labels)
         return x
 
+    def dummies(self, x: Floats, columns: Any = None) -> pd.DataFrame:
+        """An intercept and the chosen columns as regression terms; by default, all."""
+        chosen = (
+            self.names if columns is None else [columns] if isinstance(columns, str) else columns
+        )
+        terms: list[tuple[str, Any]] = [("(intercept)", np.ones(len(x)))]
+        for name in map(str, chosen):
+            j = self.names.index(checks.choice(name, "a column", self.names))
+            values, labels, missing = x[:, j], self.levels[j], np.isnan(x[:, j])
+            if labels is None:
+                terms.append((name, np.where(missing, np.nanmean(values), values)))
+            else:
+                codes = np.unique(values[~missing]).astype(int)[1:]
+                terms += [(f"{name}: {labels[code]}", values == code) for code in codes]
+            if missing.any():
+                terms.append((f"{name} missing", missing))
+        names, arrays = zip(*terms, strict=True)
+        return pd.DataFrame(np.column_stack(arrays), columns=names)
+
 
 def _codes(series: pd.Series, name: str, labels: list[str]) -> Floats:
     codes, present = pd.factorize(series)

@@ -37,6 +37,10 @@ class Design:
     def n(self) -> int:
         return len(self.x)
 
+    @property
+    def n_units(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.unit, self.weight)))
+
     def folds(self, seed: int) -> NDArray[np.int64]:
         """Each row's fold. Clusters stay whole, and the arms are spread evenly over the folds."""
         mass = np.bincount(self.unit, self.weight)
@@ -44,7 +48,7 @@ class Design:
             count = np.count_nonzero((self.treated == arm) & (self.weight > 0))
             if count < 2 * N_FOLDS:
                 raise ValueError(f"{count} rows are {name}; at least {2 * N_FOLDS} are needed")
-        if np.count_nonzero(mass) < N_FOLDS:
+        if self.n_units < N_FOLDS:
             raise ValueError(f"fewer than {N_FOLDS} clusters have any weight")
         share = np.bincount(self.unit, self.weight * self.treated) / np.where(mass > 0, mass, 1)
         order = np.lexsort((np.random.default_rng(seed).random(mass.size), share, mass > 0))

@@ -13,6 +13,7 @@ from tauforest.core.grow import grow_trees
 from tauforest.core.jit import Entry
 from tauforest.core.lanes import WIDTH
 from tauforest.core.layout import Data, Model, Rules, Trees
+from tauforest.design import Design
 from tauforest.threads import in_batches
 
 Integers = NDArray[np.int64]
@@ -59,18 +60,22 @@ class Ensemble:
     rows: Integers
     node_fits: Integers  # counts by status
 
-    def _own(self, n: int, out_of_bag: bool) -> Integers:
-        own = np.full(n, -1)
-        if out_of_bag:
-            own[self.rows] = np.arange(self.rows.size)
-        return own
+    def _own(self, n_queries: int, identity: Integers | None) -> Integers:
+        """Each query's position in `rows`, or -1."""
+        if identity is None:
+            return np.full(n_queries, -1)
+        position = np.full(max(self.rows.max(), identity.max()) + 1, -1)
+        position[self.rows] = np.arange(self.rows.size)
+        return position[identity]
 
-    def sums(self, x: Floats, out_of_bag: bool, statistics: Floats, n_threads: int) -> Floats:
+    def sums(
+        self, x: Floats, identity: Integers | None, statistics: Floats, n_threads: int
+    ) -> Floats:
         """Per query, the forest-weighted sums of up to eight statistics of the training rows.
 
-        With `out_of_bag`, `x` is the training matrix and each row skips the trees that drew it.
+        `identity` says which training row each query is; it then skips the trees that drew it.
         """
-        own, k = self._own(len(x), out_of_bag), statistics.shape[1]
+        own, k = self._own(len(x), identity), statistics.shape[1]
         ordered = np.zeros((self.rows.size, WIDTH))
         ordered[:, :k] = statistics[self.rows]
 
@@ -86,10 +91,10 @@ class Ensemble:
         return sum(parts, np.zeros((len(x), WIDTH)))[:, :k]
 
     def per_query(
-        self, function: Entry, x: Floats, out_of_bag: bool, n_threads: int, *arguments: Any
+        self, function: Entry, x: Floats, identity: Integers | None, n_threads: int, *arguments: Any
     ) -> list[Any]:
         """Run an entry point of `core.predict` that handles one query at a time."""
-        own = self._own(len(x), out_of_bag)
+        own = self._own(len(x), identity)
 
         def work(batch: slice) -> Any:
             return function(self.trees, self.n_levels, x[batch], own[batch], *arguments)
@@ -99,18 +104,25 @@ class Ensemble:
         return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
 
 
-def grow(
-    base: BaseModel,
-    data: Data,
-    model: Model,
-    rules: Rules,
-    seeds: NDArray[np.uint64],
-    honest: bool,
-    n_threads: int,
-) -> Ensemble:
+@dataclass(frozen=True)
+class Growth:
+    """A forest's settings."""
+
+    rules: Rules
+    n_trees: int
+    honest: bool
+    seed: int
+    n_threads: int
+
+
+def grow(design: Design, base: BaseModel, table: Floats, model: Model, growth: Growth) -> Ensemble:
     """One tree per seed, each on half of the units."""
+    data = core_data(
+        design.x, design.encoding.n_levels, base.rows, table, design.treated, design.unit
+    )
+    seeds, rules = tree_seeds(growth.seed, growth.n_trees), growth.rules
     drawn = max((int(data.unit.max()) + 1) // 2, 1)
-    filling = drawn // 2 if honest else 0
+    filling = drawn // 2 if growth.honest else 0
 
     def work(batch: slice) -> tuple[Trees, Integers]:
         likelihood = base.outcome.likelihood
@@ -118,6 +130,6 @@ def grow(
 
     size = max(_ROWS_PER_BATCH // len(data.x), 1)
     parts, counts = zip(
-        *in_batches(work, seeds.size, size, n_threads, "Growing trees"), strict=True
+        *in_batches(work, seeds.size, size, growth.n_threads, "Growing trees"), strict=True
     )
     return Ensemble(joined(list(parts)), data.n_levels, base.rows, np.sum(counts, axis=0))

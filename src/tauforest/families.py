@@ -87,6 +87,11 @@ class Outcome:
         """Is the loss exactly quadratic?"""
         return self.link == "identity"
 
+    @property
+    def is_time(self) -> bool:
+        """Was the outcome given as times to an event?"""
+        return self.family == "cox" or (self.basis is not None and self.basis.log_shift == 0)
+
     def take(self, rows: Any) -> Self:
         """These rows, under the same model."""
         return replace(

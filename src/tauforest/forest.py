@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,15 +11,18 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
+from tauforest.calibrated import Calibrated
 from tauforest.checks import Floats
 from tauforest.core import newton
 from tauforest.core.layout import TEST_SCALE, Rules
 from tauforest.covariates import as_frame
 from tauforest.design import Design, screened
+from tauforest.ensemble import Growth, Integers
 from tauforest.families import Outcome, read_outcome
-from tauforest.local import Growth, LocalForest
+from tauforest.local import LocalForest
 from tauforest.methods import GAO_FAMILIES, METHODS, Method, design_columns
 from tauforest.overlap import find_overlap
+from tauforest.questions import Questions
 from tauforest.scales import effect_scale
 from tauforest.screening import DataWarning
 from tauforest.threads import thread_count
@@ -30,7 +34,7 @@ class FitWarning(UserWarning):
     """Some estimates are penalised or missing."""
 
 
-class ModelForest(BaseEstimator):
+class ModelForest(Questions, BaseEstimator):
     """Model-based forest for tau(x), the treatment's effect on the linear predictor.
 
     In every family tau > 0 means that treatment shifts the outcome up, so that a hazard ratio
@@ -41,7 +45,7 @@ class ModelForest(BaseEstimator):
         self,
         family: str = "normal",
         link: str | None = None,
-        method: str = "robinson",
+        method: str = "calibrated",
         n_estimators: int = 500,
         min_samples_leaf: int = 14,
         min_samples_arm: int = 8,
@@ -94,11 +98,16 @@ class ModelForest(BaseEstimator):
                 f"not for {self.family}"
             )
         growth = self._growth(method, design)
-        propensity, arms = _nuisances(method, design, outcome, propensity, offset, growth)
-        known, v = design_columns(method, design, outcome, propensity, arms)
-        self.forest_ = LocalForest.fit(design, outcome, known, v, growth)
+        propensity = None if propensity is None else checks.propensities(propensity, design.n)
+        arms = None if offset is None else checks.offsets(offset, design.n) / outcome.unit
+        propensity, arms = _nuisances(method, design, outcome, propensity, arms, growth)
+        kind = Calibrated if self.method == "calibrated" else LocalForest
+        columns = design_columns(method, design, outcome, propensity, arms)
+        self.forest_: Calibrated | LocalForest = kind.fit(design, outcome, *columns, growth)
 
         self.design_, self.outcome_, self.propensity_ = design, outcome, propensity
+        self._arms, self._growth_used = arms, replace(growth, n_threads=1)
+        self._calibrated: Calibrated | None = None
         self.feature_names_in_ = np.array(design.encoding.names)
         self.n_features_in_ = len(design.encoding.names)
         self.scale_ = effect_scale(outcome)
@@ -106,7 +115,7 @@ class ModelForest(BaseEstimator):
         if self.overlap_.findings:
             warnings.warn(str(self.overlap_), DataWarning, stacklevel=2)
         self._oob: Floats | None = None
-        fits = self.forest_.ensemble.node_fits
+        fits = self.forest_.node_fits
         self.diagnostics_ = {
             "node_fits": int(fits.sum()),
             "failed_node_fits": int(fits[newton.FAILED]),
@@ -139,9 +148,34 @@ class ModelForest(BaseEstimator):
         seed, n_threads = checks.seed(self.random_state), thread_count(self.n_jobs)
         return Growth(rules, n_trees, bool(self.honest), seed, n_threads)
 
-    def _effects(self, x: Floats, out_of_bag: bool) -> tuple[Floats, dict[str, int]]:
-        tau, status = self.forest_.effects(x, out_of_bag, thread_count(self.n_jobs))
+    def _running(self) -> Growth:
+        """The fit's settings, with today's number of threads."""
+        return replace(self._growth_used, n_threads=thread_count(self.n_jobs))
+
+    def _stack(self) -> Calibrated:
+        check_is_fitted(self)
+        if isinstance(self.forest_, Calibrated):
+            return self.forest_
+        if self._calibrated is None:
+            given = METHODS["calibrated"], self.design_, self.outcome_
+            nuisances = _nuisances(*given, self.propensity_, self._arms, self._running())
+            columns = design_columns(*given, *nuisances)
+            self._calibrated = Calibrated.fit(
+                self.design_, self.outcome_, *columns, self._running()
+            )
+        return self._calibrated
+
+    def _effects(self, x: Floats, identity: Integers | None) -> Floats:
+        n_threads, unit = thread_count(self.n_jobs), self.outcome_.unit
+        if isinstance(self.forest_, Calibrated):
+            return self.forest_.effects(x, identity, n_threads) * unit
+        tau, status = self.forest_.effects(x, identity, n_threads)
         penalised, missing = (int((status == s).sum()) for s in (newton.PENALISED, newton.FAILED))
+        if identity is not None:
+            self.diagnostics_ |= {
+                "penalised_oob_effects": penalised,
+                "missing_oob_effects": missing,
+            }
         if penalised or missing:
             warnings.warn(
                 f"of {tau.size} effects, {penalised} are penalised and {missing} are missing: "
@@ -149,21 +183,25 @@ class ModelForest(BaseEstimator):
                 FitWarning,
                 stacklevel=3,
             )
-        return tau * self.outcome_.unit, {"penalised": penalised, "missing": missing}
+        return tau * unit
 
     def predict(self, X: Any) -> Floats:
         """tau(x) for new rows. For the training rows use `oob_effect_`."""
         check_is_fitted(self)
-        return self._effects(self.design_.encoding.encode(X), out_of_bag=False)[0]
+        return self._effects(self.design_.encoding.encode(X), None)
+
+    def _out_of_bag(self) -> Floats:
+        check_is_fitted(self)
+        if isinstance(self.forest_, Calibrated):
+            return self.forest_.held_out * self.outcome_.unit
+        if self._oob is None:
+            self._oob = self._effects(self.design_.x, np.arange(self.design_.n))
+        return self._oob.copy()
 
     @property
     def oob_effect_(self) -> Floats:
         """tau for each training row from the trees that left it out, computed on first use."""
-        check_is_fitted(self)
-        if self._oob is None:
-            self._oob, counts = self._effects(self.design_.x, out_of_bag=True)
-            self.diagnostics_ |= {f"{name}_oob_effects": count for name, count in counts.items()}
-        return self._oob.copy()
+        return self._out_of_bag()
 
     def save(self, path: str | Path) -> None:
         """Write the fitted model, which holds patient-level data, for `tauforest.load`."""
@@ -174,11 +212,14 @@ class ModelForest(BaseEstimator):
 
 
 def _nuisances(
-    method: Method, design: Design, outcome: Outcome, propensity: Any, offset: Any, growth: Growth
+    method: Method,
+    design: Design,
+    outcome: Outcome,
+    propensity: Floats | None,
+    arms: Floats | None,
+    growth: Growth,
 ) -> tuple[Floats | None, Floats | None]:
-    """The propensity and the arms' linear predictors on the internal scale, given or fitted."""
-    propensity = None if propensity is None else checks.propensities(propensity, design.n)
-    arms = None if offset is None else checks.offsets(offset, design.n)
+    """Fit those that the method needs and that are not given. `arms` is on the internal scale."""
     if method.centred and propensity is None:
         from tauforest.nuisance import propensity_of  # LightGBM takes seconds to import
 
@@ -186,5 +227,5 @@ def _nuisances(
     if method.needs_arms and arms is None:
         from tauforest.nuisance import arms_of
 
-        arms = arms_of(design, outcome, growth.seed, growth.n_threads)
-    return propensity, None if arms is None else arms / outcome.unit
+        arms = arms_of(design, outcome, growth.seed, growth.n_threads) / outcome.unit
+    return propensity, arms

@@ -5,31 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from tauforest import ensemble
 from tauforest.base_model import BaseModel
 from tauforest.checks import Floats
 from tauforest.core import newton, predict
-from tauforest.core.layout import Model, Rules
+from tauforest.core.layout import Model
 from tauforest.design import Design
-from tauforest.ensemble import Ensemble, Integers
+from tauforest.ensemble import Ensemble, Growth, Integers, grow
 from tauforest.families import Outcome
-
-
-@dataclass(frozen=True)
-class Growth:
-    """A forest's settings."""
-
-    rules: Rules
-    n_trees: int
-    honest: bool
-    seed: int
-    n_threads: int
-
-    def grow(self, design: Design, base: BaseModel, table: Floats, model: Model) -> Ensemble:
-        n_levels = design.encoding.n_levels
-        data = ensemble.core_data(design.x, n_levels, base.rows, table, design.treated, design.unit)
-        seeds = ensemble.tree_seeds(self.seed, self.n_trees)
-        return ensemble.grow(base, data, model, self.rules, seeds, self.honest, self.n_threads)
 
 
 def moments(score: Floats, curvature: Floats, v: Floats) -> Floats:
@@ -65,15 +47,21 @@ class LocalForest:
         overall = base.fit(offset, v)
         table, model = base.table(offset, v), base.model(overall.theta)
         exact = moments(overall.score, overall.curvature, v) if outcome.is_linear else None
-        trees = growth.grow(design, base, table, model)
+        trees = grow(design, base, table, model, growth)
         return cls(trees, outcome, table, model, exact, overall.penalised)
 
-    def effects(self, x: Floats, out_of_bag: bool, n_threads: int) -> tuple[Floats, Integers]:
+    @property
+    def node_fits(self) -> Integers:
+        return self.ensemble.node_fits
+
+    def effects(
+        self, x: Floats, identity: Integers | None, n_threads: int
+    ) -> tuple[Floats, Integers]:
         """tau and the status of its fit, per query."""
         if self.moments is not None:
-            step = newton_step(self.ensemble.sums(x, out_of_bag, self.moments, n_threads))[1]
+            step = newton_step(self.ensemble.sums(x, identity, self.moments, n_threads))[1]
             status = np.where(np.isnan(step), newton.FAILED, newton.CONVERGED)
             return self.model.start[-1] + step, status
         arguments = self.outcome.likelihood, self.table, self.model
-        tau, status = self.ensemble.per_query(predict.refit, x, out_of_bag, n_threads, *arguments)
+        tau, status = self.ensemble.per_query(predict.refit, x, identity, n_threads, *arguments)
         return tau, status

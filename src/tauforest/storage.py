@@ -26,6 +26,13 @@ MAX_BYTES = 16_000_000_000  # unpacked
 # Class names are part of the format; the modules that hold them are not.
 ESTIMATORS = {"ModelForest": "tauforest.forest", "PredMOB": "tauforest.predmob"}
 PARTS = {
+    "Additive": "tauforest.additive",
+    "Calibrated": "tauforest.calibrated",
+    "Columns": "tauforest.additive",
+    "Growth": "tauforest.ensemble",
+    "Rules": "tauforest.core.layout",
+    "StepForest": "tauforest.calibrated",
+    "Term": "tauforest.terms",
     "Basis": "tauforest.basis",
     "Design": "tauforest.design",
     "EffectScale": "tauforest.scales",

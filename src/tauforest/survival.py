@@ -16,7 +16,7 @@ class Hazard:
     times: Floats
     cumulative: Floats
 
-    def at(self, t: Floats, before: bool = False) -> Floats:
+    def at(self, t: Floats | float, before: bool = False) -> Floats:
         """Its value at t, or just before."""
         steps = np.searchsorted(self.times, t, "left" if before else "right")
         return np.append(0.0, self.cumulative)[steps]
