@@ -6,7 +6,7 @@ import numpy as np
 
 from tauforest.checks import Floats
 from tauforest.core.fluctuation import ORDERED, TWO_VALUED
-from tauforest.core.layout import Rules, Trees
+from tauforest.core.layout import FIRST_MEMBER, LEAF, VARIABLE, Rules, Trees
 from tauforest.core.palm import Linear, grow_palm_trees, mean_leaf_effect
 from tauforest.ensemble import core_data, joined
 from tauforest.predmob.adjustment import Weighting
@@ -66,6 +66,7 @@ def grow_forest(
     size = max(min(_ROWS_PER_BATCH // max(rows_per_tree, 1), -(-seeds.size // n_threads)), 1)
     parts, measures = zip(*in_batches(work, seeds.size, size, n_threads, "Growing"), strict=True)
     trees = joined(list(parts))
+    trees.nodes[trees.nodes[:, VARIABLE] == LEAF, FIRST_MEMBER:] = 0  # members are not kept
     return (
         trees,
         np.concatenate(measures).mean(axis=0),
