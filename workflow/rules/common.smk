@@ -7,7 +7,7 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 from tauforest.dag.config import check_config
-from tauforest.dag.digest import PACKAGE, code_digest
+from tauforest.dag.digest import PACKAGE, code_digest, file_digest
 
 ROOT = Path(workflow.basedir)
 ENV = str(ROOT / "envs" / "conda.yaml")

@@ -5,7 +5,8 @@ rule compile:
     log:
         "logs/compile.log",
     params:
-        code=lambda wildcards: code_digest(PACKAGE / "core" / "__main__.py"),
+        # Even a comment counts here, as it does in the name of the cache folder.
+        sources=[file_digest(path) for path in sorted(PACKAGE.glob("core/*.py"))],
     threads: 1
     priority: 10
     resources:

@@ -1,0 +1,107 @@
+"""Tiny runs of the real DAG, from a copy of the project in a folder with a space in its name."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+ROOT = Path(__file__).parents[2]
+STUDY = {"setups": ["C"], "families": ["normal", "cox"], "n": [200], "p": [5]}
+METHODS = ["naive", "robinson_w", "robinson"]
+TINY = {"trees": 40, "test_rows": 50, "run": ["main"]}
+TINY["studies"] = {"main": STUDY | {"methods": METHODS}}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a project")
+    for name in ("src", "workflow", "config", "profiles", "envs"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "Snakefile", folder)
+    (folder / "python env").symlink_to(sys.prefix)
+    snakemake(folder, "--cores", "2")
+    return folder
+
+
+def snakemake(project, *options, fails=False, **settings):
+    default = yaml.safe_load((ROOT / "config" / "config.yaml").read_text())
+    config = dict.fromkeys(default, False) | {"simulation": TINY | settings}
+    (project / "tiny.yaml").write_text(yaml.safe_dump(config))
+    python = project / "python env" / Path(sys.executable).relative_to(sys.prefix)
+    run = subprocess.run(
+        [python, "-m", "snakemake", *options, "--configfile", "tiny.yaml"],
+        cwd=project,
+        env=os.environ | {"PYTHONPATH": str(project / "src")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert bool(run.returncode) == fails, run.stdout
+    return run.stdout
+
+
+def due(project, **settings):
+    """The rules that a run would execute."""
+    output = snakemake(project, "--dry-run", **settings)
+    return set(re.findall(r"^(?:local)?rule (?:simulation_)?(\w+):", output, re.MULTILINE))
+
+
+def test_writes_the_documented_files(project):
+    results = project / "results" / "simulation"
+    mse, ratios = (pd.read_csv(results / name) for name in ("mse.csv", "ratios.csv"))
+    assert ", ".join(mse) == "setup, overlay, family, n, p, method, replicate, mse"
+    assert ", ".join(ratios) == (
+        "family, setup, n, p, numerator, denominator, ratio, se_log, lower, upper"
+    )
+    assert len(mse) == 2 * 2 * len(METHODS)
+    means = mse.groupby("method")["mse"].mean()
+    assert means["robinson"] < means["naive"] / 2  # setup C is strongly confounded
+    html = (project / "results" / "report.html").read_text(encoding="utf-8")
+    assert "2 replicates per cell, seed 1" in html
+    assert f"{ratios['ratio'][0]:.3f}" in html
+    assert all(link.startswith(("data:", "#")) for link in re.findall('(?:src|href)="(.*?)"', html))
+
+
+def test_second_run_has_nothing_to_do(project):
+    assert "Nothing to be done" in snakemake(project, "--cores", "2")
+
+
+def test_results_do_not_depend_on_cores_or_batch_size(project, tmp_path):
+    tables = ["results/simulation/mse.csv", "results/simulation/ratios.csv"]
+    snakemake(project, *tables, "--cores", "1", "--directory", tmp_path, batch_size=1)
+    for table in tables:
+        assert (tmp_path / table).read_bytes() == (project / table).read_bytes()
+
+
+def test_config_change_reruns_only_what_it_affects(project):
+    after_forests = {"analysis", "figures_main", "results", "report", "all"}
+    assert due(project, trees=41) == {"forests", *after_forests}
+
+
+@pytest.mark.parametrize(
+    ("file", "edit", "expected", "spared"),
+    [
+        ("report/study_figures.py", "\nEDITED = 1\n", {"figures_main"}, {"analysis", "forests"}),
+        ("core/grow.py", "\nEDITED = 1\n", {"compile", "forests"}, {"data"}),
+    ],
+)
+def test_code_change_reruns_only_what_it_affects(project, file, edit, expected, spared):
+    path = project / "src" / "tauforest" / file
+    original = path.read_bytes()
+    try:
+        path.write_bytes(original + edit.encode())
+        rules = due(project)
+    finally:
+        path.write_bytes(original)
+    assert expected <= rules
+    assert not spared & rules
+
+
+def test_mistyped_key_stops_the_run(project):
+    assert "'replicats'" in snakemake(project, "--cores", "1", fails=True, replicats=3)
