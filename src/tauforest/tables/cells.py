@@ -1,6 +1,8 @@
 """What a column's cells mean: missing values, numbers, labels."""
 
+import re
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -91,7 +93,7 @@ def factor(table: Table, column: pd.Series) -> pd.Series:
         return column.cat.remove_unused_categories()
     values = numbers_where_possible(table, column)
     column = values if values.count() == column.count() else column
-    present = sorted(column.dropna().unique())
+    present = sorted(column.dropna().unique(), key=_natural)
     declared = table.value_labels.get(str(column.name), {})
     labels = {value: declared.get(value, label_text(value)) for value in present}
     kind = pd.CategoricalDtype(list(dict.fromkeys(labels.values())), column.name in table.ordered)
@@ -124,6 +126,15 @@ def covariate(table: Table, column: pd.Series) -> pd.Series:
             "column in --factors to keep them apart."
         )
     return factor(table, column)
+
+
+def _natural(label: object) -> Any:
+    """A key that puts "<20" before "20-50" before ">50", and "T2" before "T10"."""
+    if not isinstance(label, str):
+        return label
+    parts = re.split(r"([0-9]{1,15})", label.lstrip("<>=≤≥ "))
+    words = [int(part) if position % 2 else part for position, part in enumerate(parts)]
+    return words[:2], label[0] not in "<≤", words, label
 
 
 def _other(mark: str) -> str:

@@ -100,7 +100,7 @@ class Cohort:
             lines.append(f"Outcome levels: {' < '.join(self.y.cat.categories)}.")
         for reason, n in self.left_out().iterrows():
             lines.append(
-                f"Rows left out, {reason}: {n.sum():,} ({n['treated']:,} with {about.treated}, "
+                f"Rows left out: {n.sum():,}, {reason} ({n['treated']:,} with {about.treated}, "
                 f"{n['control']:,} with {about.control})."
             )
         kinds = [

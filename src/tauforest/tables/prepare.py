@@ -81,7 +81,7 @@ class _Preparation:
             if name in self.table.frame:
                 with self._collecting():
                     meets = roles.meets(self.table, self._column(name), operator, value)
-                    self._leave_out(~meets, f"not {name} {operator} {value}")
+                    self._leave_out(~meets, f"condition {name} {operator} {value} not met")
         if (self.rows["reason"] != "").all():
             raise TableError(*self.problems, "No row meets the --where conditions.")
 
@@ -213,13 +213,21 @@ class _Preparation:
                 + " Competing events are censored, so the hazard ratio is cause-specific, and "
                 "survival is that of a world without them." * (event_role == "event")
             )
+        treated, control = named("treatment", arms.yes), named("treatment", arms.no)
+        occurrence = named(event_role, event.yes) if event else None
+        if names := self.settings.arm_names:
+            self.notes.append(f"{names[0]} stands for {treated}, and {names[1]} for {control}.")
+            treated, control = names[:2]
+        if occurrence and (name := self.settings.event_name):
+            self.notes.append(f"The event, {name}, is {occurrence}.")
+            occurrence = name
         return Description(
             file_name=Path(self.settings.file).name,
             sha256=file_digest(self.settings.file),
             roles=self.roles,
-            treated=named("treatment", arms.yes),
-            control=named("treatment", arms.no),
-            event=named(event_role, event.yes) if event else None,
+            treated=treated,
+            control=control,
+            event=occurrence,
             unused_columns=self.unused,
             adjusts_for_cluster=COVARIATE + self.roles.get("cluster", "") in self.rows,
             notes=self.notes,

@@ -58,6 +58,8 @@ class Settings:
 
     title: str | None = None
     source: str | None = None
+    arm_names: list[str] = field(default_factory=list)
+    event_name: str | None = None
     horizon: float | None = None
     time_unit: str | None = None
     subgroups: list[str] = field(default_factory=list)
@@ -107,6 +109,7 @@ class Settings:
             ("--trees", "from 50 to 10,000", 50 <= self.trees <= 10_000),
             ("--seed", "from 0 to 2,000,000,000", 0 <= self.seed <= 2_000_000_000),
             ("--horizon", "positive", self.horizon is None or self.horizon > 0),
+            ("--arm-names", "two names, treated first", len(set(self.arm_names)) in (0, 2)),
             ("--censor-at", "positive", self.censor_at is None or self.censor_at > 0),
         ]
         problems += [f"{option} must be {span}." for option, span, holds in ranges if not holds]

@@ -1,0 +1,1 @@
+"""The analysis of one table: the fits, the findings, and the files that hold them."""

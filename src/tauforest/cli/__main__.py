@@ -1,0 +1,5 @@
+import sys
+
+from tauforest.cli import main
+
+sys.exit(main())

@@ -1,0 +1,48 @@
+"""`tauforest predict`: a saved model's effects for the rows of a table."""
+
+from pathlib import Path
+from typing import Any
+
+from tauforest.analysis.effects import new_effects, write_effects
+from tauforest.storage import load
+from tauforest.tables.read import read_table
+
+OUR_HEADER = b"row,effect,lower,upper,"
+
+
+def run(
+    model: Path,
+    file: Path,
+    out: Path,
+    cores: int,
+    id: str | None = None,
+    missing: list[str] | None = None,
+    **reading: Any,
+) -> None:
+    _check_target(out, file)
+    forest = load(model)
+    table = read_table(file, list(forest.feature_names_in_), **reading)
+    effects = new_effects(forest, table, missing or [], id, cores)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_effects(effects, out)
+
+    comparison = getattr(forest, "table_", {}).get("comparison", "treated versus control")
+    print(*table.notes, f"Wrote {len(effects):,} effects of {comparison} to {out}.", sep="\n")
+    print("An effect above 0 means a higher outcome, or a longer time, with treatment.")
+    if beyond := (effects["beyond_training_range"] != "").sum():
+        print(f"{beyond:,} rows lie beyond the training rows' range, and are marked.")
+    print("For the rows that the model was fitted to, use the out-of-bag effects in effects.csv.")
+
+
+def _check_target(out: Path, file: Path) -> None:
+    """Only an earlier table of predictions may be replaced."""
+    if out.suffix.lower() not in (".csv", ".txt", ""):
+        raise ValueError(f"The effects are written as CSV, so --out cannot end in {out.suffix}.")
+    if out.exists() and out.stat().st_size:
+        with open(out, "rb") as earlier:
+            header = earlier.readline(1000)
+        ours = header.startswith(OUR_HEADER) and b"beyond_training_range" in header
+        if not ours or out.samefile(file):
+            raise ValueError(
+                f"{out} exists, and holds no earlier predictions. Choose another --out."
+            )

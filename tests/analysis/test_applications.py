@@ -1,0 +1,50 @@
+import dataclasses
+import os
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tauforest.base_model import fit_base
+from tauforest.cli.options import parser
+from tauforest.dag.config import check_config
+from tauforest.studies.applications import APPLICATIONS
+from tauforest.tables.prepare import prepare
+from tauforest.tables.settings import Settings
+
+ROOT = Path(__file__).parents[2]
+SCHEMAS = ROOT / "workflow" / "schemas"
+
+
+def test_rotterdam_s_crude_fit_is_that_of_r():
+    cohort = prepare(Settings(**APPLICATIONS["rotterdam"]))
+    assert (len(cohort.used), cohort.treatment.sum(), cohort.events.sum()) == (1546, 339, 877)
+    assert fit_base(cohort.y, cohort.treatment, "cox").tau == pytest.approx(0.08012815, abs=1e-6)
+
+
+@pytest.mark.skipif("ALS_SURVIVAL" not in os.environ, reason="needs ALS_SURVIVAL=ALSsurvdata.rda")
+def test_the_als_crude_fit_is_that_of_r():
+    cohort = prepare(Settings(file=os.environ["ALS_SURVIVAL"], **APPLICATIONS["als_survival"]))
+    assert (*cohort.X.shape, cohort.events.sum()) == (3306, 18, 913)
+    fit = fit_base(cohort.y, cohort.treatment, "cox")
+    assert fit.tau == pytest.approx(0.2180617, abs=1e-6)
+    assert fit.loglik == pytest.approx(-6829.423, abs=1e-3)
+
+
+def test_options_schema_and_settings_have_the_same_keys():
+    keys = {field.name for field in dataclasses.fields(Settings)}
+    schema = yaml.safe_load((SCHEMAS / "analyses.schema.yaml").read_text())
+    assert set(schema["$defs"]["settings"]["properties"]) == keys
+    analyze = parser()._subparsers._group_actions[0].choices["analyze"]
+    assert {action.dest for action in analyze._actions} == keys | {"help", "out", "cores"}
+
+
+def test_the_example_config_is_valid_and_mistakes_are_named(monkeypatch):
+    config = yaml.safe_load((ROOT / "config" / "own-data.yaml").read_text())
+    assert check_config(config, SCHEMAS) == []
+    monkeypatch.chdir(ROOT)
+    entry = config["analyses"]["chemotherapy"]
+    assert prepare(Settings(**entry)).X["age"].max() == 70
+    wrong = {"analyses": {"a": entry | {"treatmnet": "x"}}, "applications": {"als_survival": {}}}
+    typo, no_file = check_config(wrong, SCHEMAS)
+    assert "treatmnet" in typo and "'file' is a required" in no_file
