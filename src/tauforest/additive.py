@@ -105,7 +105,9 @@ class Learner:
         random, rows = np.random.default_rng(seed), np.flatnonzero(used & (self.design.weight > 0))
         if rows.size > _MOST_ROWS:
             rows = np.sort(random.choice(rows, _MOST_ROWS, replace=False))
-        base = BaseModel(self.outcome.take(rows), self.design.weight[rows])
+        outcome, weight = self.outcome.take(rows), self.design.weight[rows]
+        # Truncation can lead a model without covariates far astray, so the first pass ignores it.
+        base = BaseModel(outcome.untruncated(), weight)
         x, offset, multipliers = self.design.x[rows], self.offset[rows], self.multipliers[rows]
         eta, fit = offset, base.fit(offset)
         columns = self._screened(x, fit.score[:, None] * multipliers)
@@ -113,6 +115,8 @@ class Learner:
         beta = np.zeros((matrix.shape[1], multipliers.shape[1]))
         for count in range(_MOST_PASSES):
             if count == 1:
+                base = BaseModel(outcome, weight)
+                fit = base.fit(eta, start=fit.theta)
                 columns = replace(columns, pairs=_strongest_pairs(columns, matrix, beta))
                 matrix = columns.with_products(matrix)
                 beta = np.pad(beta, ((0, len(columns.pairs)), (0, 0)))

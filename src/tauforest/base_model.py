@@ -105,6 +105,10 @@ class BaseModel:
         ratio = np.sum((fit.score * v) ** 2) / information.sum()
         return float(max(ratio, least * np.average(self.weight, weights=information)))
 
+    def separates(self, treated: Floats) -> bool:
+        """Is the crude effect infinite, as when an arm has no events?"""
+        return self.fit(np.zeros(self.n), treated).penalised
+
     def fit(self, offset: Floats, v: Floats | None = None, start: Floats | None = None) -> Fit:
         """Maximum likelihood. Without `v`, tau stays 0."""
         design = np.zeros(self.n) if v is None else v

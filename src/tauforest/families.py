@@ -92,6 +92,12 @@ class Outcome:
         """Was the outcome given as times to an event?"""
         return self.family == "cox" or (self.basis is not None and self.basis.log_shift == 0)
 
+    def untruncated(self) -> Self:
+        """The same rows, as if all could have been observed."""
+        if self.kernel != "transformation":
+            return self
+        return replace(self, constants=self.constants * np.array([1, 0]))
+
     def take(self, rows: Any) -> Self:
         """These rows, under the same model."""
         return replace(
@@ -239,7 +245,9 @@ def _smooth(y: Any, n: int | None, family: str, link: str) -> Outcome:
             bounds[:, LOWER], log_shift = np.where(values > 0, values - 1, -np.inf), 1.0
         if np.unique(values).size < 2:
             raise ValueError("y has the same value in every row")
-    basis = Basis.spanning(bounds, 1 if family == "weibull" else BERNSTEIN_ORDER, log_shift)
+    basis = Basis.spanning(
+        bounds[:, [LOWER, UPPER]], 1 if family == "weibull" else BERNSTEIN_ORDER, log_shift
+    )
     lower, upper = bounds[:, LOWER], bounds[:, UPPER]
     truncated = np.isfinite(bounds[:, [ENTRY, CUTOFF]]).any()
     if family == "weibull" and not truncated and ((lower == upper) | np.isinf(upper)).all():

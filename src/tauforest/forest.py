@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
+from tauforest.base_model import BaseModel
 from tauforest.calibrated import Calibrated
 from tauforest.checks import Floats
 from tauforest.core import newton
@@ -116,13 +117,16 @@ class ModelForest(Questions, BaseEstimator):
             warnings.warn(str(self.overlap_), DataWarning, stacklevel=2)
         self._oob: Floats | None = None
         fits = self.forest_.node_fits
+        unbounded = self.forest_.penalised or BaseModel(outcome, design.weight).separates(
+            design.treated
+        )
         self.diagnostics_ = {
             "node_fits": int(fits.sum()),
             "failed_node_fits": int(fits[newton.FAILED]),
             "unbounded_node_fits": int(fits[newton.UNBOUNDED]),
-            "overall_fit_penalised": int(self.forest_.penalised),
+            "overall_fit_penalised": int(unbounded),
         }
-        if self.forest_.penalised:
+        if unbounded:
             warnings.warn(
                 "the likelihood has no maximum, as when an arm has no events; "
                 "the effects are penalised, and their size means little",

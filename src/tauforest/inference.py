@@ -60,12 +60,13 @@ def average(
     n_units = np.unique(unit).size
     if np.unique(design.treated[rows]).size < 2 or n_units < 2:
         return summary(np.nan, np.nan, n_units, level) | {"penalised": False}
-    fit = BaseModel(outcome.take(rows), design.weight[rows]).fit(offset + tau * v, v)
+    base = BaseModel(outcome.take(rows), design.weight[rows])
+    fit = base.fit(offset + tau * v, v)
     information = np.abs(fit.curvature) * centred(v, np.abs(fit.curvature)) ** 2 + 1e-300
     mean = np.average(tau, weights=information)
     se = np.sqrt(robust_variance(fit, v, unit, information * (tau - mean)))
     result = summary((mean + fit.tau) * outcome.unit, se * outcome.unit, n_units, level)
-    return result | {"penalised": fit.penalised}
+    return result | {"penalised": fit.penalised or base.separates(design.treated[rows])}
 
 
 def by_group(

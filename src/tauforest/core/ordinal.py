@@ -28,12 +28,13 @@ Sums = tuple[float, float, float, float, float, float, float, float, float, floa
 @inline
 def _logit_level(block: Floats, first: int, stop: int, low: float, high: float, tau: float) -> Sums:
     """Here P = F(high - eta) * (1 - F(low - eta)) * (1 - exp(low - high)): one exp per row."""
-    below, above = math.exp(low), math.exp(-high)
+    origin = high if high < math.inf else low if low > -math.inf else 0.0
+    below, above = math.exp(low - origin), math.exp(origin - high)
     loss = mass = g_low = g_high = g_tau = h_low = h_high = t_low = t_high = h_tau = splat(0.0)
     for i in range(first, stop, WIDTH):
         w = if_less(lane_numbers(), stop - i, load(block, WEIGHT, i), 0.0)
         v = load(block, DESIGN, i)
-        e = exp(load(block, OFFSET, i) + tau * v)
+        e = exp(load(block, OFFSET, i) + tau * v - origin)
         odds_low, odds_high = below / e, above * e
         both = (1.0 + odds_low) * (1.0 + odds_high)
         inverse = 1.0 / both
