@@ -29,7 +29,7 @@ DISTANCES = ("propensity", "logit", "mahalanobis")
 
 
 class Weighting(NamedTuple):
-    weights: Floats  # they sum to the number of rows
+    weights: Floats  # they sum to the number of rows that had any weight before
     units: np.ndarray  # what is subsampled: rows, clusters or matched sets
     propensity: Floats | None = None
     centre: float = 0.5  # the treatment is coded as its distance from this
@@ -45,7 +45,7 @@ def weigh(
         result = _matched(cohort, kind, distance)
     else:
         result = Weighting(design.weight, design.unit)
-    return result._replace(weights=result.weights / result.weights.mean())
+    return result._replace(weights=result.weights * design.weight.sum() / result.weights.sum())
 
 
 def _inverse_probability(cohort: Cohort, stabilize: bool, trim: float) -> Weighting:

@@ -52,7 +52,7 @@ def grow_forest(
             stacklevel=4,
         )
     weight, v = weighting.weights[rows], design.treated[rows] - weighting.centre
-    fit = fit_linear(outcome.take(rows), terms, v, weight / weight.mean(), cohort.offset[rows])
+    fit = fit_linear(outcome.take(rows), terms, v, weight, cohort.offset[rows])
     linear = Linear(terms, fit.table, fit.parameters, fit.limit)
     kinds = variable_kinds(cohort)
     data = core_data(design.x, kinds, rows, fit.table, design.treated, weighting.units)

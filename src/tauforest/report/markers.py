@@ -46,7 +46,7 @@ def balance_figure(balance: pd.DataFrame) -> Figure:
     axes, places = figure.subplots(), np.arange(len(top))
     axes.plot(top["before"], places, "o", color=VERMILION, label="As observed", clip_on=False)
     axes.plot(top["after"], places, "s", color=BLUE, label="After weighting", clip_on=False)
-    axes.axvline(0.1, color="black", linewidth=0.6, linestyle=":", label="0.1")
+    axes.axvline(0.1, color="black", linewidth=0.6, linestyle=":", label="Usual limit")
     axes.grid(axis="y")
     axes.set_yticks(places, _labels(top.index))
     axes.set(xlabel="Absolute standardised mean difference", xlim=0, ylim=(len(top) - 0.4, -0.6))

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tauforest.studies.markers.arms import ADJUSTMENTS
-from tauforest.studies.markers.results import GBSG2, MD, PI, Results
+from tauforest.studies.markers.results import GBSG2, MD, PI, Results, largest_mean
 from tauforest.studies.markers.scenarios import ACCURACY
 from tauforest.studies.markers.verdicts import Check, Claim
 
@@ -42,8 +42,8 @@ def _missed(r: Results, scenarios: str, arm: str, measure: str = PI) -> Check:
 
 def _near_zero(r: Results, scenario: str, *arms: str) -> Checks:
     for arm in arms:
-        label = f"{ADJUSTMENTS[arm]}: largest |mean PI|"
-        yield Check(label, r.largest(scenario, arm), at_most=NEAR_ZERO)
+        label = f"{ADJUSTMENTS[arm]}: largest |mean PI| beyond simulation error"
+        yield Check(label, largest_mean(r.runs(scenario, arm)), at_most=NEAR_ZERO)
 
 
 def _negative(r: Results, arm: str) -> Checks:
@@ -64,8 +64,9 @@ def _place(r: Results, arm: str, names: str, measure: str, at_most: int) -> Chec
 
 
 def _worst_bias(r: Results, arm: str, *measures: str) -> Check:
-    worst = max(abs(r.runs(name, arm, m).mean()) for name in ACCURACY for m in measures)
-    return Check(f"{ADJUSTMENTS[arm]}: largest |bias|", worst, at_most=UNBIASED)
+    runs = np.transpose([r.runs(name, arm, m) for name in ACCURACY for m in measures])
+    label = f"{ADJUSTMENTS[arm]}: largest |bias| beyond simulation error"
+    return Check(label, largest_mean(runs), at_most=UNBIASED)
 
 
 @claim
@@ -115,14 +116,11 @@ def large_effects(r: Results) -> Checks:
 def covariate_separates(r: Results) -> Checks:
     """B, C: covariate adjustment sets the marker apart best, and adding IPTW gains nothing."""
     scenarios = ("B.1", "B.2", "C.1", "C.2")
-    noise = {
-        arm: np.mean([r.noise(name, arm) / r.marker(name, arm) for name in scenarios])
-        for arm in ADJUSTMENTS
-    }
-    rival = min(noise[arm] for arm in (NONE, IPTW, EXACT, FULL))
-    label = "SD of the others' PI over the marker's PI: covariate / "
-    yield Check(label + "best without an outcome model", noise[COV] / rival, at_most=1)
-    yield Check(label + "doubly robust", noise[COV] / noise[DR], at_most=1.1)
+    lead = {arm: np.mean([r.lead(name, arm) for name in scenarios]) for arm in ADJUSTMENTS}
+    rival = max(lead[arm] for arm in (NONE, IPTW, EXACT, FULL))
+    label = "Marker's lead in PI over the runner-up: "
+    yield Check(label + "covariate less the best without an outcome model", lead[COV] - rival, 0)
+    yield Check(label + "doubly robust less covariate", lead[DR] - lead[COV], at_most=5)
 
 
 @claim
@@ -199,8 +197,8 @@ def more_variables(r: Results) -> Checks:
     """J: as in C.1, but no adjustment flags confounders, and full matching does worse."""
     yield from _found(r, "J", COV, DR, IPTW)
     yield Check("Unadjusted: PI of X7", r.mean("J", NONE, "X7"), NEAR_ZERO)
-    ratio = r.marker("J", FULL) / r.marker("C.1", FULL)
-    yield Check("Full matching: marker's PI, J / C.1", ratio, at_most=1)
+    change = r.lead("J", FULL) - r.lead("C.1", FULL)
+    yield Check("Full matching: marker's lead in PI, J less C.1", change, at_most=0)
 
 
 @claim
@@ -224,7 +222,9 @@ def measures_agree(r: Results) -> Checks:
 def unadjusted_biased(r: Results) -> Checks:
     """Table 2: unadjusted individual effects are biased, except in scenario 6."""
     bias = {name: abs(r.runs(name, NONE, "bias").mean()) for name in ACCURACY}
-    yield Check("|bias| in 6", bias.pop("6"), at_most=UNBIASED)
+    del bias["6"]
+    sixth = largest_mean(r.runs("6", NONE, "bias")[:, None])
+    yield Check("|bias| in 6 beyond simulation error", sixth, at_most=UNBIASED)
     yield Check("Smallest |bias| elsewhere", min(bias.values()), UNBIASED)
 
 
@@ -285,7 +285,9 @@ def gbsg2_unadjusted(r: Results) -> Checks:
 @claim
 def gbsg2_weighted(r: Results) -> Checks:
     """GBSG2, IPTW and full matching: importances are near zero, with age ahead."""
-    yield from _near_zero(r, GBSG2, IPTW, FULL)
+    for arm in (IPTW, FULL):
+        largest = np.abs(r.runs(GBSG2, arm).mean(axis=0)).max()
+        yield Check(f"{ADJUSTMENTS[arm]}: largest |PI|", largest, at_most=NEAR_ZERO)
     yield from (_place(r, arm, "age", PI, 1) for arm in (IPTW, FULL))
 
 

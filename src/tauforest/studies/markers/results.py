@@ -4,12 +4,23 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from tauforest.studies.markers.arms import DOUBLED
 from tauforest.studies.markers.scenarios import ACCURACY, IDENTIFICATION
 
 PI, MD = "permutation", "minimal_depth"
 GBSG2 = "GBSG2"
+
+
+def largest_mean(runs: np.ndarray) -> float:
+    """The largest absolute mean of a column, less its simultaneous 95% margin of error.
+
+    Without the margin, the largest of many noisy means would pass for a bias in a short run.
+    """
+    n, k = runs.shape
+    margin = stdtrit(n - 1, 1 - 0.025 / k) * runs.std(axis=0, ddof=1) / np.sqrt(n)
+    return max(np.max(np.abs(runs.mean(axis=0)) - margin), 0.0)
 
 
 @dataclass(frozen=True)
@@ -66,10 +77,6 @@ class Results:
     def mean(self, scenario: str, arm: str, variable: str, measure: str = PI) -> float:
         return self.runs(scenario, arm, measure)[:, self.variables[scenario].index(variable)].mean()
 
-    def largest(self, scenario: str, arm: str) -> float:
-        """The largest absolute mean importance of any variable."""
-        return np.abs(self.runs(scenario, arm).mean(axis=0)).max()
-
     def split(self, scenario: str, arm: str, measure: str = PI) -> tuple[np.ndarray, np.ndarray]:
         """The columns of the true markers, and those of the other variables."""
         is_marker = np.isin(self.variables[scenario], IDENTIFICATION[scenario].markers)
@@ -79,6 +86,11 @@ class Results:
     def marker(self, scenario: str, arm: str) -> float:
         """The mean importance of the true markers."""
         return self.split(scenario, arm)[0].mean()
+
+    def lead(self, scenario: str, arm: str) -> float:
+        """How far the weakest true marker is ahead of the strongest other variable, on average."""
+        markers, others = self.split(scenario, arm)
+        return np.mean(markers.min(axis=1) - others.max(axis=1))
 
     def noise(self, scenario: str, arm: str) -> float:
         """The standard deviation over runs of the other variables' importance, on average."""
