@@ -42,7 +42,9 @@ def weigh(
     if kind == "inverse":
         result = _inverse_probability(cohort, stabilize, trim)
     elif kind is not None:
-        result = _matched(cohort, kind, distance)
+        if (kind, distance) not in cohort.matchings:
+            cohort.matchings[kind, distance] = _matched(cohort, kind, distance)
+        result = cohort.matchings[kind, distance]
     else:
         result = Weighting(design.weight, design.unit)
     return result._replace(weights=result.weights * design.weight.sum() / result.weights.sum())

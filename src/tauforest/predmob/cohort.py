@@ -1,6 +1,6 @@
 """The checked inputs of a predMOB analysis, and what every adjustment of them shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -28,6 +28,7 @@ class Cohort:
     confounder_table: Any
     offset: Floats  # known, and midway between the arms; on the outcome's internal scale
     given_propensity: Floats | None
+    matchings: dict[tuple[str, str], Any] = field(default_factory=dict)  # those made so far
 
     @classmethod
     def read(
@@ -43,27 +44,29 @@ class Cohort:
         offset: Any = None,
     ) -> Self:
         checks.choice(family, "family", FAMILIES)
-        n = len(as_frame(X))
+        n = len(frame := as_frame(X))
         outcome, treated = read_outcome(y, family, n=n), checks.binary(treatment, "treatment", n)
         if isinstance(confounders, list | tuple) and np.ndim(confounders) == 1:
-            if absent := [name for name in map(str, confounders) if name not in as_frame(X)]:
+            if absent := [name for name in map(str, confounders) if name not in frame]:
                 raise ValueError(f"confounders names columns that X lacks: {absent}")
-            confounders = as_frame(X)[list(map(str, confounders))]
-        X = screen_covariates(X, y, treated)
-        design = Design.read(X, treated, sample_weight, groups)
-        adjusting = candidates = variables(design.encoding, design.x)
+            confounders = frame[list(map(str, confounders))]
+        design = Design.read(screen_covariates(X, y, treated), treated, sample_weight, groups)
+        encoding = design.encoding
+        adjusting = candidates = variables(encoding, design.x)
         if confounders is not None:
             if np.ndim(confounders) != 2 or len(confounders) != n or not np.size(confounders):
                 raise ValueError(
                     f"confounders must be column names of X, or a table with its {n} rows, "
                     f"but has shape {np.shape(confounders)}"
                 )
-            X = screen_covariates(confounders, y, treated)
-            encoding = Encoding.learn(X)
-            adjusting = variables(encoding, encoding.encode(X))
+            frame = as_frame(screen_covariates(confounders, y, treated))
+            encoding = Encoding.learn(frame)
+            adjusting = variables(encoding, encoding.encode(frame))
+        if len(encoding.names) < frame.shape[1]:
+            frame = frame[encoding.names]
         known = np.zeros(n) if offset is None else checks.offsets(offset, n).mean(axis=1)
         given = None if propensity is None else checks.propensities(propensity, n)
-        return cls(design, outcome, candidates, adjusting, as_frame(X), known / outcome.unit, given)
+        return cls(design, outcome, candidates, adjusting, frame, known / outcome.unit, given)
 
     @cached_property
     def columns(self) -> Columns:

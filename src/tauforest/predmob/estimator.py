@@ -101,7 +101,12 @@ class PredMOB(BaseEstimator):
             self.family, X, y, treatment, confounders, sample_weight, groups, propensity, offset
         )
         self.fit_cohort(cohort)
-        design = cohort.design
+        design, drawn = cohort.design, self.weights_ > 0
+        self.oob_effect_ = np.empty(design.n)
+        oob = mean_leaf_effect(self.trees_, self.n_levels_, design.x[drawn], True)
+        self.oob_effect_[drawn] = oob * self.outcome_unit_
+        if not drawn.all():
+            self.oob_effect_[~drawn] = self._effects(design.x[~drawn])
         self.balance_ = balance(cohort.confounders, design.treated, design.weight, self.weights_)
         self.overlap_ = cohort.overlap(self.propensity_)
         if self.overlap_.findings:
@@ -109,7 +114,7 @@ class PredMOB(BaseEstimator):
         return self
 
     def fit_cohort(self, cohort: Cohort) -> Self:
-        """Fit to data that are checked already, without `balance_` and `overlap_`."""
+        """Fit to data that are checked already, without `oob_effect_`, `balance_`, `overlap_`."""
         adjustment = ADJUSTMENTS[checks.choice(self.adjustment, "adjustment", ADJUSTMENTS)]
         distance = checks.choice(self.distance, "distance", DISTANCES)
         if not (isinstance(self.trim, Real) and 0 <= float(self.trim) < 0.5):
@@ -120,7 +125,7 @@ class PredMOB(BaseEstimator):
 
         weighting = weigh(cohort, adjustment.weights, self.stabilize, self.trim, distance)
         share = self._share(np.count_nonzero(weighting.weights))
-        trees, measures, oob = grow_forest(
+        trees, measures = grow_forest(
             cohort, weighting, adjustment.regresses, share, rules, seeds, n_threads
         )
         design, outcome = cohort.design, cohort.outcome
@@ -144,9 +149,6 @@ class PredMOB(BaseEstimator):
         self.weights_, self.propensity_ = weighting.weights, weighting.propensity
         self.feature_names_in_ = np.array(design.encoding.names)
         self.n_features_in_ = len(design.encoding.names)
-        self.oob_effect_ = np.empty(design.n)
-        self.oob_effect_[self.weights_ > 0] = oob * outcome.unit
-        self.oob_effect_[self.weights_ == 0] = self._effects(design.x[self.weights_ == 0])
         return self
 
     def _rules(self) -> Rules:

@@ -7,7 +7,7 @@ import numpy as np
 from tauforest.checks import Floats
 from tauforest.core.fluctuation import ORDERED, TWO_VALUED
 from tauforest.core.layout import FIRST_MEMBER, LEAF, VARIABLE, Rules, Trees
-from tauforest.core.palm import Linear, grow_palm_trees, mean_leaf_effect
+from tauforest.core.palm import Linear, grow_palm_trees
 from tauforest.ensemble import core_data, joined
 from tauforest.predmob.adjustment import Weighting
 from tauforest.predmob.cohort import Cohort
@@ -33,8 +33,8 @@ def grow_forest(
     rules: Rules,
     seeds: np.ndarray,
     n_threads: int,
-) -> tuple[Trees, Floats, Floats]:
-    """The trees, their mean measures, and the out-of-bag effects of the rows with any weight."""
+) -> tuple[Trees, Floats]:
+    """The trees, grown on the rows with any weight, and their mean measures of importance."""
     design, outcome = cohort.design, cohort.outcome
     rows = np.flatnonzero(weighting.weights)
     rows_per_tree = round(share * rows.size)
@@ -67,8 +67,4 @@ def grow_forest(
     parts, measures = zip(*in_batches(work, seeds.size, size, n_threads, "Growing"), strict=True)
     trees = joined(list(parts))
     trees.nodes[trees.nodes[:, VARIABLE] == LEAF, FIRST_MEMBER:] = 0  # members are not kept
-    return (
-        trees,
-        np.concatenate(measures).mean(axis=0),
-        mean_leaf_effect(trees, kinds, data.x, True),
-    )
+    return trees, np.concatenate(measures).mean(axis=0)
