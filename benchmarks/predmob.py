@@ -1,25 +1,29 @@
 """A predMOB forest beside partykit's `lmtree`, in CPU seconds on one thread.
 
-partykit grows 100 trees with one offset for all. PredMOB also refits each tree's covariates,
-checks its input, and computes importances, out-of-bag effects and balance.
+partykit grows 100 trees with one offset for all, and computes no importance. PredMOB also refits
+each tree's covariates. Its forest is timed alone, then with all else that `fit` does: checks for
+leaks and overlap, balance, out-of-bag effects and, last, the marker test.
 """
 
 import os
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from tauforest.predmob import PredMOB
+from tauforest.predmob.cohort import Cohort
 from tauforest.studies.markers.scenarios import IDENTIFICATION
 
 TREES = 100
 DATA_SETS = 3
-REPEATS = 10  # of our fit, which is too short to time once
+REPEATS = 20  # of our fit, which is too short to time once
 
 LMTREE = """
 suppressMessages(library(partykit))
@@ -48,14 +52,24 @@ def _partykit_seconds(table: pd.DataFrame) -> float:
         return float(subprocess.check_output(command, env=one_thread))
 
 
-def _our_seconds(X: np.ndarray, y: np.ndarray, treated: np.ndarray, marker_test: bool) -> float:
-    forest = PredMOB(adjustment="covariate", n_estimators=TREES, marker_test=marker_test)
+def _seconds(work: Callable[[], object]) -> float:
     with threadpool_limits(1):
-        forest.fit(X, y, treatment=treated)  # loads the compiled core
+        work()  # loads the compiled core
         start = time.process_time()
-        for seed in range(REPEATS):
-            forest.set_params(random_state=seed).fit(X, y, treatment=treated)
+        for _ in range(REPEATS):
+            work()
         return (time.process_time() - start) / REPEATS
+
+
+def _our_seconds(X: np.ndarray, y: np.ndarray, treated: np.ndarray) -> dict[str, float]:
+    tested = PredMOB(adjustment="covariate", n_estimators=TREES)
+    forest = clone(tested).set_params(marker_test=False)
+    cohort = Cohort.read("normal", X, y, treated)
+    return {
+        "forest with importance": _seconds(lambda: forest.fit_cohort(cohort)),
+        "fit, without the marker test": _seconds(lambda: forest.fit(X, y, treated)),
+        "fit, with the marker test": _seconds(lambda: tested.fit(X, y, treated)),
+    }
 
 
 def run() -> pd.DataFrame:
@@ -65,10 +79,9 @@ def run() -> pd.DataFrame:
         X, y, treated = scenario.draw(np.random.default_rng(seed))
         table = pd.DataFrame(X, columns=scenario.names).assign(y=y, s=treated - 0.5)
         peer = _partykit_seconds(table)
-        rows.append(("forest with importance", _our_seconds(X, y, treated, False), peer))
-        rows.append(("the same and the marker test", _our_seconds(X, y, treated, True), peer))
+        rows += [(task, ours, peer) for task, ours in _our_seconds(X, y, treated).items()]
     times = pd.DataFrame(rows, columns=["task", "tauforest_seconds", "partykit_seconds"])
-    means = times.groupby("task", as_index=False).mean()
+    means = times.groupby("task", as_index=False, sort=False).mean()
     return means.assign(speedup=means["partykit_seconds"] / means["tauforest_seconds"])
 
 
