@@ -32,6 +32,7 @@ if "applications" in config or "analyses" in config:
 if SECTIONS:
 
     include: "workflow/rules/report.smk"
+    include: "workflow/rules/publish.smk"
 
 
 rule all:

@@ -7,7 +7,7 @@ simulation:
   batch_size: 2
   trees: 500
   test_rows: 1000
-  run: [main, no_overlay, gao, wager_athey, blended]
+  run: [main, no_overlay, gao, wager_athey, blended, calibrated, inference]
   studies:
     main:
       setups: [A, B, C, D]
@@ -76,3 +76,16 @@ simulation:
       n: [800]
       p: [10]
       methods: [calibrated]
+
+predmob:
+  seed: 1
+  runs: 10
+  runs_per_job: 5
+  trees: 100
+  gbsg2: {runs: 3, trees: 1000}
+
+applications:
+  rotterdam: {}
+  # docs/applications.md says how to get these two.
+  # als_survival: {file: path/to/ALSsurvdata.rda}
+  # als_handwriting: {file: path/to/handwriting.csv}

@@ -34,3 +34,8 @@ simulation:
     inference:
       setups: [C, WA1, C-clustered, WA1-clustered, B]
       replicates: 200
+
+predmob:
+  runs: 1000
+  runs_per_job: 25
+  gbsg2: {runs: 10}

@@ -88,7 +88,7 @@ def test_config_change_reruns_only_what_it_affects(project):
     ("file", "edit", "expected", "spared"),
     [
         ("report/study_figures.py", "\nEDITED = 1\n", {"figures_main"}, {"analysis", "forests"}),
-        ("core/grow.py", "\nEDITED = 1\n", {"compile", "forests"}, {"data"}),
+        ("core/grow.py", "\nEDITED = 1\n", {"forests"}, {"data"}),
     ],
 )
 def test_code_change_reruns_only_what_it_affects(project, file, edit, expected, spared):
@@ -105,3 +105,15 @@ def test_code_change_reruns_only_what_it_affects(project, file, edit, expected, 
 
 def test_mistyped_key_stops_the_run(project):
     assert "'replicats'" in snakemake(project, "--cores", "1", fails=True, replicats=3)
+
+
+def test_publish_copies_summaries_and_keeps_the_page(project):
+    docs = project / "docs" / "reproduction"
+    docs.mkdir(parents=True)
+    (docs / "README.md").write_text("kept")
+    snakemake(project, "publish", "--cores", "1")
+    names = {path.name for path in docs.rglob("*")}
+    assert {"README.md", "figure1.png", "table4.tex", "agreement.csv"} <= names
+    assert "fits.csv" not in names
+    published = ROOT / "src/tauforest/studies/published_values/published_means.csv"
+    assert list(pd.read_csv(docs / "means.csv")) == list(pd.read_csv(published))

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tauforest.studies.agreement import agreement, directions
 from tauforest.studies.analysis import calibration, study_fits
-from tauforest.studies.published import published_means, published_ratios
+from tauforest.studies.published import modelled_ratios, published_means, published_ratios
 
 CELL = {"setup": "C", "overlay": True, "family": "normal", "n": 800, "p": 10}
 WHERE = " and ".join(f"{key} == {value!r}" for key, value in CELL.items())
@@ -50,3 +51,19 @@ def test_published_ratios_are_modelled_in_the_main_study_and_plain_elsewhere():
 def test_blended_values_tell_honest_forests_apart():
     means = published_means("blended").query(WHERE.replace("'C'", "'B'")).set_index("method")
     assert means["published"][["naive", "naive_honest"]].tolist() == [0.31789, 0.50887]
+
+
+def test_agreement_pools_the_cells_that_have_a_published_value():
+    means = pd.DataFrame({"method": "naive", "replicates": 5, "over_published": [0.5, 8, np.nan]})
+    calibrated = pd.DataFrame({"replicates": [5], "over_best": [0.3]})
+    table = agreement({"main": means}, {"main": calibrated})
+    assert table["cells"].tolist() == [2, 1]
+    assert table["geometric_mean"].tolist() == pytest.approx([2, 0.3])
+
+
+def test_directions_tell_our_side_of_one_from_the_published_side():
+    published = modelled_ratios()
+    same = directions(published)
+    assert same["same_direction"].all()
+    assert len(same) == ((published["lower"] - 1) * (published["upper"] - 1) > 0).sum() < 240
+    assert not directions(published.assign(ratio=1 / published["ratio"]))["same_direction"].any()

@@ -7,7 +7,7 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 from tauforest.dag.config import check_config
-from tauforest.dag.digest import PACKAGE, code_digest, file_digest
+from tauforest.dag.digest import code_digest
 
 ROOT = Path(workflow.basedir)
 ENV = str(ROOT / "envs" / "conda.yaml")
@@ -24,9 +24,7 @@ for section in [name for name, value in config.items() if not value]:
 TARGETS = []
 SECTIONS = []
 
-# An input of every rule that runs numba code. Ancient, so that compiling alone reruns nothing.
-# It lives with the results, because without it every job that depends on it would be due again.
-COMPILED = ancient("results/.compiled")
+COMPILED = []
 
 
 def code(script, only=None):

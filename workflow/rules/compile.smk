@@ -1,18 +1,6 @@
-# Parallel cold compiles would race on numba's cache index, so this runs before jobs fan out.
-rule compile:
-    output:
-        touch("results/.compiled"),
-    log:
-        "logs/compile.log",
-    params:
-        # Even a comment counts here, as it does in the name of the cache folder.
-        sources=[file_digest(path) for path in sorted(PACKAGE.glob("core/*.py"))],
-    threads: 1
-    priority: 10
-    resources:
-        mem_mb=per_attempt(2000),
-        runtime=per_attempt(15),
-    conda:
-        ENV
-    script:
-        "../scripts/compile.py"
+# Compile once, before jobs fan out. This is not a rule, because jobs must not depend on it. As an
+# ordinary input it would refit every forest after any compilation. As an `ancient` one it would
+# hide changed params: Snakemake does not examine the jobs that follow one which is due.
+onstart:
+    logger.info("Compiling the forests' code, unless it is cached")
+    shell("{sys.executable} -m tauforest.core")

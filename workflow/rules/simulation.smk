@@ -45,7 +45,6 @@ rule simulation_data:
 rule simulation_nuisances:
     input:
         data=DATA,
-        compiled=COMPILED,
     output:
         nuisances=NUISANCES,
     log:
@@ -69,7 +68,6 @@ rule simulation_forests:
     input:
         data=DATA,
         nuisances=NUISANCES,
-        compiled=COMPILED,
     output:
         fits=FITS,
     log:
@@ -143,16 +141,22 @@ for name, study in PLAN.studies.items():
 rule simulation_results:
     input:
         fits=expand(STUDY_TABLES["fits"], study=PLAN.studies),
+        means=expand(STUDY_TABLES["means"], study=PLAN.studies),
+        calibrated=expand(STUDY_TABLES["calibrated"], study=PLAN.studies),
         ratios=STUDY_TABLES["ratios"].format(
             study="main" if "main" in PLAN.studies else SIMULATION["run"][0]
         ),
     output:
         mse="results/simulation/mse.csv",
         ratios="results/simulation/ratios.csv",
+        means="results/simulation/means.csv",
+        agreement="results/simulation/agreement.csv",
+        directions="results/simulation/directions.csv",
     log:
         "logs/simulation/results.log",
     params:
         code=code("simulation_results.py"),
+        studies=list(PLAN.studies),
     localrule: True
     threads: 1
     resources:

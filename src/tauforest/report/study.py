@@ -12,6 +12,7 @@ from tauforest.report.latex import latex_table
 from tauforest.report.page import Section, render
 from tauforest.report.study_labels import method_label
 from tauforest.report.style import save_figure
+from tauforest.studies.agreement import directions
 from tauforest.studies.contrasts import boxplot_name, table_names
 
 TITLES = {
@@ -25,6 +26,7 @@ TITLES = {
     "calibrated": "The calibrated method beside the paper's",
     "calibrated_wager_athey": "The calibrated method in Wager and Athey's setups",
     "inference": "The overall effect and the heterogeneity test",
+    "power": "The power of the heterogeneity test",
 }
 
 
@@ -71,6 +73,8 @@ def present_study(
             "table": table("coverage", study_tables.coverage_table(calibrated), caption),
             "pooled": study_tables.geometric_means(calibrated, "over_best", by_setup),
         }
+    if name == "main":
+        parts["directions"] = directions(results["ratios"])["same_direction"]
     counts = fits[["node_fits", "failed_node_fits", "missing_predictions", "penalised"]].sum()
     html = render("study.html", study=study, forests=len(fits), counts=counts, **parts)
     Section(TITLES.get(name, f"Study {name}"), html).save(folder / "section.json")

@@ -32,7 +32,8 @@ def study_fits(rows: pd.DataFrame, study: Mapping[str, Any]) -> pd.DataFrame:
 def analyse(rows: pd.DataFrame, study: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
     """The tables `fits`, `means`, `ratios` and `calibrated`, each with the published values."""
     fits = study_fits(rows, study)
-    means = fits.groupby([*CELL, "method"], sort=False)["mse"].agg(mse="mean", se="sem")
+    means = fits.groupby([*CELL, "method"], sort=False)["mse"]
+    means = means.agg(mse="mean", se="sem", replicates="size")
     means = means.reset_index().merge(published_means(study["published"]), how="left")
     means["over_published"] = means["mse"] / means["published"]
     ratios = mse_ratios(fits).assign(overlay=study["overlay"])
@@ -40,7 +41,7 @@ def analyse(rows: pd.DataFrame, study: Mapping[str, Any]) -> dict[str, pd.DataFr
     return {
         "fits": fits,
         "means": means,
-        "ratios": ratios.drop(columns="overlay"),
+        "ratios": ratios,
         "calibrated": calibration(fits[fits["method"] == "calibrated"]),
     }
 

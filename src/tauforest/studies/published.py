@@ -22,6 +22,11 @@ def published_means(source: str) -> pd.DataFrame:
     return means[[*CELL, "method", "published", "published_se"]]
 
 
+def modelled_ratios() -> pd.DataFrame:
+    """The paper's Tables 2-4, with their intervals."""
+    return pd.read_csv(FOLDER / "published_ratios.csv").assign(overlay=True)
+
+
 def published_ratios(source: str) -> pd.DataFrame:
     """The mixed model's ratios for the main study; elsewhere, ratios of the published means."""
     means = published_means(source).pivot(index=CELL, columns="method", values="published")
@@ -30,6 +35,5 @@ def published_ratios(source: str) -> pd.DataFrame:
         names=["numerator", "denominator"],
     )
     if source == "paper":
-        modelled = pd.read_csv(FOLDER / "published_ratios.csv").assign(overlay=True)
-        ratios.update(modelled.set_index(ratios.index.names)["ratio"])
+        ratios.update(modelled_ratios().set_index(ratios.index.names)["ratio"])
     return ratios.dropna().rename("published").reset_index()

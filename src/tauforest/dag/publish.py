@@ -1,0 +1,34 @@
+"""Copying a run's final figures and summary tables into the docs. No file has a row per patient."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from tauforest.files import atomic
+
+OVERALL = ["means.csv", "ratios.csv", "agreement.csv", "directions.csv"]
+STUDY = ["*.png", "figure1.pdf", "table?.*", "ratios.csv", "beside_published.csv", "coverage.csv"]
+PREDMOB = ["claims.csv", "figures/*.png"]
+APPLICATION = ["summary.json", "figures/*.png"]
+
+
+def publish(
+    results: Path, docs: Path, studies: Sequence[str], applications: Sequence[str], predmob: bool
+) -> None:
+    """Give each study and application of the run a folder of `docs`, and leave the rest alone."""
+    if studies:
+        _copy(results / "simulation", OVERALL, docs)
+    for name in studies:
+        _copy(results / "simulation" / name, STUDY, docs / "simulation" / name)
+    for name in applications:
+        _copy(results / "analyses" / name, APPLICATION, docs / "applications" / name)
+    if predmob:
+        _copy(results / "predmob", PREDMOB, docs / "predmob")
+
+
+def _copy(source: Path, patterns: Sequence[str], target: Path) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    for pattern in patterns:
+        for file in source.glob(pattern):
+            with atomic(target / file.name) as partial:
+                shutil.copyfile(file, partial)

@@ -1,0 +1,19 @@
+# Not part of `all`: it replaces the results that the docs show.
+rule publish:
+    input:
+        TARGETS,
+    log:
+        "logs/publish.log",
+    params:
+        studies=list(PLAN.studies) if "simulation" in config else [],
+        applications=list(ANALYSES) if "applications" in config else [],
+        predmob="predmob" in config,
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=300,
+        runtime=5,
+    conda:
+        ENV
+    script:
+        "../scripts/publish.py"
