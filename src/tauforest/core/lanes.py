@@ -124,6 +124,20 @@ def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     return types.void(matrix, row, column, value), generate
 
 
+@intrinsic(prefer_literal=False)
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start bringing matrix[row, column] into the cache. The matrix may be of any type."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        byte, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, flag, flag, flag])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        address = builder.bitcast(_address(context, builder, signature, values), byte)
+        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # to read, keep, as data
+
+    return types.void(matrix, row, column), generate
+
+
 @intrinsic
 def total(_: Any, value: Any) -> Any:
     """The sum of the lanes."""

@@ -10,7 +10,7 @@ import numpy as np
 from tauforest.core.chisquared import log_tail
 from tauforest.core.cuts import cut_factor, cut_numeric
 from tauforest.core.jit import inline, kernel
-from tauforest.core.lanes import WIDTH, load, splat, store, total
+from tauforest.core.lanes import WIDTH, load, prefetch, splat, store, total
 from tauforest.core.layout import (
     DESIGN,
     SCORE,
@@ -34,6 +34,7 @@ from tauforest.core.search import (
 
 _TRIES = 2  # variables, should the best have no admissible cut
 _TILE = 256  # rows whose covariates stay in the cache while all their columns are summed
+_CACHED, _AHEAD = 1024, 32  # in a larger node, covariates are fetched so many rows ahead
 _SUM, _SQUARES = N_SCORES, N_SCORES + 1
 
 
@@ -101,12 +102,15 @@ def prepare_scores(block: Floats, m: int, tested: int, scores: Floats) -> int:
 def sum_moments(x: Floats, rows: Array, scores: Floats, moments: Floats) -> None:
     """Eight variables at a time, each measured from its first value so that constants give 0."""
     moments[:] = 0.0
+    large = rows.size > _CACHED
     for first in range(0, rows.size, _TILE):
         for j in range(0, x.shape[1], WIDTH):
             origin = load(x, rows[0], j)
             t0 = t1 = t2 = sums = squares = splat(0.0)
             for position in range(first, min(first + _TILE, rows.size)):
                 i = np.uint32(position)
+                if large:
+                    prefetch(x, rows[min(position + _AHEAD, rows.size - 1)], j)
                 value = load(x, rows[i], j) - origin
                 t0 += value * scores[0, i]
                 t1 += value * scores[1, i]

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from tauforest.core.jit import allocating, entry, kernel
-from tauforest.core.lanes import WIDTH, load, splat, store
+from tauforest.core.jit import allocating, entry, inline, kernel
+from tauforest.core.lanes import WIDTH, load, prefetch, splat, store
 from tauforest.core.layout import (
     FIRST_MEMBER,
     LEAF,
@@ -24,12 +24,15 @@ from tauforest.core.layout import (
     Array,
     Floats,
     Model,
+    Tree,
     Trees,
 )
 from tauforest.core.newton import FAILED, estimate, gather, new_solver
 from tauforest.core.rankset import RankSet, drain, insert, new_rank_set
-from tauforest.core.route import has_bit, leaf_of, tree_at
+from tauforest.core.route import has_bit, route_together, tree_at
 
+_TILE = 256  # queries routed together
+_AHEAD = 8  # trees whose leaves are fetched before they are needed
 _MATRIX, _INTEGERS = types.float64[:, ::1], types.int64[::1]
 _QUERIES = (TREES, _INTEGERS, _MATRIX, _INTEGERS)  # trees, n_levels, x, own
 
@@ -47,23 +50,27 @@ def _new_neighbours(n: int) -> Neighbours:
     return Neighbours(np.zeros(n, np.uint32), np.zeros(n), new_rank_set(n))
 
 
-@allocating
-def _find_leaves(trees: Trees, n_levels: Array, x: Floats, own: Array) -> Array:
-    """Per query and tree, its leaf's first member and size; size 0 where the tree is skipped."""
-    leaves = np.zeros((x.shape[0], trees.in_bag.shape[0], 2), np.int32)
-    _route(trees, n_levels, x, own, leaves)
-    return leaves
+@inline
+def _route(tree: Tree, in_bag: Array, n_levels: Array, x: Floats, own: Array, spare: Array) -> int:
+    """Count the queries that the tree may judge; spare[0] lists them and spare[2] has leaves."""
+    m = 0
+    for q in range(x.shape[0]):
+        spare[0, m] = spare[1, m] = q
+        m += (own[q] < 0) | (not has_bit(in_bag, max(own[q], 0)))
+    route_together(tree, n_levels, x, spare[1, :m], spare[2])
+    return m
 
 
 @kernel
-def _route(trees: Trees, n_levels: Array, x: Floats, own: Array, leaves: Array) -> None:
+def _find_leaves(
+    trees: Trees, n_levels: Array, x: Floats, own: Array, spare: Array, leaves: Array
+) -> None:
+    """Per query and tree, its leaf's first member and size. Skipped trees keep a size of 0."""
     for t in range(leaves.shape[1]):  # tree by tree, so that a tree stays in the cache
         tree = tree_at(trees, t)
-        for q in range(x.shape[0]):
-            if own[q] < 0 or not has_bit(trees.in_bag[t], own[q]):
-                leaf = leaf_of(tree, n_levels, x[q])
-                leaves[q, t, 0] = tree.nodes[leaf, FIRST_MEMBER]
-                leaves[q, t, 1] = tree.nodes[leaf, N_MEMBERS]
+        for q in spare[0, : _route(tree, trees.in_bag[t], n_levels, x, own, spare)]:
+            leaves[q, t, 0] = tree.nodes[spare[2, q], FIRST_MEMBER]
+            leaves[q, t, 1] = tree.nodes[spare[2, q], N_MEMBERS]
 
 
 @kernel
@@ -72,6 +79,8 @@ def _collect(trees: Trees, leaves: Array, neighbours: Neighbours) -> int:
     weights = neighbours.weights
     dense = weights.size < 8 * leaves.shape[0]  # then looking at every row is the cheaper way
     for t in range(leaves.shape[0]):
+        later = min(t + _AHEAD, leaves.shape[0] - 1)
+        prefetch(trees.members[None], 0, trees.starts[later, 2] + leaves[later, 0])
         first, size = trees.starts[t, 2] + leaves[t, 0], leaves[t, 1]
         share = 1.0 / size
         for row in trees.members[first : first + size]:
@@ -98,7 +107,8 @@ def refit(
     model: Model,
 ) -> tuple[Floats, Array]:
     """Maximise each query's forest-weighted likelihood; returns tau and the fits' statuses."""
-    n, leaves = table.shape[0], _find_leaves(trees, n_levels, x, own)
+    n, leaves = table.shape[0], np.zeros((x.shape[0], trees.in_bag.shape[0], 2), np.int32)
+    _find_leaves(trees, n_levels, x, own, np.zeros((3, x.shape[0]), np.uint32), leaves)
     neighbours, solver = _new_neighbours(n), new_solver(table, n, model)
     tau, status = np.full(x.shape[0], math.nan), np.full(x.shape[0], FAILED)
     for q in range(x.shape[0]):
@@ -129,6 +139,7 @@ def _add_tree(
     x: Floats,
     own: Array,
     statistics: Floats,
+    spare: Array,
     means: Floats,
     sums: Floats,
 ) -> None:
@@ -140,9 +151,10 @@ def _add_tree(
             for row in tree.members[first : first + size]:
                 running += load(statistics, row, 0)
             store(means, node, 0, running / max(size, 1))
-    for q in range(x.shape[0]):
-        if own[q] < 0 or not has_bit(in_bag, own[q]):
-            store(sums, q, 0, load(sums, q, 0) + load(means, leaf_of(tree, n_levels, x[q]), 0))
+    for first in range(0, x.shape[0], _TILE):
+        part = slice(first, first + _TILE)
+        for q in spare[0, : _route(tree, in_bag, n_levels, x[part], own[part], spare)]:
+            store(sums, first + q, 0, load(sums, first + q, 0) + load(means, spare[2, q], 0))
 
 
 @entry(_MATRIX(*_QUERIES, _MATRIX))
@@ -153,7 +165,7 @@ def weighted_sums(
     sums, largest = np.zeros((x.shape[0], WIDTH)), 0
     for t in range(trees.in_bag.shape[0]):
         largest = max(largest, trees.starts[t + 1, 0] - trees.starts[t, 0])
-    means = np.zeros((largest, WIDTH))
+    means, spare = np.zeros((largest, WIDTH)), np.zeros((3, _TILE), np.uint32)
     for t in range(trees.in_bag.shape[0]):
-        _add_tree(trees, t, n_levels, x, own, statistics, means, sums)
+        _add_tree(trees, t, n_levels, x, own, statistics, spare, means, sums)
     return sums

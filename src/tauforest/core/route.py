@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tauforest.core.jit import inline
+from tauforest.core.jit import inline, kernel
 from tauforest.core.layout import (
     LEAF,
     LEFT_CHILD,
@@ -43,11 +43,34 @@ def goes_left(tree: Tree, node: int, value: float, is_factor: bool) -> bool:
 
 
 @inline
+def _child(tree: Tree, n_levels: Array, x: Floats, node: int) -> int:
+    j = np.uint32(tree.nodes[node, VARIABLE])
+    return tree.nodes[node, LEFT_CHILD] + (not goes_left(tree, node, x[j], n_levels[j] > 0))
+
+
+@inline
 def leaf_of(tree: Tree, n_levels: Array, x: Floats) -> int:
     """The node where a row with the covariates `x` ends."""
     node = np.uint32(0)
     while tree.nodes[node, VARIABLE] != LEAF:
-        j = np.uint32(tree.nodes[node, VARIABLE])
-        right = not goes_left(tree, node, x[j], n_levels[j] > 0)
-        node = np.uint32(tree.nodes[node, LEFT_CHILD] + right)
+        node = np.uint32(_child(tree, n_levels, x, node))
     return int(node)
+
+
+@kernel
+def route_together(tree: Tree, n_levels: Array, x: Floats, rows: Array, leaves: Array) -> None:
+    """Write the leaves of these rows of `x` to `leaves`, by row. `rows` is used up.
+
+    All rows take one step before any takes the next, so that none waits for its own loads.
+    """
+    for row in rows:
+        leaves[row] = 0
+    n_moving = rows.size if tree.nodes[0, VARIABLE] != LEAF else 0
+    while n_moving > 0:
+        kept = 0
+        for i in range(n_moving):
+            row = rows[i]
+            node = leaves[row] = np.uint32(_child(tree, n_levels, x[row], leaves[row]))
+            rows[np.uint32(kept)] = row
+            kept += tree.nodes[node, VARIABLE] != LEAF
+        n_moving = kept
