@@ -1,0 +1,62 @@
+"""python -m benchmarks [PART ...] writes its tables and plot to results/benchmark/."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+from threadpoolctl import threadpool_limits
+
+from benchmarks import peers, predmob, scaling
+from tauforest.report import style
+
+PARTS = {
+    "peers": peers.run,
+    "predmob": predmob.run,
+    "threads": scaling.threads,
+    "scaling": scaling.run,
+}
+FOLDER = Path("results", "benchmark")
+
+
+@style.styled()
+def plot(table: pd.DataFrame) -> Figure:
+    tasks = dict(list(table.groupby("task", sort=False)))
+    figure = Figure(figsize=(style.PAGE_WIDTH, 0.19 * len(table) + 1.6))
+    heights = [len(rows) for rows in tasks.values()]
+    panels = figure.subplots(len(tasks), height_ratios=heights)
+    for axes, (task, rows) in zip(panels, tasks.items(), strict=True):
+        colours = [
+            style.BLUE if name.startswith("tauforest") else style.GREY for name in rows.forest
+        ]
+        bars = axes.barh(rows.forest, rows.seconds, color=colours)
+        labels = [f"{row.seconds:.2f} s, MSE {row.mse:.2f}" for row in rows.itertuples()]
+        axes.bar_label(bars, labels, padding=3, fontsize=7)
+        axes.set(xlim=(0, 1.25 * rows.seconds.max()))
+        axes.set_title(task, loc="left")
+        axes.invert_yaxis()
+    figure.supxlabel(
+        "CPU seconds for a fit and 1000 predictions (made-up data; the split searches differ)"
+    )
+    return figure
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(PARTS):
+        sys.exit(f"No benchmark is called {min(unknown)!r}; choose from {', '.join(PARTS)}.")
+    if {"peers", "predmob"} & set(names) and not shutil.which(os.environ.get("RSCRIPT", "Rscript")):
+        sys.exit("The peers need Rscript with grf and partykit: see docs/performance.md.")
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        with threadpool_limits(1):
+            table = PARTS[name]()
+        table.to_csv(FOLDER / f"{name}.csv", index=False, float_format="%.4g")
+        print(table.round(3).to_string(index=False), end="\n\n", flush=True)
+        if name == "peers":
+            style.save_figure(plot(table), FOLDER / "peers.png", FOLDER / "peers.pdf")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or list(PARTS))
