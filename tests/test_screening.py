@@ -44,6 +44,11 @@ def test_a_copy_of_the_outcome_is_refused(y, column):
         screen_covariates(X.assign(new=column), y, W)
 
 
+def test_an_outcome_that_two_covariates_add_up_to_is_refused():
+    with pytest.raises(ValueError, match="worked out from the covariates 'bmi', 'later'"):
+        screen_covariates(X.assign(later=X["bmi"] + D["score"]), D["score"], W)
+
+
 def test_strong_but_honest_covariates_pass():
     rng = np.random.default_rng(0)
     honest = X.assign(

@@ -90,9 +90,9 @@ def leaks(X: pd.DataFrame, y: Any, treatment: np.ndarray) -> list[str]:
         return []
     determines = _separation_test(treatment == 1, slack=0.02)
     outcome_tests = list(_outcome_tests(y, len(X)))
+    columns = {name: _Values.of(column) for name, column in X.items()}
     problems = []
-    for name, column in X.items():
-        values = _Values.of(column)
+    for name, values in columns.items():
         if determines(values):
             problems.append(
                 f"Covariate {name!r} determines the treatment, so no treated and untreated "
@@ -103,6 +103,11 @@ def leaks(X: pd.DataFrame, y: Any, treatment: np.ndarray) -> list[str]:
                 f"Covariate {name!r} copies the outcome, wholly or in many rows. Exclude it, and "
                 "everything else that was recorded after treatment began."
             )
+    if not problems and (parts := _parts_of_outcome(columns, y, len(X))):
+        problems.append(
+            f"The outcome can be worked out from the covariates {', '.join(map(repr, parts))}. "
+            "Exclude those that were recorded after treatment began."
+        )
     return problems
 
 
@@ -240,6 +245,28 @@ def _copy_test(outcome: _Values, is_time: bool) -> _Test:
         return _likeness(column.take(rows), outcome.take(rows)) > 0.999
 
     return test
+
+
+def _parts_of_outcome(columns: dict[Hashable, _Values], y: Any, n: int) -> list[Hashable]:
+    """The covariates of which the outcome is a weighted sum, as a change is of two weighings."""
+    if np.shape(y) != (n,) or not (outcome := _Values.of(pd.Series(y))).numeric:
+        return []
+    rows = np.flatnonzero(np.isfinite(outcome.x))
+    rows = rows[:: max(len(rows) // (PROBE_ROWS + 2 * len(columns)), 1)]
+    usable = {
+        name: x
+        for name, column in columns.items()
+        if column.numeric and np.isfinite(x := column.x[rows]).all() and len(set(x)) > 1
+    }
+    target = outcome.x[rows]
+    if not 2 <= len(usable) <= (len(rows) - 20) / 2 or len(np.unique(target)) < 20:
+        return []
+    matrix = np.column_stack([*usable.values(), target])
+    matrix = (matrix - matrix.mean(axis=0)) / matrix.std(axis=0)
+    slopes = np.linalg.lstsq(matrix[:, :-1], matrix[:, -1], rcond=1e-6)[0]
+    if np.var(matrix[:, -1] - matrix[:, :-1] @ slopes) > 1e-4:
+        return []
+    return [name for name, slope in zip(usable, slopes, strict=True) if abs(slope) > 0.02]
 
 
 def _likeness(first: _Values, second: _Values) -> float:

@@ -74,6 +74,14 @@ def test_each_family_recovers_the_confounded_effect(changes, name, words, tmp_pa
     assert escape(summary["headline"][0]) in analysis_page(results, {})
 
 
+@pytest.mark.filterwarnings("ignore::tauforest.forest.FitWarning")
+def test_an_arm_without_events_gives_a_flagged_estimate_and_no_interval_in_words(tmp_path):
+    frame = D[:200].assign(died=D["died"] * (1 - D["drug"]))
+    summary = analysed(table(frame, tmp_path, **SURVIVAL), tmp_path).summary
+    assert summary["average_effect"]["penalised"] and 0 < summary["named_effect"]["estimate"] < 0.1
+    assert "(penalised)" in summary["headline"][0] and "interval" not in summary["headline"][0]
+
+
 def test_awkward_names_stay_text_and_no_patient_is_shown(tmp_path):
     names = {"age": "<b>age", "bmi": "BMI [kg/m2] $x^$", "sex": "a_b%", "score": "=1+1"}
     frame = D.assign(drug=np.where(D["drug"], "_<i>A", "$B$"), key=[f"=P{i}Q" for i in D.index])

@@ -214,6 +214,11 @@ def test_all_problems_are_reported_together(read):
     assert "Did you mean 'died'?" in str(error.value)
 
 
+def test_settings_that_the_table_contradicts_are_refused(read):
+    with pytest.raises(TableError, match=r"(?s)--horizon is past.*--propensity is 0.1, but"):
+        read(**SURVIVAL, horizon=9000, propensity=0.1)
+
+
 def test_too_many_levels_are_refused(read):
     frame = registry(2400)
     with pytest.raises(TableError, match="1,100 different labels; the limit is 1,000"):

@@ -55,17 +55,16 @@ def baseline_table(cohort: Cohort) -> pd.DataFrame:
     for name, column in cohort.X.items():
         known = column.notna()
         if is_continuous(column):
-            lines.append([name, "median (quartiles)", *(_quartiles(column[arm]) for arm in arms)])
+            lines.append([name, *(_quartiles(column[arm]) for arm in arms)])
         else:
             groups = grouped(column, most=10)
             lines += [
-                ["" if position else name, level, *counted(groups == level, known)]
-                for position, level in enumerate(groups.cat.categories)
+                [f"{name}: {level}", *counted(groups == level, known)]
+                for level in groups.cat.categories
             ]
         if not known.all():
-            lines.append(["", MISSING, *counted(~known, known | ~known)])
-    about = cohort.about
-    return pd.DataFrame(lines, columns=["Covariate", "", about.treated, about.control])
+            lines.append([f"{name}: {MISSING}", *counted(~known, known | ~known)])
+    return pd.DataFrame(lines, columns=["Covariate", cohort.about.treated, cohort.about.control])
 
 
 def balance(cohort: Cohort, propensity: np.ndarray) -> pd.DataFrame:

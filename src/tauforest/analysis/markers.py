@@ -25,7 +25,7 @@ def screen_markers(
         for (name, link), family in _FAMILIES.items()
         if name == settings.family and settings.link in (None, link)
     ]
-    if not fitting or {"entry", "cutoff", "lower"} & set(cohort.about.roles):
+    if not fitting:
         return {"unavailable": "it has no model for this kind of outcome"}
     screen = PredMOB(
         family=fitting[0],

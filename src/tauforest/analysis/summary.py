@@ -23,10 +23,10 @@ def summarise(
     """Effects are values of tau, except under `named_effect` and `absolute_effects`."""
     about, w, scale = cohort.about, cohort.treatment, forest.scale_
     average = forest.average_effect()
-    keys = ("estimate", "lower", "upper", "se", "p_value", "estimand")
+    penalised = bool(forest.diagnostics_["overall_fit_penalised"])
     summary: dict[str, Any] = {
         "n_used": len(w),
-        "average_effect": {key: getattr(average, key) for key in keys},
+        "average_effect": asdict(average) | {"penalised": penalised},
         "heterogeneity_p_value": forest.heterogeneity_test().p_value,
         "n_rows": len(cohort.rows),
         "treated": {"label": about.treated, "n": w.sum()},
@@ -42,7 +42,7 @@ def summarise(
             cohort, y=cohort.y, v=w, family=settings.family, link=settings.link
         ),
         **_absolute_effects(forest, settings),
-        "e_value": forest.e_value(),
+        "e_value": None if penalised else forest.e_value(),
         "overlap": _overlap(forest, cohort),
         "benefit_groups": _benefit_groups(forest),
         "importance": importance.to_dict(),
@@ -101,7 +101,7 @@ def _subgroups(
         most = 3 if describe.is_continuous(column) else 5
         groups = describe.with_missing(describe.grouped(column, most, 2 * MIN_SUBGROUP_ARM))
         effects[name] = _by_group(forest, cohort, groups)
-    picked = not settings.subgroups and len(names) < cohort.X.shape[1]
+    picked = not settings.subgroups and len(names) < len(importance) and importance.any()
     return {"picked_by_the_data": picked, "effects": {k: v for k, v in effects.items() if v}}
 
 
@@ -111,6 +111,4 @@ def _warnings(summary: dict[str, Any], forest: ModelForest) -> list[str]:
     if findings := forest.overlap_.findings:
         more = f" The report lists {len(findings) - 3} more such gaps." * (len(findings) > 3)
         warnings.append(f"{' '.join(findings[:3])}{more} {forest.overlap_.population}")
-    if "horizon" in summary["settings"] and "no_absolute_effects" in summary:
-        warnings.append(f"There are no absolute effects: {summary['no_absolute_effects']}.")
     return warnings + [check["verdict"] for check in summary["model_checks"] if check["concern"]]

@@ -37,14 +37,17 @@ def on_scale(effect: Mapping[str, Any], scale: EffectScale) -> dict[str, float]:
 
 
 def with_interval(effect: Mapping[str, Any], scale: EffectScale | None = None) -> str:
-    """To two digits of the interval's width; a ratio has at least two decimals."""
+    """To about two digits of the interval's width; a ratio has at least two decimals."""
     shown = on_scale(effect, scale) if scale else effect
     values = [shown[key] for key in ("estimate", "lower", "upper")]
     texts = [number(value) for value in values]
+    if effect.get("penalised"):
+        return f"{texts[0]} (penalised)"
     if number(None) in texts:
         return number(None)
     is_ratio = bool(scale and scale.is_ratio)
-    finest = min(values[2] - values[1], values[1] if is_ratio else math.inf)
+    width = values[2] - values[1]
+    finest = min(3 * width, values[1]) if is_ratio else width
     if 1e-5 < finest < 1e9 and values[2] < 1e9:
         decimals = max(1 - math.floor(math.log10(finest)), 2 * is_ratio)
         texts = [f"{value:,.{decimals}f}" for value in values]
@@ -81,17 +84,22 @@ def direction(about: Description, scale: EffectScale) -> str:
 
 def headline(summary: Mapping[str, Any], about: Description, scale: EffectScale) -> list[str]:
     effect, p = summary["average_effect"], summary["heterogeneity_p_value"]
-    if summary["diagnostics"]["overall_fit_penalised"]:
-        meaning = "It is penalised, as when an arm has no events, so its size means little"
+    shown = with_interval(effect, scale)
+    if effect["penalised"]:
+        meaning = "The data set no limit to it, as when an arm has no events: its size means little"
     elif effect["lower"] > 0 or effect["upper"] < 0:
         meaning = f"On average {shifted(about, effect['estimate'] > 0)} with {about.treated}"
         meaning += ", provided that no confounder is missing" * summary["observational"]
     else:
         meaning = "The interval is compatible with no effect, so the direction is uncertain"
-    lines = [
-        f"{about.treated} versus {about.control}: the adjusted {scale.name} is "
-        f"{with_interval(effect, scale).replace(' (', ' (95% interval ')}. {meaning}."
-    ]
+    shown = shown if effect["penalised"] else shown.replace(" (", " (95% interval ")
+    comparison = f"{about.treated} versus {about.control}"
+    lines = [f"{comparison}: the adjusted {scale.name} is {shown}. {meaning}."]
+    if (supported := summary["overlap"]["n_supported"]) < summary["n_used"] / 2:
+        lines.append(
+            f"Only {supported:,} of the {summary['n_used']:,} patients have counterparts in "
+            "the other arm, so look for a covariate that was recorded after treatment began."
+        )
     if p < LEVEL:
         lines.append(f"There is evidence that the effect differs between patients ({p_value(p)}).")
     else:

@@ -68,6 +68,7 @@ def _context(results: Results, figures: Mapping[str, Path]) -> dict[str, Any]:
         "n_clusters": None if cohort.groups is None else len(set(cohort.groups)),
         "flow": _flow_table(results),
         "baseline_table": describe.baseline_table(cohort),
+        "any_missing": cohort.X.isna().any(axis=None),
         "imbalanced": list(balance.index[balance > 0.1]),
         "without_overlap": _without_overlap(results),
         "absolute": _absolute_table(results),

@@ -71,8 +71,8 @@ def _of_the_effects(results: Results) -> Named:
     yield "overall", interval_figure({"": both}, scale)
     effects = results.effects.to_frame("calibrated")
     yield "spread", spread_figure(effects, scale, overall)
-    if summary["benefit_groups"]:
-        yield "predicted-groups", interval_figure({"": summary["benefit_groups"]}, scale, overall)
+    quarters = {"By predicted effect": summary["benefit_groups"]}
+    yield "predicted-groups", interval_figure(quarters, scale, overall)
     if subgroups := summary["subgroups"]["effects"]:
         yield "subgroups", interval_figure(subgroups, scale, overall)
     if "importance" in results.markers:

@@ -159,7 +159,7 @@ def _draw_flows(axes: Axes, shares: pd.DataFrame, levels: pd.Index) -> None:
     for side, totals in enumerate([shares.sum(axis=1), shares.sum(axis=0)]):
         bottoms = (totals + 0.035).cumsum() - totals
         tops.append(bottoms.to_dict())
-        axes.bar(side, totals, 0.05, bottom=bottoms, color="#444444")
+        axes.bar(side, totals, 0.05, bottom=bottoms, color="#444444", zorder=3)
         for level, middle in (bottoms + totals / 2).items():
             ha = "left" if side else "right"
             axes.text(side * 1.1 - 0.05, middle, short(level, 9), ha=ha, va="center", size=7)

@@ -70,7 +70,7 @@ def spread_figure(effects: pd.DataFrame, scale: EffectScale, overall: Effect) ->
     """Densities of the patients' effects, one for each column, which is named after its method."""
     figure = Figure(figsize=(PAGE_WIDTH, 2.6))
     axes, lines = figure.subplots(), []
-    ends = [0, overall["lower"], overall["upper"], *effects.quantile([0.002, 0.998]).stack()]
+    ends = [0, *_limits(overall), *effects.quantile([0.002, 0.998]).stack()]
     low, high = np.min(ends) - 0.1 * np.ptp(ends), np.max(ends) + 0.1 * np.ptp(ends)
     for method, tau in effects.items():
         _, colour, dashes = METHODS[str(method)]
@@ -89,26 +89,28 @@ def spread_figure(effects: pd.DataFrame, scale: EffectScale, overall: Effect) ->
 def dependence_figure(
     X: pd.DataFrame, effects: pd.DataFrame, scale: EffectScale, overall: Effect
 ) -> Figure:
-    """The median and the middle 80% of the effects, by tenth or level of each covariate."""
+    """The mean and the middle 80% of the effects, by tenth or level of each covariate."""
     across = min(X.shape[1], 3 if X.shape[1] <= 9 else 4)
     down = -(-X.shape[1] // across)
     figure = Figure(figsize=(PAGE_WIDTH, 0.6 + (1.9 if across < 4 else 1.55) * down))
     panels = list(figure.subplots(down, across, sharey=True, squeeze=False).flat)
     for axes, (name, column) in zip(panels, X.items(), strict=False):
-        lines = _draw_dependence(axes, column, effects.apply(scale.transform))
+        lines = _draw_dependence(axes, column, effects, scale)
         _reference_lines(axes.axhline, scale, overall)
         axes.set_xlabel(short(name, 100 // across))
     for axes in panels[X.shape[1] :]:
         axes.remove()
-    limits = wording.on_scale(overall, scale)  # so that slight differences look slight
-    panels[0].update_datalim([(0, limits["lower"]), (0, limits["upper"])], updatex=False)
+    limits = [(0, scale.transform(tau)) for tau in _limits(overall)]
+    panels[0].update_datalim(limits, updatex=False)  # so that slight differences look slight
     _effect_axis(panels[0].yaxis, scale)
     figure.supylabel(f"Estimated {scale.name} (out of bag)")
     _method_legend(figure, lines, effects)
     return figure
 
 
-def _draw_dependence(axes: Axes, column: pd.Series, effects: pd.DataFrame) -> list[Any]:
+def _draw_dependence(
+    axes: Axes, column: pd.Series, effects: pd.DataFrame, scale: EffectScale
+) -> list[Any]:
     continuous = describe.is_continuous(column)
     groups = describe.grouped(column, most=10 if continuous else 6)
     sizes = groups.value_counts(sort=False)
@@ -117,7 +119,9 @@ def _draw_dependence(axes: Axes, column: pd.Series, effects: pd.DataFrame) -> li
     lines = []
     for number, (method, values) in enumerate(effects.items()):
         _, colour, dashes = METHODS[str(method)]
-        low, middle, high = (values.groupby(groups).quantile(q)[shown] for q in (0.1, 0.5, 0.9))
+        tau = values.groupby(groups)
+        parts = tau.quantile(0.1), tau.mean(), tau.quantile(0.9)
+        low, middle, high = (scale.transform(part[shown]) for part in parts)
         if continuous:
             lines += axes.plot(x, middle, color=colour, linestyle=dashes)
             axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
@@ -136,6 +140,10 @@ def _draw_dependence(axes: Axes, column: pd.Series, effects: pd.DataFrame) -> li
     return lines
 
 
+def _limits(overall: Effect) -> list[float]:
+    return [overall[key] for key in ("estimate", "lower", "upper") if overall[key] is not None]
+
+
 def _method_legend(figure: Figure, lines: Sequence[Any], effects: pd.DataFrame) -> None:
     if list(effects) != ["calibrated"]:
         add_legend(figure, list(lines), [METHODS[method][0] for method in effects])
@@ -149,9 +157,10 @@ def _reference_lines(draw: Any, scale: EffectScale, overall: Effect | None) -> N
 
 def _effect_axis(axis: Axis, scale: EffectScale) -> None:
     """For a ratio: a log axis with round ticks."""
-    if not scale.is_ratio:
-        return
     axes: Any = axis.axes
+    if not scale.is_ratio:
+        axes.autoscale_view()
+        return
     axes.set(**{"xscale" if axis is axes.xaxis else "yscale": "log"})
     axes.autoscale_view()
     low, high = axis.get_view_interval()

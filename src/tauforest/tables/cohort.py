@@ -99,10 +99,11 @@ class Cohort:
         if isinstance(self.y, pd.Series) and isinstance(self.y.dtype, pd.CategoricalDtype):
             lines.append(f"Outcome levels: {' < '.join(self.y.cat.categories)}.")
         for reason, n in self.left_out().iterrows():
-            lines.append(
-                f"Rows left out: {n.sum():,}, {reason} ({n['treated']:,} with {about.treated}, "
-                f"{n['control']:,} with {about.control})."
+            known = n["unknown"] < n.sum()
+            arms = (
+                f" ({n['treated']:,} with {about.treated}, {n['control']:,} with {about.control})"
             )
+            lines.append(f"Rows left out: {n.sum():,}, {reason}{arms if known else ''}.")
         kinds = [
             f"{name} ({column.nunique()} levels)" if column.dtype == "category" else name
             for name, column in self.X.items()

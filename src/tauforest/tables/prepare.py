@@ -252,7 +252,18 @@ class _Preparation:
                 f"Standard errors need at least {MIN_CLUSTERS} clusters. With so few, use "
                 f"{self.roles['cluster']!r} as a covariate in place of --cluster."
             )
+        self._check_settings_against(cohort)
         self.problems += screening.leaks(cohort.X, cohort.y, w)
+
+    def _check_settings_against(self, cohort: Cohort) -> None:
+        horizon, chance, w = self.settings.horizon, self.settings.propensity, cohort.treatment
+        if horizon and "time" in cohort.used:
+            last = cohort.used["time"].groupby(w).max().min()
+            if horizon > last:
+                self.problems.append(f"--horizon is past {last:g}, where one arm's follow-up ends.")
+        independent = cohort.groups is None and cohort.weights is None
+        if chance and independent and stats.binomtest(w.sum(), len(w), chance).pvalue < 1e-6:
+            self.problems.append(f"--propensity is {chance:g}, but {w.mean():.0%} were treated.")
 
     def _warn(self, cohort: Cohort) -> None:
         about, w, used = cohort.about, cohort.treatment, cohort.used
