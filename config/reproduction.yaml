@@ -3,6 +3,7 @@
 #   snakemake --cores 32 --configfile config/paper.yaml config/reproduction.yaml
 
 simulation:
+  batch_size: 20
   run:
     - main
     - no_overlay

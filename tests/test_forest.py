@@ -122,6 +122,7 @@ def test_no_events_in_an_arm_are_flagged_and_counted(method):
     assert np.isfinite(effect).all() and effect.min() > 1
     assert forest.diagnostics_["overall_fit_penalised"] == 1
     assert forest.diagnostics_["unbounded_node_fits"] > 0
+    assert forest.average_effect().upper == np.inf and np.isinf(forest.oob_interval()).all()
 
 
 def changed(column, value):

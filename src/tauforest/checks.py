@@ -33,8 +33,18 @@ def column(values: Any, name: str, n: int | None = None) -> pd.Series:
     return pd.Series(values).reset_index(drop=True)
 
 
+def plain(values: Any, ndim: int) -> Floats | None:
+    """A copy of a numeric array with nothing to refuse in it, which spares the slower checks."""
+    if not (type(values) is np.ndarray and values.ndim == ndim and values.dtype.kind in "biuf"):
+        return None
+    result = np.array(values, float, order="C")
+    return result if (np.abs(result) <= _LARGEST).all() else None
+
+
 def numbers(values: Any, name: str, n: int | None = None, open_ended: bool = False) -> Floats:
     """Finite numbers; with `open_ended`, NaN and infinity pass too."""
+    if (clean := plain(values, 1)) is not None and n in (None, clean.size):
+        return clean
     series = column(values, name, n)
     if series.dtype.kind in "mMc":
         raise ValueError(f"{name} must hold real numbers, not {series.dtype}")
@@ -49,6 +59,9 @@ def numbers(values: Any, name: str, n: int | None = None, open_ended: bool = Fal
 
 def binary(values: Any, name: str, n: int | None = None) -> Floats:
     """0/1, booleans, yes/no or true/false, as 0.0 and 1.0."""
+    clean = plain(values, 1)
+    if clean is not None and n in (None, clean.size) and ((clean == 0) | (clean == 1)).all():
+        return clean
     codes, labels = pd.factorize(column(values, name, n))
     refuse(codes < 0, f"{name} is missing (NaN)")
     words = [str(label).strip().lower().removesuffix(".0") for label in labels]

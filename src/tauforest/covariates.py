@@ -63,13 +63,14 @@ class Encoding:
                 f"X has {n} rows and {p} columns; "
                 f"1 to {checks.MAX_ROWS} rows and 1 to {MAX_COLUMNS} columns are supported"
             )
-        levels = [_levels(frame[name]) for name in frame]
+        dtypes = dict(zip(frame, frame.dtypes, strict=True))
+        levels = [None if d.kind in "biuf" else _levels(frame[name]) for name, d in dtypes.items()]
         for name, labels in zip(frame, levels, strict=True):
             if labels is not None and len(labels) > MAX_LEVELS:
                 raise ValueError(
                     f"column {name!r} has {len(labels)} levels; the limit is {MAX_LEVELS}"
                 )
-        ordered = [bool(getattr(dtype, "ordered", False)) for dtype in frame.dtypes]
+        ordered = [bool(getattr(dtype, "ordered", False)) for dtype in dtypes.values()]
         return cls(list(frame.columns), levels, ordered)
 
     @property
@@ -82,6 +83,9 @@ class Encoding:
 
     def encode(self, X: Any) -> Floats:
         """A DataFrame's columns are matched by name, an array's by position."""
+        clean = checks.plain(X, 2)
+        if clean is not None and self.levels == [None] * clean.shape[1]:
+            return clean
         frame = as_frame(X)
         if not isinstance(X, pd.DataFrame):
             if frame.shape[1] != len(self.names):

@@ -66,7 +66,10 @@ def average(
     mean = np.average(tau, weights=information)
     se = np.sqrt(robust_variance(fit, v, unit, information * (tau - mean)))
     result = summary((mean + fit.tau) * outcome.unit, se * outcome.unit, n_units, level)
-    return result | {"penalised": fit.penalised or base.separates(design.treated[rows])}
+    penalised = fit.penalised or base.separates(design.treated[rows])
+    if penalised:  # the data bound the effect on one side at most, and no standard error exists
+        result |= {"se": np.nan, "lower": -np.inf, "upper": np.inf, "p_value": np.nan}
+    return result | {"penalised": penalised}
 
 
 def by_group(

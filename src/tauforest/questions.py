@@ -32,6 +32,7 @@ class Questions:
     design_: Design
     outcome_: Outcome
     overlap_: Overlap
+    diagnostics_: dict[str, int]
     scale_: EffectScale
     forest_: Any
     _stack: Any
@@ -43,6 +44,8 @@ class Questions:
         """A paper's method is charged for its distance from the calibrated estimate."""
         unit, stack = self.outcome_.unit, self._stack()
         error = np.sqrt(stack.squared_error(x) * unit**2 + (tau - stacked * unit) ** 2)
+        if self.diagnostics_["overall_fit_penalised"]:
+            error = np.full(error.size, np.inf)
         return inference.quantile(level, self.design_.n_units) * error
 
     def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Floats, Floats]:
@@ -72,7 +75,7 @@ class Questions:
         if self.outcome_.link not in ("identity", "log"):
             estimand += " It is conditional and not collapsible: whole populations differ by less."
         if result.pop("penalised"):
-            estimand += " The likelihood has no maximum, so this estimate is penalised."
+            estimand += " The likelihood has no maximum, so it is penalised and has no limits."
         return Estimate(**result, estimand=estimand)
 
     def absolute_effects(self, horizon: float | None = None, level: float = 0.95) -> pd.DataFrame:
