@@ -129,6 +129,7 @@ def test_clusters_are_subsampled_whole_and_rows_can_be_capped():
     assert ((forest.trees_.in_bag > 0).sum(axis=1) == round(0.3 * 125)).all()
 
 
+@pytest.mark.filterwarnings("ignore::tauforest.screening.DataWarning")
 def test_separation_gives_finite_results():
     X, y, treated = scenario("A")
     event = np.where(X[:, 0] == 1, treated, y > 1.5) * (1 - X[:, 1] * X[:, 2])
@@ -137,6 +138,18 @@ def test_separation_gives_finite_results():
         assert np.abs(forest.predict(X)).max() <= 10
         assert np.isfinite(forest.importance_.to_numpy()).all()
         assert forest.importance_["permutation"].idxmax() == "x1"
+
+
+@pytest.mark.parametrize("family", ["binomial", "weibull"])
+def test_an_arm_without_events_is_flagged(family):
+    X, y, treated = scenario("A")
+    event = (y > 1) & (treated == 0)
+    times = pd.DataFrame({"time": np.random.default_rng(0).exponential(size=1000), "event": event})
+    with pytest.warns(DataWarning, match="no finite estimate"):
+        forest = PredMOB(family, n_estimators=10)
+        forest.fit(X, event if family == "binomial" else times, treated)
+    assert forest.diagnostics_["leaves_at_limit"] > 0
+    assert np.isfinite(forest.importance_.to_numpy()).all()
 
 
 def false_alarms(data_sets, family="normal"):

@@ -19,8 +19,6 @@ SECTIONS.append("results/predmob/section.json")
 
 
 rule predmob_simulate:
-    input:
-        compiled=COMPILED,
     output:
         **{name: f"results/predmob/runs/{name}-{{first}}-{{last}}.csv" for name in PREDMOB_STUDIES},
     log:
@@ -68,7 +66,6 @@ rule predmob_collect:
 rule predmob_gbsg2:
     input:
         data=ancient(GBSG2),
-        compiled=COMPILED,
     output:
         **GBSG2_TABLES,
     log:

@@ -13,14 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from tauforest import checks
 from tauforest.checks import Floats
 from tauforest.core import importance
-from tauforest.core.layout import FLUCTUATION, Rules, Trees
+from tauforest.core.layout import FLUCTUATION, LEAF, VARIABLE, Rules, Trees
 from tauforest.core.palm import mean_leaf_effect
 from tauforest.covariates import Encoding
 from tauforest.ensemble import tree_seeds
 from tauforest.predmob.adjustment import ADJUSTMENTS, DISTANCES, balance, weigh
 from tauforest.predmob.cohort import Cohort
 from tauforest.predmob.forest import grow_forest, variable_kinds
-from tauforest.predmob.linear import variables
+from tauforest.predmob.linear import LIMIT, variables
 from tauforest.predmob.marker_test import marker_p_values
 from tauforest.scales import effect_scale
 from tauforest.screening import DataWarning
@@ -28,6 +28,7 @@ from tauforest.threads import in_batches, thread_count
 
 MAX_TREES = 100_000
 SHARE = 0.632  # of the units in each tree: as many as a bootstrap sample holds
+_TOLERATED_AT_LIMIT = 0.05  # share of the leaves, before a warning
 _DEPENDENCE_ROWS, _DEPENDENCE_POINTS = 1000, 40
 
 
@@ -108,13 +109,23 @@ class PredMOB(BaseEstimator):
         if not drawn.all():
             self.oob_effect_[~drawn] = self._effects(design.x[~drawn])
         self.balance_ = balance(cohort.confounders, design.treated, design.weight, self.weights_)
+        leaves = self.trees_.values[self.trees_.nodes[:, VARIABLE] == LEAF]
+        held = 0 if cohort.outcome.is_linear else int(np.sum(np.abs(leaves) >= LIMIT))
+        self.diagnostics_ = {"leaves": leaves.size, "leaves_at_limit": held}
+        if held > _TOLERATED_AT_LIMIT * leaves.size:
+            warnings.warn(
+                f"In {held} of {leaves.size} leaves the effect has no finite estimate, as when an "
+                f"arm has no events, and is held at ±{LIMIT:g}. The effects' size means little.",
+                DataWarning,
+                stacklevel=2,
+            )
         self.overlap_ = cohort.overlap(self.propensity_)
         if self.overlap_.findings:
             warnings.warn(str(self.overlap_), DataWarning, stacklevel=2)
         return self
 
     def fit_cohort(self, cohort: Cohort) -> Self:
-        """Fit to data that are checked already, without `oob_effect_`, `balance_`, `overlap_`."""
+        """Fit to data that are checked already, as the studies do: forest and importances only."""
         adjustment = ADJUSTMENTS[checks.choice(self.adjustment, "adjustment", ADJUSTMENTS)]
         distance = checks.choice(self.distance, "distance", DISTANCES)
         if not (isinstance(self.trim, Real) and 0 <= float(self.trim) < 0.5):

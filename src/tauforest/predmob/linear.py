@@ -18,7 +18,7 @@ from tauforest.families import Outcome, read_outcome
 
 MAX_TERMS = 2_500
 _FEW_LEVELS = 8  # a factor with more is kept as codes, not as columns
-_LIMIT = 10.0  # on log odds and log hazard ratios, per level or standard deviation
+LIMIT = 10.0  # on log odds and log hazard ratios, per level or standard deviation
 
 
 class Variable(NamedTuple):
@@ -121,7 +121,7 @@ def fit_linear(outcome: Outcome, terms: Terms, v: Floats, weight: Floats, offset
     table = np.column_stack([weight, offset, v, outcome.columns])
     theta, lower = outcome.start(offset, weight)
     only_tau = np.arange(theta.size) == theta.size - 1
-    limit = np.inf if outcome.is_linear else _LIMIT
+    limit = np.inf if outcome.is_linear else LIMIT
     if outcome.family == "weibull":
         all_free = Model(outcome.constants, theta, lower, np.ones(theta.size, bool))
         theta = fit_table(outcome.likelihood, table, all_free)[1] * ~only_tau
@@ -142,7 +142,9 @@ def fit_linear(outcome: Outcome, terms: Terms, v: Floats, weight: Floats, offset
     if outcome.family != "weibull" or terms.size == 0:
         return solve(1.0)[1]
     # Covariates explain part of the spread of the times, which steepens the baseline.
-    best = minimize_scalar(lambda log: solve(np.exp(log))[0], bounds=(-1, 2.5))
+    best = minimize_scalar(
+        lambda log: solve(np.exp(log))[0], bounds=(-1, 2.5), options={"xatol": 2e-3}
+    )
     return solve(np.exp(best.x))[1]
 
 

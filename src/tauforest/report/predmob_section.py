@@ -62,7 +62,7 @@ def _number(value: float) -> str:
 
 def _ranking_table(results: Results) -> pd.DataFrame:
     ranking = results.ranking()
-    cells = ranking.apply(lambda r: f"{r.top:.0f} / {r.top_by_depth:.0f}", axis=1)
+    cells = ranking.apply(lambda r: f"{r.top:.0f}/{r.top_by_depth:.0f}", axis=1)
     wide = ranking.assign(cell=cells).pivot(index="scenario", columns="arm", values="cell")
     wide = wide.loc[[name for name in IDENTIFICATION if name in wide.index], list(ARMS)]
     return wide.fillna("").rename(columns=ARMS).rename_axis("Scenario").reset_index()
@@ -73,7 +73,7 @@ def _marker_table(results: Results) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Scenario": rates["scenario"],
-            "": [IDENTIFICATION[name].title for name in rates["scenario"]],
+            "Design": [IDENTIFICATION[name].title for name in rates["scenario"]],
             "All markers found, %": rates["found"].map(_number),
             "Any false alarm, %": rates["false_alarm"].map(_number),
         }
@@ -105,6 +105,7 @@ def section(tables: Tables, claims: pd.DataFrame, folder: Path) -> Section:
         claims=[list(checks.itertuples()) for _, checks in claims.groupby("number")],
         ranking=_ranking_table(results),
         marker_test=_marker_table(results),
+        false_alarms=results.marker_test()["false_alarm"].mean(),
         accuracy_scenarios=pd.DataFrame(
             [(name, scenario.title) for name, scenario in ACCURACY.items()],
             columns=["Scenario", "Mean outcome; what sways treatment"],

@@ -40,7 +40,7 @@ def verdict(claim: Claim, results: Results) -> str:
         return "Only with double weighting"
     if any(correct):
         return "Partly"
-    return "Partly, only with double weighting" if any(doubled) else "Not reproduced"
+    return "Not reproduced; partly with double weighting" if any(doubled) else "Not reproduced"
 
 
 def judge(claims: Iterable[Claim], results: Results) -> pd.DataFrame:
