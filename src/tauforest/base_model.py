@@ -146,8 +146,9 @@ def centred(values: Floats, weight: Floats) -> Floats:
 
 def unit_totals(values: Floats, unit: Any) -> Floats:
     """Sums of values, or of columns, by cluster; one row per cluster present."""
-    index = np.unique(unit, return_inverse=True)[1]
-    members = sparse.csr_array((np.ones(index.size), (index, np.arange(index.size))))
+    units, index = np.unique(unit, return_inverse=True)
+    entries = np.ones(index.size), (index, np.arange(index.size))
+    members = sparse.csr_array(entries, shape=(units.size, index.size))
     return members @ values
 
 

@@ -119,6 +119,8 @@ class _Fold:
             features[used], np.zeros(used.sum()), categorical_feature=factors, params=settings
         )
         self.booster = lightgbm.Booster(settings, data)
+        # LightGBM fails when it finds nothing to split on.
+        self.splits = any(data.feature_num_bin(j) > 1 for j in range(features.shape[1]))
 
     def _objective(self, boosted: Floats, _: Any) -> tuple[Floats, Floats]:
         _, score, curvature = self.training.evaluate(self.eta + boosted, self.theta)
@@ -127,7 +129,7 @@ class _Fold:
     def advance(self, rounds: int) -> float:
         """Boost some more rounds; returns the held-out loss."""
         before = self.booster.current_iteration()
-        for _ in range(rounds):
+        for _ in range(rounds if self.splits else 0):
             self.booster.update(fobj=self._objective)
         if self.booster.current_iteration() > before:
             self.held_eta += self._boosted(self.features, before, -1)
@@ -138,7 +140,7 @@ class _Fold:
 
     def predictions(self, rounds: int) -> Floats:
         result = self.start + self.intercept
-        for arm in range(result.shape[1] if rounds else 0):
+        for arm in range(result.shape[1] if rounds and self.splits else 0):
             if self.by_arm:
                 self.features[:, -1] = arm
             result[:, arm] += self._boosted(self.features, 0, rounds)

@@ -10,6 +10,7 @@ import hashlib
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -64,11 +65,14 @@ class Entry:
         """numba's dispatcher, read from the disk cache if it is there."""
         with _LOCK:
             if self._compiled is None:
-                previous, _config.CACHE_DIR = _config.CACHE_DIR, str(cache_folder())
+                folder = cache_folder()
+                with suppress(OSError):
+                    folder.mkdir(parents=True, exist_ok=True)
+                # numba would fall back on a folder of its own choice, where code can go stale.
+                options = {"cache": os.access(folder, os.W_OK), "_nrt": self.allocates, **_OPTIONS}
+                previous, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
                 try:
-                    self._compiled = _njit(
-                        self.signature, cache=True, _nrt=self.allocates, **_OPTIONS
-                    )(self.function)
+                    self._compiled = _njit(self.signature, **options)(self.function)
                 finally:
                     _config.CACHE_DIR = previous
         return self._compiled

@@ -1,0 +1,57 @@
+"""Small, tied and gappy samples give numbers, never a crash."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_up import KINDS, cohort
+
+from tauforest import ModelForest
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::UserWarning"),
+    pytest.mark.filterwarnings("error::RuntimeWarning"),
+]
+
+COLUMNS = {
+    "plain": lambda x: x,
+    "constant": lambda x: 0 * x,
+    "empty": lambda x: np.nan * x,
+    "gappy": lambda x: np.where(x > -0.5, np.nan, x),
+    "rare": lambda x: x == x.max(),
+    "outlier": lambda x: np.where(x == x.max(), 1e30, x),
+    "skewed": lambda x: np.exp(8 * x),
+    "tiny": lambda x: 1e-40 * x,
+    "factor": lambda x: pd.Categorical((4 * x).round()),
+    "text": lambda x: np.where(x > 1, None, np.where(x > 0, "a", "b")),
+}
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(
+    st.sampled_from(KINDS),
+    st.lists(st.sampled_from(list(COLUMNS)), min_size=1, max_size=4),
+    st.sampled_from([60, 150]),
+    st.sampled_from(["calibrated", "robinson"]),
+    st.booleans(),
+    st.integers(0, 1000),
+)
+def test_awkward_samples(kind, columns, n, method, weighted, seed):
+    x, y, w, _ = cohort(*kind, n=n, seed=seed, confounding=0.3)
+    X = pd.DataFrame({f"{name}{j}": COLUMNS[name](x[:, j]) for j, name in enumerate(columns)})
+    extra = {}
+    if weighted:
+        extra = {"sample_weight": np.arange(w.size) % 7, "groups": np.arange(w.size) // 5}
+    forest = ModelForest(*kind[:2], method, n_estimators=30).fit(X, y, w, **extra)
+    effect, (lower, upper) = forest.predict(X), forest.predict_interval(X)
+    assert np.isfinite([effect, forest.oob_effect_]).all()
+    assert (lower < effect).all() and (effect < upper).all()
+    assert abs(forest.average_effect().estimate - 0.5) < 4
+    assert 0 < forest.heterogeneity_test().p_value <= 1
+    assert forest.benefit_groups(3).n.sum() == w.size
+    assert forest.subgroup_effects(np.arange(w.size) < 4).n.tolist() == [w.size - 4, 4]
+    assert np.isfinite(forest.importance_).all()
+    assert np.isfinite(forest.predict_outcomes(X)[1]).all(axis=None)
+    if kind[2] not in ("left", "interval", "cutoff"):
+        assert np.isfinite(forest.absolute_effects()).all(axis=None)
