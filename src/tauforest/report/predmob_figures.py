@@ -168,7 +168,7 @@ def gbsg2_importance_figure(importance: pd.DataFrame) -> Figure:
             axes.barh(names, runs.mean(), color=style.SKY, height=0.65)
             axes.plot(runs.to_numpy().T, names, ".", color="black", markersize=2)
             axes.axvline(0, color="black", linewidth=0.6)
-            axes.locator_params(axis="x", nbins=3)
+            axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
             axes.set_facecolor(_SHADE if arm in DOUBLED.values() else "white")
             if measure == PI:
                 axes.set_title(ARMS[arm].replace(", ", ",\n"), size=7)
