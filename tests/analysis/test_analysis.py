@@ -129,10 +129,11 @@ def test_the_handwriting_application_runs_on_a_made_up_table(tmp_path):
     assert applications_section([tmp_path], []).html.count("<figure>") == len(papers)
 
 
-def checks_of(frame, folder, **changes):
+def checks_of(frame, folder, deviations=0.0, **changes):
     settings = table(frame, folder, **changes)
     known = Nuisances(np.full(len(frame), 0.5), np.zeros((len(frame), 2)))
-    return {check["name"]: check for check in model_checks(prepare(settings), settings, known)}
+    checks = model_checks(prepare(settings), settings, known, deviations)
+    return {check["name"]: check for check in checks}
 
 
 @pytest.mark.parametrize("proportional", [True, False])
@@ -144,6 +145,14 @@ def test_the_check_of_proportional_hazards(proportional, tmp_path):
     check = checks_of(frame, tmp_path, **SURVIVAL)["proportional-hazards"]
     assert (check["p_value"] > 0.01) if proportional else (check["p_value"] < 1e-6)
     assert ("changes over time" in check["verdict"]) != proportional
+
+
+def test_differences_between_patients_do_not_pass_for_a_change_over_time(tmp_path):
+    frame, rng = registry(4000), np.random.default_rng(0)
+    w, deviations = rng.binomial(1, 0.5, len(frame)), np.where(frame["sex"] == "male", 1.5, -1.5)
+    days = rng.exponential(np.exp((1 + deviations) * (w - 0.5)))
+    frame = frame.assign(drug=w, days=days, died=1)
+    assert not checks_of(frame, tmp_path, deviations, **SURVIVAL)["proportional-hazards"]["concern"]
 
 
 @pytest.mark.parametrize("proportional", [True, False])

@@ -37,9 +37,15 @@ def base_effect(cohort: Cohort, rows: Any = slice(None), **model: Any) -> dict[s
     return {"estimate": fit.tau, "se": fit.se, **limits, "penalised": fit.penalised}
 
 
-def model_checks(cohort: Cohort, settings: Settings, nuisances: Nuisances) -> list[Check]:
+def model_checks(
+    cohort: Cohort, settings: Settings, nuisances: Nuisances, deviations: np.ndarray
+) -> list[Check]:
+    """`deviations` are the patients' effects less the overall one. They join the offset, since
+    differences between patients would otherwise pass for a change over time."""
     link = settings.link or LINKS[settings.family][0]
-    checker = _Checker(cohort, settings.family, link, nuisances, settings.time_unit or "")
+    checker = _Checker(
+        cohort, settings.family, link, nuisances, deviations, settings.time_unit or ""
+    )
     if settings.family in ("normal", "binomial", "poisson"):
         return [checker.calibration()]
     right_censored = "time" in cohort.used and "cutoff" not in cohort.used
@@ -59,11 +65,13 @@ class _Checker:
     family: str
     link: str
     nuisances: Nuisances
+    deviations: np.ndarray
     time_unit: str
 
     def _effect(self, y: Any, family: str, rows: Any = slice(None)) -> dict[str, float] | None:
         """Robinson's constant effect, or None where these rows cannot give one."""
-        v, offset = self.cohort.treatment - self.nuisances.propensity, self.nuisances.offset
+        v = self.cohort.treatment - self.nuisances.propensity
+        offset = self.nuisances.offset + self.deviations * v
         try:
             effect = base_effect(
                 self.cohort, rows, y=y, v=v, offset=offset, family=family, link=self.link

@@ -35,6 +35,7 @@ def summarise(
         "observational": settings.propensity is None,
         "scale": asdict(scale),
     }
+    deviations = forest.oob_effect_ - average.estimate
     importance = forest.importance_.sort_values(ascending=False, kind="stable")
     summary |= {
         "named_effect": {"name": scale.name, **wording.on_scale(summary["average_effect"], scale)},
@@ -47,7 +48,7 @@ def summarise(
         "benefit_groups": _benefit_groups(forest),
         "importance": importance.to_dict(),
         "subgroups": _subgroups(forest, cohort, settings, importance),
-        "model_checks": model_checks(cohort, settings, nuisances),
+        "model_checks": model_checks(cohort, settings, nuisances, deviations),
         "diagnostics": forest.diagnostics_,
         "settings": settings.in_use() | {"file": about.file_name},
     }

@@ -24,7 +24,7 @@ def run(file: str, out: Path, cores: int, **options: Any) -> None:
     folder.claim(out)
     config = out.absolute() / "config.yaml"
     write_text(config, yaml.safe_dump({"analyses": {NAME: entry}}, sort_keys=False))
-    with tempfile.TemporaryDirectory(prefix=".work-", dir=out.absolute()) as temporary:
+    with tempfile.TemporaryDirectory(prefix=folder.WORK, dir=out.absolute()) as temporary:
         work = Path(temporary)
         try:
             pipeline.run_quietly(work, config, cores)

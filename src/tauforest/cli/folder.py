@@ -6,6 +6,7 @@ from pathlib import Path
 
 MARKER = ".tauforest"
 PREVIOUS = "previous"
+WORK = ".work-"  # starts the name of a run's own folder, which only a killed run leaves behind
 # The report comes last, so that it is never there without the rest.
 RESULTS = ("steps", "figures", "model.tauforest", "effects.csv", "summary.json", "report.html")
 OWN = (*RESULTS, "config.yaml", "logs")
@@ -28,8 +29,8 @@ def clear(folder: Path, table: Path) -> None:
             if (folder / name).exists():
                 (folder / name).rename(folder / PREVIOUS / name)
         print(f"The earlier results were moved to {folder / PREVIOUS}.")
-    for name in OWN:
-        _remove(folder / name)
+    for path in [*(folder / name for name in OWN), *folder.glob(f"{WORK}*")]:
+        _remove(path)
 
 
 def claim(folder: Path) -> None:

@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
@@ -33,25 +33,34 @@ def run_quietly(folder: Path, config: Path, cores: int) -> None:
     command = snakemake_command(
         f"--directory={folder}", f"--cores={cores}", "--nocolor", "--configfile", str(config)
     )
-    started, failed_logs = time.monotonic(), []
-    (folder / "logs").mkdir()
-    with (
-        open(folder / "logs" / "snakemake.log", "w", encoding="utf-8") as log,
-        subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
-        ) as process,
-    ):
-        failing = False
-        for line in process.stdout or ():
-            log.write(line)
+    log = folder / "logs" / "snakemake.log"
+    log.parent.mkdir()
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    ) as process:
+        try:
+            failed_logs = _follow(process.stdout or (), log)
+        except KeyboardInterrupt:
+            process.terminate()
+            process.communicate()  # its jobs must end before their folder is removed
+            raise
+    if process.returncode:
+        raise ValueError(_cause(folder / failed_logs[0] if failed_logs else log))
+
+
+def _follow(output: Iterable[str], log: Path) -> list[str]:
+    """Logs Snakemake's output, prints each step, and returns the logs of failed jobs."""
+    started, failing, failed_logs = time.monotonic(), False, []
+    with open(log, "w", encoding="utf-8") as file:
+        for line in output:
+            file.write(line)
             failing |= line.startswith("Error in rule")
             if failing and (job_log := _JOB_LOG.match(line)):
-                failed_logs.append(folder / job_log[1])
+                failed_logs.append(job_log[1])
             elif step := _STEP.match(line):
                 minutes, seconds = divmod(round(time.monotonic() - started), 60)
                 print(f"[{minutes}:{seconds:02}] {step[1]}")
-    if process.returncode:
-        raise ValueError(_cause([*failed_logs, folder / "logs" / "snakemake.log"][0]))
+    return failed_logs
 
 
 def _cause(log: Path) -> str:
