@@ -37,7 +37,8 @@ def test_the_tutorial_prints_what_it_says(tutorial):
     _, printed = tutorial
     reading = re.search(r"```text\n(.*?)```", TUTORIAL, re.DOTALL)[1]
     assert reading in printed
-    assert "Growing the forest" in printed and "Report: hormonal/report.html" in printed
+    assert "] Compiling" in printed and "] Growing the forest and estimating effects\n" in printed
+    assert "Report: hormonal/report.html" in printed
 
 
 def test_analyze_writes_its_files(tutorial):
@@ -63,7 +64,7 @@ def test_the_saved_config_plans_this_analysis_alone(tutorial, tmp_path, capfd):
         assert main(["reproduce", "--dry-run", "--configfile", str(config)]) == 0
     planned = set(re.findall(r"^(\w+) +\d+$", "".join(capfd.readouterr()), re.MULTILINE))
     steps = {f"analysis_{step}" for step in ("prepare", "nuisances", "forest", "markers", "report")}
-    assert planned == {"all", "compile", "total", *steps}
+    assert planned == {"all", "total", *steps}
 
 
 @pytest.fixture

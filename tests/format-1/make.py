@@ -13,9 +13,10 @@ from tauforest import ModelForest, PredMOB
 
 HERE = Path(__file__).parent
 
-table = registry(200)
+table = registry(400)
 X, w = table[COVARIATES], table["drug"]
-days = table["days"] * np.exp(2 * w * (X["sex"] == "male"))
+benefit = (X["sex"] == "male") & (X["age"] > 55)  # an interaction, so that the trees count
+days = table["days"] * np.exp(4 * w * benefit)
 y = pd.DataFrame({"time": days, "event": table["died"]})
 forest = ModelForest(family="cox", n_estimators=50).fit(X, y, treatment=w)
 screen = PredMOB(family="weibull", n_estimators=10).fit(X, y, treatment=w)

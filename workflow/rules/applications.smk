@@ -39,7 +39,6 @@ rule analysis_prepare:
 rule analysis_nuisances:
     input:
         cohort=rules.analysis_prepare.output.cohort,
-        compiled=COMPILED,
     output:
         nuisances=f"{ANALYSIS}/steps/nuisances.npz",
     log:
@@ -63,7 +62,6 @@ rule analysis_forest:
     input:
         cohort=rules.analysis_prepare.output.cohort,
         nuisances=rules.analysis_nuisances.output.nuisances,
-        compiled=COMPILED,
     output:
         model=f"{ANALYSIS}/model.tauforest",
         effects=f"{ANALYSIS}/effects.csv",
@@ -89,7 +87,6 @@ rule analysis_compare:
     input:
         cohort=rules.analysis_prepare.output.cohort,
         nuisances=rules.analysis_nuisances.output.nuisances,
-        compiled=COMPILED,
     output:
         effects=f"{ANALYSIS}/steps/compared.csv",
     log:
@@ -113,7 +110,6 @@ rule analysis_markers:
     input:
         cohort=rules.analysis_prepare.output.cohort,
         nuisances=rules.analysis_nuisances.output.nuisances,
-        compiled=COMPILED,
     output:
         markers=f"{ANALYSIS}/steps/markers.json",
     log:

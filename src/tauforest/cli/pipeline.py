@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
-_STEP = re.compile(r"Job \d+: ([^(]+) \(")
+_STEP = re.compile(r"(?:Job \d+: |(?=Compiling ))([^(]+)")
 _JOB_LOG = re.compile(r"\s+log: (\S+\.log)")
 _EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)(?: in file .*)?:\s", re.MULTILINE)
 
@@ -59,7 +59,7 @@ def _follow(output: Iterable[str], log: Path) -> list[str]:
                 failed_logs.append(job_log[1])
             elif step := _STEP.match(line):
                 minutes, seconds = divmod(round(time.monotonic() - started), 60)
-                print(f"[{minutes}:{seconds:02}] {step[1]}")
+                print(f"[{minutes}:{seconds:02}] {step[1].strip()}")
     return failed_logs
 
 

@@ -80,7 +80,9 @@ def _context(results: Results, figures: Mapping[str, Path]) -> dict[str, Any]:
             if row["p_value"] is not None and row["p_value"] <= wording.LEVEL
         },
         "compared": _compared_table(results),
-        "settings_text": yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
+        "settings_text": yaml.safe_dump(
+            settings, sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
         "versions": versions(),
     }
 
@@ -125,8 +127,9 @@ def _absolute_table(results: Results) -> pd.DataFrame:
         name = measure[0].upper() + measure[1:] + f" {unit}" * ("survival" in measure)
         arms = [effect["treated"], effect["control"]]
         if measure.startswith(("risk", "survival", "share")) and None not in effect.values():
-            points = wording.with_interval({key: 100 * value for key, value in effect.items()})
-            lines.append([name, *(f"{share:.1%}" for share in arms), f"{points} points"])
+            points = (100 * effect[key] for key in ("estimate", "lower", "upper"))
+            difference = "{:.1f} points ({:.1f} to {:.1f})".format(*points)
+            lines.append([name, *(f"{share:.1%}" for share in arms), difference])
         else:
             lines.append([name, *map(wording.number, arms), wording.with_interval(effect)])
     about = results.cohort.about
