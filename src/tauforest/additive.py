@@ -34,7 +34,16 @@ _NOISE = 4.0  # a change in the log-likelihood that the sampler's own noise can 
 # Dirichlet counts by kind: the odds against an effect, then shares of sizes from small to large.
 _ODDS_AGAINST = {TREND: 3.0, CURVE: 8.0, LEVELS: 3.0, MISSING: 8.0, _PRODUCT: 25.0, _SURFACE: 8.0}
 _SIZES = [0.25, 0.25, 0.2, 0.15, 0.1, 0.05]
-_PRIOR = np.array([[_ODDS_AGAINST.get(kind, 1.0), *_SIZES] for kind in range(_N_KINDS)])
+# Prognostic covariates often modify an effect too. Their terms are kinds of their own, so that the
+# sampler learns whether they do here.
+_ODDS_IF_PROGNOSTIC = _ODDS_AGAINST | {TREND: 1.0, LEVELS: 1.0}
+_PRIOR = np.array(
+    [
+        [odds.get(kind, 1.0), *_SIZES]
+        for odds in (_ODDS_AGAINST, _ODDS_IF_PROGNOSTIC)
+        for kind in range(_N_KINDS)
+    ]
+)
 _CONSTANT_SD = 10.0
 
 
@@ -45,6 +54,7 @@ class Columns:
     terms: list[Term]
     variables: Integers
     pairs: Integers  # per product: the positions of its two columns, its kind and its group
+    prognostic: Integers  # the covariates that shape the offset
 
     def at(self, x: Floats) -> Floats:
         parts = [term.at(x[:, j]) for term, j in zip(self.terms, self.variables, strict=True)]
@@ -59,6 +69,11 @@ class Columns:
         kinds: list[Any] = [[_CONSTANT], *(term.kinds for term in self.terms), self.pairs[:, 2]]
         owners: list[Any] = [[-1], np.repeat(self.variables, sizes), -2 - self.pairs[:, 3]]
         return np.concatenate(kinds).astype(np.int64), np.concatenate(owners).astype(np.int64)
+
+    def favoured(self) -> NDArray[np.bool_]:
+        """Per column: are its covariates prognostic?"""
+        main = np.isin(self.labels()[1], self.prognostic)
+        return np.append(main[: main.size - len(self.pairs)], main[self.pairs[:, :2]].all(axis=1))
 
 
 @dataclass(frozen=True)
@@ -112,6 +127,9 @@ class Learner:
         eta, fit = offset, base.fit(offset)
         columns = self._screened(x, fit.score[:, None] * multipliers)
         matrix = columns.at(x)
+        if offset.any():
+            noise = base.dispersion(fit, np.ones(rows.size)) / np.abs(fit.curvature).sum()
+            columns = replace(columns, prognostic=_prognostic(columns, matrix, offset, noise))
         beta = np.zeros((matrix.shape[1], multipliers.shape[1]))
         for count in range(_MOST_PASSES):
             if count == 1:
@@ -144,13 +162,28 @@ class Learner:
             strength = [np.sum((t.at(x[:, j]).T @ standard) ** 2) for j, t in enumerate(self.terms)]
             best = np.argsort(np.negative(strength), kind="stable")
             variables = np.sort(best[np.cumsum(sizes[best]) <= _MOST_COLUMNS])
-        return Columns([self.terms[j] for j in variables], variables, np.zeros((0, 4), np.int64))
+        return Columns(
+            [self.terms[j] for j in variables], variables, np.zeros((0, 4), np.int64), variables[:0]
+        )
+
+
+def _prognostic(columns: Columns, matrix: Floats, offset: Floats, noise: float) -> Integers:
+    """The covariates whose share of the offset's variance is beyond a mean's sampling variance."""
+    gram = matrix.T @ matrix / len(matrix)
+    beta = np.linalg.solve(
+        gram + 1e-3 * np.eye(len(gram)), matrix.T @ (offset - offset.mean()) / len(matrix)
+    )
+    owners = columns.labels()[1][1:]
+    shares = np.bincount(owners, (gram.diagonal() * beta**2)[1:])
+    chance = np.bincount(owners) * np.var(offset - matrix @ beta) / len(matrix)
+    return np.flatnonzero(shares > noise + 3 * chance)
 
 
 def _strongest_pairs(columns: Columns, matrix: Floats, beta: Floats) -> Integers:
     kinds, owners = columns.labels()
     sizes = np.mean(matrix**2, axis=0) * np.sum(beta**2, axis=1)
-    strength = np.bincount(owners[1:], sizes[1:])
+    strength = np.bincount(owners[1:], sizes[1:]).astype(float)
+    strength[columns.prognostic] += sizes[1:].sum() / max(strength.size, 1)
     trends = np.flatnonzero(kinds == TREND)
     best = trends[np.argsort(-strength[owners[trends]], kind="stable")]
     pairs = [(a, b, _PRODUCT, g) for g, (a, b) in enumerate(combinations(best[:_PAIRED], 2))]
@@ -181,7 +214,9 @@ class _Quadratic:
         )
         self.bounds = np.append(np.flatnonzero(firsts), firsts.size)
         parts = np.arange(multipliers.shape[1])
-        self.kinds = (kinds + _N_KINDS * parts[:, None]).ravel()[firsts]
+        self.kinds = (kinds + _N_KINDS * columns.favoured() + len(_PRIOR) * parts[:, None]).ravel()[
+            firsts
+        ]
 
         root = np.sqrt(np.abs(fit.curvature))[:, None] * multipliers
         weighted = (root[:, :, None] * matrix[:, None, :]).reshape(len(matrix), -1)
@@ -201,9 +236,9 @@ class _Quadratic:
 
         # Standard deviations run from one standard error to a size that no effect exceeds.
         grid = np.geomspace(errors.clip(max=0.5), 2.0, len(_SIZES), axis=1) ** 2
-        self.variances = np.repeat(np.pad(grid, ((0, 0), (1, 0))), _N_KINDS, axis=0)
-        self.variances[_CONSTANT::_N_KINDS] = _CONSTANT_SD**2
-        self.variances[_CONSTANT::_N_KINDS][np.ptp(multipliers, axis=0) == 0] = 0.0
+        self.variances = np.repeat(np.pad(grid, ((0, 0), (1, 0))), len(_PRIOR), axis=0)
+        self.variances[_CONSTANT :: len(_PRIOR)] = _CONSTANT_SD**2
+        self.variances[_CONSTANT :: len(_PRIOR)][np.ptp(multipliers, axis=0) == 0] = 0.0
 
     def sample(
         self, beta: Floats, n_draws: int, random: np.random.Generator

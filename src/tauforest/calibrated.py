@@ -167,9 +167,9 @@ def _stack(
         bounds = (0, _LARGEST_WEIGHT)
         weights = lsq_linear(root.T, np.linalg.solve(root, target), bounds, method="bvls").x
         fit = base.fit(offset + candidates @ weights * v, v)
-    # James and Stein's factor: no weight unless the gain exceeds what chance would give.
+    # No weight unless the gain exceeds what chance would give, and full weight soon after.
     gain = 2 * (constant.loss - fit.loss) / dispersion
-    weights = weights * (1 - _CHANCE_GAIN / max(gain, _CHANCE_GAIN))
+    weights = weights * (1 - (_CHANCE_GAIN / max(gain, _CHANCE_GAIN)) ** 2)
     doubt = np.sqrt(np.diag(np.linalg.inv(gram + prior)))
     return weights, doubt, base.fit(offset + candidates @ weights * v, v)
 
