@@ -24,8 +24,6 @@ for section in [name for name, value in config.items() if not value]:
 TARGETS = []
 SECTIONS = []
 
-COMPILED = []
-
 
 def code(script, only=None):
     """A digest of a script and the library code that it uses. In `params`, an edit reruns the rule."""

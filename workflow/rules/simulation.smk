@@ -56,7 +56,7 @@ rule simulation_nuisances:
         families=lambda wildcards: PLAN.families(dict(wildcards.items())),
     threads: 1
     resources:
-        mem_mb=per_attempt(700),
+        mem_mb=per_attempt(1000),
         runtime=lambda wildcards, attempt: attempt * PLAN.minutes(dict(wildcards.items())),
     conda:
         ENV
@@ -80,7 +80,7 @@ rule simulation_forests:
         trees=SIMULATION["trees"],
     threads: 1
     resources:
-        mem_mb=per_attempt(700),
+        mem_mb=per_attempt(1000),
         runtime=lambda wildcards, attempt: attempt * PLAN.minutes(dict(wildcards.items())),
     conda:
         ENV
@@ -113,6 +113,8 @@ rule simulation_analysis:
 
 # One rule per study, because a study's methods decide which figures and tables it has.
 for name, study in PLAN.studies.items():
+    files = [f"results/simulation/{name}/{file}" for file in study_files(name, study["methods"])]
+    TARGETS.extend(files)
 
     rule:
         name:
@@ -120,7 +122,7 @@ for name, study in PLAN.studies.items():
         input:
             **{table: path.format(study=name) for table, path in STUDY_TABLES.items()},
         output:
-            [f"results/simulation/{name}/{file}" for file in study_files(name, study["methods"])],
+            files,
         log:
             f"logs/simulation/{name}/figures.log",
         params:

@@ -1,1 +1,1 @@
-"""Support for the Snakemake workflow: config checks, code digests and job logs."""
+"""Support for the Snakemake workflow: config checks, digests, logs and publishing."""

@@ -46,17 +46,13 @@ def present_study(
         write_text(folder / f"{stem}.tex", latex_table(frame, caption, labels))
         return {"stem": stem, "frame": frame, "caption": caption}
 
-    parts: dict[str, Any] = {
-        "boxplots": figure(boxplot_name(name), study_figures.boxplots(fits)),
-        "ratios": [
-            table(
-                stem,
-                study_tables.ratio_table(results["ratios"], *pair),
-                "MSE of {} over that of {}".format(*map(method_label, pair)),
-            )
-            for stem, pair in table_names(name, methods).items()
-        ],
-    }
+    boxplots = figure(boxplot_name(name), study_figures.boxplots(fits))
+    parts: dict[str, Any] = {"boxplots": boxplots, "ratios": []}
+    for stem, pair in table_names(name, methods).items():
+        rows = results["ratios"].groupby(["numerator", "denominator"]).get_group(pair)
+        caption = "MSE of {} over that of {}".format(*map(method_label, pair))
+        contrast = table(stem, study_tables.ratio_table(rows), caption)
+        parts["ratios"].append(contrast | {"overview": study_tables.ratio_overview(rows)})
     if set(methods) != {"calibrated"}:
         caption = "Mean MSE in each cell, beside the published value"
         by_method = means["method"].map(method_label).rename("Method")

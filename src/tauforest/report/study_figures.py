@@ -81,7 +81,8 @@ def boxplots(fits: pd.DataFrame) -> Figure:
         panel.set_title(f"Setup {setup}")
     panels[0, 0].set_xticks(range(len(sizes)), [f"{n}\n{p}" for n, p in sizes])
     panels[0, 0].set_xlim(-0.5, len(sizes) - 0.5)
-    figure.supxlabel("Sample size N (above) and number of covariates P (below)")
+    count = fits["replicate"].max()
+    figure.supxlabel(f"Sample size N (above) and covariates P (below); {count} replicates per box")
     figure.supylabel("Mean squared error of τ(x)")
     handles = [Patch(label=method_label(method), **_box_style(method)) for method in methods]
     figure.legend(handles=handles, loc="outside upper center", ncols=4 if len(methods) > 5 else 5)
@@ -111,7 +112,7 @@ def beside_published(means: pd.DataFrame) -> Figure:
         _log_ticks(panel.xaxis)
         _log_ticks(panel.yaxis)
     figure.supxlabel("Published mean squared error")
-    figure.supylabel("Our mean squared error")
+    figure.supylabel(f"Ours, over {means['replicates'].min()} replicates")
     _family_legend(figure, means["family"])
     return figure
 
@@ -138,5 +139,6 @@ def coverage(cells: pd.DataFrame) -> Figure:
         panel.grid(axis="x")
     panels[0].set(yticks=range(len(setups)), yticklabels=setups, ylim=(len(setups) - 0.5, -0.5))
     panels[0].set_ylabel("Setup")
+    figure.supxlabel(f"Over {cells['replicates'].min()} replicates per point")
     _family_legend(figure, cells["family"])
     return figure

@@ -25,7 +25,7 @@ _METHODS = {
 
 def method_label(method: str) -> str:
     label = _METHODS[method.removesuffix("_honest")][0]
-    return f"{label}, honest" if method.endswith("_honest") else label
+    return f"Honest {label}" if method.endswith("_honest") else label
 
 
 def method_colour(method: str) -> str:

@@ -17,9 +17,17 @@ def _cell_labels(cells: pd.DataFrame) -> dict[str, pd.Series]:
     return {"Family": family, "Setup": cells["setup"], "N": cells["n"], "P": cells["p"]}
 
 
-def ratio_table(ratios: pd.DataFrame, numerator: str, denominator: str) -> pd.DataFrame:
+def ratio_overview(rows: pd.DataFrame) -> pd.DataFrame:
+    """One contrast at a glance: a column per family, with the published ratio in brackets."""
+    star = ((rows["upper"] < 1) | (rows["lower"] > 1)).map({True: "*", False: ""})
+    text = _text(rows["ratio"], ".2f") + star + " (" + _text(rows["published"], ".2f") + ")"
+    cells = pd.DataFrame(_cell_labels(rows) | {"text": text})
+    wide = cells.pivot_table("text", ["Setup", "N", "P"], "Family", "first", sort=False)
+    return wide.reset_index()
+
+
+def ratio_table(rows: pd.DataFrame) -> pd.DataFrame:
     """One contrast: a row per cell, with the published ratio beside ours."""
-    rows = ratios[(ratios["numerator"] == numerator) & (ratios["denominator"] == denominator)]
     interval = _text(rows["lower"], ".3f") + " to " + _text(rows["upper"], ".3f")
     columns = {
         "Ratio": _text(rows["ratio"], ".3f"),

@@ -88,7 +88,7 @@ class Plan:
     def minutes(self, wildcards: Mapping[str, str]) -> int:
         """A time limit for a job's forests, or without a group for its nuisances.
 
-        About five times what was measured at N = 1600 and P = 20 (docs/slurm.md).
+        It allows several times what was measured at N = 1600 and P = 20 (docs/slurm.md).
         """
         size = max(1, int(wildcards["n"]) / 1600) * max(1, int(wildcards["p"]) / 20)
         if "group" in wildcards:
