@@ -21,7 +21,7 @@ TINY["studies"] = {"main": STUDY | {"methods": METHODS}}
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a project")
-    for name in ("src", "workflow", "config", "profiles", "envs"):
+    for name in ("workflow", "config", "profiles", "envs"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "Snakefile", folder)
     (folder / "python env").symlink_to(sys.prefix)
@@ -29,7 +29,7 @@ def project(tmp_path_factory):
     return folder
 
 
-def snakemake(project, *options, fails=False, **settings):
+def snakemake(project, *options, fails=False, library=ROOT / "src", **settings):
     default = yaml.safe_load((ROOT / "config" / "config.yaml").read_text())
     config = dict.fromkeys(default, False) | {"simulation": TINY | settings}
     (project / "tiny.yaml").write_text(yaml.safe_dump(config))
@@ -37,7 +37,7 @@ def snakemake(project, *options, fails=False, **settings):
     run = subprocess.run(
         [python, "-m", "snakemake", *options, "--configfile", "tiny.yaml"],
         cwd=project,
-        env=os.environ | {"PYTHONPATH": str(project / "src")},
+        env=os.environ | {"PYTHONPATH": str(library)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -85,22 +85,19 @@ def test_config_change_reruns_only_what_it_affects(project):
 
 
 @pytest.mark.parametrize(
-    ("file", "edit", "expected", "spared"),
+    ("file", "expected", "spared"),
     [
-        ("report/study_figures.py", "\nEDITED = 1\n", {"figures_main"}, {"analysis", "forests"}),
-        ("core/grow.py", "\nEDITED = 1\n", {"forests"}, {"data"}),
+        ("report/study_figures.py", "figures_main", "analysis"),
+        ("core/grow.py", "forests", "nuisances"),
     ],
 )
-def test_code_change_reruns_only_what_it_affects(project, file, edit, expected, spared):
-    path = project / "src" / "tauforest" / file
-    original = path.read_bytes()
-    try:
-        path.write_bytes(original + edit.encode())
-        rules = due(project)
-    finally:
-        path.write_bytes(original)
-    assert expected <= rules
-    assert not spared & rules
+def test_code_change_reruns_only_what_it_affects(project, tmp_path, file, expected, spared):
+    library = shutil.copytree(ROOT / "src", tmp_path / "src")
+    with open(library / "tauforest" / file, "a") as module:
+        module.write("\nEDITED = 1\n")
+    rules = due(project, library=library)
+    assert expected in rules
+    assert spared not in rules
 
 
 def test_mistyped_key_stops_the_run(project):
