@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from made_up_tables import COVARIATES, registry
 
+from tauforest.leaks import leaks
 from tauforest.overlap import find_overlap
-from tauforest.screening import DataWarning, leaks, non_covariates, screen_covariates
+from tauforest.screening import DataWarning, non_covariates, screen_covariates
 
 D = registry(600)
 X, W = D[COVARIATES], D["drug"].to_numpy()

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from tauforest import checks
 from tauforest.checks import Floats
-from tauforest.covariates import Encoding, as_frame
-from tauforest.screening import screen_covariates
+from tauforest.covariates import Encoding
 
 N_FOLDS = 5
 
@@ -66,8 +65,3 @@ class Design:
             if np.array_equal(column[first][self.unit], column):
                 return replace(self, unit=np.arange(self.n)).folds(seed)
         return self.folds(seed)
-
-
-def screened(X: Any, y: Any, treatment: Any) -> Any:
-    """X without the columns of a DataFrame that are no covariates; refuses ones that leak."""
-    return screen_covariates(X, y, checks.binary(treatment, "treatment", len(as_frame(X))))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tauforest import checks
 from tauforest.base_model import BaseModel
 from tauforest.checks import Floats
 from tauforest.core import predict
@@ -18,6 +19,7 @@ from tauforest.threads import in_batches
 
 Integers = NDArray[np.int64]
 
+MAX_TREES = 100_000
 _ROWS_PER_BATCH = 50_000  # summed over its trees: some hundredths of a second
 _TREES_PER_SUM = 25  # fixed, so that sums are rounded alike for any number of threads
 
@@ -36,6 +38,16 @@ def core_data(
         ranks[np.argsort(padded[:, j].copy(), kind="stable"), j] = np.arange(n)
     units = np.unique(unit[rows], return_inverse=True)[1].astype(np.uint32)
     return Data(padded, ranks, n_levels, table, treated[rows].astype(np.uint8), units)
+
+
+def limited(rules: Rules, min_samples_leaf: Any, max_features: Any, max_depth: Any) -> Rules:
+    """`rules` with an estimator's limits on its trees. None keeps what they have."""
+    rules = rules._replace(min_leaf=checks.whole(min_samples_leaf, "min_samples_leaf", 1))
+    if max_features is not None:
+        rules = rules._replace(n_candidates=checks.whole(max_features, "max_features", 1))
+    if max_depth is not None:
+        rules = rules._replace(max_depth=checks.whole(max_depth, "max_depth", 0))
+    return rules
 
 
 def tree_seeds(seed: Any, n_trees: int) -> NDArray[np.uint64]:

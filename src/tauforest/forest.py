@@ -17,18 +17,16 @@ from tauforest.checks import Floats
 from tauforest.core import newton
 from tauforest.core.layout import TEST_SCALE, Rules
 from tauforest.covariates import as_frame
-from tauforest.design import Design, screened
-from tauforest.ensemble import Growth, Integers
+from tauforest.design import Design
+from tauforest.ensemble import MAX_TREES, Growth, Integers, limited
 from tauforest.families import Outcome, read_outcome
 from tauforest.local import LocalForest
 from tauforest.methods import GAO_FAMILIES, METHODS, Method, design_columns
 from tauforest.overlap import find_overlap
 from tauforest.questions import Questions
 from tauforest.scales import effect_scale
-from tauforest.screening import DataWarning
+from tauforest.screening import DataWarning, screen_covariates
 from tauforest.threads import thread_count
-
-MAX_TREES = 100_000
 
 
 class FitWarning(UserWarning):
@@ -90,7 +88,7 @@ class ModelForest(Questions, BaseEstimator):
         not use. `groups` names clusters, which folds and subsamples keep whole.
         """
         method = METHODS[checks.choice(self.method, "method", METHODS)]
-        X = screened(X, y, treatment)
+        X = screen_covariates(X, y, checks.binary(treatment, "treatment", len(as_frame(X))))
         design = Design.read(X, treatment, sample_weight, groups)
         outcome = read_outcome(y, self.family, self.link, design.n, exposure, self.ties)
         if method.gao and self.family not in GAO_FAMILIES:
@@ -139,15 +137,12 @@ class ModelForest(Questions, BaseEstimator):
         p = design.x.shape[1]
         if self.test_scale and self.family != "normal":
             raise ValueError(f"test_scale belongs to the normal family, not to {self.family}")
-        candidates = math.isqrt(p) + 20 if self.max_features is None else self.max_features
         rules = Rules(
             scores=method.scores | (TEST_SCALE if self.test_scale else 0),
-            n_candidates=checks.whole(candidates, "max_features", 1),
-            min_leaf=checks.whole(self.min_samples_leaf, "min_samples_leaf", 1),
+            n_candidates=math.isqrt(p) + 20,
             min_arm=checks.whole(self.min_samples_arm, "min_samples_arm", 0),
         )
-        if self.max_depth is not None:
-            rules = rules._replace(max_depth=checks.whole(self.max_depth, "max_depth", 0))
+        rules = limited(rules, self.min_samples_leaf, self.max_features, self.max_depth)
         n_trees = checks.whole(self.n_estimators, "n_estimators", 1, MAX_TREES)
         seed, n_threads = checks.seed(self.random_state), thread_count(self.n_jobs)
         return Growth(rules, n_trees, bool(self.honest), seed, n_threads)

@@ -22,7 +22,7 @@ class Hazard:
         return np.append(0.0, self.cumulative)[steps]
 
 
-def _sum_from(values: Floats, amounts: Floats, points: Floats) -> Floats:
+def sum_from(values: Floats, amounts: Floats, points: Floats) -> Floats:
     """Per point, the total amount of the rows whose value is at least that point."""
     order = np.argsort(values)
     tails = np.append(np.cumsum(amounts[order][::-1])[::-1], 0.0)
@@ -37,7 +37,7 @@ def breslow(outcome: Outcome, weight: Floats, risk: Floats, censoring: bool = Fa
     amounts = weight * risk
     # An event comes before a censoring at the same time.
     leaving = np.where(event, np.nextafter(time, -np.inf), time) if censoring else time
-    at_risk = _sum_from(leaving, amounts, times) - _sum_from(
+    at_risk = sum_from(leaving, amounts, times) - sum_from(
         outcome.intervals[:, ENTRY], amounts, times
     )
     return Hazard(times, np.cumsum(np.bincount(index, weight[counted], times.size) / at_risk))

@@ -4,7 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from statsmodels.duration.survfunc import SurvfuncRight
 
+from tauforest.survival import sum_from
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.table import label_text
 
@@ -101,24 +103,22 @@ def distinctions(X: pd.DataFrame, rows: np.ndarray, most: int = 3) -> list[str]:
     ]
 
 
-def at_risk(y: pd.DataFrame, weights: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """The weight of the rows that have entered before each time, and not yet left."""
-
-    def from_on(values: pd.Series) -> np.ndarray:
-        order = np.argsort(values.to_numpy())
-        tails = np.append(np.cumsum(weights[order][::-1])[::-1], 0)
-        return tails[np.searchsorted(values.to_numpy()[order], times)]
-
-    waiting = from_on(y["entry"].mask(y["entry"] == 0, -np.inf)) if "entry" in y else 0
-    return from_on(y["time"]) - waiting
+def at_risk(y: pd.DataFrame, times: np.ndarray) -> np.ndarray:
+    """How many rows have entered before each time, and not yet left."""
+    ones = np.ones(len(y))
+    return sum_from(y["time"].to_numpy(), ones, times) - sum_from(_entries(y), ones, times)
 
 
 def kaplan_meier(y: pd.DataFrame, weights: np.ndarray) -> pd.Series:
     """Survival after each time of an event, with delayed entry."""
-    died = y["event"].to_numpy() == 1
-    times, index = np.unique(y["time"][died], return_inverse=True)
-    hazard = np.bincount(index, weights[died], len(times)) / at_risk(y, weights, times)
-    return pd.Series(np.cumprod(1 - hazard), times)
+    curve = SurvfuncRight(y["time"], y["event"], _entries(y), freq_weights=weights)
+    return pd.Series(curve.surv_prob, curve.surv_times)
+
+
+def _entries(y: pd.DataFrame) -> np.ndarray:
+    """A row that is followed from the start is at risk at time 0 too."""
+    entry = y["entry"].to_numpy(float) if "entry" in y else np.zeros(len(y))
+    return np.where(entry == 0, -np.inf, entry)
 
 
 def _terms(X: pd.DataFrame) -> dict[str, np.ndarray]:

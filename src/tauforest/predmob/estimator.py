@@ -16,8 +16,9 @@ from tauforest.core import importance
 from tauforest.core.layout import FLUCTUATION, LEAF, VARIABLE, Rules, Trees
 from tauforest.core.palm import mean_leaf_effect
 from tauforest.covariates import Encoding
-from tauforest.ensemble import tree_seeds
-from tauforest.predmob.adjustment import ADJUSTMENTS, DISTANCES, balance, weigh
+from tauforest.ensemble import MAX_TREES, limited, tree_seeds
+from tauforest.predmob.adjustment import ADJUSTMENTS, DISTANCES, weigh
+from tauforest.predmob.balance import balance
 from tauforest.predmob.cohort import Cohort
 from tauforest.predmob.forest import grow_forest, variable_kinds
 from tauforest.predmob.linear import LIMIT, variables
@@ -26,7 +27,6 @@ from tauforest.scales import effect_scale
 from tauforest.screening import DataWarning
 from tauforest.threads import in_batches, thread_count
 
-MAX_TREES = 100_000
 SHARE = 0.632  # of the units in each tree: as many as a bootstrap sample holds
 _TOLERATED_AT_LIMIT = 0.05  # share of the leaves, before a warning
 _DEPENDENCE_ROWS, _DEPENDENCE_POINTS = 1000, 40
@@ -165,13 +165,8 @@ class PredMOB(BaseEstimator):
     def _rules(self) -> Rules:
         if not (isinstance(self.alpha, Real) and 0 < float(self.alpha) <= 1):
             raise ValueError(f"alpha must be above 0 and at most 1, not {self.alpha!r}")
-        leaf = checks.whole(self.min_samples_leaf, "min_samples_leaf", 1)
-        rules = Rules(self._split_test, min_leaf=leaf, min_arm=0, alpha=float(self.alpha))
-        if self.max_features is not None:
-            rules = rules._replace(n_candidates=checks.whole(self.max_features, "max_features", 1))
-        if self.max_depth is not None:
-            rules = rules._replace(max_depth=checks.whole(self.max_depth, "max_depth", 0))
-        return rules
+        rules = Rules(self._split_test, min_arm=0, alpha=float(self.alpha))
+        return limited(rules, self.min_samples_leaf, self.max_features, self.max_depth)
 
     def _share(self, n_rows: int) -> float:
         if isinstance(self.max_samples, Integral):

@@ -55,7 +55,7 @@ def kaplan_meier_figure(cohort: Cohort, time_unit: str | None = None) -> Figure:
     axes.tick_params(labelbottom=True)
     ticks = np.array([t for t in axes.get_xticks() if 0 <= t <= last])
     for line, (rows, _, _) in enumerate(_arms(cohort)):
-        risk = describe.at_risk(cohort.y[rows], np.ones(rows.sum()), ticks)
+        risk = describe.at_risk(cohort.y[rows], ticks)
         for t, n in zip(ticks, risk, strict=True):
             counts.text(t, line, f"{n:,.0f}", ha="center", va="center", size=7)
     counts.set_yticks([0, 1], [short(label, 20) for label in _labels(cohort)])

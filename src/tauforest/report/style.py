@@ -22,9 +22,7 @@ YELLOW = "#F0E442"
 GREY = "#777777"
 PALETTE = [BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE, YELLOW, GREY]
 
-# Inches: one column and the full text width of a journal page.
-COLUMN_WIDTH = 3.5
-PAGE_WIDTH = 7.2
+PAGE_WIDTH = 7.2  # inches: the text width of a journal page
 
 RC: dict[Any, Any] = {
     "axes.axisbelow": True,

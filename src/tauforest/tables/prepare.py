@@ -10,6 +10,7 @@ from scipy import stats
 
 from tauforest import screening
 from tauforest.dag.digest import file_digest
+from tauforest.leaks import leaks
 from tauforest.tables import cells, roles
 from tauforest.tables.cohort import COVARIATE, Cohort, Description
 from tauforest.tables.read import read_table
@@ -253,7 +254,7 @@ class _Preparation:
                 f"{self.roles['cluster']!r} as a covariate in place of --cluster."
             )
         self._check_settings_against(cohort)
-        self.problems += screening.leaks(cohort.X, cohort.y, w)
+        self.problems += leaks(cohort.X, cohort.y, w)
 
     def _check_settings_against(self, cohort: Cohort) -> None:
         horizon, chance, w = self.settings.horizon, self.settings.propensity, cohort.treatment
