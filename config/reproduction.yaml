@@ -1,6 +1,6 @@
 # The run that docs/reproduction/ shows: the main study and predMOB's at full size, the others
 # at fewer replicates and the supplements at the smallest size only.
-#   snakemake --cores 32 --configfile config/paper.yaml config/reproduction.yaml
+#   snakemake --cores 32 --configfile config/paper.yaml config/reproduction.yaml config/als.yaml
 
 simulation:
   batch_size: 20
