@@ -166,7 +166,7 @@ def small_effects(r: Results) -> Checks:
 
 @claim
 def larger_sample(r: Results) -> Checks:
-    """F with more patients: IPTW and matching recover, and no adjustment flags confounders."""
+    """F with more patients: IPTW and matching recover; unadjusted, confounders stand out."""
     yield from _found(r, "F.1-large F.2-large", IPTW, EXACT, FULL)
     yield Check("Unadjusted: PI of X7 in F.2-large", r.mean("F.2-large", NONE, "X7"), NEAR_ZERO)
 
@@ -194,7 +194,7 @@ def two_markers(r: Results) -> Checks:
 
 @claim
 def more_variables(r: Results) -> Checks:
-    """J: as in C.1, but no adjustment flags confounders, and full matching does worse."""
+    """J: as in C.1, but confounders stand out unadjusted, and full matching does worse."""
     yield from _found(r, "J", COV, DR, IPTW)
     yield Check("Unadjusted: PI of X7", r.mean("J", NONE, "X7"), NEAR_ZERO)
     change = r.lead("J", FULL) - r.lead("C.1", FULL)
