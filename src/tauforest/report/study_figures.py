@@ -20,6 +20,9 @@ from tauforest.report.study_labels import (
 )
 from tauforest.report.style import GREY, PAGE_WIDTH, styled
 
+# A constant estimate of a constant effect can be all but exact, which would squash the other boxes.
+LOWEST_MSE = 1e-4
+
 
 def _log_ticks(axis: Axis) -> None:
     low, high = axis.get_view_interval()
@@ -74,6 +77,9 @@ def boxplots(fits: pd.DataFrame) -> Figure:
         )
     for row, family in zip(panels, families, strict=True):
         row[0].set_ylabel(FAMILIES[family])
+        mse = fits.loc[fits["family"] == family, "mse"]
+        if mse.min() < LOWEST_MSE < mse.max():
+            row[0].set_ylim(LOWEST_MSE, 1.5 * mse.max())
         _log_ticks(row[0].yaxis)
     for panel in panels.flat:
         panel.grid(axis="y")
@@ -83,7 +89,8 @@ def boxplots(fits: pd.DataFrame) -> Figure:
     panels[0, 0].set_xlim(-0.5, len(sizes) - 0.5)
     count = fits["replicate"].max()
     figure.supxlabel(f"Sample size N (above) and covariates P (below); {count} replicates per box")
-    figure.supylabel("Mean squared error of τ(x)")
+    cut = f", shown down to {LOWEST_MSE:g}" if fits["mse"].min() < LOWEST_MSE else ""
+    figure.supylabel(f"Mean squared error of τ(x){cut}")
     handles = [Patch(label=method_label(method), **_box_style(method)) for method in methods]
     figure.legend(handles=handles, loc="outside upper center", ncols=4 if len(methods) > 5 else 5)
     return figure
