@@ -17,6 +17,7 @@ test: .venv/installed
 	$(VENV) -m ruff check .
 	$(VENV) -m ruff format --check .
 	$(VENV) -m mypy
+	.venv/bin/lint-imports --no-cache
 	$(VENV) -m snakemake --lint
 	$(VENV) -m tauforest.core
 	$(VENV) -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile

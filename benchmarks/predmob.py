@@ -17,8 +17,8 @@ import pandas as pd
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from tauforest.predmob import PredMOB
-from tauforest.predmob.cohort import Cohort
+from tauforest.predmob.estimator import PredMOB
+from tauforest.predmob.problem import MarkerProblem
 from tauforest.studies.markers.scenarios import IDENTIFICATION
 
 TREES = 100
@@ -64,9 +64,9 @@ def _seconds(work: Callable[[], object]) -> float:
 def _our_seconds(X: np.ndarray, y: np.ndarray, treated: np.ndarray) -> dict[str, float]:
     tested = PredMOB(adjustment="covariate", n_estimators=TREES)
     forest = clone(tested).set_params(marker_test=False)
-    cohort = Cohort.read("normal", X, y, treated)
+    cohort = MarkerProblem.read("normal", X, y, treated)
     return {
-        "forest with importance": _seconds(lambda: forest.fit_cohort(cohort)),
+        "forest with importance": _seconds(lambda: forest.fit_problem(cohort)),
         "fit, without the marker test": _seconds(lambda: forest.fit(X, y, treated)),
         "fit, with the marker test": _seconds(lambda: tested.fit(X, y, treated)),
     }

@@ -47,7 +47,8 @@ def test_awkward_samples(kind, columns, n, method, weighted, seed):
     effect, (lower, upper) = forest.predict(X), forest.predict_interval(X)
     assert np.isfinite([effect, forest.oob_effect_]).all()
     assert (lower < effect).all() and (effect < upper).all()
-    assert abs(forest.average_effect().estimate - 0.5) < 4
+    overall = forest.average_effect()  # most confounders are hidden, which costs up to 0.3
+    assert abs(overall.estimate - 0.5) < 0.3 + 3 * overall.se and overall.se < 10 / np.sqrt(n)
     assert 0 < forest.heterogeneity_test().p_value <= 1
     assert forest.benefit_groups(3).n.sum() == w.size
     assert forest.subgroup_effects(np.arange(w.size) < 4).n.tolist() == [w.size - 4, 4]

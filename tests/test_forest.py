@@ -10,14 +10,12 @@ from made_up import KINDS, cohort
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from tauforest import ModelForest
-from tauforest.design import Design
-from tauforest.families import read_outcome
-from tauforest.forest import FitWarning
-from tauforest.methods import METHODS, design_columns
+from tauforest import FitWarning, ModelForest
+from tauforest.inputs.sample import Sample
+from tauforest.learners.methods import METHODS
 from tauforest.nuisance import fit_arms, fit_propensity
 
-pytestmark = pytest.mark.filterwarnings("ignore::tauforest.screening.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 SURVIVAL = COHORT[["time", "event"]]
 GIVEN = dict(propensity=COHORT.propensity, offset=COHORT.offset)
 
@@ -97,9 +95,11 @@ def test_missing_values_learn_their_side():
 
 
 def test_gao_weights_the_propensity_by_the_arms_variances():
-    design, arms = Design.read(X, COHORT.w), np.tile([0.0, np.log(9)], (400, 1))
-    outcome = read_outcome(COHORT.y_binary, "binomial")
-    offset, v = design_columns(METHODS["gao"], design, outcome, np.full(400, 0.5), arms)
+    sample, arms = (
+        Sample.read(X, COHORT.y_binary, COHORT.w, family="binomial"),
+        np.tile([0.0, np.log(9)], (400, 1)),
+    )
+    offset, v = METHODS["gao"].columns(sample, np.full(400, 0.5), arms)
     a = 0.09 / (0.09 + 0.25)
     assert v == pytest.approx(COHORT.w - a) and offset == pytest.approx(a * np.log(9))
 
@@ -107,8 +107,8 @@ def test_gao_weights_the_propensity_by_the_arms_variances():
 def test_gao_for_cox_uses_the_chance_of_an_event():
     x, y, w, _ = cohort("cox", n=20_000, tau=lambda x: 1.5, confounding=0)
     mu = -0.35 * x[:, :4].sum(axis=1)
-    given = Design.read(x, w), read_outcome(y, "cox"), np.full(w.size, 0.5)
-    _, v = design_columns(METHODS["gao_w"], *given, np.column_stack([mu, mu + 1.5]))
+    given = Sample.read(x, y, w, family="cox"), np.full(w.size, 0.5)
+    _, v = METHODS["gao_w"].columns(*given, np.column_stack([mu, mu + 1.5]))
     typical = np.abs(mu) < 0.3
     assert (w - v)[typical].mean() == pytest.approx(w[typical & y.event].mean(), abs=0.02)
 
@@ -132,7 +132,7 @@ def changed(column, value):
 @pytest.mark.parametrize(
     ("settings", "arguments", "message"),
     [
-        ({}, dict(y=changed(COHORT.y_normal, np.nan)), r"y is missing .* \(position 7,"),
+        ({}, dict(y=changed(COHORT.y_normal, np.nan)), r"y is missing .* \(row 8,"),
         ({}, dict(y=changed(COHORT.y_normal, "n/a")), "y is not a number"),
         ({}, dict(y=COHORT.y_normal[1:]), "y has length 399, but there are 400"),
         ({}, dict(y=np.ones(400)), "same value"),

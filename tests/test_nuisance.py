@@ -21,7 +21,7 @@ def test_boosting_finds_what_the_additive_model_cannot(monkeypatch):
     truth = expit(4 * (x[:, :3] > 0).all(axis=1) - 1.5)
     w = random.random(4000) < truth
     boosted = fit_propensity(x, w)
-    monkeypatch.setattr("tauforest.nuisance._MOST_ROUNDS", 0)
+    monkeypatch.setattr("tauforest.learners.nuisances._MOST_ROUNDS", 0)
     assert np.mean((boosted - truth) ** 2) < 0.7 * np.mean((fit_propensity(x, w) - truth) ** 2)
 
 

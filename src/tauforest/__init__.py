@@ -1,16 +1,30 @@
 """Who benefits from this treatment? Model-based forests for observational data."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
-__all__ = ["ModelForest", "PredMOB", "load"]
+from tauforest.errors import DataWarning, FitWarning, InputError, NotEstimable
 
-# Imported on first use, so that a job that only draws a figure does not load numba.
-_HOME = {"ModelForest": "forest", "PredMOB": "predmob", "load": "storage"}
+__version__ = "0.2.0"
+__all__ = [
+    "DataWarning",
+    "FitWarning",
+    "InputError",
+    "ModelForest",
+    "NotEstimable",
+    "PredMOB",
+    "load",
+]
 
+if TYPE_CHECKING:
+    from tauforest.forest import ModelForest
+    from tauforest.loading import load
+    from tauforest.predmob.estimator import PredMOB
+else:
+    # Imported on first use, so that a job that only draws a figure does not load numba.
+    _HOME = {"ModelForest": "forest", "PredMOB": "predmob.estimator", "load": "loading"}
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOME:
-        raise AttributeError(f"module 'tauforest' has no attribute {name!r}")
-    return getattr(import_module(f"tauforest.{_HOME[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in _HOME:
+            raise AttributeError(f"module 'tauforest' has no attribute {name!r}")
+        return getattr(import_module(f"tauforest.{_HOME[name]}"), name)

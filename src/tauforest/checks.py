@@ -1,4 +1,4 @@
-"""Checks of per-row arguments. Each returns a plain array or raises a ValueError with the cause."""
+"""Checks of per-row arguments. Each returns a plain array or raises an InputError."""
 
 from typing import Any
 
@@ -6,20 +6,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from tauforest.errors import InputError
 
-MAX_ROWS = 20_000_000
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
 _LARGEST = 1e100  # squares and their sums must stay finite
 _WORDS = {"0": 0.0, "no": 0.0, "false": 0.0, "1": 1.0, "yes": 1.0, "true": 1.0}
 
 
 def refuse(bad: Any, problem: str) -> None:
-    """Raise if any row is bad, naming the first few by position."""
+    """Raise if any row is bad, naming the first few. Rows count from 1."""
     rows = np.flatnonzero(bad)
     if rows.size:
-        listed = ", ".join(map(str, rows[:5])) + (", ..." if rows.size > 5 else "")
-        count = "1 row (position" if rows.size == 1 else f"{rows.size} rows (positions"
-        raise ValueError(f"{problem} in {count} {listed}, counting from 0)")
+        listed = ", ".join(map(str, rows[:5] + 1)) + (", ..." if rows.size > 5 else "")
+        count = "1 row (row" if rows.size == 1 else f"{rows.size} rows (rows"
+        raise InputError(f"{problem} in {count} {listed}, counting from 1)")
 
 
 def column(values: Any, name: str, n: int | None = None) -> pd.Series:
@@ -27,9 +30,9 @@ def column(values: Any, name: str, n: int | None = None) -> pd.Series:
     if np.ndim(values) == 2 and np.shape(values)[1] == 1:
         values = pd.DataFrame(values).iloc[:, 0]
     if np.ndim(values) != 1:
-        raise ValueError(f"{name} must have one value per row, but has shape {np.shape(values)}")
+        raise InputError(f"{name} must have one value per row, but has shape {np.shape(values)}")
     if n is not None and len(values) != n:
-        raise ValueError(f"{name} has length {len(values)}, but there are {n} rows")
+        raise InputError(f"{name} has length {len(values)}, but there are {n} rows")
     return pd.Series(values).reset_index(drop=True)
 
 
@@ -47,7 +50,7 @@ def numbers(values: Any, name: str, n: int | None = None, open_ended: bool = Fal
         return clean
     series = column(values, name, n)
     if series.dtype.kind in "mMc":
-        raise ValueError(f"{name} must hold real numbers, not {series.dtype}")
+        raise InputError(f"{name} must hold real numbers, not {series.dtype}")
     result = np.array(pd.to_numeric(series, errors="coerce").astype("float64"))
     refuse(np.isnan(result) & series.notna(), f"{name} is not a number")
     if not open_ended:
@@ -72,22 +75,14 @@ def binary(values: Any, name: str, n: int | None = None) -> Floats:
 
 
 def weights(values: Any, n: int) -> Floats:
-    """Case weights, scaled so that the positive ones average 1."""
+    """Sampling weights, scaled so that the positive ones average 1."""
     if values is None:
         return np.ones(n)
     result = numbers(values, "sample_weight", n)
     refuse(result < 0, "sample_weight is negative")
     if not result.any():
-        raise ValueError("sample_weight is 0 in every row")
+        raise InputError("sample_weight is 0 in every row")
     return result / result[result > 0].mean()
-
-
-def arms(values: Any, weight: Floats) -> Floats:
-    """The treatment indicator, with rows in both arms."""
-    result = binary(values, "treatment", weight.size)
-    if np.unique(result[weight > 0]).size < 2:
-        raise ValueError("treatment has only one arm; both treated and control rows are needed")
-    return result
 
 
 def propensities(values: Any, n: int) -> Floats:
@@ -106,35 +101,27 @@ def offsets(values: Any, n: int) -> Floats:
     return numbers(values, "offset", n)[:, None]
 
 
-def units(groups: Any, n: int) -> NDArray[np.int64]:
-    """What is sampled together: each row's cluster as a code, or the row itself."""
-    if groups is None:
-        return np.arange(n)
-    codes, labels = pd.factorize(column(groups, "groups", n))
-    refuse(codes < 0, "groups is missing")
-    if len(labels) < 5:
-        raise ValueError(
-            f"groups has {len(labels)} clusters, and at least 5 are needed. "
-            "To adjust for a few centres, make the centre a covariate instead"
-        )
-    return codes.astype(np.int64)
-
-
-def whole(value: Any, name: str, least: int, most: int = 2**31) -> int:
+def check_integer(value: Any, name: str, least: int, most: int = 2**31) -> int:
     """An integer setting."""
     if (
         isinstance(value, bool)
         or not isinstance(value, int | np.integer)
         or not least <= value <= most
     ):
-        raise ValueError(f"{name} must be an integer from {least} to {most}, not {value!r}")
+        raise InputError(f"{name} must be an integer from {least} to {most}, not {value!r}")
     return int(value)
+
+
+def plain_label(value: Any) -> str | float | bool:
+    """A label that a model file can hold: text and numbers as they are, the rest as text."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, str | int | float) else str(value)
 
 
 def choice(value: Any, name: str, options: Any) -> str:
     """A setting with a fixed list of values."""
     if not isinstance(value, str) or value not in options:
-        raise ValueError(f"{name} must be one of {', '.join(options)}, not {value!r}")
+        raise InputError(f"{name} must be one of {', '.join(options)}, not {value!r}")
     return value
 
 
@@ -144,4 +131,4 @@ def seed(random_state: Any) -> int:
         random_state, np.random.RandomState | np.random.Generator
     ):
         return int.from_bytes(np.random.default_rng(random_state).bytes(4))
-    return whole(random_state, "random_state", 0, 2**64 - 1)
+    return check_integer(random_state, "random_state", 0, 2**64 - 1)

@@ -1,43 +1,89 @@
-"""The public estimator."""
+"""The public estimator. It checks its arguments and hands the work to the layers below."""
 
 import math
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
-from tauforest.base_model import BaseModel
-from tauforest.calibrated import Calibrated
-from tauforest.checks import Floats
+from tauforest.checks import Floats, Integers
 from tauforest.core import newton
-from tauforest.core.layout import TEST_SCALE, Rules
-from tauforest.covariates import as_frame
-from tauforest.design import Design
-from tauforest.ensemble import MAX_TREES, Growth, Integers, limited
-from tauforest.families import Outcome, read_outcome
-from tauforest.local import LocalForest
-from tauforest.methods import GAO_FAMILIES, METHODS, Method, design_columns
-from tauforest.overlap import find_overlap
-from tauforest.questions import Questions
-from tauforest.scales import effect_scale
-from tauforest.screening import DataWarning, screen_covariates
+from tauforest.core.layout import TEST_SCALE, TreeOptions
+from tauforest.errors import DataWarning, FitWarning, InputError
+from tauforest.families.registry import families_with
+from tauforest.inference import absolute, effects
+from tauforest.inference.estimate import Estimate, half_width
+from tauforest.inference.heterogeneity import Test, heterogeneity
+from tauforest.inference.importance import importance
+from tauforest.inference.outcomes import predicted_outcomes
+from tauforest.inference.sensitivity import e_values
+from tauforest.inputs.overlap import find_overlap
+from tauforest.inputs.sample import Sample
+from tauforest.learners.ensemble import MAX_TREES, ForestOptions, with_limits
+from tauforest.learners.local import LocalForest
+from tauforest.learners.methods import METHODS, Method, complete_nuisances
+from tauforest.learners.problem import Learner, Problem
+from tauforest.learners.stack import Stack
+from tauforest.storage.archive import write_record
+from tauforest.storage.records import ForestRecord, plain_settings
 from tauforest.threads import thread_count
 
-
-class FitWarning(UserWarning):
-    """Some estimates are penalised or missing."""
+_MOST_GROUPS = 1000
 
 
-class ModelForest(Questions, BaseEstimator):
+class ModelForest(BaseEstimator):
     """Model-based forest for tau(x), the treatment's effect on the linear predictor.
 
-    In every family tau > 0 means that treatment shifts the outcome up, so that a hazard ratio
-    is exp(-tau). docs/api.md describes the settings and docs/methods.md the algorithm.
+    In every family tau > 0 means that treatment shifts the outcome up, so that a hazard ratio is
+    exp(-tau). Intervals, averages and tests rest on the calibrated method. With one of the
+    paper's methods it is fitted too, when it is first needed.
+
+    Parameters
+    ----------
+    family : str
+        The outcome's model: "normal", "binomial", "poisson", "ordinal", "weibull", "cox" or
+        "transformation".
+    link : str, optional
+        By default the family's usual one. docs/methods.md lists them.
+    method : str
+        "calibrated", or one of the paper's: "naive", "robinson_w", "robinson",
+        "robinson_tau_only", "gao_w" or "gao".
+    n_estimators : int
+        Trees per forest.
+    min_samples_leaf : int
+        Rows on each side of a cut. "calibrated" raises it with the sample size.
+    min_samples_arm : int
+        A node with fewer rows in an arm is a leaf.
+    max_depth : int, optional
+    max_features : int, optional
+        Variables tried in each node; by default floor(sqrt(p)) + 20.
+    honest : bool
+        Fill the leaves with rows that did not choose the splits.
+    test_scale : bool
+        Also split on the variance (normal family).
+    ties : str
+        "efron" or "breslow" (Cox).
+    random_state : int, numpy generator or None
+    n_jobs : int
+        Threads; -1 for all cores. Results do not depend on it.
+
+    Attributes
+    ----------
+    scale_ : EffectScale
+        What tau means; `scale_.transform(tau)` is the named ratio or difference.
+    propensity_ : ndarray of shape (n,), or None if the method uses none
+    overlap_ : Overlap
+        Which training rows have counterparts in the other arm.
+    diagnostics_ : dict
+        Counts of failed, unbounded and penalised fits.
+    feature_names_in_ : ndarray of shape (p,)
+    record_ : ForestRecord
+        All that was fitted, as a model file holds it.
     """
 
     def __init__(
@@ -83,98 +129,337 @@ class ModelForest(Questions, BaseEstimator):
     ) -> Self:
         """Fit the forest. Rows are matched by position.
 
-        `propensity` and `offset` replace the cross-fitted nuisances. `offset` is m(x), or two
-        columns eta0 and eta1, without log exposure. A method ignores the nuisances that it does
-        not use. `groups` names clusters, which folds and subsamples keep whole.
-        """
-        method = METHODS[checks.choice(self.method, "method", METHODS)]
-        X = screen_covariates(X, y, checks.binary(treatment, "treatment", len(as_frame(X))))
-        design = Design.read(X, treatment, sample_weight, groups)
-        outcome = read_outcome(y, self.family, self.link, design.n, exposure, self.ties)
-        if method.gao and self.family not in GAO_FAMILIES:
-            raise ValueError(
-                f"method {self.method!r} is defined for the families {', '.join(GAO_FAMILIES)}, "
-                f"not for {self.family}"
-            )
-        growth = self._growth(method, design)
-        propensity = None if propensity is None else checks.propensities(propensity, design.n)
-        arms = None if offset is None else checks.offsets(offset, design.n) / outcome.unit
-        propensity, arms = _nuisances(method, design, outcome, propensity, arms, growth)
-        kind = Calibrated if self.method == "calibrated" else LocalForest
-        columns = design_columns(method, design, outcome, propensity, arms)
-        self.forest_: Calibrated | LocalForest = kind.fit(design, outcome, *columns, growth)
+        Parameters
+        ----------
+        X : data frame or array of shape (n, p)
+            Covariates from before treatment. Text and categories are factors, and NaN is missing.
+        y : array of shape (n,), or data frame
+            The outcome. If censored, it has the columns `time` and `event`, or `lower` and
+            `upper`, and perhaps `entry` and `cutoff`.
+        treatment : array of shape (n,)
+            0/1, booleans, or yes/no.
+        sample_weight : array of shape (n,), optional
+            Sampling weights: only their ratios matter.
+        propensity : float or array of shape (n,), optional
+            In place of the cross-fitted chance of treatment.
+        offset : array of shape (n,) or (n, 2), optional
+            m(x), or eta0 and eta1, without log exposure, in place of the cross-fitted outcome
+            model. A method ignores the nuisances that it does not use.
+        groups : array of shape (n,), optional
+            Clusters, which folds, subsamples and standard errors keep whole.
+        exposure : array of shape (n,), optional
+            The time at risk behind a count, not logged.
 
-        self.design_, self.outcome_, self.propensity_ = design, outcome, propensity
-        self._arms, self._growth_used = arms, replace(growth, n_threads=1)
-        self._calibrated: Calibrated | None = None
-        self.feature_names_in_ = np.array(design.encoding.names)
-        self.n_features_in_ = len(design.encoding.names)
-        self.scale_ = effect_scale(outcome)
-        self.overlap_ = find_overlap(as_frame(X), design.treated, propensity)
-        if self.overlap_.findings:
-            warnings.warn(str(self.overlap_), DataWarning, stacklevel=2)
-        self._oob: Floats | None = None
-        fits = self.forest_.node_fits
-        unbounded = self.forest_.penalised or BaseModel(outcome, design.weight).separates(
-            design.treated
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        InputError
+            If an argument or a setting cannot be used.
+        """
+        sample = Sample.read(
+            X,
+            y,
+            treatment,
+            family=self.family,
+            link=self.link,
+            sample_weight=sample_weight,
+            groups=groups,
+            exposure=exposure,
+            ties=self.ties,
         )
-        self.diagnostics_ = {
-            "node_fits": int(fits.sum()),
-            "failed_node_fits": int(fits[newton.FAILED]),
-            "unbounded_node_fits": int(fits[newton.UNBOUNDED]),
-            "overall_fit_penalised": int(unbounded),
-        }
-        if unbounded:
+        return self.fit_sample(sample, propensity, offset)
+
+    def fit_sample(self, sample: Sample, propensity: Any = None, offset: Any = None) -> Self:
+        """`fit`, for data that have been checked under this forest's family and link."""
+        method = METHODS[checks.choice(self.method, "method", METHODS)]
+        options, n_threads = self._options(method, sample), thread_count(self.n_jobs)
+        if propensity is not None:
+            propensity = checks.propensities(propensity, sample.n)
+        if offset is not None:
+            offset = checks.offsets(offset, sample.n) / sample.outcome.y_scale
+        nuisances = complete_nuisances(method, sample, propensity, offset, options.seed, n_threads)
+        problem = Problem(sample, *method.columns(sample, *nuisances), options, n_threads)
+        learner = method.learner.fit(problem)
+        penalised = learner.penalised or problem.base_model().separates(sample.treated)
+        record = ForestRecord(
+            settings=plain_settings(self.get_params(), options.seed),
+            sample=sample,
+            options=options,
+            propensity=nuisances.propensity,
+            eta_by_arm=nuisances.eta_by_arm,
+            local=learner if isinstance(learner, LocalForest) else None,
+            stack=learner if isinstance(learner, Stack) else None,
+            overlap=find_overlap(
+                sample.encoding.variables(sample.x), sample.treated, nuisances.propensity
+            ),
+            diagnostics={
+                "node_fits": int(learner.node_fits.sum()),
+                "failed_node_fits": int(learner.node_fits[newton.FAILED]),
+                "unbounded_node_fits": int(learner.node_fits[newton.UNBOUNDED]),
+                "overall_fit_penalised": int(penalised),
+            },
+        )
+        if record.overlap.findings:
+            warnings.warn(str(record.overlap), DataWarning, stacklevel=3)
+        if penalised:
             warnings.warn(
                 "the likelihood has no maximum, as when an arm has no events; "
                 "the effects are penalised, and their size means little",
                 FitWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
+        return self.restore(record)
+
+    def restore(self, record: ForestRecord) -> Self:
+        """Take on the fitted state in `record`, as `fit` and `tauforest.load` do."""
+        self.record_, self.scale_ = record, record.sample.outcome.family.scale
+        self.propensity_, self.overlap_ = record.propensity, record.overlap
+        self.diagnostics_ = record.diagnostics
+        self.feature_names_in_ = np.array(record.sample.encoding.names)
+        self.n_features_in_ = self.feature_names_in_.size
+        self._oob: Floats | None = None
         return self
 
-    def _growth(self, method: Method, design: Design) -> Growth:
-        p = design.x.shape[1]
-        if self.test_scale and self.family != "normal":
-            raise ValueError(f"test_scale belongs to the normal family, not to {self.family}")
-        rules = Rules(
-            scores=method.scores | (TEST_SCALE if self.test_scale else 0),
-            n_candidates=math.isqrt(p) + 20,
-            min_arm=checks.whole(self.min_samples_arm, "min_samples_arm", 0),
-        )
-        rules = limited(rules, self.min_samples_leaf, self.max_features, self.max_depth)
-        n_trees = checks.whole(self.n_estimators, "n_estimators", 1, MAX_TREES)
-        seed, n_threads = checks.seed(self.random_state), thread_count(self.n_jobs)
-        return Growth(rules, n_trees, bool(self.honest), seed, n_threads)
-
-    def _running(self) -> Growth:
-        """The fit's settings, with today's number of threads."""
-        return replace(self._growth_used, n_threads=thread_count(self.n_jobs))
-
-    def _stack(self) -> Calibrated:
+    def save(self, path: str | Path) -> None:
+        """Write the fitted model to `path`, for `tauforest.load`. It holds patient-level data."""
         check_is_fitted(self)
-        if isinstance(self.forest_, Calibrated):
-            return self.forest_
-        if self._calibrated is None:
-            given = METHODS["calibrated"], self.design_, self.outcome_
-            nuisances = _nuisances(*given, self.propensity_, self._arms, self._running())
-            columns = design_columns(*given, *nuisances)
-            self._calibrated = Calibrated.fit(
-                self.design_, self.outcome_, *columns, self._running()
-            )
-        return self._calibrated
+        write_record(self.record_, path)
 
-    def _effects(self, x: Floats, identity: Integers | None) -> Floats:
-        n_threads, unit = thread_count(self.n_jobs), self.outcome_.unit
-        if isinstance(self.forest_, Calibrated):
-            return self.forest_.effects(x, identity, n_threads) * unit
-        tau, status = self.forest_.effects(x, identity, n_threads)
-        penalised, missing = (int((status == s).sum()) for s in (newton.PENALISED, newton.FAILED))
-        if identity is not None:
-            self.diagnostics_ |= {
-                "penalised_oob_effects": penalised,
-                "missing_oob_effects": missing,
-            }
+    def predict(self, X: Any) -> Floats:
+        """tau(x) for new rows. For the training rows use `oob_effect_`.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (m, p)
+            A data frame's columns are matched by name. An unseen level is refused.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+        """
+        x = self._sample.encoding.encode(X)
+        return self._reported(*self._learner.effects(x, None, self._n_threads))
+
+    @property
+    def oob_effect_(self) -> Floats:
+        """Shape (n,): tau for each training row, from models that left it out."""
+        x = self._sample.x
+        if self._oob is None:
+            tau, status = self._learner.held_out_effects(x, self._n_threads)
+            self.diagnostics_["penalised_oob_effects"] = int(np.sum(status == newton.PENALISED))
+            self.diagnostics_["missing_oob_effects"] = int(np.sum(status == newton.FAILED))
+            self._oob = self._reported(tau, status)
+        return self._oob.copy()
+
+    def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Floats, Floats]:
+        """Pointwise limits for tau(x), centred on `predict(X)`.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (m, p)
+        level : float
+            The confidence level.
+
+        Returns
+        -------
+        lower, upper : ndarrays of shape (m,)
+        """
+        x, tau = self._sample.encoding.encode(X), self.predict(X)
+        default = tau
+        if self.record_.local is not None:
+            default = self._stack.predict(x, None, self._n_threads) * self._sample.outcome.y_scale
+        return self._limits(x, tau, default, level)
+
+    def oob_interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
+        """Pointwise `(lower, upper)`, each of shape (n,), centred on `oob_effect_`."""
+        default = self._stack.held_out * self._sample.outcome.y_scale
+        return self._limits(self._sample.x, self.oob_effect_, default, level)
+
+    def average_effect(self, level: float = 0.95) -> Estimate:
+        """The overall tau: its mean over the patients, weighted by their information on it.
+
+        Parameters
+        ----------
+        level : float
+            The confidence level.
+
+        Returns
+        -------
+        Estimate
+            With a robust standard error, and the estimand in words.
+        """
+        return effects.overall(self._sample, self._stack, level)
+
+    def absolute_effects(self, horizon: float | None = None, level: float = 0.95) -> pd.DataFrame:
+        """Doubly robust differences in mean, risk or survival, over the rows with overlap.
+
+        Parameters
+        ----------
+        horizon : float, optional
+            The time for survival; by default that to which a fifth of each arm is followed.
+        level : float
+            The confidence level.
+
+        Returns
+        -------
+        DataFrame
+            A row per measure: `control`, `treated`, and the difference as `estimate`, `se`,
+            `lower`, `upper` and `p_value`.
+
+        Raises
+        ------
+        NotEstimable
+            With left or interval censoring, or right truncation.
+        """
+        stack, seed = self._stack, self.record_.options.seed
+        return absolute.absolute_effects(
+            self._sample, stack, self.overlap_.supported, horizon, level, seed
+        )
+
+    def e_value(self, level: float = 0.95) -> tuple[float, float] | None:
+        """E-values of the overall ratio and of its limit nearer to 1; None if it is no ratio."""
+        return e_values(self._sample, self.average_effect(level))
+
+    def heterogeneity_test(self) -> Test:
+        """Test that tau is the same for all. The result has `p_value` and `statistic`."""
+        return heterogeneity(self._sample, self._stack)
+
+    def best_linear_projection(self, columns: Any = None, level: float = 0.95) -> pd.DataFrame:
+        """Regress tau(x) on covariates.
+
+        Parameters
+        ----------
+        columns : list of str, optional
+            By default all. A factor's first level is its reference, and missing values get a
+            term of their own.
+        level : float
+            The confidence level.
+
+        Returns
+        -------
+        DataFrame
+            A row per term: `estimate`, `se`, `lower`, `upper` and `p_value`.
+        """
+        terms = self._sample.encoding.dummies(self._sample.x, columns)
+        return effects.projection(self._sample, self._stack, terms, level)
+
+    def subgroup_effects(self, labels: Any, level: float = 0.95) -> pd.DataFrame:
+        """The average tau by group.
+
+        Parameters
+        ----------
+        labels : array of shape (n,)
+            Each training row's group, chosen without looking at the outcome.
+        level : float
+            The confidence level.
+
+        Returns
+        -------
+        DataFrame
+            A row per group: `n`, `estimate`, `se`, `lower`, `upper`, `p_value` and `penalised`.
+        """
+        codes, names = pd.factorize(checks.column(labels, "labels", self._sample.n), sort=True)
+        if len(names) > _MOST_GROUPS:
+            raise InputError(f"labels has {len(names)} groups; the limit is {_MOST_GROUPS}")
+        return effects.by_group(self._sample, self._stack, codes, list(names), level)
+
+    def benefit_groups(self, n_groups: int = 4, level: float = 0.95) -> pd.DataFrame:
+        """`subgroup_effects` for `n_groups` groups from lowest to highest predicted tau.
+
+        Each row's group is chosen by models of the other folds.
+        """
+        count = checks.check_integer(n_groups, "n_groups", 2, _MOST_GROUPS)
+        sample, stack = self._sample, self._stack
+        problem = Problem(
+            sample, stack.offset, stack.centred_treatment, self.record_.options, self._n_threads
+        )
+        codes = (effects.benefit_ranks(problem, stack) * count).astype(np.int64)
+        return effects.by_group(sample, stack, codes, range(1, count + 1), level)
+
+    def predict_outcomes(self, X: Any, times: Any = None) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Each row's outcome without and with treatment, whose contrast is `predict(X)`.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (m, p)
+        times : array, optional
+            The times of a survival curve; by default the quartiles of follow-up.
+
+        Returns
+        -------
+        control, treated : DataFrames with m rows
+            The columns are the mean, the risk, the categories or the times.
+        """
+        sample = self._sample
+        if times is not None:
+            times = checks.numbers(np.atleast_1d(times), "times")
+        x, tau = sample.encoding.encode(X), self.predict(X) / sample.outcome.y_scale
+        seed = self.record_.options.seed
+        control, treated = predicted_outcomes(sample, self._stack, x, tau, times, seed)
+        if isinstance(X, pd.DataFrame):
+            control.index = treated.index = X.index
+        return control, treated
+
+    @property
+    def importance_(self) -> pd.Series:
+        """Per covariate, the variance of tau(x) that shuffling the covariate undoes.
+
+        A covariate that only changes the prognosis scores near 0.
+        """
+        return importance(self._sample, self._stack, self.record_.options.seed, self._n_threads)
+
+    def _options(self, method: Method, sample: Sample) -> ForestOptions:
+        family = sample.outcome.family
+        if method.gao and not family.has_arm_information:
+            raise InputError(
+                f"method {self.method!r} is defined for the families "
+                f"{', '.join(families_with('has_arm_information'))}, not for {family.name}"
+            )
+        if self.test_scale and not family.has_free_variance:
+            raise InputError(f"test_scale belongs to the normal family, not to {family.name}")
+        tree = TreeOptions(
+            scores=method.scores | (TEST_SCALE if self.test_scale else 0),
+            n_candidates=math.isqrt(sample.x.shape[1]) + 20,
+            min_arm=checks.check_integer(self.min_samples_arm, "min_samples_arm", 0),
+        )
+        return ForestOptions(
+            tree=with_limits(tree, self.min_samples_leaf, self.max_features, self.max_depth),
+            n_trees=checks.check_integer(self.n_estimators, "n_estimators", 1, MAX_TREES),
+            honest=bool(self.honest),
+            seed=checks.seed(self.random_state),
+        )
+
+    @property
+    def _n_threads(self) -> int:
+        return thread_count(self.n_jobs)
+
+    @property
+    def _sample(self) -> Sample:
+        check_is_fitted(self)
+        return self.record_.sample
+
+    @property
+    def _learner(self) -> Learner:
+        return self.record_.local or self._stack
+
+    @property
+    def _stack(self) -> Stack:
+        """The calibrated model. After a paper's method it is fitted now, with what that lacked."""
+        sample, record, method = self._sample, self.record_, METHODS["calibrated"]
+        if record.stack is None:
+            given = record.propensity, record.eta_by_arm
+            options, n_threads = record.options, self._n_threads
+            nuisances = complete_nuisances(method, sample, *given, options.seed, n_threads)
+            columns = method.columns(sample, *nuisances)
+            record.stack = Stack.fit(Problem(sample, *columns, options, n_threads))
+        return record.stack
+
+    def _reported(self, tau: Floats, status: Integers) -> Floats:
+        """Effects on the caller's scale, with a warning if some are no plain estimates."""
+        penalised, missing = (int(np.sum(status == s)) for s in (newton.PENALISED, newton.FAILED))
         if penalised or missing:
             warnings.warn(
                 f"of {tau.size} effects, {penalised} are penalised and {missing} are missing: "
@@ -182,49 +467,16 @@ class ModelForest(Questions, BaseEstimator):
                 FitWarning,
                 stacklevel=3,
             )
-        return tau * unit
+        return tau * self._sample.outcome.y_scale
 
-    def predict(self, X: Any) -> Floats:
-        """tau(x) for new rows. For the training rows use `oob_effect_`."""
-        check_is_fitted(self)
-        return self._effects(self.design_.encoding.encode(X), None)
-
-    def _out_of_bag(self) -> Floats:
-        check_is_fitted(self)
-        if isinstance(self.forest_, Calibrated):
-            return self.forest_.held_out * self.outcome_.unit
-        if self._oob is None:
-            self._oob = self._effects(self.design_.x, np.arange(self.design_.n))
-        return self._oob.copy()
-
-    @property
-    def oob_effect_(self) -> Floats:
-        """tau for each training row from the trees that left it out, computed on first use."""
-        return self._out_of_bag()
-
-    def save(self, path: str | Path) -> None:
-        """Write the fitted model, which holds patient-level data, for `tauforest.load`."""
-        from tauforest.storage import save
-
-        check_is_fitted(self)
-        save(self, path)
-
-
-def _nuisances(
-    method: Method,
-    design: Design,
-    outcome: Outcome,
-    propensity: Floats | None,
-    arms: Floats | None,
-    growth: Growth,
-) -> tuple[Floats | None, Floats | None]:
-    """Fit those that the method needs and that are not given. `arms` is on the internal scale."""
-    if method.centred and propensity is None:
-        from tauforest.nuisance import propensity_of  # LightGBM takes seconds to import
-
-        propensity = propensity_of(design, growth.seed, growth.n_threads)
-    if method.needs_arms and arms is None:
-        from tauforest.nuisance import arms_of
-
-        arms = arms_of(design, outcome, growth.seed, growth.n_threads) / outcome.unit
-    return propensity, arms
+    def _limits(
+        self, x: Floats, tau: Floats, default: Floats, level: float
+    ) -> tuple[Floats, Floats]:
+        """The squared difference from the default estimate is added to the variance, as bias."""
+        sample = self._sample
+        variance = self._stack.variance(x, self._n_threads) * sample.outcome.y_scale**2
+        error = np.sqrt(variance + (tau - default) ** 2)
+        if self.diagnostics_["overall_fit_penalised"]:
+            error = np.full(error.size, np.inf)
+        margin = half_width(level, sample.n_clusters - 1) * error
+        return tau - margin, tau + margin

@@ -1,13 +1,17 @@
 """Run batches of compiled work on threads, with a progress bar and a prompt Ctrl-C."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, TypeVar
 
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from tauforest import checks
+from tauforest.errors import InputError
 
 T = TypeVar("T")
 
@@ -15,10 +19,21 @@ T = TypeVar("T")
 def thread_count(n_jobs: Any) -> int:
     """As in scikit-learn: None is one thread, -1 one per core, -2 all cores but one."""
     if n_jobs == 0:
-        raise ValueError("n_jobs must not be 0; use 1 for one thread or -1 for all cores")
-    count = 1 if n_jobs is None else checks.whole(n_jobs, "n_jobs", -4096, 4096)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return count if count > 0 else max((cores or 1) + 1 + count, 1)
+        raise InputError("n_jobs must not be 0; use 1 for one thread or -1 for all cores")
+    count = 1 if n_jobs is None else checks.check_integer(n_jobs, "n_jobs", -4096, 4096)
+    return count if count > 0 else max(cpu_count() + 1 + count, 1)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (scipy's BLAS must be loaded to be found)
+
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread, because its rounding depends on the number of threads."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def in_batches(

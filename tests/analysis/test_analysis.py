@@ -23,7 +23,7 @@ from tauforest.studies.applications import configured_analyses
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
 
-pytestmark = pytest.mark.filterwarnings("ignore::tauforest.screening.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 D = registry(600)
 
 
@@ -74,7 +74,7 @@ def test_each_family_recovers_the_confounded_effect(changes, name, words, tmp_pa
     assert escape(summary["headline"][0]) in analysis_page(results, {})
 
 
-@pytest.mark.filterwarnings("ignore::tauforest.forest.FitWarning")
+@pytest.mark.filterwarnings("ignore::tauforest.FitWarning")
 def test_an_arm_without_events_gives_a_flagged_estimate_and_no_interval_in_words(tmp_path):
     frame = D[:200].assign(died=D["died"] * (1 - D["drug"]))
     summary = analysed(table(frame, tmp_path, **SURVIVAL), tmp_path).summary

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tauforest.base_model import fit_base
 from tauforest.cli.options import parser
 from tauforest.dag.config import check_config
+from tauforest.inference.crude import fit_constant
 from tauforest.studies.applications import APPLICATIONS
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
@@ -19,15 +19,17 @@ SCHEMAS = ROOT / "workflow" / "schemas"
 def test_rotterdam_s_crude_fit_is_that_of_r():
     cohort = prepare(Settings(**APPLICATIONS["rotterdam"]))
     assert (len(cohort.used), cohort.treatment.sum(), cohort.events.sum()) == (1546, 339, 877)
-    assert fit_base(cohort.y, cohort.treatment, "cox").tau == pytest.approx(0.08012815, abs=1e-6)
+    assert fit_constant(cohort.y, cohort.treatment, "cox").effect.estimate == pytest.approx(
+        0.08012815, abs=1e-6
+    )
 
 
 @pytest.mark.skipif("ALS_SURVIVAL" not in os.environ, reason="needs ALS_SURVIVAL=ALSsurvdata.rda")
 def test_the_als_crude_fit_is_that_of_r():
     cohort = prepare(Settings(file=os.environ["ALS_SURVIVAL"], **APPLICATIONS["als_survival"]))
     assert (*cohort.X.shape, cohort.events.sum()) == (3306, 18, 913)
-    fit = fit_base(cohort.y, cohort.treatment, "cox")
-    assert fit.tau == pytest.approx(0.2180617, abs=1e-6)
+    fit = fit_constant(cohort.y, cohort.treatment, "cox")
+    assert fit.effect.estimate == pytest.approx(0.2180617, abs=1e-6)
     assert fit.loglik == pytest.approx(-6829.423, abs=1e-3)
 
 

@@ -12,7 +12,7 @@ import tauforest
 
 PROGRAM = """
 import numpy as np
-from tauforest.core.glm import POISSON, glm
+from tauforest.core.likelihoods.glm import POISSON, glm
 from tauforest.core.layout import OUTCOME, WEIGHT
 
 block = np.zeros((OUTCOME + 1, 16))
@@ -40,5 +40,8 @@ def test_the_cache_is_used_never_stale_and_outside_the_package(tmp_path):
     callee = package / "core" / "lanes.py"
     callee.write_text(callee.read_text().replace("300.0", "1.0"))  # exp now stops at e
     assert run(tmp_path / "cache") == pytest.approx([1, 0])
+    nested = package / "core" / "likelihoods" / "links.py"
+    nested.write_text(nested.read_text() + "\n")
+    assert run(tmp_path / "cache") == pytest.approx([1, 0])  # compiled again
     assert run(callee / "no folder can be here") == pytest.approx([1, 0])
     assert not list(package.rglob("__pycache__"))

@@ -6,8 +6,9 @@ import pytest
 from cohort import CASES, COHORT, outcome_of
 from scipy import stats
 
-from tauforest.base_model import BaseModel, fit_base
-from tauforest.families import LINK_FUNCTIONS, read_outcome
+from tauforest.families.base_model import BaseModel
+from tauforest.families.registry import read_outcome
+from tauforest.inference.crude import fit_constant
 
 OFFSET, V, WEIGHT = (COHORT[name].to_numpy() for name in ("offset", "wc", "weight"))
 every_case = pytest.mark.parametrize("name", CASES)
@@ -15,7 +16,7 @@ every_case = pytest.mark.parametrize("name", CASES)
 
 def away_from_the_maximum(name):
     base = BaseModel(outcome_of(name), WEIGHT)
-    theta = base.outcome.start(OFFSET, WEIGHT)[0]
+    theta = base.start(OFFSET)
     theta[-1] = 0.3
     return base, theta
 
@@ -39,7 +40,9 @@ def test_derivatives_by_each_rows_predictor(name):
         up, down = (base.evaluate(OFFSET + sign * step, theta) for sign in (1, -1))
         assert score[row] == pytest.approx((down[0] - up[0]) / 2e-5, abs=1e-6)
         exact = (down[1] - up[1])[row] / 2e-5
-        if base.outcome.family == "cox":  # the expected count leaves out the row's own share
+        if (
+            base.outcome.family.has_free_baseline
+        ):  # the expected count leaves out the row's own share
             assert exact - 1e-6 <= curvature[row] <= 2 * exact + 1e-6
         else:
             assert curvature[row] == pytest.approx(exact, abs=1e-6)
@@ -50,9 +53,11 @@ def test_weights_equal_repeated_rows(name):
     case = CASES[name] | {"ties": "breslow"}  # to Efron's rule, a repeated row is a tie
     counts = np.random.default_rng(1).integers(1, 4, 400)
     rows = np.repeat(np.arange(400), counts)
-    weighted = fit_base(v=V, offset=OFFSET, sample_weight=counts, **case)
-    repeated = fit_base(v=V[rows], offset=OFFSET[rows], **case | {"y": case["y"].iloc[rows]})
-    assert weighted.tau == pytest.approx(repeated.tau, abs=1e-5)
+    weighted = fit_constant(contrast=V, offset=OFFSET, sample_weight=counts, **case)
+    repeated = fit_constant(
+        contrast=V[rows], offset=OFFSET[rows], **case | {"y": case["y"].iloc[rows]}
+    )
+    assert weighted.effect.estimate == pytest.approx(repeated.effect.estimate, abs=1e-5)
 
 
 @every_case
@@ -65,9 +70,9 @@ def test_rows_of_weight_zero_take_no_part(name):
 
 @every_case
 def test_offsets_trade_against_the_parameters(name):
-    plain = fit_base(v=V, offset=OFFSET, **CASES[name])
-    moved = fit_base(v=V, offset=OFFSET + 1000 + 0.4 * V, **CASES[name])
-    assert moved.tau == pytest.approx(plain.tau - 0.4, abs=1e-4)
+    plain = fit_constant(contrast=V, offset=OFFSET, **CASES[name])
+    moved = fit_constant(contrast=V, offset=OFFSET + 1000 + 0.4 * V, **CASES[name])
+    assert moved.effect.estimate == pytest.approx(plain.effect.estimate - 0.4, abs=1e-4)
 
 
 @every_case
@@ -87,7 +92,7 @@ def test_loss_against_the_distribution_function(name):
 
     def cdf(values):
         h = outcome.basis.at(np.asarray(values, float)) @ theta[:-1]
-        return LINK_FUNCTIONS[outcome.link][1](h - OFFSET - theta[-1] * V)
+        return outcome.family.link_function.inverse(h - OFFSET - theta[-1] * V)
 
     if "count" in name:
         p = cdf(y) - np.where(y > 0, cdf((y - 1).clip(0)), 0)
@@ -104,20 +109,22 @@ def test_absent_ordinal_levels_drop_out():
     for level in range(4):
         kept = outcome.values != level
         within = BaseModel(outcome, 1.0 * kept).fit(OFFSET, V)
-        alone = fit_base(COHORT.y_ordinal[kept], V[kept], "ordinal", offset=OFFSET[kept])
-        assert within.tau == pytest.approx(alone.tau, abs=1e-6)
+        alone = fit_constant(COHORT.y_ordinal[kept], V[kept], "ordinal", offset=OFFSET[kept])
+        assert within.tau == pytest.approx(alone.effect.estimate, abs=1e-6)
 
 
 def test_two_ordinal_levels_are_the_binomial_model():
     for link in ("logit", "probit"):
-        fits = [fit_base(COHORT.y_binary, V, family, link) for family in ("binomial", "ordinal")]
-        assert fits[0].tau == pytest.approx(fits[1].tau, abs=1e-6)
+        fits = [
+            fit_constant(COHORT.y_binary, V, family, link) for family in ("binomial", "ordinal")
+        ]
+        assert fits[0].effect.estimate == pytest.approx(fits[1].effect.estimate, abs=1e-6)
 
 
 def test_an_ordinal_level_per_row_is_a_rank_model():
-    fit = fit_base(COHORT.y_normal, V, "ordinal", "probit", offset=OFFSET)
-    assert fit.tau == pytest.approx(
-        fit_base(COHORT.y_normal, V, "transformation", offset=OFFSET).tau, abs=0.02
+    fit = fit_constant(COHORT.y_normal, V, "ordinal", "probit", offset=OFFSET)
+    assert fit.effect.estimate == pytest.approx(
+        fit_constant(COHORT.y_normal, V, "transformation", offset=OFFSET).effect.estimate, abs=0.02
     )
 
 
@@ -125,23 +132,23 @@ def test_an_ordinal_level_per_row_is_a_rank_model():
 def test_an_arm_without_events_gets_a_flagged_finite_estimate(family):
     events = COHORT.event * COHORT.w
     y = events if family in ("binomial", "poisson") else COHORT[["time"]].assign(event=events)
-    fit = fit_base(y, COHORT.w, family)
-    assert fit.penalised and 2 < abs(fit.tau) < 12
-    assert not fit_base(y, COHORT.x5, family).penalised
+    fit = fit_constant(y, COHORT.w, family)
+    assert fit.effect.penalised and 2 < abs(fit.effect.estimate) < 12
+    assert not fit_constant(y, COHORT.x5, family).effect.penalised
 
 
 def test_log_exposure_enters_once():
     exposure = np.exp(OFFSET)
-    fit = fit_base(COHORT.y_count, COHORT.w, "poisson", exposure=exposure)
+    fit = fit_constant(COHORT.y_count, COHORT.w, "poisson", exposure=exposure)
     rates = [COHORT.y_count[COHORT.w == w].sum() / exposure[COHORT.w == w].sum() for w in (0, 1)]
-    assert fit.tau == pytest.approx(np.log(rates[1] / rates[0]))
+    assert fit.effect.estimate == pytest.approx(np.log(rates[1] / rates[0]))
 
 
 def test_standard_error_allows_for_overdispersion():
     random = np.random.default_rng(0)
     w, y = random.integers(2, size=4000), random.negative_binomial(0.5, 0.1, size=4000)
     expected = np.hypot(*(stats.sem(y[w == arm]) / y[w == arm].mean() for arm in (0, 1)))
-    assert fit_base(y, w, "poisson").se == pytest.approx(expected, rel=0.01)
+    assert fit_constant(y, w, "poisson").effect.se == pytest.approx(expected, rel=0.01)
 
 
 def test_zero_times():

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 from probes import root_tests
 
 from tauforest import ModelForest
-from tauforest.base_model import BaseModel, fit_base
-from tauforest.core.grow import grow_trees
-from tauforest.core.layout import LEAF, Rules
-from tauforest.ensemble import core_data
-from tauforest.families import read_outcome
+from tauforest.core.layout import LEAF, TreeOptions
+from tauforest.core.trees.grow import grow_trees
+from tauforest.families.base_model import BaseModel
+from tauforest.families.registry import read_outcome
+from tauforest.inference.crude import fit_constant
+from tauforest.learners.ensemble import core_data
 
 
 def tree_of(trees, t):
@@ -48,9 +49,9 @@ def normal_data(x, n_levels, y, w):
 def stump_gain(column, n_levels, y, w, min_leaf):
     """The criterion of the core's cut, and a function that gives it for any left side."""
     base, data, fit = normal_data(column[:, None], [n_levels], y, w)
-    rules, seed = Rules(min_leaf=min_leaf, max_depth=1, min_arm=0), np.zeros(1, np.uint64)
+    options, seed = TreeOptions(min_leaf=min_leaf, max_depth=1, min_arm=0), np.zeros(1, np.uint64)
     trees, _ = grow_trees(
-        base.outcome.likelihood, data, base.model(fit.theta), rules, seed, len(y), 0
+        base.outcome.likelihood, data, base.model(fit.theta), options, seed, len(y), 0
     )
     scores = np.column_stack([fit.score, fit.score * w])
     inverse = np.linalg.pinv(np.cov(scores.T))
@@ -113,7 +114,7 @@ def test_predictions_maximise_the_forest_weighted_likelihood(name, honest, n_tre
     y, given = case.pop("y"), dict(offset=COHORT.offset, sample_weight=COHORT.weight)
     forest = ModelForest(**case, method="robinson", n_estimators=n_trees, honest=honest)
     forest.fit(covariates, y, COHORT.w, propensity=COHORT.propensity, **given)
-    ensemble, x = forest.forest_.ensemble, forest.design_.x
+    ensemble, x = forest.record_.local.ensemble, forest.record_.sample.x
     in_bag = np.unpackbits(ensemble.trees.in_bag, axis=1, bitorder="little")
     assert (in_bag.sum(axis=1) == 200).all()
 
@@ -123,9 +124,9 @@ def test_predictions_maximise_the_forest_weighted_likelihood(name, honest, n_tre
             members = members_beside(tree_of(ensemble.trees, t), ensemble.n_levels, x[row])
             assert in_bag[t, members].all()
             alpha[ensemble.rows[members]] += 1 / max(members.size, 1)
-        return fit_base(
+        return fit_constant(
             y, COHORT.wc, **case, offset=COHORT.offset, sample_weight=alpha * COHORT.weight
-        ).tau
+        ).effect.estimate
 
     for row in (3, 150, 399):
         left_out = np.flatnonzero(in_bag[:, np.flatnonzero(ensemble.rows == row)[0]] == 0)
@@ -138,7 +139,7 @@ def test_honest_leaves_hold_a_quarter_of_the_rows():
     forest = ModelForest(method="naive", n_estimators=5, honest=True).fit(
         X, COHORT.y_normal, COHORT.w
     )
-    assert np.diff(forest.forest_.ensemble.trees.starts[:, 2]).tolist() == [100] * 5
+    assert np.diff(forest.record_.local.ensemble.trees.starts[:, 2]).tolist() == [100] * 5
 
 
 def test_subsamples_keep_clusters_whole():
@@ -146,7 +147,7 @@ def test_subsamples_keep_clusters_whole():
     forest = ModelForest(method="naive", n_estimators=20).fit(
         X, COHORT.y_normal, COHORT.w, groups=groups
     )
-    in_bag = np.unpackbits(forest.forest_.ensemble.trees.in_bag, axis=1, bitorder="little")
+    in_bag = np.unpackbits(forest.record_.local.ensemble.trees.in_bag, axis=1, bitorder="little")
     shares = pd.DataFrame(in_bag.T).groupby(groups).mean()
     assert shares.isin([0, 1]).all(axis=None) and (shares.sum() == 20).all()
 
@@ -158,7 +159,7 @@ def test_the_scale_score_finds_a_change_in_variance():
 
     def share_at_root(test_scale):
         forest = ModelForest(method="naive", n_estimators=40, test_scale=test_scale).fit(x, y, w)
-        trees = forest.forest_.ensemble.trees
+        trees = forest.record_.local.ensemble.trees
         return np.mean(trees.nodes[trees.starts[:-1, 0], 0] == 7)
 
     assert share_at_root(False) < 0.5 and share_at_root(True) == 1

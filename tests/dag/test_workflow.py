@@ -87,8 +87,8 @@ def test_config_change_reruns_only_what_it_affects(project):
 @pytest.mark.parametrize(
     ("file", "expected", "spared"),
     [
-        ("report/study_figures.py", "figures_main", "analysis"),
-        ("core/grow.py", "forests", "nuisances"),
+        ("report/papers/study_figures.py", "figures_main", "analysis"),
+        ("core/trees/grow.py", "forests", "nuisances"),
     ],
 )
 def test_code_change_reruns_only_what_it_affects(project, tmp_path, file, expected, spared):

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tauforest.predmob import PredMOB, matching
+from tauforest.predmob import matching
+from tauforest.predmob.estimator import PredMOB
 from tauforest.studies.markers.scenarios import ACCURACY
 
 points = st.lists(st.integers(0, 4), min_size=1, max_size=3)

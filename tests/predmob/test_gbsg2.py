@@ -8,17 +8,18 @@ from scipy.spatial.distance import cdist
 from scipy.special import logit
 
 from tauforest.core import layout
-from tauforest.core.fluctuation import fluctuation_test, prepare_fluctuation
 from tauforest.core.jit import entry
 from tauforest.core.newton import gather, minimise, new_solver
-from tauforest.core.permutation import sum_moments
-from tauforest.core.search import new_search
-from tauforest.ensemble import core_data
-from tauforest.predmob import PredMOB, matching
+from tauforest.core.splits.fluctuation import fluctuation_test, prepare_fluctuation
+from tauforest.core.splits.permutation import sum_moments
+from tauforest.core.splits.search import new_search
+from tauforest.learners.ensemble import core_data
+from tauforest.predmob import matching
 from tauforest.predmob.adjustment import weigh
-from tauforest.predmob.cohort import Cohort
+from tauforest.predmob.estimator import PredMOB
 from tauforest.predmob.forest import variable_kinds
 from tauforest.predmob.linear import fit_linear, linear_predictor, no_terms
+from tauforest.predmob.problem import MarkerProblem
 from tauforest.studies.markers.gbsg2 import CANDIDATES, CONFOUNDERS
 
 TERMS = [
@@ -81,7 +82,7 @@ def r_design(patients):
 def cohort_of(patients, X=None, family="binomial", offset=None):
     X = patients[CANDIDATES] if X is None else X
     y = patients.y if "y" in patients else patients.cens
-    return Cohort.read(family, X, y, patients.horTh, patients[CONFOUNDERS], offset=offset)
+    return MarkerProblem.read(family, X, y, patients.horTh, patients[CONFOUNDERS], offset=offset)
 
 
 def without_ties(patients):
@@ -104,7 +105,7 @@ def test_propensity_model(patients):
     expected, cohort = R[len(patients)], cohort_of(patients)
     coefficients = np.linalg.lstsq(r_design(patients), logit(cohort.propensity))[0]
     assert coefficients == pytest.approx(expected["propensity"], abs=1e-6)
-    own = np.where(cohort.design.treated, cohort.propensity, 1 - cohort.propensity)
+    own = np.where(cohort.sample.treated, cohort.propensity, 1 - cohort.propensity)
     assert -2 * np.log(own).sum() == pytest.approx(expected["deviance"], abs=1e-5)
     assert (1 / own).sum() == pytest.approx(expected["weights"], abs=1e-4)
 
@@ -122,7 +123,7 @@ def test_balance(patients):
 @pytest.mark.parametrize("distance", ["propensity", "logit", "mahalanobis"])
 def test_full_matching_totals(patients, distance):
     cohort = cohort_of(patients)
-    sets, treated = weigh(cohort, "full", False, 0, distance).units, cohort.design.treated == 1
+    sets, treated = weigh(cohort, "full", False, 0, distance).clusters, cohort.sample.treated == 1
     if distance == "mahalanobis":
         x = r_design(patients)[:, 1:]
         apart = cdist(x[treated], x[~treated], "mahalanobis", VI=np.linalg.inv(np.cov(x.T)))
@@ -137,14 +138,16 @@ def test_full_matching_totals(patients, distance):
 
 def test_outcome_model(analysed):
     cohort = cohort_of(analysed)
-    v, weight = cohort.design.treated - 0.5, cohort.design.weight
-    fit = fit_linear(cohort.outcome, cohort.terms, v, weight, cohort.offset)
+    v, weight = cohort.sample.treated - 0.5, cohort.sample.weight
+    fit = fit_linear(cohort.sample.outcome, cohort.terms, v, weight, cohort.offset)
     offset = fit.model.start[0] + linear_predictor(cohort.terms, fit.parameters)
     assert np.linalg.lstsq(r_design(analysed), offset)[0] == pytest.approx(OUTCOME_MODEL, abs=1e-6)
     assert fit.parameters[-1] == pytest.approx(0.32029742, abs=1e-6)
 
 
-@entry(types.float64[:, ::1](layout.LIKELIHOOD_POINTER, layout.DATA, layout.MODEL, layout.RULES))
+@entry(
+    types.float64[:, ::1](layout.LIKELIHOOD_POINTER, layout.DATA, layout.MODEL, layout.TREE_OPTIONS)
+)
 def root_tests(likelihood, data, model, rules):
     n, p = data.ranks.shape
     rows = np.arange(n).astype(np.uint32)
@@ -164,13 +167,13 @@ def at_root(analysed, X, case, test=layout.FLUCTUATION):
     """The statistics and p-values, and each row's weighted score."""
     offset = r_design(analysed) @ OUTCOME_MODEL if case == "offset" else None
     cohort = cohort_of(analysed, X, "normal" if case == "normal" else "binomial", offset)
-    design, v = cohort.design, cohort.design.treated - 0.5
+    design, v = cohort.sample, cohort.sample.treated - 0.5
     weights = weigh(cohort, "inverse" if case == "iptw" else None, False, 0, "").weights
-    fit = fit_linear(cohort.outcome, no_terms(design.n), v, weights, cohort.offset)
+    fit = fit_linear(cohort.sample.outcome, no_terms(design.n), v, weights, cohort.offset)
     kinds, rows = variable_kinds(cohort), np.arange(design.n)
-    data = core_data(design.x, kinds, rows, fit.table, design.treated, design.unit)
-    rules = layout.Rules(test, min_leaf=20)
-    statistic, log_p = root_tests(cohort.outcome.likelihood, data, fit.model, rules)
+    data = core_data(design.x, kinds, rows, fit.table, design.treated, design.cluster)
+    rules = layout.TreeOptions(test, min_leaf=20)
+    statistic, log_p = root_tests(cohort.sample.outcome.likelihood, data, fit.model, rules)
     return statistic, np.exp(log_p), fit.score * v, weights
 
 
@@ -247,7 +250,7 @@ def follow(node, patients, case):
     return follow(left, patients[is_left], case) + follow(right, patients[~is_left], case)
 
 
-@pytest.mark.filterwarnings("ignore::tauforest.screening.DataWarning")
+@pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 @pytest.mark.parametrize(
     ("case", "objective"), [("unadjusted", 420.192842), ("offset", 312.264679)]
 )

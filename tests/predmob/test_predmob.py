@@ -8,8 +8,7 @@ import pytest
 from scipy.special import expit
 from sklearn.base import clone
 
-from tauforest import PredMOB, load
-from tauforest.screening import DataWarning
+from tauforest import DataWarning, PredMOB, load
 from tauforest.studies.markers.scenarios import IDENTIFICATION
 
 
@@ -91,7 +90,7 @@ def test_out_of_bag_effects_do_not_follow_a_rows_own_noise():
     assert abs(np.corrcoef(forest.oob_effect_, signed)[0, 1]) < 0.15
 
 
-@pytest.mark.filterwarnings("ignore::tauforest.screening.DataWarning")
+@pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 def test_threads_copies_and_files_give_the_same_results(tmp_path):
     X, y, treated = registry("binomial", n=800)
     forest = PredMOB("binomial", n_estimators=30, max_features=2).fit(X, y, treated)
@@ -129,7 +128,7 @@ def test_clusters_are_subsampled_whole_and_rows_can_be_capped():
     assert ((forest.trees_.in_bag > 0).sum(axis=1) == round(0.3 * 125)).all()
 
 
-@pytest.mark.filterwarnings("ignore::tauforest.screening.DataWarning")
+@pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 def test_separation_gives_finite_results():
     X, y, treated = scenario("A")
     event = np.where(X[:, 0] == 1, treated, y > 1.5) * (1 - X[:, 1] * X[:, 2])
@@ -157,7 +156,7 @@ def false_alarms(data_sets, family="normal"):
     return np.mean([fit.importance_["p_value"].min() <= 0.05 for fit in fits])
 
 
-@pytest.mark.filterwarnings("ignore::tauforest.screening.DataWarning")
+@pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 @pytest.mark.parametrize("family", ["normal", "binomial", "weibull"])
 def test_marker_test_under_curved_and_interacting_confounders(family):
     def draw(rng):

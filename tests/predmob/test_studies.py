@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from tauforest.report.predmob_section import figures, gather, section
+from tauforest.report.papers.predmob_section import figures, gather, section
 from tauforest.studies.markers import claims, gbsg2
 from tauforest.studies.markers.results import largest_mean
 from tauforest.studies.markers.scenarios import IDENTIFICATION, Scenario

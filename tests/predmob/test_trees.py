@@ -13,10 +13,10 @@ from scipy import linalg, optimize, stats
 from scipy.special import expit
 
 from tauforest.core.jit import entry
-from tauforest.core.suplm import log_suplm_tail
-from tauforest.predmob import PredMOB
+from tauforest.core.splits.suplm import log_suplm_tail
+from tauforest.predmob.estimator import PredMOB
 
-pytestmark = pytest.mark.filterwarnings("ignore::tauforest.screening.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 LEAF = 20
 
 

@@ -1,8 +1,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from tauforest.report.latex import latex_table
 from tauforest.report.page import _TEMPLATES, Section, page
+from tauforest.report.papers.latex import latex_table
 from tauforest.report.style import save_figure, styled
 
 

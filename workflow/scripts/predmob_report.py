@@ -4,7 +4,7 @@ import pandas as pd
 
 from tauforest.dag.job import log_to
 from tauforest.files import atomic
-from tauforest.report.predmob_section import figures, gather, section
+from tauforest.report.papers.predmob_section import figures, gather, section
 from tauforest.report.style import save_figure
 from tauforest.studies.markers.claims import CLAIMS
 from tauforest.studies.markers.verdicts import judge

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from tauforest.dag.job import log_to
-from tauforest.report.study import present_study
+from tauforest.report.papers.study import present_study
 from tauforest.studies.analysis import read_tables
 
 log_to(snakemake.log[0])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.duration.survfunc import SurvfuncRight
 
-from tauforest.survival import sum_from
+from tauforest.families.survival import sum_from
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.table import label_text
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tauforest.files import write_text
 from tauforest.forest import ModelForest
+from tauforest.storage.records import TableOrigin
 from tauforest.tables import cells
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.table import Table, TableError, label_text, listing
@@ -28,12 +29,18 @@ def training_effects(forest: ModelForest, cohort: Cohort) -> pd.DataFrame:
     return table.join(cohort.rows.filter(["id"]))
 
 
+def origin_of(forest: Any) -> TableOrigin:
+    """How the model's training table was read, if it came from one."""
+    origin = forest.record_.origin if isinstance(forest, ModelForest) else None
+    return origin or TableOrigin([], "treated versus control", {})
+
+
 def new_effects(
     forest: Any, table: Table, missing: list[str], id_column: str | None, n_jobs: int = 1
 ) -> pd.DataFrame:
     """A ModelForest's or PredMOB's effects for a new table, which is read as in training."""
-    trained = getattr(forest, "table_", {})
-    X = _covariates(forest, table, [*trained.get("missing", []), *missing], id_column)
+    trained = origin_of(forest)
+    X = _covariates(forest, table, [*trained.missing, *missing], id_column)
     forest.set_params(n_jobs=n_jobs)
     effect = forest.predict(X)
     lower = upper = np.full(len(X), np.nan)
@@ -41,7 +48,7 @@ def new_effects(
         lower, upper = forest.predict_interval(X)
     effects = _with_ratios(forest, effect, lower, upper, X.index)
     beyond = pd.Series("", X.index)
-    for name, (low, high) in trained.get("ranges", {}).items():
+    for name, (low, high) in trained.ranges.items():
         beyond[(X[name] < low) | (X[name] > high)] += f"{name}; "
     effects["beyond_training_range"] = beyond.str.removesuffix("; ")
     effects["missing_covariates"] = X.isna().sum(axis=1)
@@ -72,7 +79,9 @@ def _with_ratios(
 def _covariates(
     forest: Any, table: Table, missing: list[str], id_column: str | None
 ) -> pd.DataFrame:
-    encoding = forest.design_.encoding if isinstance(forest, ModelForest) else forest.encoding_
+    encoding = (
+        forest.record_.sample.encoding if isinstance(forest, ModelForest) else forest.encoding_
+    )
     needed = [*encoding.names, *filter(None, [id_column])]
     problems = [table.absent(name) for name in needed if name not in table.frame]
     columns = {}

@@ -4,6 +4,7 @@ import pandas as pd
 
 from tauforest.analysis.nuisances import Nuisances
 from tauforest.forest import ModelForest
+from tauforest.storage.records import TableOrigin
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
@@ -35,11 +36,11 @@ def fit_forest(
     )
     # What `tauforest predict` needs to read new rows as these were read.
     numeric = cohort.X.select_dtypes("number")
-    forest.table_ = {
-        "missing": list(settings.missing),
-        "comparison": f"{cohort.about.treated} versus {cohort.about.control}",
-        "ranges": {name: [values.min(), values.max()] for name, values in numeric.items()},
-    }
+    forest.record_.origin = TableOrigin(
+        missing=list(settings.missing),
+        comparison=f"{cohort.about.treated} versus {cohort.about.control}",
+        ranges={name: [values.min(), values.max()] for name, values in numeric.items()},
+    )
     return forest
 
 

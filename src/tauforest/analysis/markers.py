@@ -3,7 +3,8 @@
 from typing import Any
 
 from tauforest.analysis.nuisances import Nuisances
-from tauforest.predmob import PredMOB
+from tauforest.errors import InputError, NotEstimable
+from tauforest.predmob.estimator import PredMOB
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
@@ -42,6 +43,6 @@ def screen_markers(
             groups=cohort.groups,
             propensity=nuisances.propensity,
         )
-    except ValueError as error:
+    except (InputError, NotEstimable) as error:
         return {"unavailable": str(error).rstrip(".")}
     return {"family": fitting[0], "importance": screen.importance_.to_dict("index")}

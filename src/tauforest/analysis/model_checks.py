@@ -14,27 +14,27 @@ from scipy import stats
 
 from tauforest.analysis import wording
 from tauforest.analysis.nuisances import Nuisances
-from tauforest.base_model import fit_base
-from tauforest.families import LINK_FUNCTIONS, LINKS
+from tauforest.errors import InputError, NotEstimable
+from tauforest.families.links import LINKS
+from tauforest.families.registry import get_family
+from tauforest.inference.crude import fit_constant
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
 Check = dict[str, Any]
-Z = stats.norm.ppf(0.975)
 EVENTS_PER_PERIOD = 30
 
 
 def base_effect(cohort: Cohort, rows: Any = slice(None), **model: Any) -> dict[str, float]:
-    """One effect for all `rows`, from `fit_base` with the given y, v, offset, family and link."""
+    """One effect for all `rows`, from `fit_constant` with these of its arguments."""
     optional = {
         "sample_weight": cohort.weights,
         "exposure": cohort.exposure,
         "groups": cohort.groups,
     }
-    per_row = {name: model.pop(name, None) for name in ("y", "v", "offset")} | optional
-    fit = fit_base(**{k: v[rows] for k, v in per_row.items() if v is not None}, **model)
-    limits = {"lower": fit.tau - Z * fit.se, "upper": fit.tau + Z * fit.se}
-    return {"estimate": fit.tau, "se": fit.se, **limits, "penalised": fit.penalised}
+    per_row = {name: model.pop(name, None) for name in ("y", "contrast", "offset")} | optional
+    fit = fit_constant(**{k: v[rows] for k, v in per_row.items() if v is not None}, **model)
+    return fit.effect.row() | {"penalised": fit.effect.penalised}
 
 
 def model_checks(
@@ -42,7 +42,7 @@ def model_checks(
 ) -> list[Check]:
     """`deviations` are the patients' effects less the overall one. They join the offset, since
     differences between patients would otherwise pass for a change over time."""
-    link = settings.link or LINKS[settings.family][0]
+    link = get_family(settings.family, settings.link).link
     checker = _Checker(
         cohort, settings.family, link, nuisances, deviations, settings.time_unit or ""
     )
@@ -74,9 +74,9 @@ class _Checker:
         offset = self.nuisances.offset + self.deviations * v
         try:
             effect = base_effect(
-                self.cohort, rows, y=y, v=v, offset=offset, family=family, link=self.link
+                self.cohort, rows, y=y, contrast=v, offset=offset, family=family, link=self.link
             )
-        except ValueError:
+        except (InputError, NotEstimable):
             return None
         return None if effect["penalised"] else effect
 
@@ -167,7 +167,7 @@ class _Checker:
     def calibration(self) -> Check:
         cohort, w = self.cohort, self.cohort.treatment
         y = cohort.y.to_numpy(float)
-        mean = LINK_FUNCTIONS[self.link][1](self.nuisances.arms[np.arange(len(w)), w])
+        mean = LINKS[self.link].inverse(self.nuisances.arms[np.arange(len(w)), w])
         mean = mean * (1 if cohort.exposure is None else cohort.exposure)
         rows = pd.DataFrame({"arm": w, "predicted": mean, "observed": y})
         rows["fifth"] = np.ceil(5 * rows.groupby("arm")["predicted"].rank(pct=True))

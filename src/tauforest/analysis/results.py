@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis.nuisances import Nuisances
+from tauforest.families.scales import EffectScale
 from tauforest.files import write_text
-from tauforest.scales import EffectScale
 from tauforest.tables.cohort import Cohort
 
 

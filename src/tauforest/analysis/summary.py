@@ -9,6 +9,7 @@ import pandas as pd
 from tauforest.analysis import describe, wording
 from tauforest.analysis.model_checks import base_effect, model_checks
 from tauforest.analysis.nuisances import Nuisances
+from tauforest.errors import NotEstimable
 from tauforest.forest import ModelForest
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
@@ -26,7 +27,7 @@ def summarise(
     penalised = bool(forest.diagnostics_["overall_fit_penalised"])
     summary: dict[str, Any] = {
         "n_used": len(w),
-        "average_effect": asdict(average) | {"penalised": penalised},
+        "average_effect": average.row() | {"estimand": average.estimand, "penalised": penalised},
         "heterogeneity_p_value": forest.heterogeneity_test().p_value,
         "n_rows": len(cohort.rows),
         "treated": {"label": about.treated, "n": w.sum()},
@@ -40,7 +41,7 @@ def summarise(
     summary |= {
         "named_effect": {"name": scale.name, **wording.on_scale(summary["average_effect"], scale)},
         "crude_effect": base_effect(
-            cohort, y=cohort.y, v=w, family=settings.family, link=settings.link
+            cohort, y=cohort.y, contrast=w, family=settings.family, link=settings.link
         ),
         **_absolute_effects(forest, settings),
         "e_value": None if penalised else forest.e_value(),
@@ -60,7 +61,7 @@ def summarise(
 def _absolute_effects(forest: ModelForest, settings: Settings) -> dict[str, Any]:
     try:
         table = forest.absolute_effects(horizon=settings.horizon)
-    except ValueError as error:
+    except NotEstimable as error:
         return {"absolute_effects": {}, "no_absolute_effects": str(error).rstrip(".")}
     return {"absolute_effects": table.to_dict("index")}
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from tauforest.scales import EffectScale
+from tauforest.families.scales import EffectScale
 from tauforest.tables.cohort import Description
 
 LEVEL = 0.05

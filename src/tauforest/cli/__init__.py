@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tauforest.cli.options import parser
+from tauforest.errors import InputError, NotEstimable
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return import_module("tauforest.cli.pipeline").reproduce(argv[1:])
         options = vars(parser().parse_args(argv))
         import_module(f"tauforest.cli.{options.pop('command')}").run(**options)
-    except (ValueError, OSError) as error:
+    except (InputError, NotEstimable, OSError) as error:
         print(f"tauforest: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

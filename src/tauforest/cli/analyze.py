@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from tauforest.cli import folder, pipeline
+from tauforest.errors import InputError
 from tauforest.files import write_text
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
@@ -29,7 +30,7 @@ def run(file: str, out: Path, cores: int, **options: Any) -> None:
         try:
             pipeline.run_quietly(work, config, cores)
         except ValueError as error:
-            raise ValueError(f"{error}\nNo report was written. Logs: {out / 'logs'}") from None
+            raise InputError(f"{error}\nNo report was written. Logs: {out / 'logs'}") from None
         finally:
             (work / "logs").rename(out / "logs")
         for name in folder.RESULTS:

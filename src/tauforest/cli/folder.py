@@ -4,6 +4,8 @@ there only its own files."""
 import shutil
 from pathlib import Path
 
+from tauforest.errors import InputError
+
 MARKER = ".tauforest"
 PREVIOUS = "previous"
 WORK = ".work-"  # starts the name of a run's own folder, which only a killed run leaves behind
@@ -17,11 +19,11 @@ def clear(folder: Path, table: Path) -> None:
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
     if not (folder / MARKER).is_file():
-        raise ValueError(
+        raise InputError(
             f"{folder} exists, and tauforest did not make it. Give --out a new or empty folder."
         )
     if any(table.resolve().is_relative_to(folder.resolve() / name) for name in (*OWN, PREVIOUS)):
-        raise ValueError(f"This run would replace its own input {table}. Choose another --out.")
+        raise InputError(f"This run would replace its own input {table}. Choose another --out.")
     if (folder / "report.html").exists():
         (folder / PREVIOUS).mkdir(exist_ok=True)
         for name in reversed(OWN):

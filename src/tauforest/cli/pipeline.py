@@ -7,6 +7,8 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from tauforest.errors import InputError
+
 PACKAGE = Path(__file__).parents[1]
 _STEP = re.compile(r"(?:Job \d+: |(?=Compiling ))([^(]+)")
 _JOB_LOG = re.compile(r"\s+log: (\S+\.log)")
@@ -45,7 +47,7 @@ def run_quietly(folder: Path, config: Path, cores: int) -> None:
             process.communicate()  # its jobs must end before their folder is removed
             raise
     if process.returncode:
-        raise ValueError(_cause(folder / failed_logs[0] if failed_logs else log))
+        raise InputError(_cause(folder / failed_logs[0] if failed_logs else log))
 
 
 def _follow(output: Iterable[str], log: Path) -> list[str]:

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from tauforest.analysis.effects import new_effects, write_effects
-from tauforest.storage import load
+from tauforest.analysis.effects import new_effects, origin_of, write_effects
+from tauforest.errors import InputError
+from tauforest.loading import load
 from tauforest.tables.read import read_table
 
 OUR_HEADER = b"row,effect,lower,upper,"
@@ -26,7 +27,7 @@ def run(
     out.parent.mkdir(parents=True, exist_ok=True)
     write_effects(effects, out)
 
-    comparison = getattr(forest, "table_", {}).get("comparison", "treated versus control")
+    comparison = origin_of(forest).comparison
     print(*table.notes, f"Wrote {len(effects):,} effects of {comparison} to {out}.", sep="\n")
     print("An effect above 0 means a higher outcome, or a longer time, with treatment.")
     if beyond := (effects["beyond_training_range"] != "").sum():
@@ -37,12 +38,12 @@ def run(
 def _check_target(out: Path, file: Path) -> None:
     """Only an earlier table of predictions may be replaced."""
     if out.suffix.lower() not in (".csv", ".txt", ""):
-        raise ValueError(f"The effects are written as CSV, so --out cannot end in {out.suffix}.")
+        raise InputError(f"The effects are written as CSV, so --out cannot end in {out.suffix}.")
     if out.exists() and out.stat().st_size:
         with open(out, "rb") as earlier:
             header = earlier.readline(1000)
         ours = header.startswith(OUR_HEADER) and b"beyond_training_range" in header
         if not ours or out.samefile(file):
-            raise ValueError(
+            raise InputError(
                 f"{out} exists, and holds no earlier predictions. Choose another --out."
             )

@@ -7,7 +7,7 @@ from tauforest.core.layout import Array
 
 
 @inline
-def below(state: Array, n: int) -> int:
+def random_integer(state: Array, n: int) -> int:
     """A uniform integer in [0, n), for n under 2**32. `state` holds one uint64."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     z = state[0]
@@ -20,7 +20,7 @@ def below(state: Array, n: int) -> int:
 def shuffle_front(state: Array, items: Array, k: int) -> None:
     """Move a random k of the items to the front, in random order."""
     for i in range(k):
-        j = i + below(state, items.size - i)
+        j = i + random_integer(state, items.size - i)
         items[i], items[j] = items[j], items[i]
 
 
@@ -29,21 +29,21 @@ OUT_OF_BAG, SPLITTING, FILLING = 0, 1, 2
 
 @kernel
 def draw_roles(state: Array, n_splitting: int, n_filling: int, roles: Array) -> None:
-    """Give each unit a role, without replacement and in one pass."""
-    for unit in range(roles.size):
-        pick = below(state, roles.size - unit)
+    """Give each cluster a role, without replacement and in one pass."""
+    for cluster in range(roles.size):
+        pick = random_integer(state, roles.size - cluster)
         splits = pick < n_splitting
         fills = n_splitting <= pick < n_splitting + n_filling
-        roles[unit] = SPLITTING * splits + FILLING * fills
+        roles[cluster] = SPLITTING * splits + FILLING * fills
         n_splitting -= splits
         n_filling -= fills
 
 
 @kernel
-def rows_with_role(roles: Array, unit: Array, role: int, out: Array) -> int:
-    """Write the rows whose unit has this role to `out`, ascending; returns their number."""
+def rows_with_role(roles: Array, cluster: Array, role: int, out: Array) -> int:
+    """Write the rows whose cluster has this role to `out`, ascending; returns their number."""
     m = 0
-    for row in range(unit.size):
+    for row in range(cluster.size):
         out[np.uint32(m)] = row
-        m += roles[unit[row]] == role
+        m += roles[cluster[row]] == role
     return m

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numba import types
 
-from tauforest.core.draws import below
+from tauforest.core.draws import random_integer
 from tauforest.core.jit import entry, inline, kernel
 from tauforest.core.layout import Array, Floats
 
@@ -18,7 +18,7 @@ _VECTOR, _MATRIX, _INTEGERS = types.float64[::1], types.float64[:, ::1], types.i
 
 @inline
 def _uniform(state: Array) -> float:
-    return (below(state, 2**31) + 0.5) / 2**31
+    return (random_integer(state, 2**31) + 0.5) / 2**31
 
 
 @kernel

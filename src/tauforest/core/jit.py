@@ -42,7 +42,7 @@ inline: Any = _njit(**_INTERNAL, _nrt=False, forceinline=True)
 @cache
 def core_digest() -> str:
     """A name for the core's sources."""
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 

@@ -46,7 +46,7 @@ class Data(NamedTuple):
     n_levels: NDArray[np.int64]  # per variable; 0 unless it is an unordered factor
     table: Floats
     treated: NDArray[np.uint8]
-    unit: NDArray[np.uint32]  # cluster, or row: what is subsampled
+    cluster: NDArray[np.uint32]  # cluster, or row: what is subsampled
 
 
 # Which scores are tested: bit flags.
@@ -55,7 +55,7 @@ TEST_MU, TEST_TAU, TEST_SCALE = 1, 2, 4
 PERMUTATION, FLUCTUATION, FLUCTUATION_TWICE_WEIGHTED = range(3)
 
 
-class Rules(NamedTuple):
+class TreeOptions(NamedTuple):
     """How a tree grows."""
 
     test: int = PERMUTATION
@@ -102,5 +102,5 @@ DATA = types.NamedTuple(
     (_MATRIX, types.uint32[:, ::1], types.int64[::1], _MATRIX, types.uint8[::1], types.uint32[::1]),
     Data,
 )
-RULES = typeof(Rules())
+TREE_OPTIONS = typeof(TreeOptions())
 TREES = types.NamedTuple((*_TREE, types.int64[:, ::1], types.uint8[:, ::1]), Trees)

@@ -25,9 +25,10 @@ from tauforest.core.layout import (
     Floats,
     Model,
 )
-from tauforest.core.newton import Solver, assign, gather, new_solver
+from tauforest.core.newton import CONVERGED, FAILED, Solver, assign, gather, new_solver
 
 _TOLERANCE = 1e-10  # on the squared length of the step, in standard errors
+_CLOSE_ENOUGH = 1e-2  # the same, for a fit that rounding or a limit stops first
 _MAX_STEPS = 200
 _ALIASED = 1e-9  # a term that earlier ones explain to this share is left where it is
 _TILE = 256  # rows that stay in the cache while all their terms are summed
@@ -97,10 +98,10 @@ def _is_held(vectors: Floats, j: int, limit: float) -> bool:
 
 
 @kernel
-def _add_dense_hessian(dense: Floats, rows: Array, bends: Floats, hessian: Floats) -> None:
+def _add_dense_hessian(dense: Floats, rows: Array, curvatures: Floats, hessian: Floats) -> None:
     """The lower triangle, four lines at a time so that the sums stay in registers."""
     for first in range(0, rows.size, _TILE):
-        tile, weights = rows[first : first + _TILE], bends[first:]
+        tile, weights = rows[first : first + _TILE], curvatures[first:]
         for j in range(0, dense.shape[1], 4):
             for k in range(0, j + 1, WIDTH):
                 a = b = c = d = splat(0.0)
@@ -143,12 +144,12 @@ def _factorise(
     vectors[_DIAGONAL, q : q + n_leaves] = 0.0
     _add_dense_hessian(terms.dense, rows, block[CURVATURE], factor)
     for i in range(rows.size):
-        row, bend, v = rows[i], block[CURVATURE, i], block[DESIGN, i]
+        row, curvature, v = rows[i], block[CURVATURE, i], block[DESIGN, i]
         for f in range(terms.codes.shape[1]):
             code = np.int64(terms.codes[row, f])
-            _add_row(factor, code, bend, terms, row, code + 1)
-        _add_row(cross, np.int64(work.leaf[i]), bend * v, terms, row, q)
-        vectors[_DIAGONAL, q + work.leaf[i]] += bend * v * v
+            _add_row(factor, code, curvature, terms, row, code + 1)
+        _add_row(cross, np.int64(work.leaf[i]), curvature * v, terms, row, q)
+        vectors[_DIAGONAL, q + work.leaf[i]] += curvature * v * v
     for j in range(q):
         vectors[_DIAGONAL, j] = factor[j, j]
         for k in range(j):
@@ -204,8 +205,10 @@ def regress(
     limit: float,
     solver: Solver,
     work: Regression,
-) -> float:
-    """Fit from the parameters in `work`, with the rows' leaves in `work.leaf`; returns the loss.
+) -> tuple[int, float]:
+    """Fit from the parameters in `work`, with the rows' leaves in `work.leaf`.
+
+    Returns the status, CONVERGED or FAILED, and the loss.
 
     A factorised Hessian serves for as long as the steps shrink quickly. An infinite limit stands
     for a squared loss: one step then reaches the minimum, and the block keeps the start's scores.
@@ -240,25 +243,27 @@ def regress(
             value = vectors[_PREVIOUS, j] + share * vectors[_STEP, j]
             vectors[PARAMETERS, j] = value if j == 0 and q > 0 else min(max(value, -limit), limit)
         if limit == math.inf:
-            return best - 0.5 * length
+            return CONVERGED if math.isfinite(best) else FAILED, best - 0.5 * length
         if length < _TOLERANCE or share < 1e-9:
             break
-    return best
+    return CONVERGED if math.isfinite(best) and length < _CLOSE_ENOUGH else FAILED, best
 
 
 @entry(
-    types.Tuple((types.float64, types.float64[::1], types.float64[:, ::1]))(
+    types.Tuple((types.int64, types.float64, types.float64[::1], types.float64[:, ::1]))(
         LIKELIHOOD_POINTER, TERMS, types.float64[:, ::1], MODEL, types.float64, types.float64[::1]
     )
 )
 def regress_table(
     likelihood: Any, terms: Terms, table: Floats, model: Model, limit: float, start: Floats
-) -> tuple[float, Floats, Floats]:
-    """Fit all rows with one effect; returns the loss, the parameters and the fitted block."""
+) -> tuple[int, float, Floats, Floats]:
+    """Fit all rows with one effect; returns the status, loss, parameters and fitted block."""
     n = table.shape[0]
     solver, work = new_solver(table, n, model), new_regression(terms, n, np.int64(1))
     assign(work.vectors[PARAMETERS], start)
     rows = np.arange(n).astype(np.uint32)
     for _ in range(2 if limit == math.inf else 1):  # the second leaves the fit's own scores
-        loss = regress(likelihood, terms, table, rows, np.int64(1), model, limit, solver, work)
-    return loss, work.vectors[PARAMETERS], solver.block
+        status, loss = regress(
+            likelihood, terms, table, rows, np.int64(1), model, limit, solver, work
+        )
+    return status, loss, work.vectors[PARAMETERS], solver.block

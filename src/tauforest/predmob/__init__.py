@@ -1,5 +1,1 @@
 """predMOB: a forest that screens for predictive biomarkers, with adjustment for confounding."""
-
-from tauforest.predmob.estimator import PredMOB
-
-__all__ = ["PredMOB"]

@@ -1,4 +1,4 @@
-"""The six adjustments for confounding, as weights and units to subsample."""
+"""The six adjustments for confounding, as weights and clusters to subsample."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import logit
 
 from tauforest.checks import Floats
+from tauforest.errors import InputError
 from tauforest.predmob import matching
-from tauforest.predmob.cohort import Cohort
 from tauforest.predmob.linear import indicators
+from tauforest.predmob.problem import MarkerProblem
 
 
 class Adjustment(NamedTuple):
@@ -29,57 +30,57 @@ DISTANCES = ("propensity", "logit", "mahalanobis")
 
 class Weighting(NamedTuple):
     weights: Floats  # they sum to the number of rows that had any weight before
-    units: np.ndarray  # what is subsampled: rows, clusters or matched sets
+    clusters: np.ndarray  # what is subsampled: rows, clusters or matched sets
     propensity: Floats | None = None
     centre: float = 0.5  # the treatment is coded as its distance from this
 
 
 def weigh(
-    cohort: Cohort, kind: str | None, stabilize: bool, trim: float, distance: str
+    problem: MarkerProblem, kind: str | None, stabilize: bool, trim: float, distance: str
 ) -> Weighting:
-    design = cohort.design
+    sample = problem.sample
     if kind == "inverse":
-        result = _inverse_probability(cohort, stabilize, trim)
+        result = _inverse_probability(problem, stabilize, trim)
     elif kind is not None:
-        if (kind, distance) not in cohort.matchings:
-            cohort.matchings[kind, distance] = _matched(cohort, kind, distance)
-        result = cohort.matchings[kind, distance]
+        if (kind, distance) not in problem.matchings:
+            problem.matchings[kind, distance] = _matched(problem, kind, distance)
+        result = problem.matchings[kind, distance]
     else:
-        result = Weighting(design.weight, design.unit)
-    return result._replace(weights=result.weights * design.weight.sum() / result.weights.sum())
+        result = Weighting(sample.weight, sample.cluster)
+    return result._replace(weights=result.weights * sample.weight.sum() / result.weights.sum())
 
 
-def _inverse_probability(cohort: Cohort, stabilize: bool, trim: float) -> Weighting:
-    design, propensity = cohort.design, cohort.propensity
+def _inverse_probability(problem: MarkerProblem, stabilize: bool, trim: float) -> Weighting:
+    sample, propensity = problem.sample, problem.propensity
     # Stabilised arms are unequal. Without an intercept, the coding must follow, or prognostic
     # variables would pass for predictive ones.
-    share = float(np.average(design.treated, weights=design.weight)) if stabilize else 0.5
-    weights = np.where(design.treated == 1, share / propensity, (1 - share) / (1 - propensity))
+    share = float(np.average(sample.treated, weights=sample.weight)) if stabilize else 0.5
+    weights = np.where(sample.treated == 1, share / propensity, (1 - share) / (1 - propensity))
     if trim > 0:
-        weights = np.minimum(weights, np.quantile(weights[design.weight > 0], 1 - trim))
-        share = float(np.average(design.treated, weights=weights * design.weight))
-    return Weighting(weights * design.weight, design.unit, propensity, share)
+        weights = np.minimum(weights, np.quantile(weights[sample.weight > 0], 1 - trim))
+        share = float(np.average(sample.treated, weights=weights * sample.weight))
+    return Weighting(weights * sample.weight, sample.cluster, propensity, share)
 
 
-def _matched(cohort: Cohort, kind: str, distance: str) -> Weighting:
-    design, propensity = cohort.design, None
-    if design.unit.max() + 1 < design.n:
-        raise ValueError(
+def _matched(problem: MarkerProblem, kind: str, distance: str) -> Weighting:
+    sample, propensity = problem.sample, None
+    if sample.cluster.max() + 1 < sample.n:
+        raise InputError(
             "Matching subsamples matched sets, so it cannot also keep groups whole. "
             "Use adjustment='doubly_robust', 'covariate' or 'iptw' with groups=."
         )
-    used, sets = design.weight > 0, np.full(design.n, matching.UNMATCHED)
+    used, sets = sample.weight > 0, np.full(sample.n, matching.UNMATCHED)
     if kind == "exact":
-        values = np.column_stack([variable.values for variable in cohort.confounders])
-        sets[used] = matching.exact_matching(values[used], design.treated[used])
+        values = np.column_stack([variable.values for variable in problem.confounders])
+        sets[used] = matching.exact_matching(values[used], sample.treated[used])
     else:
-        matching.check_matching_size(design.treated[used])
+        matching.check_matching_size(sample.treated[used])
         if distance == "mahalanobis":
-            columns = np.hstack([cohort.terms.dense, indicators(cohort.terms).toarray()])
+            columns = np.hstack([problem.terms.dense, indicators(problem.terms).toarray()])
             points = matching.whiten(columns[used])
         else:
-            propensity = cohort.propensity
+            propensity = problem.propensity
             points = (logit(propensity) if distance == "logit" else propensity)[used, None]
-        sets[used] = matching.full_matching(points, design.treated[used])
-    weights = matching.matching_weights(sets, design.treated, design.weight)
+        sets[used] = matching.full_matching(points, sample.treated[used])
+    weights = matching.matching_weights(sets, sample.treated, sample.weight)
     return Weighting(weights, sets, propensity)

@@ -1,5 +1,6 @@
 """The public estimator."""
 
+import math
 import warnings
 from numbers import Integral, Real
 from pathlib import Path
@@ -12,19 +13,23 @@ from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
 from tauforest.checks import Floats
-from tauforest.core import importance
-from tauforest.core.layout import FLUCTUATION, LEAF, VARIABLE, Rules, Trees
-from tauforest.core.palm import mean_leaf_effect
-from tauforest.covariates import Encoding
-from tauforest.ensemble import MAX_TREES, limited, tree_seeds
+from tauforest.core.layout import FLUCTUATION, LEAF, VARIABLE, TreeOptions, Trees
+from tauforest.core.newton import FAILED
+from tauforest.core.trees import importance
+from tauforest.core.trees.palm import mean_leaf_effect
+from tauforest.errors import DataWarning, InputError
+from tauforest.families.scales import EffectScale
+from tauforest.inputs.balance import balance
+from tauforest.inputs.covariates import Encoding
+from tauforest.inputs.overlap import find_overlap
+from tauforest.learners.ensemble import MAX_TREES, tree_seeds, with_limits
 from tauforest.predmob.adjustment import ADJUSTMENTS, DISTANCES, weigh
-from tauforest.predmob.balance import balance
-from tauforest.predmob.cohort import Cohort
 from tauforest.predmob.forest import grow_forest, variable_kinds
-from tauforest.predmob.linear import LIMIT, variables
+from tauforest.predmob.linear import LIMIT
 from tauforest.predmob.marker_test import marker_p_values
-from tauforest.scales import effect_scale
-from tauforest.screening import DataWarning
+from tauforest.predmob.problem import MarkerProblem
+from tauforest.storage.archive import write_record
+from tauforest.storage.records import PredMOBRecord, plain_settings
 from tauforest.threads import in_batches, thread_count
 
 SHARE = 0.632  # of the units in each tree: as many as a bootstrap sample holds
@@ -35,8 +40,48 @@ _DEPENDENCE_ROWS, _DEPENDENCE_POINTS = 1000, 40
 class PredMOB(BaseEstimator):
     """Ranks variables by how much they modify a treatment's effect, and tests which really do.
 
-    Effects have ModelForest's sign: above 0, treatment shifts the outcome up. docs/predmob.md
-    describes the settings and the method.
+    This is predMOB (Krzykalla, Benner and Kopp-Schneider 2020), with their adjustments for
+    confounding. Effects have ModelForest's sign: above 0, treatment shifts the outcome up.
+
+    Parameters
+    ----------
+    family : str
+        "normal", "binomial" or "weibull".
+    adjustment : str
+        "doubly_robust", "covariate", "iptw", "exact_matching", "full_matching" or "none".
+    n_estimators : int
+        Trees.
+    max_samples : float or int
+        The share of rows, clusters or matched sets in a tree. An integer lowers the default
+        share to about that many rows.
+    max_features : int, optional
+        Candidates drawn in each node; by default all.
+    min_samples_leaf : int
+    max_depth : int, optional
+    alpha : float
+        The largest p-value at which a node is split.
+    stabilize : bool
+        Stabilise inverse probability weights.
+    trim : float
+        The share of the largest inverse probability weights to cap.
+    distance : str
+        For full matching: "propensity", "logit" or "mahalanobis".
+    marker_test : bool
+        Also compute the p-values in `importance_`.
+    random_state, n_jobs
+        As for `ModelForest`.
+
+    Attributes
+    ----------
+    importance_ : DataFrame
+        A row per candidate: `permutation`, `minimal_depth`, `split_share` and `p_value`.
+    oob_effect_, weights_ : ndarrays of shape (n,)
+        Each training row's out-of-bag effect, and its weight under the adjustment.
+    propensity_ : ndarray of shape (n,), or None if the adjustment uses none
+    balance_ : DataFrame
+        Standardised mean differences by term, `before` and `after` weighting.
+    overlap_, scale_, diagnostics_
+        As for `ModelForest`.
     """
 
     _split_test = FLUCTUATION
@@ -47,7 +92,12 @@ class PredMOB(BaseEstimator):
     encoding_: Encoding
     n_levels_: np.ndarray
     trees_: Trees
-    outcome_unit_: float
+    y_scale_: float
+    scale_: EffectScale
+    diagnostics_: dict[str, int]
+    feature_names_in_: np.ndarray
+    n_features_in_: int
+    _settings: dict[str, Any]
 
     def __init__(
         self,
@@ -94,24 +144,37 @@ class PredMOB(BaseEstimator):
     ) -> Self:
         """Fit the forest to the candidates X. Rows are matched by position.
 
-        `confounders` are X's columns, unless some of them are named or another table is given.
-        `propensity` replaces the logistic model. `offset` is a known part of the linear
-        predictor, midway between the arms, or two columns eta0 and eta1. `groups` names clusters.
+        Parameters
+        ----------
+        X, y, treatment, sample_weight, groups
+            As for `ModelForest.fit`, with n rows.
+        confounders : list of str, or a table with n rows, optional
+            By default all columns of X.
+        propensity : float or array of shape (n,), optional
+            In place of the logistic model.
+        offset : array of shape (n,) or (n, 2), optional
+            A known part of the linear predictor, midway between the arms; or eta0 and eta1.
+
+        Returns
+        -------
+        self
         """
-        cohort = Cohort.read(
+        problem = MarkerProblem.read(
             self.family, X, y, treatment, confounders, sample_weight, groups, propensity, offset
         )
-        self.fit_cohort(cohort)
-        design, drawn = cohort.design, self.weights_ > 0
-        self.oob_effect_ = np.empty(design.n)
-        oob = mean_leaf_effect(self.trees_, self.n_levels_, design.x[drawn], True)
-        self.oob_effect_[drawn] = oob * self.outcome_unit_
+        self.fit_problem(problem)
+        sample, drawn = problem.sample, self.weights_ > 0
+        self.oob_effect_ = np.empty(sample.n)
+        oob = mean_leaf_effect(self.trees_, self.n_levels_, sample.x[drawn], True)
+        self.oob_effect_[drawn] = oob * self.y_scale_
         if not drawn.all():
-            self.oob_effect_[~drawn] = self._effects(design.x[~drawn])
-        self.balance_ = balance(cohort.confounders, design.treated, design.weight, self.weights_)
+            self.oob_effect_[~drawn] = self._effects(sample.x[~drawn])
+        self.balance_ = balance(problem.confounders, sample.treated, sample.weight, self.weights_)
         leaves = self.trees_.values[self.trees_.nodes[:, VARIABLE] == LEAF]
-        held = 0 if cohort.outcome.is_linear else int(np.sum(np.abs(leaves) >= LIMIT))
-        self.diagnostics_ = {"leaves": leaves.size, "leaves_at_limit": held}
+        held = (
+            0 if problem.sample.outcome.family.is_linear else int(np.sum(np.abs(leaves) >= LIMIT))
+        )
+        self.diagnostics_ |= {"leaves": leaves.size, "leaves_at_limit": held}
         if held > _TOLERATED_AT_LIMIT * leaves.size:
             warnings.warn(
                 f"In {held} of {leaves.size} leaves the effect has no finite estimate, as when an "
@@ -119,60 +182,62 @@ class PredMOB(BaseEstimator):
                 DataWarning,
                 stacklevel=2,
             )
-        self.overlap_ = cohort.overlap(self.propensity_)
+        self.overlap_ = find_overlap(problem.confounders, sample.treated, self.propensity_)
         if self.overlap_.findings:
             warnings.warn(str(self.overlap_), DataWarning, stacklevel=2)
         return self
 
-    def fit_cohort(self, cohort: Cohort) -> Self:
+    def fit_problem(self, problem: MarkerProblem) -> Self:
         """Fit to data that are checked already, as the studies do: forest and importances only."""
         adjustment = ADJUSTMENTS[checks.choice(self.adjustment, "adjustment", ADJUSTMENTS)]
         distance = checks.choice(self.distance, "distance", DISTANCES)
         if not (isinstance(self.trim, Real) and 0 <= float(self.trim) < 0.5):
-            raise ValueError(f"trim must be at least 0 and below 0.5, not {self.trim!r}")
-        rules, n_threads = self._rules(), thread_count(self.n_jobs)
-        n_trees = checks.whole(self.n_estimators, "n_estimators", 1, MAX_TREES)
-        seeds = tree_seeds(checks.seed(self.random_state), n_trees)
+            raise InputError(f"trim must be at least 0 and below 0.5, not {self.trim!r}")
+        options, n_threads = self._tree_options(), thread_count(self.n_jobs)
+        n_trees = checks.check_integer(self.n_estimators, "n_estimators", 1, MAX_TREES)
+        seed = checks.seed(self.random_state)
+        self._settings, seeds = plain_settings(self.get_params(), seed), tree_seeds(seed, n_trees)
 
-        weighting = weigh(cohort, adjustment.weights, self.stabilize, self.trim, distance)
+        weighting = weigh(problem, adjustment.weights, self.stabilize, self.trim, distance)
         share = self._share(np.count_nonzero(weighting.weights))
-        trees, measures = grow_forest(
-            cohort, weighting, adjustment.regresses, share, rules, seeds, n_threads
+        trees, measures, statuses = grow_forest(
+            problem, weighting, adjustment.regresses, share, options, seeds, n_threads
         )
-        design, outcome = cohort.design, cohort.outcome
-        p_values = marker_p_values(cohort) if self.marker_test else np.nan
+        sample, outcome = problem.sample, problem.sample.outcome
+        p_values = marker_p_values(problem) if self.marker_test else np.nan
         if self.marker_test and np.isnan(p_values).any():
             message = "The marker test needs twice as many rows as terms, so p_value is missing."
             warnings.warn(message, DataWarning, stacklevel=3)
         # The core's normal loss is half the squared error of the standardised outcome.
-        loss_unit = 2 * outcome.unit**2 if outcome.is_linear else 1.0
+        loss_scale = 2 * outcome.y_scale**2 if outcome.family.is_linear else 1.0
         self.importance_ = pd.DataFrame(
             {
-                "permutation": measures[importance.RISE] * (loss_unit if share < 1 else np.nan),
+                "permutation": measures[importance.RISE] * (loss_scale if share < 1 else np.nan),
                 "minimal_depth": measures[importance.DEPTH],
                 "split_share": measures[importance.USED],
                 "p_value": p_values,
             },
-            index=pd.Index(design.encoding.names, name="variable"),
+            index=pd.Index(sample.encoding.names, name="variable"),
         )
-        self.trees_, self.encoding_, self.outcome_unit_ = trees, design.encoding, outcome.unit
-        self.n_levels_, self.scale_ = variable_kinds(cohort), effect_scale(outcome)
+        self.diagnostics_ = {"failed_tree_fits": int(np.sum(statuses == FAILED))}
+        self.trees_, self.encoding_, self.y_scale_ = trees, sample.encoding, outcome.y_scale
+        self.n_levels_, self.scale_ = variable_kinds(problem), outcome.family.scale
         self.weights_, self.propensity_ = weighting.weights, weighting.propensity
-        self.feature_names_in_ = np.array(design.encoding.names)
-        self.n_features_in_ = len(design.encoding.names)
+        self.feature_names_in_ = np.array(sample.encoding.names)
+        self.n_features_in_ = len(sample.encoding.names)
         return self
 
-    def _rules(self) -> Rules:
+    def _tree_options(self) -> TreeOptions:
         if not (isinstance(self.alpha, Real) and 0 < float(self.alpha) <= 1):
-            raise ValueError(f"alpha must be above 0 and at most 1, not {self.alpha!r}")
-        rules = Rules(self._split_test, min_arm=0, alpha=float(self.alpha))
-        return limited(rules, self.min_samples_leaf, self.max_features, self.max_depth)
+            raise InputError(f"alpha must be above 0 and at most 1, not {self.alpha!r}")
+        options = TreeOptions(self._split_test, min_arm=0, alpha=float(self.alpha))
+        return with_limits(options, self.min_samples_leaf, self.max_features, self.max_depth)
 
     def _share(self, n_rows: int) -> float:
         if isinstance(self.max_samples, Integral):
-            return min(checks.whole(self.max_samples, "max_samples", 2) / n_rows, SHARE)
+            return min(checks.check_integer(self.max_samples, "max_samples", 2) / n_rows, SHARE)
         if not (isinstance(self.max_samples, Real) and 0 < float(self.max_samples) <= 1):
-            raise ValueError(
+            raise InputError(
                 f"max_samples must be a share up to 1.0 or a row count, not {self.max_samples!r}"
             )
         return float(self.max_samples)
@@ -182,10 +247,10 @@ class PredMOB(BaseEstimator):
             return mean_leaf_effect(self.trees_, self.n_levels_, x[batch], False)
 
         parts = in_batches(work, len(x), 4096, thread_count(self.n_jobs), "Predicting")
-        return np.concatenate([np.empty(0), *parts]) * self.outcome_unit_
+        return np.concatenate([np.empty(0), *parts]) * self.y_scale_
 
     def predict(self, X: Any) -> Floats:
-        """Individual effects, averaged over all trees. For the training rows see `oob_effect_`."""
+        """Shape (m,): the effects of the m rows of X. For the training rows see `oob_effect_`."""
         check_is_fitted(self)
         return self._effects(self.encoding_.encode(X))
 
@@ -196,7 +261,7 @@ class PredMOB(BaseEstimator):
         effect = self._effects(x)
         differences = {
             name: effect[values == distinct[1]].mean() - effect[values == distinct[0]].mean()
-            for name, values, _, distinct in variables(self.encoding_, x)
+            for name, values, _, distinct in self.encoding_.variables(x)
             if distinct.size == 2
         }
         return pd.Series(differences, dtype=float, name="predictive_effect").rename_axis("variable")
@@ -209,11 +274,11 @@ class PredMOB(BaseEstimator):
         check_is_fitted(self)
         names, x = self.encoding_.names, self.encoding_.encode(X)
         j = names.index(checks.choice(str(variable), "variable", names))
-        _, values, levels, grid = variables(self.encoding_, x)[j]
+        _, values, levels, grid = self.encoding_.variables(x)[j]
         if levels is None and grid.size > _DEPENDENCE_POINTS:
             shares = np.linspace(0, 1, _DEPENDENCE_POINTS)
             grid = np.unique(np.nanquantile(values, shares, method="nearest"))
-        rows, effects = x[:: max(-(-len(x) // _DEPENDENCE_ROWS), 1)].copy(), []
+        rows, effects = x[:: max(math.ceil(len(x) / _DEPENDENCE_ROWS), 1)].copy(), []
         for value in grid:
             rows[:, j] = value
             effects.append(self._effects(rows).mean())
@@ -222,7 +287,33 @@ class PredMOB(BaseEstimator):
 
     def save(self, path: str | Path) -> None:
         """Write the fitted model, which holds patient-level values, for `tauforest.load`."""
-        from tauforest.storage import save
-
         check_is_fitted(self)
-        save(self, path)
+        record = PredMOBRecord(
+            settings=self._settings,
+            encoding=self.encoding_,
+            variable_kinds=self.n_levels_,
+            trees=self.trees_,
+            y_scale=self.y_scale_,
+            scale=self.scale_,
+            weights=self.weights_,
+            propensity=self.propensity_,
+            oob_effect=self.oob_effect_,
+            importance=self.importance_,
+            balance=self.balance_,
+            overlap=self.overlap_,
+            diagnostics=self.diagnostics_,
+        )
+        write_record(record, path)
+
+    def restore(self, record: PredMOBRecord) -> Self:
+        """Take on the fitted state in `record`, as `tauforest.load` does."""
+        self._settings, self.encoding_ = record.settings, record.encoding
+        self.n_levels_, self.trees_ = record.variable_kinds, record.trees
+        self.y_scale_, self.scale_ = record.y_scale, record.scale
+        self.weights_, self.propensity_ = record.weights, record.propensity
+        self.oob_effect_, self.importance_ = record.oob_effect, record.importance
+        self.balance_, self.overlap_ = record.balance, record.overlap
+        self.diagnostics_ = record.diagnostics
+        self.feature_names_in_ = np.array(record.encoding.names)
+        self.n_features_in_ = self.feature_names_in_.size
+        return self

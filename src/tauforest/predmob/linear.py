@@ -11,37 +11,16 @@ from scipy.special import expit
 from tauforest.checks import Floats
 from tauforest.core.lanes import WIDTH
 from tauforest.core.layout import CURVATURE, SCORE, Model
-from tauforest.core.newton import fit_table
+from tauforest.core.newton import FAILED, fit_table
 from tauforest.core.regression import Terms, regress_table
-from tauforest.covariates import Encoding
-from tauforest.families import Outcome, read_outcome
+from tauforest.errors import NotEstimable
+from tauforest.families.outcome import Outcome
+from tauforest.families.registry import read_outcome
+from tauforest.inputs.covariates import Variable
 
 MAX_TERMS = 2_500
 _FEW_LEVELS = 8  # a factor with more is kept as codes, not as columns
 LIMIT = 10.0  # on log odds and log hazard ratios, per level or standard deviation
-
-
-class Variable(NamedTuple):
-    """One column. A factor's values are codes of its levels; NaN is missing."""
-
-    name: str
-    values: Floats
-    levels: list[str] | None
-    distinct: Floats  # the values present, ascending
-
-    @property
-    def is_factor(self) -> bool:
-        """Two numbers are two levels, whatever they are called."""
-        return self.levels is not None or self.distinct.size <= 2
-
-    def codes(self) -> np.ndarray:
-        """Positions in `distinct`; a missing value comes after the last."""
-        return np.searchsorted(self.distinct, self.values)
-
-
-def variables(encoding: Encoding, x: Floats) -> list[Variable]:
-    columns = zip(encoding.names, np.ascontiguousarray(x.T), encoding.levels, strict=True)
-    return [Variable(name, v, levels, np.unique(v[~np.isnan(v)])) for name, v, levels in columns]
 
 
 def standardised(values: Floats) -> Floats:
@@ -105,8 +84,8 @@ def linear_predictor(terms: Terms, coefficients: Floats) -> Floats:
     return terms.dense @ coefficients[: terms.dense.shape[1]] + coefficients[terms.codes].sum(1)
 
 
-class Fit(NamedTuple):
-    """eta = offset + terms . coefficients + effect * v, on the outcome's internal scale."""
+class LinearFit(NamedTuple):
+    """eta = offset + terms . coefficients + effect * contrast, on the outcome's internal scale."""
 
     table: Floats
     model: Model  # the likelihood's own parameters, frozen; tau alone is free, and starts at 0
@@ -114,32 +93,48 @@ class Fit(NamedTuple):
     parameters: Floats  # the coefficients, then the effect
     score: Floats  # by row, weighted
     curvature: Floats
+    status: int  # `core.newton`'s CONVERGED or FAILED
 
 
-def fit_linear(outcome: Outcome, terms: Terms, v: Floats, weight: Floats, offset: Floats) -> Fit:
+def fit_linear(
+    outcome: Outcome, terms: Terms, contrast: Floats, weight: Floats, offset: Floats
+) -> LinearFit:
+    """Regress on the terms and the treatment's column. Raises NotEstimable if that fails."""
+    fit = _fit_linear(outcome, terms, contrast, weight, offset)
+    if fit.status == FAILED:
+        raise NotEstimable(
+            "the regression on the confounders did not converge; look for extreme values"
+        )
+    return fit
+
+
+def _fit_linear(
+    outcome: Outcome, terms: Terms, contrast: Floats, weight: Floats, offset: Floats
+) -> LinearFit:
     """Without terms there is no intercept, except that a Weibull baseline is always fitted."""
-    table = np.column_stack([weight, offset, v, outcome.columns])
-    theta, lower = outcome.start(offset, weight)
+    table = np.column_stack([weight, offset, contrast, outcome.columns])
+    theta = np.append(outcome.family.start(outcome, offset, weight), 0.0)
+    lower = outcome.family.lower_bounds(theta.size)
     only_tau = np.arange(theta.size) == theta.size - 1
-    limit = np.inf if outcome.is_linear else LIMIT
-    if outcome.family == "weibull":
+    limit = np.inf if outcome.family.is_linear else LIMIT
+    if not outcome.family.has_intercept:
         all_free = Model(outcome.constants, theta, lower, np.ones(theta.size, bool))
         theta = fit_table(outcome.likelihood, table, all_free)[1] * ~only_tau
     elif terms.size == 0:
         theta = np.zeros(theta.size)
     per_unit = np.zeros(terms.size + 1)
 
-    def solve(stretch: float) -> tuple[float, Fit]:
+    def solve(stretch: float) -> tuple[float, LinearFit]:
         model = Model(outcome.constants, stretch * theta, lower, only_tau)
         start = np.clip(stretch * per_unit, -limit, limit)
-        loss, parameters, block = regress_table(
+        status, loss, parameters, block = regress_table(
             outcome.likelihood, terms, table, model, limit, start
         )
         per_unit[:] = parameters / stretch
         score, curvature = block[[SCORE, CURVATURE], : len(table)]
-        return loss, Fit(table, model, limit, parameters, score, curvature)
+        return loss, LinearFit(table, model, limit, parameters, score, curvature, status)
 
-    if outcome.family != "weibull" or terms.size == 0:
+    if outcome.family.has_intercept or terms.size == 0:
         return solve(1.0)[1]
     # Covariates explain part of the spread of the times, which steepens the baseline.
     best = minimize_scalar(

@@ -10,20 +10,21 @@ then joins the model and the others are tested again, so that its correlates are
 from collections.abc import Callable
 
 import numpy as np
-from scipy import linalg, sparse, special, stats
+from scipy import linalg, special, stats
 
 from tauforest.checks import Floats
 from tauforest.core.regression import Terms
-from tauforest.predmob.cohort import Cohort
+from tauforest.inputs.clusters import sandwich
+from tauforest.inputs.covariates import Variable
 from tauforest.predmob.linear import (
     MAX_TERMS,
     Columns,
-    Variable,
     fit_linear,
     indicators,
     logistic_propensity,
     standardised,
 )
+from tauforest.predmob.problem import MarkerProblem
 
 _LEVEL = 0.05  # for a marker or a product to join the model
 _MAX_MARKERS = 10  # that join; later ones are tested given these
@@ -33,33 +34,38 @@ _ROWS_PER_KNOT = 30
 _MAX_LEVELS, _ROWS_PER_LEVEL = 40, 10  # rarer levels are tested as one
 
 
-def marker_p_values(cohort: Cohort) -> Floats:
+def marker_p_values(problem: MarkerProblem) -> Floats:
     """One adjusted p-value per candidate; all NaN if the rows are too few for the models."""
-    design, known = cohort.design, {v.values.tobytes() for v in cohort.confounders}
-    inputs = cohort.confounders + [v for v in cohort.candidates if v.values.tobytes() not in known]
+    sample, known = problem.sample, {v.values.tobytes() for v in problem.confounders}
+    inputs = problem.confounders + [
+        v for v in problem.candidates if v.values.tobytes() not in known
+    ]
     main = Columns.main_effects(inputs)
-    n = int(np.count_nonzero(design.weight))
+    n = int(np.count_nonzero(sample.weight))
     if main.size > min(n // 2, MAX_TERMS):
-        return np.full(len(cohort.candidates), np.nan)
+        return np.full(len(problem.candidates), np.nan)
 
-    columns = main.plus(_hinges(inputs, cohort))
-    propensity, score = _propensity(cohort, columns), _Scores.residuals(cohort, columns)
-    residuals = [design.weight * (design.treated - propensity), score]
+    columns = main.plus(_hinges(inputs, problem))
+    propensity, score = _propensity(problem, columns), _Scores.residuals(problem, columns)
+    residuals = [sample.weight * (sample.treated - propensity), score]
     if products := _products(main.numeric, residuals, min(_MAX_PRODUCTS, n // _ROWS_PER_KNOT)):
         columns = columns.plus(products)
-        propensity = _propensity(cohort, columns)
+        propensity = _propensity(problem, columns)
 
-    v = design.treated - propensity
-    columns = columns.plus([propensity, v])
-    contrasts = [_contrasts(variable) for variable in cohort.candidates]
-    p_values, floor = np.ones(len(contrasts)), 0.0
-    remaining = [j for j, contrast in enumerate(contrasts) if contrast.size]
+    contrast = sample.treated - propensity
+    columns = columns.plus([propensity, contrast])
+    shapes_of = [_shapes(variable) for variable in problem.candidates]
+    p_values, floor = np.ones(len(shapes_of)), 0.0
+    remaining = [j for j, shapes in enumerate(shapes_of) if shapes.size]
     for _ in range(_MAX_MARKERS + 1):
         if not remaining or columns.size >= n:
             break
-        scores = _Scores(cohort, columns)
+        scores = _Scores(problem, columns)
         log_p = np.array(
-            [scores.log_p(v[:, None] * contrasts[j], cohort.candidates[j]) for j in remaining]
+            [
+                scores.log_p(contrast[:, None] * shapes_of[j], problem.candidates[j])
+                for j in remaining
+            ]
         )
         p_values[remaining] = np.clip(len(remaining) * np.exp(log_p), floor, 1)
         strongest = remaining.pop(int(log_p.argmin()))
@@ -67,25 +73,24 @@ def marker_p_values(cohort: Cohort) -> Floats:
         if floor > _LEVEL:
             break
         columns = columns.plus(
-            [c * factor for c in contrasts[strongest].T for factor in (propensity, v)]
+            [c * factor for c in shapes_of[strongest].T for factor in (propensity, contrast)]
         )
     return p_values
 
 
-def _propensity(cohort: Cohort, columns: Columns) -> Floats:
-    if cohort.given_propensity is not None:
-        return cohort.given_propensity
-    return logistic_propensity(columns.terms(), cohort.design.treated, cohort.design.weight)
+def _propensity(problem: MarkerProblem, columns: Columns) -> Floats:
+    if problem.given_propensity is not None:
+        return problem.given_propensity
+    return logistic_propensity(columns.terms(), problem.sample.treated, problem.sample.weight)
 
 
-def _hinges(inputs: list[Variable], cohort: Cohort) -> list[Floats]:
+def _hinges(inputs: list[Variable], problem: MarkerProblem) -> list[Floats]:
     """Linear splines, with as many knots as the rows, events and smaller arm can bear."""
     numeric = [variable for variable in inputs if not variable.is_factor]
-    counts = [np.bincount(cohort.design.treated.astype(int)).min()]
-    if cohort.outcome.family == "binomial":
-        counts.append(np.bincount(cohort.outcome.values.astype(int)).min())
-    elif cohort.outcome.family == "weibull":
-        counts.append(np.isfinite(cohort.outcome.intervals[:, 1]).sum())
+    counts = [np.bincount(problem.sample.treated.astype(int)).min()]
+    outcome = problem.sample.outcome
+    if (event := outcome.event) is not None:
+        counts += [event.sum()] if outcome.is_time else [event.sum(), (~event).sum()]
     n_knots = min(_MAX_KNOTS, 3 * min(counts) // (_ROWS_PER_KNOT * max(len(numeric), 1)))
     hinges = []
     for variable in numeric:
@@ -110,7 +115,7 @@ def _products(columns: list[Floats], residuals: list[Floats], most: int) -> list
     return [z[:, first[k]] * z[:, second[k]] for k in strongest]
 
 
-def _contrasts(variable: Variable) -> Floats:
+def _shapes(variable: Variable) -> Floats:
     """Centred columns that span the shapes of modification tested; 0 where the value is missing."""
     known = ~np.isnan(variable.values)
     if variable.distinct.size < 2:
@@ -123,41 +128,44 @@ def _contrasts(variable: Variable) -> Floats:
     else:
         ranks = 2 * stats.rankdata(variable.values[known]) / known.sum() - 1
         shapes = np.polynomial.legendre.legvander(ranks, min(3, variable.distinct.size - 1))[:, 1:]
-    contrasts = np.zeros((known.size, shapes.shape[1]))
-    contrasts[known] = shapes - shapes.mean(axis=0)
-    return contrasts
+    columns = np.zeros((known.size, shapes.shape[1]))
+    columns[known] = shapes - shapes.mean(axis=0)
+    return columns
 
 
 class _Scores:
     """Score tests for adding columns to one outcome model, with a sandwich variance."""
 
-    def __init__(self, cohort: Cohort, columns: Columns) -> None:
-        design, terms = cohort.design, columns.terms()
-        fit = fit_linear(cohort.outcome, terms, np.zeros(design.n), design.weight, cohort.offset)
+    def __init__(self, problem: MarkerProblem, columns: Columns) -> None:
+        sample, terms = problem.sample, columns.terms()
+        fit = fit_linear(
+            problem.sample.outcome, terms, np.zeros(sample.n), sample.weight, problem.offset
+        )
         self.residualise = _projection(terms, fit.curvature)
-        # Sums the rows' scores by cluster.
-        self.by_unit = sparse.csr_array((fit.score, (design.unit, np.arange(design.n))))
+        self.score, self.cluster = fit.score, sample.cluster
         self.curvature = fit.curvature
         # Residuals are smaller than errors, by the share of the rows that the fit has used up.
-        self.shrinkage = 1 - columns.size / np.count_nonzero(design.weight)
+        self.shrinkage = 1 - columns.size / np.count_nonzero(sample.weight)
 
     @staticmethod
-    def residuals(cohort: Cohort, columns: Columns) -> Floats:
-        design = cohort.design
-        v = design.treated - 0.5
-        return fit_linear(cohort.outcome, columns.terms(), v, design.weight, cohort.offset).score
+    def residuals(problem: MarkerProblem, columns: Columns) -> Floats:
+        sample = problem.sample
+        contrast = sample.treated - 0.5
+        return fit_linear(
+            problem.sample.outcome, columns.terms(), contrast, sample.weight, problem.offset
+        ).score
 
     def log_p(self, added: Floats, variable: Variable) -> float:
         """For a number, the better of the trend alone and all shapes together, doubled."""
         rest = self.residualise(added)
         is_new = self.curvature @ rest**2 > 1e-8 * (self.curvature @ added**2)
-        scores = self.by_unit @ (rest * is_new)
+        scores = self.score[:, None] * rest * is_new
         if variable.is_factor:
             return self._log_tail(scores)
         return np.log(2) + min(self._log_tail(scores[:, :1]), self._log_tail(scores))
 
     def _log_tail(self, scores: Floats) -> float:
-        variances, axes = np.linalg.eigh(scores.T @ scores)
+        variances, axes = np.linalg.eigh(sandwich(scores, self.cluster, corrected=False))
         kept = variances > max(1e-10 * variances[-1], 1e-14)
         if not kept.any():
             return 0.0

@@ -6,6 +6,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
+from tauforest.errors import InputError
+
 MAX_PAIRS = 50_000_000  # treated x controls; two matrices of this size take 0.8 GB
 UNMATCHED = -1
 
@@ -18,7 +20,7 @@ def check_matching_size(treated: np.ndarray) -> None:
     n_treated = int(treated.sum())
     n_controls = len(treated) - n_treated
     if n_treated * n_controls > MAX_PAIRS:
-        raise ValueError(
+        raise InputError(
             f"Full matching is limited to {MAX_PAIRS:,} treated-control pairs, and "
             f"{n_treated:,} treated by {n_controls:,} controls is more. "
             "Use adjustment='doubly_robust', which has no such limit."
@@ -35,7 +37,7 @@ def exact_matching(confounders: np.ndarray, treated: np.ndarray) -> np.ndarray:
     share_treated = np.bincount(pattern, treated) / np.bincount(pattern)
     has_both = (share_treated > 0) & (share_treated < 1)
     if has_both.sum() < 2:
-        raise ValueError(
+        raise InputError(
             f"Exact matching found {has_both.sum()} pattern(s) of confounders with both treated "
             "and controls, and needs two. It suits a few categorical confounders; "
             "otherwise use adjustment='full_matching' or 'doubly_robust'."

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
 from tauforest.analysis import describe, wording
+from tauforest.families.scales import EffectScale
 from tauforest.report.cohort_figures import add_legend, density, short
 from tauforest.report.style import BLUE, GREEN, GREY, ORANGE, PAGE_WIDTH, PURPLE, VERMILION, styled
-from tauforest.scales import EffectScale
 
 Effect = Mapping[str, Any]  # estimate, lower, upper, and perhaps n
 

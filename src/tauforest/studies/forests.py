@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tauforest.forest import FitWarning, ModelForest
+from tauforest.errors import FitWarning
+from tauforest.forest import ModelForest
 from tauforest.studies.batch import Arrays, outcome
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
+from tauforest.errors import InputError
 from tauforest.studies.setups import SETUPS
 
 Study = Mapping[str, Any]
@@ -101,13 +102,13 @@ class Plan:
 
 def _study(config: Mapping[str, Any], name: str) -> Study:
     if name not in config["studies"]:
-        raise ValueError(
+        raise InputError(
             f"simulation.run: {name!r} is not one of the studies {', '.join(config['studies'])}"
         )
     study = {"replicates": config["replicates"], "published": "paper", **config["studies"][name]}
     for setup in study["setups"]:
         if setup not in SETUPS:
-            raise ValueError(
+            raise InputError(
                 f"simulation.studies.{name}.setups: {setup!r} is not one of {', '.join(SETUPS)}"
             )
     return study

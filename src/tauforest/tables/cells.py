@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from tauforest.screening import meant_as_numbers
+from tauforest.inputs.screening import meant_as_numbers
 from tauforest.tables.table import MAX_LEVELS, Table, TableError, label_text, listing
 
 # "None" and "unknown" are answers, so they stay labels.

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tauforest import screening
 from tauforest.dag.digest import file_digest
-from tauforest.leaks import leaks
+from tauforest.inputs import screening
+from tauforest.inputs.leaks import leaks
 from tauforest.tables import cells, roles
 from tauforest.tables.cohort import COVARIATE, Cohort, Description
 from tauforest.tables.read import read_table

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tauforest.errors import InputError
+
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 5_000
@@ -16,7 +18,7 @@ MAX_CELLS = 100_000_000
 MAX_LEVELS = 1_000
 
 
-class TableError(ValueError):
+class TableError(InputError):
     """One or more problems that the user can put right."""
 
     def __init__(self, *problems: str) -> None:

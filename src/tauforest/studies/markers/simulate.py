@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from tauforest.core.layout import FLUCTUATION_TWICE_WEIGHTED
-from tauforest.predmob import PredMOB
-from tauforest.predmob.cohort import Cohort
+from tauforest.predmob.estimator import PredMOB
+from tauforest.predmob.problem import MarkerProblem
 from tauforest.studies.markers.arms import ARMS, DOUBLED
 from tauforest.studies.markers.scenarios import ACCURACY, IDENTIFICATION, Scenario
 
@@ -38,13 +38,16 @@ def _fits(
         for name, scenario in scenarios.items():
             rng = np.random.default_rng([seed, crc32(name.encode()), run])
             X, y, treated = scenario.draw(rng)
-            cohort, forest_seed = Cohort.read("normal", X, y, treated), int(rng.integers(2**31))
+            problem, forest_seed = (
+                MarkerProblem.read("normal", X, y, treated),
+                int(rng.integers(2**31)),
+            )
             for arm in arms:
                 if arm.startswith("exact_matching") and 2**scenario.p > 100 * scenario.n:
                     continue  # hardly any two patients share a pattern
                 forest = estimator(arm, n_estimators=trees, random_state=forest_seed)
                 key = {"scenario": name, "run": run, "arm": arm}
-                yield key, X, forest.fit_cohort(cohort)
+                yield key, X, forest.fit_problem(problem)
 
 
 def identification(

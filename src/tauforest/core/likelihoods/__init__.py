@@ -1,0 +1,1 @@
+"""One compiled likelihood for each kind of outcome."""

@@ -1,0 +1,1 @@
+"""Choosing a node's variable and its cut."""

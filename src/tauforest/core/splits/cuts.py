@@ -1,0 +1,151 @@
+"""Cut a variable where the whitened scores of the two sides differ most.
+
+Rows with a missing value are tried on each side. Where the node has none, and for levels that it
+lacks, later rows go to the larger side.
+"""
+
+import math
+
+import numpy as np
+
+from tauforest.core.jit import inline, kernel
+from tauforest.core.layout import Array, Data, Floats
+from tauforest.core.splits.rankset import lowest_bit
+from tauforest.core.splits.search import (
+    N_SCORES,
+    Search,
+    Split,
+    clear_levels,
+    read_column,
+    sort_levels,
+    sort_positions,
+    sum_by_level,
+)
+
+_EXHAUSTIVE = 10  # up to this many levels, every subset is tried
+_ROTATIONS = 3  # beyond, levels are ordered along a direction that is improved this often
+
+Sums = tuple[float, float, float, float]  # three scores and a count
+
+
+@inline
+def _gain(left: Sums, m: int, smallest: int) -> float:
+    a, b, c, count = left
+    if count < smallest or m - count < smallest:
+        return -1.0
+    return (a * a + b * b + c * c) / (count * (m - count))
+
+
+@inline
+def _plus(sums: Sums, sign: float, other: Sums) -> Sums:
+    a, b, c, count = other
+    return sums[0] + sign * a, sums[1] + sign * b, sums[2] + sign * c, sums[3] + sign * count
+
+
+@inline
+def _best_side(left: Sums, missing: Sums, m: int, smallest: int) -> tuple[float, bool]:
+    """The gain with the missing rows on their better side, and whether that is the left."""
+    without = _gain(left, m, smallest)
+    if missing[3] == 0:
+        return without, 2 * left[3] >= m
+    along = _gain(_plus(left, 1.0, missing), m, smallest)
+    return max(without, along), along > without
+
+
+@inline
+def _row(scores: Floats, i: int) -> Sums:
+    return scores[0, i], scores[1, i], scores[2, i], 1.0
+
+
+@inline
+def _level(search: Search, c: int) -> Sums:
+    sums = search.level_sums[search.levels[c]]
+    return sums[0], sums[1], sums[2], sums[N_SCORES]
+
+
+@kernel
+def cut_numeric(data: Data, rows: Array, variable: int, smallest: int, search: Search) -> Split:
+    m, column, order, scores = rows.size, search.column, search.order, search.scores
+    n_observed = read_column(data.x, rows, variable, column)
+    sort_positions(data.ranks, rows, variable, search)
+    left = missing = (0.0, 0.0, 0.0, 0.0)
+    for i in range(n_observed, m):
+        missing = _plus(missing, 1.0, _row(scores, order[i]))
+    best, cut, missing_left = -1.0, 0.0, False
+    for i in range(min(n_observed, m - smallest)):
+        left = _plus(left, 1.0, _row(scores, order[i]))
+        gain, side = _best_side(left, missing, m, smallest)
+        value = column[order[i]]
+        better = (gain > best) & (value != column[order[np.uint32(i + 1)]])
+        best = gain if better else best
+        cut = (value if i + 1 < n_observed else math.inf) if better else cut
+        missing_left = side if better else missing_left
+    return Split(variable if best >= 0 else -1, cut, missing_left)
+
+
+@kernel
+def _try_subsets(
+    n_present: int, missing: Sums, m: int, smallest: int, search: Search
+) -> tuple[float, bool]:
+    """Every subset, in Gray-code order; leaves the best one in `search.level_left`."""
+    left, subset = (0.0, 0.0, 0.0, 0.0), 0
+    best, best_subset, missing_left = -1.0, 0, False
+    for count in range(1, 1 << (n_present - (missing[3] == 0))):
+        c = lowest_bit(count)
+        subset ^= 1 << c
+        left = _plus(left, 1.0 if subset >> c & 1 else -1.0, _level(search, c))
+        gain, side = _best_side(left, missing, m, smallest)
+        if gain > best:
+            best, best_subset, missing_left = gain, subset, side
+    for c in range(n_present):
+        search.level_left[search.levels[c]] = best_subset >> c & 1
+    return best, missing_left
+
+
+@kernel
+def _try_orderings(
+    n_present: int, missing: Sums, m: int, smallest: int, search: Search
+) -> tuple[float, bool]:
+    """Cuts along the levels' mean scores, projected on each axis and then on the best left sum."""
+    best, missing_left, best_left = -1.0, False, (0.0, 0.0, 0.0, 0.0)
+    for turn in range(N_SCORES + _ROTATIONS):
+        axis = (1.0 * (turn == 0), 1.0 * (turn == 1), 1.0 * (turn == 2), 0.0)
+        u0, u1, u2, _ = axis if turn < N_SCORES else best_left
+        for c in range(n_present):
+            s0, s1, s2, count = _level(search, c)
+            search.keys[c] = -(u0 * s0 + u1 * s1 + u2 * s2) / count
+        sort_levels(n_present, search)
+        left, last = (0.0, 0.0, 0.0, 0.0), -1
+        for c in range(n_present):
+            left = _plus(left, 1.0, _level(search, c))
+            gain, side = _best_side(left, missing, m, smallest)
+            if gain > best * (1 + 1e-12) and gain >= 0:
+                best, missing_left, best_left, last = gain, side, left, c
+        if last >= 0:
+            for c in range(n_present):
+                search.level_left[search.levels[c]] = c <= last
+        elif turn >= N_SCORES:
+            break
+    return best, missing_left
+
+
+@kernel
+def cut_factor(data: Data, rows: Array, variable: int, smallest: int, search: Search) -> Split:
+    m, missing = rows.size, (0.0, 0.0, 0.0, 0.0)
+    if read_column(data.x, rows, variable, search.column) < m:
+        for i in range(m):
+            if math.isnan(search.column[i]):
+                missing = _plus(missing, 1.0, _row(search.scores, i))
+    n_present = sum_by_level(search.column, search.scores, m, search)
+    if n_present <= _EXHAUSTIVE:
+        best, missing_left = _try_subsets(n_present, missing, m, smallest, search)
+    else:
+        best, missing_left = _try_orderings(n_present, missing, m, smallest, search)
+    n_left = missing[3] * missing_left
+    for c in range(n_present):
+        n_left += search.level_left[search.levels[c]] * _level(search, c)[3]
+    for level in range(data.n_levels[variable]):
+        if search.level_sums[level, N_SCORES] == 0:
+            search.level_left[level] = 2 * n_left >= m
+    clear_levels(n_present, search)
+    return Split(variable if best >= 0 else -1, 0.0, missing_left)

@@ -1,0 +1,122 @@
+"""What every split search shares: its memory, and a node's rows sorted or grouped by a variable."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tauforest.core.jit import allocating, kernel
+from tauforest.core.lanes import WIDTH
+from tauforest.core.layout import Array, Data, Floats
+from tauforest.core.splits.rankset import RankSet, drain, insert, new_rank_set
+
+N_SCORES = 3  # at most: mu, tau and scale
+
+
+class Search(NamedTuple):
+    """Memory that one thread's split searches share. Positions count the rows of the node."""
+
+    scores: Floats  # one line per score, by position
+    observed: Floats  # the same for the rows where a variable is not missing
+    column: Floats  # one variable's values, by position
+    order: Array  # positions, by ascending value
+    slots: Array  # position, by rank
+    ranks: RankSet
+    moments: Floats  # per variable: sums of x times each score, of x and of its square
+    candidates: Array  # variables, the drawn ones first
+    log_p: Floats  # by variable
+    level_sums: Floats  # per level: sums of the scores, then the count
+    levels: Array  # those present in the node
+    level_left: Array  # by level: does it go left?
+    keys: Floats  # by present level, for ordering them
+
+
+class Split(NamedTuple):
+    """A search's answer. For a factor, the sides are in `Search.level_left`."""
+
+    variable: int  # negative if there is no split
+    cut: float
+    missing_left: bool
+
+
+@allocating
+def new_search(data: Data) -> Search:
+    n, p, n_levels = data.x.shape[0], data.n_levels.size, max(data.n_levels.max(), 1)
+    length = (n // WIDTH + 2) * WIDTH
+    return Search(
+        np.zeros((N_SCORES, length)),
+        np.zeros((N_SCORES, length)),
+        np.zeros(length),
+        np.zeros(n, np.uint32),
+        np.zeros(n, np.uint32),
+        new_rank_set(n),
+        np.zeros((N_SCORES + 2, data.x.shape[1])),
+        np.arange(p),
+        np.zeros(p),
+        np.zeros((n_levels, N_SCORES + 1)),
+        np.zeros(n_levels, np.int64),
+        np.zeros(n_levels, np.bool_),
+        np.zeros(n_levels),
+    )
+
+
+@kernel
+def read_column(x: Floats, rows: Array, variable: int, column: Floats) -> int:
+    """Copy a variable's values in the node to `column`; returns how many are not missing."""
+    n_observed = 0
+    for i in range(rows.size):
+        column[i] = x[rows[i], np.uint32(variable)]
+        n_observed += not math.isnan(column[i])
+    return n_observed
+
+
+@kernel
+def sort_positions(ranks: Array, rows: Array, variable: int, search: Search) -> None:
+    """Fill `search.order` by the variable's ranks: ties in row order, missing values last."""
+    for i in range(rows.size):
+        rank = ranks[rows[i], np.uint32(variable)]
+        search.slots[rank] = i
+        insert(search.ranks, np.int64(rank))
+    drain(search.ranks, search.order)
+    for i in range(rows.size):
+        search.order[i] = search.slots[search.order[i]]
+
+
+@kernel
+def sum_by_level(column: Floats, scores: Floats, m: int, search: Search) -> int:
+    """Fill `level_sums` for the levels present and list them in `levels`; returns their number.
+
+    Missing values are skipped. `clear_levels` must follow.
+    """
+    sums, n_present = search.level_sums, 0
+    for i in range(m):
+        if not math.isnan(column[i]):
+            level = np.uint32(column[i])
+            if sums[level, N_SCORES] == 0:
+                search.levels[n_present] = level
+                n_present += 1
+            for k in range(N_SCORES):
+                sums[level, k] += scores[k, i]
+            sums[level, N_SCORES] += 1
+    return n_present
+
+
+@kernel
+def clear_levels(n_present: int, search: Search) -> None:
+    for c in range(n_present):
+        for k in range(N_SCORES + 1):
+            search.level_sums[search.levels[c], k] = 0.0
+
+
+@kernel
+def sort_levels(n_present: int, search: Search) -> None:
+    """Order the present levels by `search.keys`, in place (Shell's sort)."""
+    keys, levels, gap = search.keys, search.levels, n_present
+    while gap > 1:
+        gap = gap // 3 + 1
+        for i in range(gap, n_present):
+            key, level, j = keys[i], levels[i], i
+            while j >= gap and keys[j - gap] > key:
+                keys[j], levels[j] = keys[j - gap], levels[j - gap]
+                j -= gap
+            keys[j], levels[j] = key, level

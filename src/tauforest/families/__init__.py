@@ -1,0 +1,1 @@
+"""The outcome's models: one file a family, and what they share."""

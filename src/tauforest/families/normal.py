@@ -1,0 +1,42 @@
+"""Measurements: a difference or a ratio of means."""
+
+from typing import Any
+
+import numpy as np
+
+from tauforest import checks
+from tauforest.checks import Floats
+from tauforest.core.likelihoods import glm
+from tauforest.errors import InputError
+from tauforest.families.glm import GeneralisedLinear
+from tauforest.families.outcome import Outcome
+
+
+class Normal(GeneralisedLinear):
+    """Least squares, on the outcome divided by its standard deviation."""
+
+    name = "normal"
+    suits = "measurements"
+    links = ("identity", "log")
+    has_free_variance = True
+    has_exact_variance = False
+
+    def read(self, y: Any, n: int | None, exposure: Any, ties: str) -> Outcome:
+        values = checks.numbers(y, "y", n)
+        spread = float(values.std()) or 1.0
+        if self.is_linear:
+            return self.laid_out(glm.NORMAL, values, np.zeros(values.size), spread)
+        if values.mean() <= 0:
+            raise InputError("the log link needs an outcome with a positive mean")
+        return self.laid_out(glm.NORMAL_LOG, values, np.full(values.size, -np.log(spread)), spread)
+
+    @property
+    def predmob_family(self) -> str | None:
+        return self.name if self.is_linear else None
+
+    def arm_information(
+        self, outcome: Outcome, weight: Floats, treated: Floats, eta_by_arm: Floats
+    ) -> Floats:
+        if self.is_linear:
+            return np.ones(eta_by_arm.shape)
+        return np.exp(2 * (eta_by_arm - eta_by_arm.max(axis=1, keepdims=True)))

@@ -1,0 +1,86 @@
+"""An estimate with its standard error, and the one routine that makes intervals of them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+from scipy import stats
+
+from tauforest.errors import InputError
+from tauforest.families.scales import EffectScale
+
+COLUMNS = ["estimate", "se", "lower", "upper", "p_value"]
+
+
+def half_width(level: float, df: float) -> float:
+    """Half of a t interval's width, in standard errors."""
+    if not (isinstance(level, float) and 0 < level < 1):
+        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
+    return float(stats.t.ppf((1 + level) / 2, df))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An estimate, with a t interval and a p-value for a true value of 0.
+
+    Attributes
+    ----------
+    estimate, se : float
+        The value and its standard error. Both are NaN if there is no estimate.
+    df : float
+        The degrees of freedom of the standard error.
+    level : float
+        The confidence level of `lower` and `upper`.
+    lower, upper, p_value : float
+    penalised : bool
+        No maximum of the likelihood exists, as when an arm has no events. The data then bound the
+        effect on one side at most, so the limits are infinite and there is no standard error.
+    estimand : str
+        What is estimated, in words.
+    scale : EffectScale or None
+        For an effect tau: the named ratio or difference that it stands for.
+    """
+
+    estimate: float
+    se: float
+    df: float
+    level: float = 0.95
+    penalised: bool = False
+    estimand: str = ""
+    scale: EffectScale | None = None
+    lower: float = field(init=False)
+    upper: float = field(init=False)
+    p_value: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        estimate, se = float(self.estimate), math.nan if self.penalised else float(self.se)
+        margin = half_width(self.level, self.df) * se
+        margin = math.inf if self.penalised else margin
+        p_value = 2 * float(stats.t.sf(abs(estimate) / (se or 1e-300), self.df))
+        values = estimate, se, estimate - margin, estimate + margin, p_value
+        for name, value in zip(COLUMNS, values, strict=True):
+            object.__setattr__(self, name, value)
+
+    def row(self) -> dict[str, float]:
+        """The estimate, its standard error, its limits and its p-value, by name."""
+        return {name: getattr(self, name) for name in COLUMNS}
+
+    def __repr__(self) -> str:
+        text = (
+            f"{self.estimate:.4g} ({self.level:.0%} interval {self.lower:.4g} to {self.upper:.4g})"
+        )
+        if self.scale is not None and self.scale.is_ratio:
+            ratio = self.scale.transform(self.estimate)
+            lower, upper = self.scale.interval(self.lower, self.upper)
+            text = f"tau {text}, {self.scale.name} {ratio:.3g} ({lower:.3g} to {upper:.3g})"
+        elif self.scale is not None:
+            text = f"{self.scale.name} {text}"
+        return f"Estimate({text}, p = {self.p_value:.3g})"
+
+
+def estimate_table(estimates: Mapping[Any, Estimate], index_name: str) -> pd.DataFrame:
+    """A row for each estimate, under its key."""
+    rows = [estimate.row() for estimate in estimates.values()]
+    return pd.DataFrame(rows, pd.Index(list(estimates), name=index_name), COLUMNS)

@@ -1,0 +1,1 @@
+"""One checked sample, and the guards on what goes into it."""

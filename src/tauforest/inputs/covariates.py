@@ -1,0 +1,167 @@
+"""Covariates as the core reads them: a matrix of floats, with factors as codes."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tauforest import checks
+from tauforest.checks import Floats
+from tauforest.errors import InputError
+from tauforest.inputs.limits import MAX_COVARIATES, MAX_LEVELS, MAX_ROWS
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """X with text column names; an array's columns are called x1, x2 and so on."""
+    if isinstance(X, pd.DataFrame):
+        frame = X.set_axis([str(name) for name in X.columns], axis=1)
+    elif np.ndim(X) == 2:
+        frame = pd.DataFrame(X, copy=False)
+        frame.columns = pd.Index([f"x{j + 1}" for j in range(frame.shape[1])])
+    else:
+        raise InputError(f"X must be a DataFrame or a 2-D array, but has shape {np.shape(X)}")
+    if frame.columns.has_duplicates:
+        raise InputError(f"X has the column {frame.columns[frame.columns.duplicated()][0]!r} twice")
+    return frame.infer_objects()
+
+
+def _label(value: Any) -> str:
+    """A level's name. 2 and 2.0 are one level, since a gap turns integers into floats."""
+    whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return str(int(value) if whole else value)
+
+
+def _levels(series: pd.Series) -> list[str] | None:
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
+        return [_label(value) for value in series.cat.categories]
+    if series.dtype.kind in "biufcmM":
+        return None
+    present = series.dropna().unique()
+    numeric = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+    if series.dtype == object and pd.api.types.infer_dtype(present) in numeric:
+        return None
+    return sorted({_label(value) for value in present})
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The training columns' names and levels. An ordered factor counts as the numbers 0, 1, ..."""
+
+    names: list[str]
+    levels: list[list[str] | None]
+    ordered: list[bool]
+
+    @classmethod
+    def learn(cls, X: Any) -> Self:
+        """The columns of a data frame or a 2-D array."""
+        frame = as_frame(X)
+        n, p = frame.shape
+        if not (0 < n <= MAX_ROWS and 0 < p <= MAX_COVARIATES):
+            raise InputError(
+                f"X has {n} rows and {p} columns; "
+                f"1 to {MAX_ROWS} rows and 1 to {MAX_COVARIATES} columns are supported"
+            )
+        dtypes = dict(zip(frame, frame.dtypes, strict=True))
+        levels = [None if d.kind in "biuf" else _levels(frame[name]) for name, d in dtypes.items()]
+        for name, labels in zip(frame, levels, strict=True):
+            if labels is not None and len(labels) > MAX_LEVELS:
+                raise InputError(
+                    f"column {name!r} has {len(labels)} levels; the limit is {MAX_LEVELS}"
+                )
+        ordered = [bool(getattr(dtype, "ordered", False)) for dtype in dtypes.values()]
+        return cls(list(frame.columns), levels, ordered)
+
+    @property
+    def n_levels(self) -> NDArray[np.int64]:
+        """Per column, the number of levels of an unordered factor, and otherwise 0."""
+        pairs = zip(self.levels, self.ordered, strict=True)
+        return np.array(
+            [0 if ordered else len(labels or ()) for labels, ordered in pairs], np.int64
+        )
+
+    def encode(self, X: Any) -> Floats:
+        """A DataFrame's columns are matched by name, an array's by position."""
+        clean = checks.plain(X, 2)
+        if clean is not None and self.levels == [None] * clean.shape[1]:
+            return clean
+        frame = as_frame(X)
+        if not isinstance(X, pd.DataFrame):
+            if frame.shape[1] != len(self.names):
+                raise InputError(
+                    f"X has {frame.shape[1]} columns, but the model has {len(self.names)}"
+                )
+            frame.columns = pd.Index(self.names)
+        if absent := [name for name in self.names if name not in frame]:
+            raise InputError(f"X lacks the columns {', '.join(map(repr, absent))}")
+        x = np.empty((len(frame), len(self.names)))
+        for j, (name, labels) in enumerate(zip(self.names, self.levels, strict=True)):
+            if labels is None:
+                x[:, j] = checks.numbers(frame[name], f"column {name!r}", open_ended=True)
+                checks.refuse(np.isinf(x[:, j]), f"column {name!r} is infinite")
+            else:
+                x[:, j] = _codes(frame[name], name, labels)
+        return x
+
+    def variables(self, x: Floats) -> list["Variable"]:
+        """The encoded columns (n, p), each with its name and levels."""
+        columns = zip(self.names, np.ascontiguousarray(x.T), self.levels, strict=True)
+        return [
+            Variable(name, values, levels, np.unique(values[~np.isnan(values)]))
+            for name, values, levels in columns
+        ]
+
+    def dummies(self, x: Floats, columns: Any = None) -> pd.DataFrame:
+        """An intercept and the chosen columns as regression terms; by default, all."""
+        chosen = (
+            self.names if columns is None else [columns] if isinstance(columns, str) else columns
+        )
+        terms: list[tuple[str, Any]] = [("(intercept)", np.ones(len(x)))]
+        for name in map(str, chosen):
+            j = self.names.index(checks.choice(name, "a column", self.names))
+            values, labels, missing = x[:, j], self.levels[j], np.isnan(x[:, j])
+            if labels is None:
+                terms.append((name, np.where(missing, np.nanmean(values), values)))
+            else:
+                codes = np.unique(values[~missing]).astype(int)[1:]
+                terms += [(f"{name}: {labels[code]}", values == code) for code in codes]
+            if missing.any():
+                terms.append((f"{name} missing", missing))
+        names, arrays = zip(*terms, strict=True)
+        return pd.DataFrame(np.column_stack(arrays), columns=names)
+
+
+class Variable(NamedTuple):
+    """One column. A factor's values are codes of its levels; NaN is missing."""
+
+    name: str
+    values: Floats
+    levels: list[str] | None
+    distinct: Floats  # the values present, ascending
+
+    @property
+    def is_factor(self) -> bool:
+        """Two numbers are two levels, whatever they are called."""
+        return self.levels is not None or self.distinct.size <= 2
+
+    def codes(self) -> np.ndarray:
+        """Positions in `distinct`; a missing value comes after the last."""
+        return np.searchsorted(self.distinct, self.values)
+
+    def level_names(self) -> list[str]:
+        """A name for each value in `distinct`."""
+        if self.levels is None:
+            return [f"{value:g}" for value in self.distinct]
+        return [self.levels[int(code)] for code in self.distinct]
+
+
+def _codes(series: pd.Series, name: str, labels: list[str]) -> Floats:
+    codes, present = pd.factorize(series)
+    known = pd.Index(labels).get_indexer([_label(value) for value in present])
+    if (known < 0).any():
+        first = int(np.argmax(known < 0))
+        checks.refuse(
+            codes == first, f"column {name!r} has the unseen level {_label(present[first])!r}"
+        )
+    return np.append(known, np.nan)[codes]

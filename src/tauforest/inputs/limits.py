@@ -1,0 +1,7 @@
+"""The one set of limits on a sample, whether it comes from arrays or from a table."""
+
+MAX_ROWS = 20_000_000
+MAX_COVARIATES = 10_000
+MAX_LEVELS = 2_000  # of a factor
+MIN_ROWS_PER_ARM = 10  # where nuisances or the default method are fitted
+MIN_CLUSTERS = 5

@@ -1,0 +1,132 @@
+"""Which patients have counterparts in the other arm."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from tauforest.checks import Flags, Floats
+from tauforest.inputs.covariates import Variable
+
+MAX_ODDS_RATIO = 20.0  # a patient's odds of treatment against the cohort's, either way
+MIN_GAP_ROWS = 10
+FALSE_ALARM = 0.01  # the chance that a randomised trial shows any gap
+
+Relation = Literal["below", "above", "equal", "missing"]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A range or level of one covariate in which all patients are in one arm."""
+
+    covariate: str
+    relation: Relation
+    cut: float | None  # for "below" and "above": the other arm's most extreme value
+    level: str | None  # for "equal"
+    n_rows: int
+    all_treated: bool
+
+    def conditions(self) -> tuple[str, str]:
+        """Who is inside the gap and who is outside, such as "age above 80"."""
+        name, cut = self.covariate, f"{self.cut or 0:.6g}"
+        return {
+            "below": (f"{name} below {cut}", f"{name} of at least {cut}"),
+            "above": (f"{name} above {cut}", f"{name} of at most {cut}"),
+            "equal": (f"{name} = {self.level}", f"{name} other than {self.level}"),
+            "missing": (f"{name} missing", f"{name} recorded"),
+        }[self.relation]
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Where a comparison has support. As text it says so in sentences."""
+
+    supported: Flags  # (n,)
+    gaps: list[Gap]  # the largest first
+    n_extreme: int = 0  # further rows whose propensity lies outside `propensity_range`
+    propensity_range: tuple[float, float] = (0.0, 1.0)
+
+    @property
+    def findings(self) -> list[str]:
+        """A sentence for each way in which overlap fails."""
+        sentences = [
+            f"{'All' if gap.all_treated else 'None'} of the {gap.n_rows:,} patients with "
+            f"{gap.conditions()[0]} were treated."
+            for gap in self.gaps
+        ]
+        if self.n_extreme:
+            sentences.append(
+                f"For {self.n_extreme:,} {'more ' if self.gaps else ''}patients the estimated "
+                f"chance of treatment is outside {self._span()}."
+            )
+        return sentences
+
+    @property
+    def population(self) -> str:
+        """A sentence on who remains."""
+        conditions = [gap.conditions()[1] for gap in self.gaps]
+        if self.n_extreme:
+            conditions.append(f"a chance of treatment of {self._span()}")
+        if not conditions:
+            return "All patients have counterparts in the other arm."
+        return (
+            f"The data support a comparison for {self.supported.sum():,} of "
+            f"{len(self.supported):,} patients: those with {'; '.join(conditions)}. "
+            "For the others, effects are extrapolated."
+        )
+
+    def _span(self) -> str:
+        return "{:.1%} to {:.1%}".format(*self.propensity_range)
+
+    def __str__(self) -> str:
+        return " ".join([*self.findings, self.population])
+
+
+def find_overlap(
+    variables: list[Variable], treatment: Floats, propensity: Floats | None = None
+) -> Overlap:
+    """Flags ranges and levels of one covariate that only one arm has, and extreme propensities.
+
+    `treatment` is 0/1, and it and `propensity` are (n,). Nothing is clipped or dropped.
+    """
+    treated = np.asarray(treatment) == 1
+    supported, gaps = np.ones(len(treated), bool), []
+    for variable in variables:
+        for gap, rows in _gaps(variable, treated, len(variables)):
+            supported &= ~rows
+            gaps.append(gap)
+    gaps.sort(key=lambda gap: -gap.n_rows)
+    if propensity is None or np.ptp(propensity) == 0:
+        return Overlap(supported, gaps)
+    odds = treated.sum() / (~treated).sum()
+    low, high = (float(o / (1 + o)) for o in (odds / MAX_ODDS_RATIO, odds * MAX_ODDS_RATIO))
+    extreme = supported & ((propensity < low) | (propensity > high))
+    return Overlap(supported & ~extreme, gaps, int(extreme.sum()), (low, high))
+
+
+def _gaps(variable: Variable, treated: Flags, n_variables: int) -> Iterator[tuple[Gap, Flags]]:
+    """Each gap with its rows: those that are all in one arm, and too many for chance."""
+    x = variable.values
+    candidates: list[tuple[Relation, float | None, str | None, Flags]]
+    candidates = [("missing", None, None, np.isnan(x))]
+    if variable.is_factor:
+        codes = variable.codes()
+        sizes, n_treated = np.bincount(codes), np.bincount(codes, treated)
+        n_tests = sizes.size
+        candidates += [
+            ("equal", None, name, codes == code)
+            for code, name in enumerate(variable.level_names())
+            if n_treated[code] in (0, sizes[code])
+        ]
+    else:
+        arms, n_tests = (x.compress(treated), x.compress(~treated)), 5
+        low, high = np.max([*map(np.fmin.reduce, arms)]), np.min([*map(np.fmax.reduce, arms)])
+        candidates += [("below", float(low), None, x < low), ("above", float(high), None, x > high)]
+    for relation, cut, level, rows in candidates:
+        count = int(np.count_nonzero(rows))
+        if count < MIN_GAP_ROWS or 0 < np.count_nonzero(treated & rows) < count:
+            continue
+        arm = bool(treated[rows.argmax()])
+        if count * np.log(np.mean(treated == arm)) < np.log(FALSE_ALARM / (n_tests * n_variables)):
+            yield Gap(variable.name, relation, cut, level, count, arm), rows

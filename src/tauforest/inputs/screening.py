@@ -1,0 +1,129 @@
+"""Columns that are no covariates, such as ids, dates and free text."""
+
+import re
+import warnings
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from tauforest.errors import DataWarning, InputError
+from tauforest.inputs.leaks import leaks
+
+_ID_WORDS = {"id", "pid", "uid", "uuid", "ptid", "patid", "subjid", "usubjid", "mrn", "seqn"}
+_ID_NAME = re.compile(
+    r"(patient|pat|subject|subj|participant|person|record|case|study|row)"
+    r"(id|no|nr|num|number|names?)?|rownames|index|unnamed\d+"
+)
+_DATE_WORDS = {"date", "dob", "datum", "dt", "timestamp"}
+_TEXT_WORDS = {"note", "notes", "comment", "comments", "remark", "remarks", "freetext"}
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    rf"(?i)(?:\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{2,4}}|\d{{4}}[-/.]\d{{1,2}}[-/.]\d"
+    rf"|\d{{1,2}}[-. ]*{_MONTH}[-, ]*\d{{2,4}}|{_MONTH} \d{{1,2}},? \d{{4}})(?:[ T].*)?"
+)
+
+
+def screen_covariates(X: Any, y: Any, treatment: Any) -> Any:
+    """X without ids, dates and free text, each named in a DataWarning.
+
+    `treatment` is 0/1. Raises InputError if a covariate holds numbers mixed with text, determines
+    the treatment or copies the outcome.
+    """
+    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X))
+    problems = []
+    if isinstance(X, pd.DataFrame):
+        left_out = non_covariates(X)
+        for name, reason in left_out.items():
+            warnings.warn(f"Column {name!r} is left out: {reason}.", DataWarning, stacklevel=3)
+        X = frame = X.drop(columns=list(left_out)) if left_out else X
+        for name, column in X.items():
+            if len(rows := np.flatnonzero(text_among_numbers(column))):
+                problems.append(
+                    f"Column {name!r} holds numbers, but has {column.iloc[rows[0]]!r} in row "
+                    f"{rows[0] + 1} (counting from 1). Correct it, or make the column categorical."
+                )
+    problems += leaks(frame, y, np.asarray(treatment))
+    if problems:
+        raise InputError("\n".join(problems))
+    return X
+
+
+def non_covariates(X: pd.DataFrame) -> dict[Hashable, str]:
+    """The columns that look like ids, dates or free text, with the reason."""
+    reasons = {name: _why_no_covariate(str(name), column) for name, column in X.items()}
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def named_like_id(name: str) -> bool:
+    words = _words(name)
+    return bool(_ID_WORDS & set(words) or _ID_NAME.fullmatch("".join(words)))
+
+
+def text_among_numbers(column: pd.Series) -> np.ndarray:
+    """Marks the cells such as "<5" in a text column that otherwise holds numbers."""
+    if not _is_text(column):
+        return np.zeros(len(column), bool)
+    is_number = pd.to_numeric(column, errors="coerce").notna()
+    return (column.notna() & ~is_number & meant_as_numbers(column, is_number)).to_numpy()
+
+
+def meant_as_numbers(column: pd.Series, is_number: pd.Series) -> bool:
+    """Whether so many cells are numbers that the others are more likely faults than labels."""
+    numbers = column[is_number]
+    return len(numbers) > 0.2 * column.count() or numbers.nunique() > 10
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
+
+
+def _is_text(column: pd.Series) -> bool:
+    return not isinstance(column.dtype, pd.CategoricalDtype) and (
+        types.is_string_dtype(column) or types.is_object_dtype(column)
+    )
+
+
+def _why_no_covariate(name: str, column: pd.Series) -> str | None:
+    if types.is_numeric_dtype(column) and not types.is_complex_dtype(column):
+        values = column.to_numpy(float, na_value=np.nan)
+        return _why_no_number(name, values, types.is_integer_dtype(column))
+    return _why_no_labels(name, column.dropna())
+
+
+def _why_no_labels(name: str, values: pd.Series) -> str | None:
+    if values.empty:
+        return None
+    if types.infer_dtype(values) in ("datetime64", "datetime", "date", "time", "period"):
+        return "it holds dates"
+    n, distinct, words = len(values), values.nunique(), set(_words(name))
+    labels = pd.Series(values.unique()).astype(str)
+    if labels.str.fullmatch(_DATE).mean() > 0.8:
+        return "it holds dates"
+    if named_like_id(name) and distinct > max(20, n / (10 if _is_text(values) else 2)):
+        return "it looks like an identifier"
+    if words & _TEXT_WORDS and _is_text(values):
+        return "it holds free text"
+    measurements = labels.str.fullmatch(r"[^A-Za-z]{0,3}\d[\d.,' ]*(?:[eE][-+]?\d+)?\D{0,8}\d?")
+    if distinct > max(20, n / 2) and measurements.mean() < 0.5:
+        wordy = labels.str.contains(" ").mean() > 0.5
+        return "it holds free text" if wordy else "it looks like an identifier"
+    return None
+
+
+def _why_no_number(name: str, x: np.ndarray, is_integer: bool) -> str | None:
+    is_date, is_id = bool(_DATE_WORDS & set(_words(name))), named_like_id(name)
+    if not (is_date or is_id or is_integer):
+        return None
+    x = x[~np.isnan(x)]
+    distinct = len(pd.unique(x))
+    if distinct <= 20 or (x != x.round()).any():
+        return None
+    if is_date and x.min() > 3000:  # day counts, as spreadsheets keep dates
+        return "it holds dates"
+    counts_rows = distinct == len(x) and ((np.diff(x) > 0).all() or np.ptp(x) < 2 * len(x))
+    if (is_integer and counts_rows) or (is_id and distinct > len(x) / 10):
+        return "it looks like an identifier"
+    return None

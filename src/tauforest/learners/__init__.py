@@ -1,0 +1,1 @@
+"""Models of tau(x) and of the nuisances."""

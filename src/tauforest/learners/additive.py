@@ -1,0 +1,287 @@
+"""A sparse additive model with pairwise products, under any family's likelihood.
+
+eta = offset + the sum over *parts* of multiplier(row) * f(x). A multiplier is 1 for a prognostic
+part and the centred treatment for an effect. Each f has a constant, every covariate's `Term`, and
+products among the strongest covariates. The estimate is the posterior mean under the prior
+of `core.gibbs`, in a quadratic model of the loss that is renewed a few times.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+
+from tauforest.checks import Flags, Floats, Integers
+from tauforest.core import gibbs
+from tauforest.errors import NotEstimable
+from tauforest.families.base_model import BaseFit, BaseModel
+from tauforest.inputs.clusters import sandwich
+from tauforest.inputs.sample import Sample
+from tauforest.learners.terms import CURVE, LEVELS, MISSING, TREND, Term
+
+_PRODUCT, _SURFACE, _CONSTANT, _N_KINDS = range(MISSING + 1, MISSING + 5)
+_PAIRED = 10  # covariates whose trends are multiplied
+_CURVED = 4  # covariates whose first curves are multiplied too
+_MOST_COLUMNS = 400  # beyond, covariates are screened by their scores
+_MOST_ROWS = 100_000  # a fit with so few columns gains little from more
+_CHUNK = 20_000  # rows whose columns are held at once
+_MOST_PASSES = 8
+_NOISE = 4.0  # a change in the log-likelihood that the sampler's own noise can cause
+# Dirichlet counts by kind: the odds against an effect, then shares of sizes from small to large.
+_ODDS_AGAINST = {TREND: 3.0, CURVE: 8.0, LEVELS: 3.0, MISSING: 8.0, _PRODUCT: 25.0, _SURFACE: 8.0}
+_SIZES = [0.25, 0.25, 0.2, 0.15, 0.1, 0.05]
+# Prognostic covariates often modify an effect too. Their terms are kinds of their own, so that the
+# sampler learns whether they do here.
+_ODDS_IF_PROGNOSTIC = _ODDS_AGAINST | {TREND: 1.0, LEVELS: 1.0}
+_PRIOR = np.array(
+    [
+        [odds.get(kind, 1.0), *_SIZES]
+        for odds in (_ODDS_AGAINST, _ODDS_IF_PROGNOSTIC)
+        for kind in range(_N_KINDS)
+    ]
+)
+_CONSTANT_SD = 10.0
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of one f: a constant, the chosen covariates' terms, then products."""
+
+    terms: list[Term]
+    variables: Integers
+    pairs: Integers  # per product: the positions of its two columns, its kind and its group
+    prognostic: Integers  # the covariates that shape the offset
+
+    def at(self, x: Floats) -> Floats:
+        """(m, columns), for the encoded rows `x`."""
+        parts = [term.at(x[:, j]) for term, j in zip(self.terms, self.variables, strict=True)]
+        return self.with_products(np.hstack([np.ones((len(x), 1)), *parts]))
+
+    def with_products(self, main: Floats) -> Floats:
+        """The covariates' own columns `main`, followed by the products."""
+        return np.hstack([main, main[:, self.pairs[:, 0]] * main[:, self.pairs[:, 1]]])
+
+    def labels(self) -> tuple[Integers, Integers]:
+        """Each column's kind, and its covariate or a negative number of its own."""
+        sizes = [term.kinds.size for term in self.terms]
+        kinds: list[Any] = [[_CONSTANT], *(term.kinds for term in self.terms), self.pairs[:, 2]]
+        owners: list[Any] = [[-1], np.repeat(self.variables, sizes), -2 - self.pairs[:, 3]]
+        return np.concatenate(kinds).astype(np.int64), np.concatenate(owners).astype(np.int64)
+
+    def favoured(self) -> Flags:
+        """Per column: are its covariates prognostic?"""
+        main = np.isin(self.labels()[1], self.prognostic)
+        return np.append(main[: main.size - len(self.pairs)], main[self.pairs[:, :2]].all(axis=1))
+
+
+@dataclass(frozen=True)
+class Additive:
+    """A fitted model on the internal scale."""
+
+    columns: Columns
+    coefficients: Floats  # one column per part
+    theta: Floats  # the base model's own parameters
+    covariance: Floats  # of the last part's coefficients; empty unless it was asked for
+
+    def predict(self, x: Floats) -> Floats:
+        """Each part's f, one column each."""
+        return np.vstack([self.columns.at(part) @ self.coefficients for part in _chunks(x)])
+
+    def variance(self, x: Floats) -> Floats:
+        """The posterior variance of the last part's f."""
+        blocks = map(self.columns.at, _chunks(x))
+        return np.concatenate([np.sum(b @ self.covariance * b, axis=1) for b in blocks])
+
+
+def _chunks(x: Floats) -> list[Floats]:
+    return np.array_split(x, len(x) // _CHUNK + 1)
+
+
+@dataclass(frozen=True)
+class AdditiveFitter:
+    """An additive model's data, ready to be fitted to any of the rows."""
+
+    sample: Sample
+    offset: Floats
+    multipliers: Floats  # one column per part
+    terms: list[Term]
+
+    @classmethod
+    def prepare(cls, sample: Sample, offset: Floats, *multipliers: Any) -> Self:
+        """One part for each multiplier, which is (n,) or a number."""
+        x = sample.x[sample.used]
+        terms = [Term.learn(x[:, j], k) for j, k in enumerate(sample.encoding.n_levels)]
+        by_part = np.column_stack([np.broadcast_to(m, sample.n) for m in multipliers])
+        return cls(sample, offset, by_part, terms)
+
+    def fit(self, used: Flags, seed: Any, uncertainty: bool = False) -> Additive:
+        """Fit to the rows in `used`. With `uncertainty`, also keep the posterior covariance."""
+        random, rows = np.random.default_rng(seed), np.flatnonzero(used & self.sample.used)
+        if rows.size > _MOST_ROWS:
+            rows = np.sort(random.choice(rows, _MOST_ROWS, replace=False))
+        outcome, weight = self.sample.outcome.take(rows), self.sample.weight[rows]
+        # Truncation can lead a model without covariates far astray, so the first pass ignores it.
+        base = BaseModel(outcome.family.untruncated(outcome), weight)
+        x, offset, multipliers = self.sample.x[rows], self.offset[rows], self.multipliers[rows]
+        eta, fit = offset, base.fit(offset)
+        columns = self._screened(x, fit.score[:, None] * multipliers)
+        matrix = columns.at(x)
+        if offset.any():
+            noise = base.dispersion(fit, np.ones(rows.size)) / np.abs(fit.curvature).sum()
+            columns = replace(columns, prognostic=_prognostic(columns, matrix, offset, noise))
+        beta = np.zeros((matrix.shape[1], multipliers.shape[1]))
+        for count in range(_MOST_PASSES):
+            if count == 1:
+                base = BaseModel(outcome, weight)
+                fit = base.fit(eta, start=fit.theta)
+                columns = replace(columns, pairs=_strongest_pairs(columns, matrix, beta))
+                matrix = columns.with_products(matrix)
+                beta = np.pad(beta, ((0, len(columns.pairs)), (0, 0)))
+            quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers)
+            step = quadratic.sample(beta, 400 if uncertainty else 60, random)[0] - beta
+            change, before = np.sum(matrix @ step * multipliers, axis=1), fit
+            noise = _NOISE * base.dispersion(fit, multipliers[:, 0])
+            share, fit = _damped(base, eta, change, fit, noise)
+            beta, eta = beta + share * step, eta + share * change
+            if count > 0 and before.loss - fit.loss < noise:
+                break
+        covariance = np.zeros((0, 0))
+        if uncertainty:
+            quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers)
+            beta, draws = quadratic.sample(beta, 1500, random)
+            scores = matrix * (fit.score * multipliers[:, -1] / quadratic.dispersion)[:, None]
+            covariance = _with_clusters(draws[:, -len(beta) :], scores, self.sample.cluster[rows])
+        return Additive(columns, beta, fit.theta, covariance)
+
+    def _screened(self, x: Floats, scores: Floats) -> Columns:
+        sizes = np.array([term.kinds.size for term in self.terms])
+        variables = np.arange(sizes.size)
+        if sizes.sum() > _MOST_COLUMNS:
+            standard = scores / (scores.std(axis=0) + 1e-300)
+            strength = [np.sum((t.at(x[:, j]).T @ standard) ** 2) for j, t in enumerate(self.terms)]
+            best = np.argsort(np.negative(strength), kind="stable")
+            variables = np.sort(best[np.cumsum(sizes[best]) <= _MOST_COLUMNS])
+        return Columns(
+            [self.terms[j] for j in variables], variables, np.zeros((0, 4), np.int64), variables[:0]
+        )
+
+
+def _prognostic(columns: Columns, matrix: Floats, offset: Floats, noise: float) -> Integers:
+    """The covariates whose share of the offset's variance is beyond a mean's sampling variance."""
+    gram = matrix.T @ matrix / len(matrix)
+    beta = np.linalg.solve(
+        gram + 1e-3 * np.eye(len(gram)), matrix.T @ (offset - offset.mean()) / len(matrix)
+    )
+    owners = columns.labels()[1][1:]
+    shares = np.bincount(owners, (gram.diagonal() * beta**2)[1:])
+    chance = np.bincount(owners) * np.var(offset - matrix @ beta) / len(matrix)
+    return np.flatnonzero(shares > noise + 3 * chance)
+
+
+def _strongest_pairs(columns: Columns, matrix: Floats, beta: Floats) -> Integers:
+    kinds, owners = columns.labels()
+    sizes = np.mean(matrix**2, axis=0) * np.sum(beta**2, axis=1)
+    strength = np.bincount(owners[1:], sizes[1:]).astype(float)
+    strength[columns.prognostic] += sizes[1:].sum() / max(strength.size, 1)
+    trends = np.flatnonzero(kinds == TREND)
+    best = trends[np.argsort(-strength[owners[trends]], kind="stable")]
+    pairs = [(a, b, _PRODUCT, g) for g, (a, b) in enumerate(combinations(best[:_PAIRED], 2))]
+    curved = np.append(kinds[1:] == CURVE, False)  # a covariate's first curve follows its trend
+    for g, (a, b) in enumerate(combinations(best[:_CURVED], 2)):
+        steps = [(i, j) for i in range(1 + curved[a]) for j in range(1 + curved[b]) if i or j]
+        pairs += [(a + i, b + j, _SURFACE, g) for i, j in steps]
+    return np.array(pairs, np.int64).reshape(-1, 4)
+
+
+class _Quadratic:
+    """The loss near a fit as a quadratic in the coefficients, with theta profiled out."""
+
+    def __init__(
+        self,
+        base: BaseModel,
+        eta: Floats,
+        fit: BaseFit,
+        columns: Columns,
+        matrix: Floats,
+        multipliers: Floats,
+    ) -> None:
+        self.dispersion = base.dispersion(fit, multipliers[:, 0])
+        kinds, owners = columns.labels()
+        firsts = np.tile(
+            (np.diff(kinds, prepend=-1) != 0) | (np.diff(owners, prepend=0) != 0),
+            multipliers.shape[1],
+        )
+        self.bounds = np.append(np.flatnonzero(firsts), firsts.size)
+        parts = np.arange(multipliers.shape[1])
+        self.kinds = (kinds + _N_KINDS * columns.favoured() + len(_PRIOR) * parts[:, None]).ravel()[
+            firsts
+        ]
+
+        root = np.sqrt(np.abs(fit.curvature))[:, None] * multipliers
+        weighted = (root[:, :, None] * matrix[:, None, :]).reshape(len(matrix), -1)
+        slopes, information = base.sensitivities(eta, fit)
+        crossed = np.vstack([matrix.T @ (slopes * m[:, None]) for m in multipliers.T])
+        gram = weighted.T @ weighted
+        # The factor keeps the Gram matrix positive where theta absorbs a column entirely.
+        profiled = gram - 0.999 * crossed @ np.linalg.pinv(information, hermitian=True) @ crossed.T
+        errors = np.sqrt(self.dispersion / np.sum(root**2, axis=0).clip(1e-12))
+        try:
+            np.linalg.cholesky(profiled + 1e-9 * np.diag(gram.diagonal() + 1e-12))
+            gram = profiled
+        except np.linalg.LinAlgError:  # the loss is not convex here; smaller steps are safe
+            pass
+        self.gram = gram / self.dispersion
+        self.slope = ((fit.score[:, None] * multipliers).T @ matrix).ravel() / self.dispersion
+
+        # Standard deviations run from one standard error to a size that no effect exceeds.
+        grid = np.geomspace(errors.clip(max=0.5), 2.0, len(_SIZES), axis=1) ** 2
+        self.variances = np.repeat(np.pad(grid, ((0, 0), (1, 0))), len(_PRIOR), axis=0)
+        self.variances[_CONSTANT :: len(_PRIOR)] = _CONSTANT_SD**2
+        self.variances[_CONSTANT :: len(_PRIOR)][np.ptp(multipliers, axis=0) == 0] = 0.0
+
+    def sample(
+        self, beta: Floats, n_draws: int, random: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """The posterior mean, shaped like `beta`, and draws with the parts end to end."""
+        current, turn = beta.T.ravel(), np.eye(beta.size)
+        sizes = np.diff(self.bounds)
+        for size in np.unique(sizes[sizes > 1]):  # make the Gram matrix diagonal within groups
+            index = self.bounds[:-1][sizes == size][:, None] + np.arange(size)
+            blocks = index[:, :, None], index[:, None, :]
+            turn[blocks] = np.linalg.eigh(self.gram[blocks])[1]
+        mean, draws = gibbs.sample(
+            turn.T @ self.gram @ turn,
+            (self.slope + self.gram @ current) @ turn,
+            current @ turn,
+            self.bounds,
+            self.kinds,
+            self.variances,
+            np.tile(_PRIOR, (beta.shape[1], 1)),
+            n_draws,
+            random.integers(2**63, dtype=np.uint64),
+        )
+        return (turn @ mean).reshape(beta.shape[::-1]).T, draws @ turn.T
+
+
+def _damped(
+    base: BaseModel, eta: Floats, change: Floats, fit: BaseFit, noise: float
+) -> tuple[float, BaseFit]:
+    """The share of a change in eta to take, so that the loss does not rise, and the fit there."""
+    for share in 0.5 ** np.arange(8):
+        with suppress(NotEstimable):  # an overshoot can be too extreme to fit
+            trial = base.fit(eta + share * change, start=fit.theta)
+            if trial.loss <= fit.loss + noise:
+                return share, trial
+    return 0.0, fit
+
+
+def _with_clusters(draws: Floats, scores: Floats, cluster: Integers) -> Floats:
+    """The draws' covariance, plus what correlation within clusters adds to the sampling error."""
+    covariance = np.atleast_2d(np.cov(draws, rowvar=False))
+    if not 1 < np.unique(cluster).size < cluster.size:
+        return covariance
+    excess = sandwich(scores, cluster) - scores.T @ scores
+    sizes, directions = np.linalg.eigh(covariance @ excess @ covariance)
+    return covariance + directions * sizes.clip(0) @ directions.T

@@ -1,0 +1,1 @@
+"""The models that the stack combines: one file each, and one registry."""

@@ -1,0 +1,46 @@
+"""What a candidate of the stack must provide."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from tauforest.checks import Floats, Integers
+from tauforest.core.newton import FAILED
+from tauforest.learners.problem import Problem
+
+
+class Candidate(ABC):
+    """A fitted model of how tau varies with x, on the internal scale. Its level is left open.
+
+    A subclass is a frozen dataclass whose fields are numbers, text, arrays, or lists and
+    dataclasses of those. That is all that a model file needs to store it.
+    """
+
+    #: The weight that the stack expects: 1 for a model that shrinks itself, and otherwise 0.
+    prior_weight: ClassVar[float] = 0.0
+
+    @classmethod
+    @abstractmethod
+    def propose(cls, problem: Problem, earlier: Mapping[str, "Proposal"]) -> "Proposal":
+        """Fit to the problem. `earlier` has the candidates before this one in the registry."""
+
+    @abstractmethod
+    def predict(self, x: Floats, identity: Integers | None, n_threads: int) -> Floats:
+        """(m,): for the encoded rows `x`. `identity` is as for `Learner.effects`."""
+
+    def variance(self, x: Floats) -> Floats:
+        """(m,): the variance of `predict`, where the model knows it row by row."""
+        return np.zeros(len(x))
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A fitted candidate, and what the stack needs to judge it."""
+
+    model: Candidate
+    held_out: Floats  # (n,): each training row's prediction from a fit that never saw it
+    noise: float = 0.0  # the variance that those predictions have by chance
+    node_fits: Integers = field(default_factory=lambda: np.zeros(FAILED + 1, np.int64))

@@ -1,0 +1,85 @@
+"""The methods, each a choice of learner, treatment column, offset and tested scores."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tauforest.checks import Floats
+from tauforest.core.layout import TEST_MU, TEST_TAU
+from tauforest.errors import InputError
+from tauforest.inputs.sample import Sample
+from tauforest.learners.local import LocalForest
+from tauforest.learners.nuisances import cross_fit_outcome, cross_fit_propensity
+from tauforest.learners.problem import Learner
+from tauforest.learners.stack import Stack
+
+
+@dataclass(frozen=True)
+class Method:
+    """One row of the table in docs/methods.md."""
+
+    learner: type[Learner] = LocalForest
+    centred: bool = True  # is the treatment's column less its propensity?
+    offset: bool = True
+    gao: bool = False  # is that propensity weighted by the arms' information?
+    scores: int = TEST_MU | TEST_TAU
+
+    @property
+    def needs_outcome_model(self) -> bool:
+        """Does it use eta0 and eta1?"""
+        return self.offset or self.gao
+
+    def columns(
+        self, sample: Sample, propensity: Floats | None, eta_by_arm: Floats | None
+    ) -> tuple[Floats, Floats]:
+        """The offset and the treatment's column, both (n,).
+
+        `eta_by_arm` is on the internal scale: eta0 and eta1 as (n, 2), or m(x) alone as (n, 1).
+        """
+        centre = propensity if self.centred and propensity is not None else np.zeros(sample.n)
+        offset = np.zeros(sample.n)
+        if eta_by_arm is not None and self.gao:
+            if eta_by_arm.shape[1] != 2:
+                raise InputError("Gao's methods need an offset with two columns, eta0 and eta1")
+            control, treated = sample.outcome.family.arm_information(
+                sample.outcome, sample.weight, sample.treated, eta_by_arm
+            ).T
+            centre = centre * treated / (centre * treated + (1 - centre) * control)
+        if eta_by_arm is not None and self.offset:
+            offset = eta_by_arm[:, 0] + centre * (eta_by_arm[:, -1] - eta_by_arm[:, 0])
+        return offset, sample.treatment.centred(centre)
+
+
+METHODS = {
+    "calibrated": Method(learner=Stack),
+    "naive": Method(centred=False, offset=False),
+    "robinson_w": Method(offset=False),
+    "robinson": Method(),
+    "robinson_tau_only": Method(scores=TEST_TAU),
+    "gao_w": Method(offset=False, gao=True),
+    "gao": Method(gao=True),
+}
+
+
+class Nuisances(NamedTuple):
+    """What a method needs beside the sample. What it does not need may be None."""
+
+    propensity: Floats | None  # (n,)
+    eta_by_arm: Floats | None  # (n, 2), or m(x) as (n, 1); on the internal scale
+
+
+def complete_nuisances(
+    method: Method,
+    sample: Sample,
+    propensity: Floats | None,
+    eta_by_arm: Floats | None,
+    seed: int,
+    n_threads: int,
+) -> Nuisances:
+    """Fit those that the method needs and that are not given."""
+    if method.centred and propensity is None:
+        propensity = cross_fit_propensity(sample, seed, n_threads)
+    if method.needs_outcome_model and eta_by_arm is None:
+        eta_by_arm = cross_fit_outcome(sample, seed, n_threads)
+    return Nuisances(propensity, eta_by_arm)

@@ -1,0 +1,51 @@
+"""What a learner of tau(x) is given, and what it must give back."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+from tauforest.checks import Floats, Integers
+from tauforest.families.base_model import BaseModel
+from tauforest.inputs.sample import Sample
+from tauforest.learners.ensemble import ForestOptions
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Find tau in eta = offset + tau(x) * centred_treatment, on the internal scale."""
+
+    sample: Sample
+    offset: Floats  # (n,)
+    centred_treatment: Floats  # (n,)
+    options: ForestOptions
+    n_threads: int
+
+    def base_model(self) -> BaseModel:
+        """The sample's likelihood."""
+        return BaseModel(self.sample.outcome, self.sample.weight)
+
+
+class Learner(Protocol):
+    """A fitted model of tau(x), on the internal scale."""
+
+    @classmethod
+    def fit(cls, problem: Problem) -> Self:
+        """Fit to all of the problem's rows."""
+
+    def effects(
+        self, x: Floats, identity: Integers | None, n_threads: int
+    ) -> tuple[Floats, Integers]:
+        """tau for the encoded rows `x` (m, p), and the status of each estimate (`core.newton`).
+
+        `identity` says which training row each query is, so that trees that drew it are skipped.
+        """
+
+    def held_out_effects(self, x: Floats, n_threads: int) -> tuple[Floats, Integers]:
+        """The same for the training rows `x`, each from models that never saw it."""
+
+    @property
+    def node_fits(self) -> Integers:
+        """How many fits in the nodes of its trees ended with each status."""
+
+    @property
+    def penalised(self) -> bool:
+        """Had the likelihood of one effect for all no maximum?"""

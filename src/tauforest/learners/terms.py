@@ -1,0 +1,86 @@
+"""Each covariate as a few columns for the additive model: a trend, a curve, levels, a gap."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tauforest.checks import Floats
+
+#: Kinds of columns. Those of one kind and covariate are shrunk together.
+TREND, CURVE, LEVELS, MISSING = range(4)
+
+_KNOTS = (0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)  # as quantiles
+_CURVES = 4  # the smoothest shapes that a line with those knots can take
+_MOST_LEVELS = 100  # rarer levels are left to the trees
+_MOST_ROWS = 20_000  # from which knots and scales are taken
+
+
+@dataclass(frozen=True)
+class Term:
+    """Columns that are linear between knots and level beyond. A factor's knots are its codes."""
+
+    knots: Floats
+    table: Floats  # one row per knot, and a last one for missing values
+    kinds: NDArray[np.int64]  # per column
+
+    @classmethod
+    def learn(cls, x: Floats, n_levels: int) -> Self:
+        """Columns with mean 0, whose variances sum to 1 within each kind."""
+        x = x[:: math.ceil(x.size / _MOST_ROWS)]
+        seen = x[~np.isnan(x)]
+        if seen.size == 0 or seen.min() == seen.max():
+            knots, parts = np.zeros(1), {}
+        elif n_levels > 2:
+            knots, parts = np.arange(float(n_levels)), {LEVELS: _indicators(seen, n_levels)}
+        else:
+            knots, parts = _shapes(seen)
+        tables = {kind: np.vstack([part, 0 * part[0]]) for kind, part in parts.items()}
+        if 0 < seen.size < x.size:
+            share = 1 - seen.size / x.size
+            gap = np.append(np.full(knots.size, -share), 1 - share)
+            tables[MISSING] = gap[:, None] / np.sqrt(share * (1 - share))
+        kinds = [kind for kind, table in tables.items() for _ in table.T]
+        table = np.hstack([np.zeros((knots.size + 1, 0)), *tables.values()])
+        return cls(knots, table, np.array(kinds, np.int64))
+
+    def at(self, x: Floats) -> Floats:
+        """The columns for these values."""
+        position = np.interp(x, self.knots, np.arange(self.knots.size))
+        position[np.isnan(x)] = self.knots.size
+        left = position.astype(int)
+        slopes = np.diff(self.table, axis=0, append=0.0)
+        return self.table[left] + (position - left)[:, None] * slopes[left]
+
+
+def _indicators(codes: Floats, n_levels: int) -> Floats:
+    shares = np.bincount(codes.astype(int), minlength=n_levels) / codes.size
+    common = np.argsort(-shares, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(shares))]
+    table = (np.arange(n_levels)[:, None] == common) - shares[common]
+    return table / np.sqrt(shares @ np.sum(table**2, axis=1))
+
+
+def _shapes(values: Floats) -> tuple[Floats, dict[int, Floats]]:
+    low, first, third, high, *inner = np.quantile(
+        values, [0, 0.25, 0.75, 1, *_KNOTS], method="lower"
+    )
+    if third > first:  # a far outlier must not set the trend
+        reach = 3 * (third - first)
+        low, high = max(low, min(first - reach, inner[0])), min(high, max(third + reach, inner[-1]))
+    knots, clipped = np.unique([low, *inner, high]), values.clip(low, high)
+    centre, spread = clipped.mean(), clipped.std()
+    z, at_knots = (clipped - centre) / spread, (knots - centre) / spread
+    if knots.size < 3:
+        return knots, {TREND: at_knots[:, None]}
+    hinges, table = (np.maximum(u[:, None] - at_knots[1:-1], 0) for u in (z, at_knots))
+    level, slope = hinges.mean(axis=0), z @ hinges / z.size
+    hinges, table = hinges - level - np.outer(z, slope), table - level - np.outer(at_knots, slope)
+    variances, shapes = np.linalg.eigh(hinges.T @ hinges / z.size)
+    kept = np.flatnonzero(variances > 1e-10)[::-1][:_CURVES]
+    sizes = 1 / np.arange(1, kept.size + 1)
+    curves = (
+        table @ shapes[:, kept] / np.sqrt(variances[kept]) * sizes / (np.linalg.norm(sizes) or 1)
+    )
+    return knots, {TREND: at_knots[:, None], CURVE: curves}

@@ -1,0 +1,108 @@
+"""The checked inputs of a predMOB analysis, and what every adjustment of them shares."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from tauforest import checks
+from tauforest.checks import Floats
+from tauforest.core.regression import Terms
+from tauforest.errors import InputError, NotEstimable
+from tauforest.families.registry import FAMILIES, get_family
+from tauforest.inputs.covariates import Encoding, Variable, as_frame
+from tauforest.inputs.sample import Sample
+from tauforest.inputs.screening import screen_covariates
+from tauforest.predmob.linear import MAX_TERMS, Columns, logistic_propensity
+
+
+@dataclass(frozen=True)
+class MarkerProblem:
+    """A sample whose covariates are the candidate markers, and the confounders to adjust for."""
+
+    sample: Sample
+    candidates: list[Variable]
+    confounders: list[Variable]
+    offset: Floats  # (n,): known, and midway between the arms; on the outcome's internal scale
+    given_propensity: Floats | None
+    matchings: dict[tuple[str, str], Any] = field(default_factory=dict)  # those made so far
+
+    @classmethod
+    def of(
+        cls,
+        sample: Sample,
+        confounders: list[Variable] | None = None,
+        propensity: Any = None,
+        offset: Any = None,
+    ) -> Self:
+        """From a checked sample. By default its covariates are the confounders too."""
+        n, candidates = sample.n, sample.encoding.variables(sample.x)
+        known = np.zeros(n) if offset is None else checks.offsets(offset, n).mean(axis=1)
+        given = None if propensity is None else checks.propensities(propensity, n)
+        known = known / sample.outcome.y_scale
+        return cls(sample, candidates, confounders or candidates, known, given)
+
+    @classmethod
+    def read(
+        cls,
+        family: str,
+        X: Any,
+        y: Any,
+        treatment: Any,
+        confounders: Any = None,
+        sample_weight: Any = None,
+        groups: Any = None,
+        propensity: Any = None,
+        offset: Any = None,
+    ) -> Self:
+        """From the arguments of `PredMOB.fit`."""
+        served = [name for name in FAMILIES if get_family(name).predmob_family == name]
+        checks.choice(family, "family", served)
+        sample = Sample.read(
+            X, y, treatment, family=family, sample_weight=sample_weight, groups=groups
+        )
+        if confounders is None:
+            return cls.of(sample, None, propensity, offset)
+        if isinstance(confounders, list | tuple) and np.ndim(confounders) == 1:
+            frame, names = as_frame(X), list(map(str, confounders))
+            if absent := [name for name in names if name not in frame]:
+                raise InputError(f"confounders names columns that X lacks: {absent}")
+            confounders = frame[names]
+        if np.ndim(confounders) != 2 or len(confounders) != sample.n or not np.size(confounders):
+            raise InputError(
+                f"confounders must be column names of X, or a table with its {sample.n} rows, "
+                f"but has shape {np.shape(confounders)}"
+            )
+        frame = as_frame(screen_covariates(confounders, y, sample.treated))
+        encoding = Encoding.learn(frame)
+        return cls.of(sample, encoding.variables(encoding.encode(frame)), propensity, offset)
+
+    @cached_property
+    def columns(self) -> Columns:
+        """The confounders' main effects, before they are laid out for the core."""
+        return Columns.main_effects(self.confounders)
+
+    @cached_property
+    def terms(self) -> Terms:
+        """The confounders' main effects."""
+        self.check_terms(self.sample.n)
+        return self.columns.terms()
+
+    def check_terms(self, n_rows: int) -> None:
+        """Refuse a regression on the confounders that so many rows cannot support."""
+        if self.columns.size > min(n_rows // 2, MAX_TERMS):
+            widest = max(self.confounders, key=lambda v: len(v.levels or ()))
+            example = f", {len(widest.levels)} for {widest.name!r}" if widest.levels else ""
+            raise NotEstimable(
+                f"The confounders need {self.columns.size} terms{example}. The limit is half of "
+                f"the {n_rows} rows that a model is fitted to, and at most {MAX_TERMS}. "
+                "Name fewer in confounders=, or merge levels."
+            )
+
+    @cached_property
+    def propensity(self) -> Floats:
+        """(n,): the given propensity, or that of a logistic model of the confounders."""
+        if self.given_propensity is not None:
+            return self.given_propensity
+        return logistic_propensity(self.terms, self.sample.treated, self.sample.weight)

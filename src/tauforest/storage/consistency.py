@@ -1,0 +1,98 @@
+"""Checks of a loaded record's arrays. Compiled code trusts every index, so none may be wrong."""
+
+from typing import Any
+
+import numpy as np
+
+from tauforest.core.layout import (
+    FIRST_MEMBER,
+    LEAF,
+    LEFT_CHILD,
+    N_MEMBERS,
+    OUTCOME,
+    VARIABLE,
+    WEIGHT,
+    Trees,
+)
+from tauforest.errors import InputError
+from tauforest.families.outcome import Outcome
+from tauforest.inputs.covariates import Encoding
+from tauforest.learners.candidates.forests import StepForest
+from tauforest.learners.local import LocalForest
+from tauforest.storage.records import PredMOBRecord, Record
+
+
+def check_record(record: Record) -> None:
+    """Raises ValueError unless all parts of the record fit together."""
+    if isinstance(record, PredMOBRecord):
+        drawn = int(np.count_nonzero(record.weights))
+        _trees(record.trees, record.variable_kinds, record.encoding, drawn)
+        return
+    sample, encoding = record.sample, record.sample.encoding
+    _require(record.local or record.stack, "models")
+    _require(sample.x.shape == (len(sample.treatment.arm), len(encoding.names)), "covariates")
+    for codes, count in zip(sample.x.T, encoding.n_levels, strict=True):
+        _require(count == 0 or _within(codes[~np.isnan(codes)], count), "factor codes")
+    _outcome(sample.outcome)
+    models = [member.model for member in record.stack.members.values()] if record.stack else []
+    for forest in [record.local, *models]:
+        if isinstance(forest, LocalForest | StepForest):
+            ensemble = forest.ensemble
+            _require(_within(ensemble.rows, sample.n), "training rows")
+            _trees(ensemble.trees, ensemble.n_levels, encoding, len(ensemble.rows))
+    if local := record.local:
+        outcome, model = local.outcome, local.model
+        lines = outcome.columns[local.ensemble.rows]
+        _require(np.array_equal(local.table[:, OUTCOME - WEIGHT :], lines), "outcomes")
+        _require(np.array_equal(model.constants, outcome.constants), "constants")
+        shapes = {model.start.shape, model.lower.shape, model.free.shape}
+        _require(shapes == {(_outcome(outcome),)}, "parameters")
+
+
+def _require(holds: Any, what: str) -> None:
+    if not holds:
+        raise InputError(f"its {what} are inconsistent")
+
+
+def _within(values: np.ndarray, stop: Any, start: Any = 0) -> bool:
+    return bool(((start <= values) & (values < stop)).all())
+
+
+def _outcome(outcome: Outcome) -> int:
+    """Checks the lines that its likelihood reads, and returns the number of parameters."""
+    _require(outcome.kernel in outcome.family.kernels, "likelihoods")
+    layout, constants = outcome.family.layout(outcome), outcome.constants
+    _require(constants.shape == (layout.n_constants,), "constants")
+    _require(_within(constants, 8) and constants[1:].sum() in (0, 1), "constants")
+    _require(outcome.columns.shape[1:] == (layout.n_lines,), "outcomes")
+    if outcome.family.is_ordinal:
+        _require(_within(outcome.columns, layout.n_parameters), "outcome levels")
+    return layout.n_parameters
+
+
+def _trees(trees: Trees, n_levels: np.ndarray, encoding: Encoding, n_rows: int) -> None:
+    nodes, starts = trees.nodes, trees.starts
+    known = np.array([len(levels or ()) for levels in encoding.levels])
+    _require(n_levels.shape == known.shape, "variables")
+    _require(((n_levels <= 0) | ((known > 0) & (known <= n_levels))).all(), "variables")
+    _require(nodes.shape == (len(trees.values), 3), "trees")
+    _require(starts.shape == (len(trees.in_bag) + 1, 3), "trees")
+    sizes, totals = np.diff(starts, axis=0), [len(nodes), len(trees.subsets), len(trees.members)]
+    _require(not starts[0].any() and list(starts[-1]) == totals, "trees")
+    _require((sizes >= [1, 0, 0]).all() and _within(trees.members, n_rows), "trees")
+    _require(8 * trees.in_bag.shape[1] >= n_rows, "subsamples")
+
+    for first, (n_nodes, n_bytes, n_members) in zip(starts[:-1, 0], sizes, strict=True):
+        tree = nodes[first : first + n_nodes].astype(np.int64)
+        inner = np.flatnonzero(tree[:, VARIABLE] != LEAF)
+        leaves, variables = np.delete(tree, inner, axis=0), tree[inner, VARIABLE]
+        # Children follow their parent, so every walk ends.
+        _require(_within(tree[inner, LEFT_CHILD], n_nodes - 1, inner + 1), "branches")
+        _require(_within(variables, len(n_levels)), "splits")
+        levels = n_levels[variables]
+        subsets = trees.values[first + inner][levels > 0]
+        _require(_within(subsets, n_bytes - (levels[levels > 0] - 1) // 8), "splits")
+        room = n_members - leaves[:, N_MEMBERS]
+        _require(
+            _within(room, n_members + 1) and _within(leaves[:, FIRST_MEMBER], room + 1), "leaves"
+        )

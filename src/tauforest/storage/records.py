@@ -1,0 +1,77 @@
+"""What a model file of the current format holds. docs/model-files.md describes the archive.
+
+The fields of these records, and of the dataclasses within them, are the format. To rename or
+remove one after a release, raise `archive.FORMAT` and add a migration.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from tauforest.checks import Floats, Integers
+from tauforest.core.layout import Trees
+from tauforest.families.scales import EffectScale
+from tauforest.inputs.covariates import Encoding
+from tauforest.inputs.overlap import Overlap
+from tauforest.inputs.sample import Sample
+from tauforest.learners.ensemble import ForestOptions
+from tauforest.learners.local import LocalForest
+from tauforest.learners.stack import Stack
+
+
+@dataclass(frozen=True)
+class TableOrigin:
+    """What `tauforest predict` needs to read new rows as the training table was read."""
+
+    missing: list[Any]  # the user's codes for missing values
+    comparison: str  # such as "Drug versus Placebo"
+    ranges: dict[str, list[float]]  # each numeric covariate's least and greatest value
+
+
+@dataclass
+class ForestRecord:
+    """A fitted `ModelForest`. A paper's method has `local`, and gets `stack` when it is asked."""
+
+    settings: dict[str, Any]  # the estimator's parameters
+    sample: Sample
+    options: ForestOptions
+    propensity: Floats | None  # (n,)
+    eta_by_arm: Floats | None  # (n, 2), or m(x) as (n, 1); on the internal scale
+    local: LocalForest | None
+    stack: Stack | None
+    overlap: Overlap
+    diagnostics: dict[str, int]
+    origin: TableOrigin | None = None
+
+
+@dataclass
+class PredMOBRecord:
+    """A fitted `PredMOB`."""
+
+    settings: dict[str, Any]
+    encoding: Encoding
+    variable_kinds: Integers  # `core.layout.Data.n_levels`
+    trees: Trees
+    y_scale: float
+    scale: EffectScale
+    weights: Floats  # (n,)
+    propensity: Floats | None
+    oob_effect: Floats
+    importance: pd.DataFrame
+    balance: pd.DataFrame
+    overlap: Overlap
+    diagnostics: dict[str, int]
+
+
+Record = ForestRecord | PredMOBRecord
+RECORDS: dict[str, type[Record]] = {"ModelForest": ForestRecord, "PredMOB": PredMOBRecord}
+
+
+def plain_settings(parameters: dict[str, Any], seed: int) -> dict[str, Any]:
+    """An estimator's parameters as JSON holds them. A generator becomes the seed drawn from it."""
+    values = {
+        name: value.item() if hasattr(value, "item") else value
+        for name, value in parameters.items()
+    }
+    return values | {"random_state": None if values["random_state"] is None else seed}

@@ -1,0 +1,18 @@
+"""The additive model on long and wide tables, where it thins rows and screens columns."""
+
+import numpy as np
+import pytest
+
+from tauforest.inputs.sample import Sample
+from tauforest.learners.additive import AdditiveFitter
+
+
+@pytest.mark.parametrize(("n", "p"), [(120_000, 3), (600, 300)], ids=["long", "wide"])
+def test_a_large_table_gives_the_true_function(n, p):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(n, p))
+    truth = x[:, -1] + np.abs(x[:, 1])
+    sample = Sample.build(x, truth + random.normal(size=n) / 2, random.integers(2, size=n))
+    model = AdditiveFitter.prepare(sample, np.zeros(n), 1.0).fit(sample.used, 0)
+    assert len(model.coefficients) < 500
+    assert np.var(model.predict(x)[:, 0] * sample.outcome.y_scale - truth) < 0.03
