@@ -1,10 +1,13 @@
 import numpy as np
 import pandas as pd
+import polars
 import pytest
 import yaml
 from made_up_tables import COVARIATES, SURVIVAL, cohort_of, registry
 
 from tauforest.tables.cohort import Cohort
+from tauforest.tables.prepare import prepare
+from tauforest.tables.settings import Settings
 from tauforest.tables.table import TableError
 
 D = registry()
@@ -71,7 +74,7 @@ def test_competing_events_need_a_choice_and_are_censored(read):
         read(frame, **SURVIVAL)
     cohort = read(frame, **SURVIVAL, event_value=1)
     assert list(cohort.y["event"]) == list(frame["died"] == 1)
-    assert "cause-specific" in cohort.about.notes[0]
+    assert "cause-specific" in cohort.about.notes[0] and cohort.about.has_competing_events
     assert list(read(frame, **SURVIVAL, event_value=[1, 2]).y["event"]) == list(D["died"])
 
 
@@ -220,9 +223,18 @@ def test_settings_that_the_table_contradicts_are_refused(read):
 
 
 def test_too_many_levels_are_refused(read):
-    frame = registry(2400)
-    with pytest.raises(TableError, match="1,100 different labels; the limit is 1,000"):
-        read(frame.assign(sex=[f"L{i % 1100}" for i in frame.index]))
+    frame = registry(4400)
+    with pytest.raises(TableError, match="2,100 different labels; the limit is 2,000"):
+        read(frame.assign(sex=[f"L{i % 2100}" for i in frame.index]))
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, polars.from_pandas])
+def test_a_data_frame_gives_the_cohort_of_its_file(read, convert):
+    settings = Settings(file="", treatment="drug", covariates=COVARIATES, **SURVIVAL)
+    cohort = prepare(settings, convert(D))
+    pd.testing.assert_frame_equal(cohort.rows, read(**SURVIVAL).rows)
+    sample = cohort.sample("cox")
+    assert sample.encoding.names == COVARIATES and list(sample.outcome.event) == list(D["died"])
 
 
 def test_a_cohort_survives_its_file(read, tmp_path):

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from tauforest.inputs.limits import MAX_LEVELS
 from tauforest.inputs.screening import meant_as_numbers
-from tauforest.tables.table import MAX_LEVELS, Table, TableError, label_text, listing
+from tauforest.tables.table import Table, TableError, label_text, listing
 
 # "None" and "unknown" are answers, so they stay labels.
 MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"]

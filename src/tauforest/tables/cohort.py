@@ -1,6 +1,6 @@
 """A checked table, ready for the estimators."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tauforest.inputs.sample import Sample
 from tauforest.tables.settings import OUTCOME_ROLES
 
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
@@ -27,6 +28,8 @@ class Description:
     adjusts_for_cluster: bool
     notes: list[str]
     warnings: list[str]
+    has_competing_events: bool = False  # the event column has several values that are no event
+    column_labels: dict[str, str] = field(default_factory=dict)  # as SPSS, Stata, SAS or R has them
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,12 @@ class Cohort:
             return None
         return self.used["event" if "event" in self.used else "outcome"].to_numpy() == 1
 
+    def sample(self, family: str, link: str | None = None) -> Sample:
+        """The rows in use, ready to fit. `prepare` has screened them, so that is not repeated."""
+        return Sample.build(
+            self.X, self.y, self.treatment, family, link, self.weights, self.groups, self.exposure
+        )
+
     def left_out(self) -> pd.DataFrame:
         """Counts of the rows left out: a row per reason; columns treated, control and unknown."""
         rows = self.rows[self.rows["reason"] != ""]
@@ -124,6 +133,9 @@ class Cohort:
         rows = pd.read_parquet(path)
         about: dict[str, Any] = rows.attrs
         rows.attrs = {}
+        # Early files say only in a note that events compete.
+        competing = any("Competing events" in note for note in about["notes"])
+        about.setdefault("has_competing_events", competing)
         return cls(rows, Description(**about))
 
     def _optional(self, role: str) -> np.ndarray | None:

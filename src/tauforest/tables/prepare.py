@@ -1,31 +1,41 @@
 """From settings and a file to a cohort. Every problem is found before anything is fitted."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from tauforest.dag.digest import file_digest
+from tauforest.families.registry import get_family
 from tauforest.inputs import screening
 from tauforest.inputs.leaks import leaks
+from tauforest.inputs.limits import MAX_COVARIATES, MIN_CLUSTERS, MIN_ROWS_PER_ARM
 from tauforest.tables import cells, roles
 from tauforest.tables.cohort import COVARIATE, Cohort, Description
-from tauforest.tables.read import read_table
+from tauforest.tables.read import from_frame, read_table
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
 from tauforest.tables.table import Table, TableError, label_text
 
-MAX_COVARIATES = 1_000
-MIN_ROWS_PER_ARM = 20
-MIN_CLUSTERS = 5
 _MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999, 99999)
 
 
-def prepare(settings: Settings) -> Cohort:
-    """Reads and checks the table. Raises one TableError with all the problems."""
+def prepare(settings: Settings, frame: Any = None) -> Cohort:
+    """Reads and checks the table. Raises one TableError with all the problems.
+
+    `frame`, a data frame of pandas, polars or the like, takes the place of `settings.file`.
+    """
     settings.check()
+    if frame is not None:
+        table = from_frame(frame, settings.decimal)
+        digest = hashlib.sha256(table.frame.to_csv().encode()).hexdigest()
+        return _Preparation(table, settings, "a data frame", digest).cohort()
+    if not settings.file:
+        raise TableError("There is no table to analyse: give a file or a data frame.")
     table = read_table(
         settings.file,
         settings.columns(),
@@ -33,14 +43,16 @@ def prepare(settings: Settings) -> Cohort:
         encoding=settings.encoding,
         decimal=settings.decimal,
     )
-    return _Preparation(table, settings).cohort()
+    name, digest = Path(settings.file).name, file_digest(settings.file)
+    return _Preparation(table, settings, name, digest).cohort()
 
 
 class _Preparation:
     """Fills `rows` step by step, and gathers problems so that they can be reported together."""
 
-    def __init__(self, table: Table, settings: Settings) -> None:
-        self.table, self.settings = table, settings
+    def __init__(self, table: Table, settings: Settings, source: str, digest: str) -> None:
+        self.table, self.settings, self.source, self.digest = table, settings, source, digest
+        self.family = get_family(settings.family, settings.link)
         self.problems = [table.absent(n) for n in settings.columns() if n not in table.frame]
         self.roles = {role: name for role, name in settings.roles.items() if name in table.frame}
         self.rows = pd.DataFrame({"reason": ""}, index=table.frame.index)
@@ -101,16 +113,16 @@ class _Preparation:
         if role == "treatment":
             self.indicators[role] = roles.treatment(table, column, settings.treated)
             return self.indicators[role].values
-        if role == "event" or (role, settings.family) == ("outcome", "binomial"):
+        if role == "event" or (role == "outcome" and self.family.is_binary):
             self.indicators["event"] = roles.event(table, column, settings.event_value)
             return self.indicators["event"].values
-        if (role, settings.family) == ("outcome", "ordinal"):
+        if role == "outcome" and self.family.is_ordinal:
             return roles.ordinal(table, column, settings.levels)
         if role == "id":
             return table.frame[column.name].map(label_text, na_action="ignore").astype("str")
         if role == "cluster":
             return pd.Series(pd.factorize(column)[0], column.index).where(column.notna())
-        return roles.number(table, column, role, settings)
+        return roles.number(table, column, role, self.family)
 
     def _leave_out_incomplete_rows(self) -> None:
         rows = self.rows
@@ -223,8 +235,8 @@ class _Preparation:
             self.notes.append(f"The event, {name}, is {occurrence}.")
             occurrence = name
         return Description(
-            file_name=Path(self.settings.file).name,
-            sha256=file_digest(self.settings.file),
+            file_name=self.source,
+            sha256=self.digest,
             roles=self.roles,
             treated=treated,
             control=control,
@@ -233,6 +245,7 @@ class _Preparation:
             adjusts_for_cluster=COVARIATE + self.roles.get("cluster", "") in self.rows,
             notes=self.notes,
             warnings=self.warnings,
+            has_competing_events=event_role == "event" and bool(event and len(event.no) > 1),
         )
 
     def _check_fitness(self, cohort: Cohort) -> None:
@@ -281,7 +294,7 @@ class _Preparation:
                     f"{repeats:,} rows repeat a value of {about.roles['id']!r}. If they are the "
                     "same patients, name that column as --cluster too."
                 )
-        if self.settings.family == "weibull" and "time" in used and (used["time"] == 0).any():
+        if self.family.has_rigid_baseline and "time" in used and (used["time"] == 0).any():
             self.notes.append(
                 "The Weibull model takes a time of 0 as half the smallest positive time."
             )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+import narwhals as nw
 import pandas as pd
 import pyarrow.parquet
 import pyreadstat
@@ -75,6 +76,30 @@ def read_table(
     check_size(*table.frame.shape)
     if table.frame.empty:
         raise TableError("The file has a header but no rows of data.")
+    return _numbered(table, decimal)
+
+
+def from_frame(frame: Any, decimal: str | None = None) -> Table:
+    """A table from any data frame that narwhals knows. The caller's frame is not changed."""
+    known = (
+        nw.from_native(frame, pass_through=True) if not isinstance(frame, pd.DataFrame) else frame
+    )
+    if isinstance(known, nw.DataFrame | nw.LazyFrame):
+        known = known.lazy().collect().to_pandas()
+    if not isinstance(known, pd.DataFrame):
+        raise TableError(f"The table must be a data frame, not a {type(frame).__name__}.")
+    if known.empty:
+        raise TableError("The data frame is empty.")
+    return _numbered(Table(_with_named_index(known)), decimal)
+
+
+def _with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy in which the index is a column, if it has a name of its own."""
+    return frame.reset_index(drop=not any(n and n not in frame for n in frame.index.names))
+
+
+def _numbered(table: Table, decimal: str | None) -> Table:
+    """The table with tidy names, and with rows that count from 1."""
     names = [clean_name(name) for name in table.frame.columns]
     check_names(names)
     table.frame.columns = names
@@ -114,8 +139,7 @@ def _read_workbook(
 def _read_parquet(path: Path) -> Table:
     metadata = pyarrow.parquet.read_metadata(path)
     check_size(metadata.num_rows, metadata.num_columns)
-    frame = pd.read_parquet(path)
-    return Table(frame.reset_index(drop=not any(frame.index.names)))
+    return Table(_with_named_index(pd.read_parquet(path)))
 
 
 def _read_r(path: Path, wanted: Collection[str], sheet: str | None, encoding: str | None) -> Table:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tauforest.families.family import Family
 from tauforest.tables import cells
-from tauforest.tables.settings import Label, Settings
+from tauforest.tables.settings import Label
 from tauforest.tables.table import Table, TableError, label_text, listing
 
 _TRUTH = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
@@ -88,19 +89,19 @@ def ordinal(table: Table, column: pd.Series, levels: Sequence[Label]) -> pd.Seri
     return cells.factor(table, values).cat.as_ordered()
 
 
-def number(table: Table, column: pd.Series, role: str, settings: Settings) -> pd.Series:
+def number(table: Table, column: pd.Series, role: str, family: Family) -> pd.Series:
     """A numeric role, within the range that it can have."""
     if role in ("upper", "cutoff"):
         endless = column.astype("str").str.fullmatch(r"(?i)\+?inf(inity)?")
         values = cells.numbers(table, column.mask(endless)).mask(endless, np.inf)
     else:
         values = cells.numbers(table, column)
-    is_time = settings.family in ("weibull", "cox") or role == "time"
+    is_time = family.needs_times or role == "time"
     if role == "exposure":
         _refuse(table, values[values <= 0], "must be positive (not logged)")
     elif role == "weights" or is_time:
         _refuse(table, values[values < 0], "cannot be negative")
-    elif settings.family == "poisson":
+    elif family.is_count:
         _refuse(table, values[(values < 0) | (values % 1 > 0)], "must hold counts")
     return values
 

@@ -11,11 +11,11 @@ import pandas as pd
 
 from tauforest.errors import InputError
 
+# The limits of the file readers. `inputs.limits` has those of what is then fitted.
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
-MAX_LEVELS = 1_000
 
 
 class TableError(InputError):
