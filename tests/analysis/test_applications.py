@@ -1,11 +1,9 @@
-import dataclasses
 import os
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tauforest.cli.options import parser
 from tauforest.dag.config import check_config
 from tauforest.inference.crude import fit_constant
 from tauforest.studies.applications import APPLICATIONS
@@ -31,14 +29,6 @@ def test_the_als_crude_fit_is_that_of_r():
     fit = fit_constant(cohort.y, cohort.treatment, "cox")
     assert fit.effect.estimate == pytest.approx(0.2180617, abs=1e-6)
     assert fit.loglik == pytest.approx(-6829.423, abs=1e-3)
-
-
-def test_options_schema_and_settings_have_the_same_keys():
-    keys = {field.name for field in dataclasses.fields(Settings)}
-    schema = yaml.safe_load((SCHEMAS / "analyses.schema.yaml").read_text())
-    assert set(schema["$defs"]["settings"]["properties"]) == keys
-    analyze = parser()._subparsers._group_actions[0].choices["analyze"]
-    assert {action.dest for action in analyze._actions} == keys | {"help", "out", "cores"}
 
 
 def test_the_example_config_is_valid_and_mistakes_are_named(monkeypatch):

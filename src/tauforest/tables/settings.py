@@ -1,69 +1,134 @@
-"""What a user says about a table: the columns' roles and the model."""
+"""What a user says about a table: the columns' roles, the model and the report's words.
 
+Each key is declared once, below. The command's options, the checks on a config and the part of the
+settings that each step of the workflow depends on are all derived from these declarations.
+"""
+
+import difflib
 import re
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from typing import Annotated, Any, Literal
 
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from tauforest.families.family import ONE_COLUMN
+from tauforest.families.registry import FAMILIES
 from tauforest.tables.table import TableError, clean_name, listing
 
-FAMILIES = ("normal", "binomial", "poisson", "ordinal", "weibull", "cox", "transformation")
-CENSORED_FAMILIES = ("weibull", "cox", "transformation")
 OUTCOME_ROLES = ("outcome", "time", "event", "lower", "upper", "entry", "cutoff")
 ROLES = ("treatment", *OUTCOME_ROLES, "exposure", "weights", "cluster", "id")
 _CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*")
 
-Label = str | float | bool  # YAML reads an unquoted yes as True
+Label = str | bool | int | float  # YAML reads an unquoted yes as True
+
+
+class Step(IntEnum):
+    """The steps of an analysis, in order. Changing a key redoes its step and the later ones."""
+
+    PREPARE = auto()
+    NUISANCES = auto()
+    FOREST = auto()
+    COMPARE = auto()
+    FINDINGS = auto()
+    REPORT = auto()
+
+
+class Group(Enum):
+    """The headings of `tauforest analyze --help`."""
+
+    QUESTION = "the question"
+    ROWS = "rows and covariates"
+    FILE = "reading the file"
+    MODEL = "the model"
+    REPORT = "the report"
 
 
 @dataclass(frozen=True)
-class Settings:
-    """One entry under `analyses` in a config file. docs/own-data.md explains each key."""
+class Key:
+    """How a setting is shown as an option, and the first step whose result depends on it."""
 
-    file: str
-    treatment: str
-    family: str
-    outcome: str | None = None
-    time: str | None = None
-    event: str | None = None
-    lower: str | None = None
-    upper: str | None = None
-    entry: str | None = None
-    cutoff: str | None = None
-    exposure: str | None = None
-    weights: str | None = None
-    cluster: str | None = None
-    id: str | None = None
+    group: Group
+    metavar: str | None  # "A,B" is a list with commas, and None a flag
+    help: str
+    step: Step = Step.PREPARE
 
-    treated: Label | None = None
-    event_value: Label | list[Label] | None = None
-    levels: list[Label] = field(default_factory=list)
-    covariates: list[str] = field(default_factory=list)
-    exclude: list[str] = field(default_factory=list)
-    factors: list[str] = field(default_factory=list)
-    adjust_for_cluster: bool = False
-    where: list[str] = field(default_factory=list)
-    censor_at: float | None = None
-    max_missing: float = 1.0
 
-    missing: list[Label] = field(default_factory=list)
-    sheet: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
+_FAMILY_HELP = ", ".join(f"{name} ({kind.suits})" for name, kind in FAMILIES.items())
+_LINK_HELP = "; ".join(
+    f"{name}: {', '.join(kind.links)}" for name, kind in FAMILIES.items() if len(kind.links) > 1
+)
+_QUESTION, _ROWS, _FILE, _MODEL, _REPORT = Group
 
-    link: str | None = None
-    propensity: float | None = None
-    trees: int = 500
-    seed: int = 0
-    compare: list[str] = field(default_factory=list)
 
-    title: str | None = None
-    source: str | None = None
-    arm_names: list[str] = field(default_factory=list)
-    event_name: str | None = None
-    horizon: float | None = None
-    time_unit: str | None = None
-    subgroups: list[str] = field(default_factory=list)
-    baseline: str | None = None
+class Settings(BaseModel):
+    """The options of `tauforest analyze`, or one entry under `analyses` in a config file.
+
+    Settings that no table could satisfy raise a `TableError` with all their problems.
+    docs/own-data.md explains each key.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    # One line for each key.
+    # fmt: off
+    # ruff: noqa: E501
+    file: Annotated[str, Key(_FILE, "FILE", "CSV, TSV, Excel, Parquet, SPSS, Stata, SAS or R")]
+
+    treatment: Annotated[str, Key(_QUESTION, "COL", "the column with the two arms")]
+    treated: Annotated[Label | None, Key(_QUESTION, "LABEL", "the treated arm, unless 1, yes or true")] = None
+    family: Annotated[str, Key(_QUESTION, "F", f"the outcome's model: {_FAMILY_HELP}")]
+    outcome: Annotated[str | None, Key(_QUESTION, "COL", "the outcome, if it is one column")] = None
+    time: Annotated[str | None, Key(_QUESTION, "COL", "the time of the event or of censoring")] = None
+    event: Annotated[str | None, Key(_QUESTION, "COL", "whether the event was seen")] = None
+    event_value: Annotated[Label | list[Label] | None, Key(_QUESTION, "A,B", "the values that mean the event, unless 1, yes or true")] = None
+    levels: Annotated[list[Label], Key(_QUESTION, "A,B", "an ordinal outcome's labels, lowest first")] = []
+    lower: Annotated[str | None, Key(_QUESTION, "COL", "an interval's lower end; empty if left-censored")] = None
+    upper: Annotated[str | None, Key(_QUESTION, "COL", "an interval's upper end; empty if right-censored")] = None
+    entry: Annotated[str | None, Key(_QUESTION, "COL", "the time of delayed entry (left truncation)")] = None
+    cutoff: Annotated[str | None, Key(_QUESTION, "COL", "the last time that could be seen (right truncation)")] = None
+    exposure: Annotated[str | None, Key(_QUESTION, "COL", "the time at risk behind a count, not logged")] = None
+    censor_at: Annotated[float | None, Key(_QUESTION, "T", "end follow-up at this time")] = None
+
+    covariates: Annotated[list[str], Key(_ROWS, "A,B", "default: all other columns but ids, dates and free text")] = []
+    exclude: Annotated[list[str], Key(_ROWS, "A,B", "columns to leave out, such as all recorded after treatment began")] = []
+    factors: Annotated[list[str], Key(_ROWS, "A,B", "columns whose numbers are labels")] = []
+    where: Annotated[list[str], Key(_ROWS, "TEST", "keep the rows that meet, say, 'age >= 18'; may be repeated")] = []
+    max_missing: Annotated[float, Key(_ROWS, "SHARE", "drop covariates with more missing")] = 1.0
+    weights: Annotated[str | None, Key(_ROWS, "COL", "sampling weights; only their proportions matter")] = None
+    cluster: Annotated[str | None, Key(_ROWS, "COL", "rows that depend on each other, such as a hospital's patients")] = None
+    adjust_for_cluster: Annotated[bool, Key(_ROWS, None, "treat the cluster as a confounder too")] = False
+    id: Annotated[str | None, Key(_ROWS, "COL", "a column to copy into the table of effects")] = None
+
+    missing: Annotated[list[Label], Key(_FILE, "A,B", "further codes for missing values, as in --missing=-99,unknown")] = []
+    sheet: Annotated[str | None, Key(_FILE, "NAME", "the sheet, or the object in an R file")] = None
+    encoding: Annotated[str | None, Key(_FILE, "NAME", "if not UTF-8, UTF-16 or cp1252")] = None
+    decimal: Annotated[Literal[".", ","] | None, Key(_FILE, "MARK", "the decimal mark: . or ,")] = None
+
+    link: Annotated[str | None, Key(_MODEL, "NAME", f"the first is the default; {_LINK_HELP}")] = None
+    propensity: Annotated[float | None, Key(_MODEL, "P", "a randomised trial's chance of treatment")] = None
+    trees: Annotated[int, Key(_MODEL, "N", "default: 500", Step.FOREST)] = 500
+    seed: Annotated[int, Key(_MODEL, "N", "default: 0", Step.NUISANCES)] = 0
+    compare: Annotated[list[str], Key(_MODEL, "A,B", "also fit these methods of the paper, such as naive,robinson", Step.COMPARE)] = []
+
+    title: Annotated[str | None, Key(_REPORT, "TEXT", "the report's heading", Step.REPORT)] = None
+    source: Annotated[str | None, Key(_REPORT, "TEXT", "a sentence on where the data come from", Step.REPORT)] = None
+    arm_names: Annotated[list[str], Key(_REPORT, "A,B", "what to call the treated arm and the control arm", Step.REPORT)] = []
+    event_name: Annotated[str | None, Key(_REPORT, "WORD", "what to call the event, such as death", Step.REPORT)] = None
+    time_unit: Annotated[str | None, Key(_REPORT, "WORD", "such as days", Step.REPORT)] = None
+    horizon: Annotated[float | None, Key(_REPORT, "T", "the time for absolute effects", Step.FINDINGS)] = None
+    subgroups: Annotated[list[str], Key(_REPORT, "A,B", "covariates for the subgroup plot, best chosen beforehand")] = []
+    baseline: Annotated[str | None, Key(_REPORT, "COL", "an ordinal outcome's starting score, for an alluvial plot")] = None
+    exact_counts: Annotated[bool, Key(_REPORT, None, "show counts from 1 to 4 too, which may identify patients", Step.REPORT)] = False
+    # fmt: on
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise TableError(*dict.fromkeys(_type_problems(error, values))) from None
+        self.check()
 
     @property
     def roles(self) -> dict[str, str]:
@@ -88,72 +153,108 @@ class Settings:
         return list(dict.fromkeys([*names, *filter(None, [self.baseline])]))
 
     def in_use(self) -> dict[str, Any]:
-        """The settings that have a value, given or by default."""
-        values = asdict(self) | {"adjust_for_cluster": self.adjust_for_cluster or None}
-        values["max_missing"] = self.max_missing if self.max_missing < 1 else None
-        return {key: value for key, value in values.items() if value not in (None, [])}
+        """The settings that differ from their defaults, and the trees and the seed."""
+        return self.model_dump(exclude_defaults=True) | {"trees": self.trees, "seed": self.seed}
+
+    def read_by(self, step: Step) -> dict[str, Any]:
+        """The settings on which the result of `step` depends, without those at their defaults."""
+        given = self.model_dump(exclude_defaults=True)
+        return {name: value for name, value in given.items() if KEYS[name].step <= step}
 
     def check(self) -> None:
         """Raises TableError for settings that no table could satisfy."""
         if self.family not in FAMILIES:
-            raise TableError(f"The family {self.family!r} is none of {listing(FAMILIES, 9)}.")
-        problems = [*self._outcome_problems(), *self._role_problems()]
+            raise TableError(f"The family {self.family!r} is none of {listing(FAMILIES, 20)}.")
+        problems = [*self._outcome_problems(), *self._model_problems(), *self._role_problems()]
         problems += [
             f"The condition {text!r} should be like 'age >= 18' or 'stage != IV'."
             for text in self.where
             if not _CONDITION.fullmatch(text)
         ]
+        two_names = len(self.arm_names) == len(set(self.arm_names)) == 2
         ranges: list[tuple[str, str, bool]] = [
-            ("--propensity", "between 0 and 1", self.propensity is None or 0 < self.propensity < 1),
-            ("--max-missing", "from 0 to 1", 0 <= self.max_missing <= 1),
-            ("--trees", "from 50 to 10,000", 50 <= self.trees <= 10_000),
-            ("--seed", "from 0 to 2,000,000,000", 0 <= self.seed <= 2_000_000_000),
-            ("--horizon", "positive", self.horizon is None or self.horizon > 0),
-            ("--arm-names", "two names, treated first", len(set(self.arm_names)) in (0, 2)),
-            ("--censor-at", "positive", self.censor_at is None or self.censor_at > 0),
+            ("propensity", "between 0 and 1", self.propensity is None or 0 < self.propensity < 1),
+            ("max_missing", "from 0 to 1", 0 <= self.max_missing <= 1),
+            ("trees", "from 50 to 10,000", 50 <= self.trees <= 10_000),
+            ("seed", "from 0 to 2,000,000,000", 0 <= self.seed <= 2_000_000_000),
+            ("horizon", "positive", self.horizon is None or self.horizon > 0),
+            ("arm_names", "two names, treated first", not self.arm_names or two_names),
+            ("censor_at", "positive", self.censor_at is None or self.censor_at > 0),
         ]
-        problems += [f"{option} must be {span}." for option, span, holds in ranges if not holds]
+        problems += [f"{option(key)} must be {span}." for key, span, holds in ranges if not holds]
         if problems:
             raise TableError(*problems)
 
-    def _outcome_problems(self) -> list[str]:
-        family = self.family
+    def _outcome_problems(self) -> Iterator[str]:
+        family = FAMILIES[self.family]
         given = {role for role in self.roles if role in OUTCOME_ROLES} - {"entry", "cutoff"}
-        forms = {
-            "--outcome": ({"outcome"}, family not in ("weibull", "cox")),
-            "--time and --event": ({"time", "event"}, family in CENSORED_FAMILIES),
-            "--lower and --upper": ({"lower", "upper"}, family in ("weibull", "transformation")),
-        }
-        allowed = {words: roles for words, (roles, fits) in forms.items() if fits}
-        problems = []
-        if given not in allowed.values():
-            problems.append(f"The {family} family takes its outcome as {', or as '.join(allowed)}.")
+        if given not in map(set, family.forms):
+            forms = ", or as ".join(" and ".join(map(option, form)) for form in family.forms)
+            yield f"The {self.family} family takes its outcome as {forms}."
         applies = {
-            "entry": family in CENSORED_FAMILIES,
-            "cutoff": family in ("weibull", "transformation"),
-            "exposure": family == "poisson",
-            "levels": family == "ordinal",
-            "baseline": family == "ordinal",
-            "event_value": family == "binomial" or "event" in given,
+            "entry": family.takes_entry,
+            "cutoff": family.takes_cutoff,
+            "exposure": family.takes_exposure,
+            "levels": family.is_ordinal,
+            "baseline": family.is_ordinal,
+            "event_value": family.is_binary or "event" in given,
             "censor_at": "time" in given,
-            "horizon": family in CENSORED_FAMILIES,
+            "horizon": family.forms != (ONE_COLUMN,),
         }
-        return problems + [
-            f"--{key.replace('_', '-')} does not apply to this outcome of the {family} family."
-            for key, fits in applies.items()
-            if not fits and getattr(self, key) not in (None, [])
-        ]
+        for key, fits in applies.items():
+            if not fits and getattr(self, key) not in (None, []):
+                yield f"{option(key)} does not apply to this outcome of the {self.family} family."
 
-    def _role_problems(self) -> list[str]:
-        problems = []
+    def _model_problems(self) -> Iterator[str]:
+        family = FAMILIES[self.family]
+        if self.link is not None and self.link not in family.links:
+            yield f"The {self.family} family's --link is one of {listing(family.links, 20)}, not {self.link!r}."
+        if not self.compare:
+            return
+        from tauforest.learners.local import LocalForest  # slow to import, and seldom needed
+        from tauforest.learners.methods import METHODS
+
+        papers = [name for name, method in METHODS.items() if method.learner is LocalForest]
+        for name in self.compare:
+            if name not in papers:
+                yield f"--compare takes {listing(papers, 20)}, not {name!r}."
+            elif METHODS[name].gao and not family.has_arm_information:
+                yield f"--compare {name} is not defined for the {self.family} family."
+        if len(set(self.compare)) < len(self.compare):
+            yield "--compare names a method twice."
+
+    def _role_problems(self) -> Iterator[str]:
         taken: dict[str, str] = {}
         for role, name in self.roles.items():
             if name in taken and (taken[name], role) != ("cluster", "id"):
-                problems.append(f"Column {name!r} is given as both --{taken[name]} and --{role}.")
+                yield f"Column {name!r} is given as both --{taken[name]} and --{role}."
             taken.setdefault(name, role)
         for name in self.names("covariates"):
             if taken.get(name) not in (None, "cluster", "entry"):
-                problems.append(f"Column {name!r} is --{taken[name]}, so it cannot be a covariate.")
+                yield f"Column {name!r} is --{taken[name]}, so it cannot be a covariate."
         if self.adjust_for_cluster and not self.cluster:
-            problems.append("--adjust-for-cluster needs --cluster.")
-        return problems
+            yield "--adjust-for-cluster needs --cluster."
+
+
+#: Each setting's declaration, by name.
+KEYS: dict[str, Key] = {name: field.metadata[0] for name, field in Settings.model_fields.items()}
+
+
+def option(key: str) -> str:
+    """A key as the command spells it: "censor_at" is "--censor-at"."""
+    return "--" + key.replace("_", "-")
+
+
+def _type_problems(error: ValidationError, values: dict[str, Any]) -> Iterator[str]:
+    """A sentence for each key that is unknown, absent or of the wrong type."""
+    first_of_each_key = {str(detail["loc"][0]): detail for detail in reversed(error.errors())}
+    for key, detail in reversed(first_of_each_key.items()):
+        if detail["type"] == "extra_forbidden":
+            close = difflib.get_close_matches(key, KEYS, n=1)
+            hint = f" Did you mean {close[0]!r}?" if close else ""
+            yield f"There is no setting {key!r}.{hint}"
+        elif detail["type"] == "missing":
+            yield f"The setting {key!r} is required."
+        else:
+            reason = detail["msg"].replace("Input", "it", 1).replace("valid ", "")
+            yield f"{option(key)} cannot be {values[key]!r}: {reason}."
