@@ -4,9 +4,13 @@ Only entry points, the functions that Python calls, are cached. Each has one sig
 compiled on first use. numba does not notice an edit to a callee in another file, so the cache
 folder is named after a digest of all of the core's sources. It is named after the processor too,
 so that the nodes of a mixed cluster never write to one index.
+
+`_nrt` and the cache's classes are not in numba's public interface, so pyproject.toml bounds numba's
+version from above.
 """
 
 import hashlib
+import linecache
 import os
 import threading
 from collections.abc import Callable
@@ -19,14 +23,15 @@ import llvmlite.binding
 import numba
 import numba.extending
 import platformdirs
+from numba.core import caching
+from numba.core.registry import cpu_target
 
 # No fastmath: missing values and censoring need NaN and infinity.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 _INTERNAL: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _LOCK = threading.RLock()
-# numba's type stubs know neither `_nrt` nor CACHE_DIR.
+# numba's type stubs do not know `_nrt`.
 _njit: Any = numba.njit
-_config: Any = numba.config
 
 #: Written in LLVM's terms. Untyped, since callers leave out its first parameter.
 intrinsic: Any = numba.extending.intrinsic
@@ -49,8 +54,48 @@ def core_digest() -> str:
 def cache_folder() -> Path:
     """Where compiled code is kept: under NUMBA_CACHE_DIR, or else the user's cache folder."""
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("tauforest")
-    machine = numba.__version__ + llvmlite.binding.get_host_cpu_features().flatten()
+    features = llvmlite.binding.get_host_cpu_features().flatten()
+    machine = numba.__version__ + llvmlite.binding.get_host_cpu_name() + features
     return Path(root, f"{core_digest()}-{hashlib.sha256(machine.encode()).hexdigest()[:8]}")
+
+
+class _Locator(caching._CacheLocator):
+    """Always `cache_folder()`. numba's own locators pass over a folder that is read-only."""
+
+    def __init__(self, function: Any, file: str) -> None:
+        self._module, self._py_file = function.__module__, file
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder())
+
+    def get_source_stamp(self) -> str:
+        # An entry point that is defined outside the core is not in the folder's digest.
+        return hashlib.sha256("".join(linecache.getlines(self._py_file)).encode()).hexdigest()
+
+    def get_disambiguator(self) -> str:
+        return self._module
+
+    @classmethod
+    def from_function(cls, py_func: Any, py_file: str) -> "_Locator":
+        return cls(py_func, py_file)
+
+
+class _Storage(caching.CompileResultCacheImpl):
+    _locator_classes: Any = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):
+    """A cache that is read where it can be read, and written where it can be written."""
+
+    _impl_class = _Storage
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(OSError):
+            return super().load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
 
 
 class Entry:
@@ -65,17 +110,17 @@ class Entry:
         """numba's dispatcher, read from the disk cache if it is there."""
         with _LOCK:
             if self._compiled is None:
-                folder = cache_folder()
-                with suppress(OSError):
-                    folder.mkdir(parents=True, exist_ok=True)
-                # numba would fall back on a folder of its own choice, where code can go stale.
-                options = {"cache": os.access(folder, os.W_OK), "_nrt": self.allocates, **_OPTIONS}
-                previous, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
-                try:
-                    self._compiled = _njit(self.signature, **options)(self.function)
-                finally:
-                    _config.CACHE_DIR = previous
+                dispatcher = _njit(**_OPTIONS, _nrt=self.allocates)(self.function)
+                dispatcher._cache = _Cache(self.function)
+                dispatcher.compile(self.signature)
+                dispatcher.disable_compile()
+                self._compiled = dispatcher
         return self._compiled
+
+    def is_cached(self) -> bool:
+        """Does the disk cache hold this function?"""
+        found = _Cache(self.function).load_overload(self.signature, cpu_target.target_context)
+        return found is not None
 
     def __call__(self, *arguments: Any) -> Any:
         return self.compile()(*(a.compile() if isinstance(a, Entry) else a for a in arguments))

@@ -36,6 +36,7 @@ class Solver(NamedTuple):
 
 @allocating
 def new_solver(table: Floats, capacity: int, model: Model) -> Solver:
+    """Working memory for fitting the model to at most `capacity` rows."""
     q = model.start.size
     length = (capacity // WIDTH + 2) * WIDTH
     return Solver(

@@ -60,6 +60,7 @@ PARAMETERS, _PREVIOUS, _GRADIENT, _STEP, _DIAGONAL = range(5)
 
 @allocating
 def new_regression(terms: Terms, n: int, max_leaves: int) -> Regression:
+    """Working memory for `n` rows, the linear terms and at most `max_leaves` leaves."""
     q = terms.size
     return Regression(
         np.zeros((5, q + max_leaves)),
@@ -71,6 +72,7 @@ def new_regression(terms: Terms, n: int, max_leaves: int) -> Regression:
 
 @inline
 def linear_part(terms: Terms, row: int, vectors: Floats) -> float:
+    """One row's linear terms, times the parameters in `vectors`."""
     lanes = splat(0.0)
     for j in range(0, terms.dense.shape[1], WIDTH):
         lanes += load(terms.dense, row, j) * load(vectors, PARAMETERS, j)

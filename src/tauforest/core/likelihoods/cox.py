@@ -82,6 +82,7 @@ def _share(block: Floats, first: int, stop: int, efron: bool) -> None:
 def cox(
     block: Floats, m: int, constants: Floats, theta: Floats, gradient: Floats, hessian: Floats
 ) -> float:
+    """Minus the partial log-likelihood of the block's `m` rows, with its derivatives in tau."""
     ties, delayed, tau = int(constants[0]), constants[1] > 0, theta[0]
     loss = slope = tau_hessian = splat(0.0)
     for i in range(0, m, WIDTH):

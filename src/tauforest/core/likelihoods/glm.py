@@ -24,6 +24,7 @@ NORMAL, NORMAL_LOG, BINOMIAL_LOGIT, BINOMIAL_PROBIT, POISSON = range(5)
 def glm(
     block: Floats, m: int, constants: Floats, theta: Floats, gradient: Floats, hessian: Floats
 ) -> float:
+    """The loss of the block's `m` rows, with its derivatives in the intercept and tau."""
     kind, mu, tau = int(constants[0]), theta[0], theta[1]
     loss = g_mu = g_tau = h_mu = h_mixed = h_tau = splat(0.0)
     for i in range(0, m, WIDTH):

@@ -107,6 +107,7 @@ def _end_of_level(block: Floats, first: int, m: int) -> int:
 def ordinal(
     block: Floats, m: int, constants: Floats, theta: Floats, gradient: Floats, hessian: Floats
 ) -> float:
+    """The loss of `m` rows sorted by level, with its derivatives in the thresholds and tau."""
     link, t = int(constants[0]), theta.size - 1
     gradient[:] = 0.0
     hessian[:] = 0.0

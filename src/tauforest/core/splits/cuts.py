@@ -65,6 +65,7 @@ def _level(search: Search, c: int) -> Sums:
 
 @kernel
 def cut_numeric(data: Data, rows: Array, variable: int, smallest: int, search: Search) -> Split:
+    """The best cut of a numeric variable that leaves `smallest` rows on each side."""
     m, column, order, scores = rows.size, search.column, search.order, search.scores
     n_observed = read_column(data.x, rows, variable, column)
     sort_positions(data.ranks, rows, variable, search)
@@ -131,6 +132,7 @@ def _try_orderings(
 
 @kernel
 def cut_factor(data: Data, rows: Array, variable: int, smallest: int, search: Search) -> Split:
+    """The best division of a factor's levels that leaves `smallest` rows on each side."""
     m, missing = rows.size, (0.0, 0.0, 0.0, 0.0)
     if read_column(data.x, rows, variable, search.column) < m:
         for i in range(m):

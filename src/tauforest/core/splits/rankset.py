@@ -14,6 +14,8 @@ from tauforest.core.layout import Array
 
 
 class RankSet(NamedTuple):
+    """A bit for each rank in `words`, and a bit for each word in use in `summary`."""
+
     words: Array
     summary: Array
 
@@ -30,11 +32,13 @@ def lowest_bit(_: Any, word: Any) -> Any:
 
 @allocating
 def new_rank_set(n: int) -> RankSet:
+    """An empty set for ranks up to `n`."""
     return RankSet(np.zeros((n >> 6) + 1, np.int64), np.zeros((n >> 12) + 1, np.int64))
 
 
 @inline
 def insert(ranks: RankSet, rank: int) -> None:
+    """Add a rank to the set."""
     ranks.words[np.uint32(rank >> 6)] |= 1 << (rank & 63)
     ranks.summary[np.uint32(rank >> 12)] |= 1 << ((rank >> 6) & 63)
 

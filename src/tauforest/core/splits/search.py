@@ -41,6 +41,7 @@ class Split(NamedTuple):
 
 @allocating
 def new_search(data: Data) -> Search:
+    """Working memory for finding splits in these data."""
     n, p, n_levels = data.x.shape[0], data.n_levels.size, max(data.n_levels.max(), 1)
     length = (n // WIDTH + 2) * WIDTH
     return Search(
@@ -103,6 +104,7 @@ def sum_by_level(column: Floats, scores: Floats, m: int, search: Search) -> int:
 
 @kernel
 def clear_levels(n_present: int, search: Search) -> None:
+    """Reset the sums of the `n_present` levels that were in use."""
     for c in range(n_present):
         for k in range(N_SCORES + 1):
             search.level_sums[search.levels[c], k] = 0.0

@@ -53,6 +53,7 @@ class Grower(NamedTuple):
 
 @allocating
 def new_grower(data: Data, model: Model, options: TreeOptions) -> Grower:
+    """Working memory for growing one tree at a time."""
     n = data.x.shape[0]
     n_leaves = n // options.min_leaf + 1
     tree = Tree(

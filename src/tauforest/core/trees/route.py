@@ -19,6 +19,7 @@ from tauforest.core.layout import (
 
 @inline
 def tree_at(trees: Trees, t: int) -> Tree:
+    """Tree `t` of a forest, as views of the forest's arrays."""
     first, stop = trees.starts[t], trees.starts[t + 1]
     return Tree(
         trees.nodes[first[0] : stop[0]],
@@ -30,11 +31,13 @@ def tree_at(trees: Trees, t: int) -> Tree:
 
 @inline
 def has_bit(bits: Array, index: int) -> bool:
+    """Is this bit of a byte array set?"""
     return (bits[np.uint32(index >> 3)] >> (index & 7)) & 1 != 0
 
 
 @inline
 def goes_left(tree: Tree, node: int, value: float, is_factor: bool) -> bool:
+    """Does a row with this value go to the node's left child?"""
     if math.isnan(value):
         return tree.nodes[node, MISSING_LEFT] != 0
     if is_factor:
