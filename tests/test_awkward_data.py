@@ -54,5 +54,13 @@ def test_awkward_samples(kind, columns, n, method, weighted, seed):
     assert forest.subgroup_effects(np.arange(w.size) < 4).n.tolist() == [w.size - 4, 4]
     assert np.isfinite(forest.importance_).all()
     assert np.isfinite(forest.predict_outcomes(X)[1]).all(axis=None)
+    table = forest.predict_difference(X)
+    assert (table.lower <= table.estimate).all() and (table.estimate <= table.upper).all()
+    assert np.isfinite(forest.sensitivity().filter(regex="tau|difference")).all(axis=None)
     if kind[2] not in ("left", "interval", "cutoff"):
-        assert np.isfinite(forest.absolute_effects()).all(axis=None)
+        assert np.isfinite(forest.absolute_effects().loc[:, :"p_value"]).all(axis=None)
+        assert np.isfinite(forest.doubly_robust_scores()).all(axis=None)
+        assert np.isfinite(forest.ranking().curve).all(axis=None)
+        assert len(forest.risk_groups()) == 4
+        rule = forest.treatment_rule("higher")
+        assert np.isfinite(rule.value).all(axis=None) and "Treat" in str(rule)

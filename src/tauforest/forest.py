@@ -3,30 +3,35 @@
 import math
 import warnings
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
 from tauforest.checks import Floats, Integers
 from tauforest.core import newton
 from tauforest.core.layout import TEST_SCALE, TreeOptions
+from tauforest.decisions.fitted import Fitted, fit_nuisances, overlap_of
+from tauforest.decisions.patients import PatientQuestions
+from tauforest.decisions.population import read_labels
 from tauforest.errors import DataWarning, FitWarning, InputError
+from tauforest.families.base_model import BaseModel
 from tauforest.families.registry import families_with
-from tauforest.inference import absolute, effects
+from tauforest.inference import effects
+from tauforest.inference.conventions import refuse_outcome_metrics
 from tauforest.inference.estimate import Estimate, half_width
 from tauforest.inference.heterogeneity import Test, heterogeneity
 from tauforest.inference.importance import importance
-from tauforest.inference.outcomes import predicted_outcomes
+from tauforest.inference.missing import MissingOutcomes, read_with_gaps
+from tauforest.inference.outcomes import Prognosis
 from tauforest.inference.sensitivity import e_values
-from tauforest.inputs.overlap import find_overlap
+from tauforest.inputs.covariates import as_frame
 from tauforest.inputs.sample import Sample
 from tauforest.learners.ensemble import MAX_TREES, ForestOptions, with_limits
 from tauforest.learners.local import LocalForest
-from tauforest.learners.methods import METHODS, Method, complete_nuisances
+from tauforest.learners.methods import METHODS, Method, Nuisances
 from tauforest.learners.problem import Learner, Problem
 from tauforest.learners.stack import Stack
 from tauforest.storage.archive import write_record
@@ -36,12 +41,15 @@ from tauforest.threads import thread_count
 _MOST_GROUPS = 1000
 
 
-class ModelForest(BaseEstimator):
+class ModelForest(PatientQuestions):
     """Model-based forest for tau(x), the treatment's effect on the linear predictor.
 
     In every family tau > 0 means that treatment shifts the outcome up, so that a hazard ratio is
     exp(-tau). Intervals, averages and tests rest on the calibrated method. With one of the
     paper's methods it is fitted too, when it is first needed.
+
+    The methods here concern tau. Those on the outcome's own scale, such as `predict_difference`,
+    `absolute_effects` and `treatment_rule`, are inherited from the package `decisions`.
 
     Parameters
     ----------
@@ -82,9 +90,14 @@ class ModelForest(BaseEstimator):
     diagnostics_ : dict
         Counts of failed, unbounded and penalised fits.
     feature_names_in_ : ndarray of shape (p,)
+        The columns that `fit` was given, with any that it left out.
     record_ : ForestRecord
         All that was fitted, as a model file holds it.
     """
+
+    # With scikit-learn's metadata routing, a search hands the treatment to both methods.
+    __metadata_request__fit: ClassVar = {"treatment": True}
+    __metadata_request__score: ClassVar = {"treatment": True}
 
     def __init__(
         self,
@@ -126,6 +139,7 @@ class ModelForest(BaseEstimator):
         offset: Any = None,
         groups: Any = None,
         exposure: Any = None,
+        observed: Any = None,
     ) -> Self:
         """Fit the forest. Rows are matched by position.
 
@@ -149,6 +163,10 @@ class ModelForest(BaseEstimator):
             Clusters, which folds, subsamples and standard errors keep whole.
         exposure : array of shape (n,), optional
             The time at risk behind a count, not logged.
+        observed : array of shape (n,), optional
+            False for rows whose outcome is missing; `y` is ignored there. The other rows are
+            weighted to stand for them too, which assumes that outcomes are missing at random given
+            X and the treatment. Without it, a missing outcome is refused.
 
         Returns
         -------
@@ -159,10 +177,14 @@ class ModelForest(BaseEstimator):
         InputError
             If an argument or a setting cannot be used.
         """
-        sample = Sample.read(
+        seed = checks.seed(self.random_state)
+        sample, missing = read_with_gaps(
             X,
             y,
             treatment,
+            observed,
+            seed,
+            thread_count(self.n_jobs),
             family=self.family,
             link=self.link,
             sample_weight=sample_weight,
@@ -170,17 +192,30 @@ class ModelForest(BaseEstimator):
             exposure=exposure,
             ties=self.ties,
         )
-        return self.fit_sample(sample, propensity, offset)
+        return self._fit(sample, missing, list(as_frame(X)), propensity, offset, seed)
 
     def fit_sample(self, sample: Sample, propensity: Any = None, offset: Any = None) -> Self:
         """`fit`, for data that have been checked under this forest's family and link."""
+        seed = checks.seed(self.random_state)
+        return self._fit(sample, None, sample.encoding.names, propensity, offset, seed)
+
+    def _fit(
+        self,
+        sample: Sample,
+        missing: MissingOutcomes | None,
+        columns_given: list[str],
+        propensity: Any,
+        offset: Any,
+        seed: int,
+    ) -> Self:
         method = METHODS[checks.choice(self.method, "method", METHODS)]
-        options, n_threads = self._options(method, sample), thread_count(self.n_jobs)
+        options, n_threads = self._options(method, sample, seed), thread_count(self.n_jobs)
         if propensity is not None:
             propensity = checks.propensities(propensity, sample.n)
         if offset is not None:
             offset = checks.offsets(offset, sample.n) / sample.outcome.y_scale
-        nuisances = complete_nuisances(method, sample, propensity, offset, options.seed, n_threads)
+        given = Nuisances(propensity, offset)
+        nuisances = fit_nuisances(method, sample, missing, given, seed, n_threads)
         problem = Problem(sample, *method.columns(sample, *nuisances), options, n_threads)
         learner = method.learner.fit(problem)
         penalised = learner.penalised or problem.base_model().separates(sample.treated)
@@ -192,16 +227,18 @@ class ModelForest(BaseEstimator):
             eta_by_arm=nuisances.eta_by_arm,
             local=learner if isinstance(learner, LocalForest) else None,
             stack=learner if isinstance(learner, Stack) else None,
-            overlap=find_overlap(
-                sample.encoding.variables(sample.x), sample.treated, nuisances.propensity
-            ),
+            overlap=overlap_of(sample, missing, nuisances.propensity),
             diagnostics={
                 "node_fits": int(learner.node_fits.sum()),
                 "failed_node_fits": int(learner.node_fits[newton.FAILED]),
                 "unbounded_node_fits": int(learner.node_fits[newton.UNBOUNDED]),
                 "overall_fit_penalised": int(penalised),
             },
+            columns_given=columns_given,
+            missing=missing,
         )
+        if record.stack is not None:
+            record.prognosis = Prognosis.fit(sample, record.stack, seed)
         if record.overlap.findings:
             warnings.warn(str(record.overlap), DataWarning, stacklevel=3)
         if penalised:
@@ -218,8 +255,8 @@ class ModelForest(BaseEstimator):
         self.record_, self.scale_ = record, record.sample.outcome.family.scale
         self.propensity_, self.overlap_ = record.propensity, record.overlap
         self.diagnostics_ = record.diagnostics
-        self.feature_names_in_ = np.array(record.sample.encoding.names)
-        self.n_features_in_ = self.feature_names_in_.size
+        self._note_columns(record.columns_given or record.sample.encoding.names)
+        self._state = Fitted(record, 1)
         self._oob: Floats | None = None
         return self
 
@@ -240,8 +277,39 @@ class ModelForest(BaseEstimator):
         -------
         ndarray of shape (m,)
         """
+        refuse_outcome_metrics()
         x = self._sample.encoding.encode(X)
         return self._reported(*self._learner.effects(x, None, self._n_threads))
+
+    def score(self, X: Any, y: Any, treatment: Any = None) -> float:
+        """How well `predict(X)` fits other patients' outcomes, to compare settings by.
+
+        The nuisances are cross-fitted on these patients, so it is the loss of Nie and Wager (2021)
+        under the family's likelihood. A search must hand it the treatment, which takes
+        `sklearn.set_config(enable_metadata_routing=True)`.
+
+        Parameters
+        ----------
+        X, y, treatment
+            Patients who were not in the fit, as for `fit`.
+
+        Returns
+        -------
+        float
+            The log-likelihood per row, less that of their own best constant effect.
+        """
+        if treatment is None:
+            raise InputError(
+                "score needs the treatment. In a search, first call "
+                "sklearn.set_config(enable_metadata_routing=True)"
+            )
+        tau, (sample, _) = self.predict(X), self._second_cohort(X, y, treatment, None)
+        method, given = METHODS["calibrated"], Nuisances(None, None)
+        nuisances = fit_nuisances(method, sample, None, given, self._fitted.seed, self._n_threads)
+        offset, contrast = method.columns(sample, *nuisances)
+        base = BaseModel(sample.outcome, sample.weight)
+        ours = base.fit(offset + tau / sample.outcome.y_scale * contrast)
+        return (base.fit(offset, contrast).loss - ours.loss) / sample.n
 
     @property
     def oob_effect_(self) -> Floats:
@@ -293,32 +361,6 @@ class ModelForest(BaseEstimator):
         """
         return effects.overall(self._sample, self._stack, level)
 
-    def absolute_effects(self, horizon: float | None = None, level: float = 0.95) -> pd.DataFrame:
-        """Doubly robust differences in mean, risk or survival, over the rows with overlap.
-
-        Parameters
-        ----------
-        horizon : float, optional
-            The time for survival; by default that to which a fifth of each arm is followed.
-        level : float
-            The confidence level.
-
-        Returns
-        -------
-        DataFrame
-            A row per measure: `control`, `treated`, and the difference as `estimate`, `se`,
-            `lower`, `upper` and `p_value`.
-
-        Raises
-        ------
-        NotEstimable
-            With left or interval censoring, or right truncation.
-        """
-        stack, seed = self._stack, self.record_.options.seed
-        return absolute.absolute_effects(
-            self._sample, stack, self.overlap_.supported, horizon, level, seed
-        )
-
     def e_value(self, level: float = 0.95) -> tuple[float, float] | None:
         """E-values of the overall ratio and of its limit nearer to 1; None if it is no ratio."""
         return e_values(self._sample, self.average_effect(level))
@@ -361,10 +403,8 @@ class ModelForest(BaseEstimator):
         DataFrame
             A row per group: `n`, `estimate`, `se`, `lower`, `upper`, `p_value` and `penalised`.
         """
-        codes, names = pd.factorize(checks.column(labels, "labels", self._sample.n), sort=True)
-        if len(names) > _MOST_GROUPS:
-            raise InputError(f"labels has {len(names)} groups; the limit is {_MOST_GROUPS}")
-        return effects.by_group(self._sample, self._stack, codes, list(names), level)
+        codes, names = read_labels(labels, "labels", self._sample.n, _MOST_GROUPS)
+        return effects.by_group(self._sample, self._stack, codes, names, level)
 
     def benefit_groups(self, n_groups: int = 4, level: float = 0.95) -> pd.DataFrame:
         """`subgroup_effects` for `n_groups` groups from lowest to highest predicted tau.
@@ -372,36 +412,8 @@ class ModelForest(BaseEstimator):
         Each row's group is chosen by models of the other folds.
         """
         count = checks.check_integer(n_groups, "n_groups", 2, _MOST_GROUPS)
-        sample, stack = self._sample, self._stack
-        problem = Problem(
-            sample, stack.offset, stack.centred_treatment, self.record_.options, self._n_threads
-        )
-        codes = (effects.benefit_ranks(problem, stack) * count).astype(np.int64)
-        return effects.by_group(sample, stack, codes, range(1, count + 1), level)
-
-    def predict_outcomes(self, X: Any, times: Any = None) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Each row's outcome without and with treatment, whose contrast is `predict(X)`.
-
-        Parameters
-        ----------
-        X : data frame or array of shape (m, p)
-        times : array, optional
-            The times of a survival curve; by default the quartiles of follow-up.
-
-        Returns
-        -------
-        control, treated : DataFrames with m rows
-            The columns are the mean, the risk, the categories or the times.
-        """
-        sample = self._sample
-        if times is not None:
-            times = checks.numbers(np.atleast_1d(times), "times")
-        x, tau = sample.encoding.encode(X), self.predict(X) / sample.outcome.y_scale
-        seed = self.record_.options.seed
-        control, treated = predicted_outcomes(sample, self._stack, x, tau, times, seed)
-        if isinstance(X, pd.DataFrame):
-            control.index = treated.index = X.index
-        return control, treated
+        codes = (self._fitted.ranks * count).astype(np.int64)
+        return effects.by_group(self._sample, self._stack, codes, range(1, count + 1), level)
 
     @property
     def importance_(self) -> pd.Series:
@@ -409,9 +421,9 @@ class ModelForest(BaseEstimator):
 
         A covariate that only changes the prognosis scores near 0.
         """
-        return importance(self._sample, self._stack, self.record_.options.seed, self._n_threads)
+        return importance(self._sample, self._learner, self._fitted.seed, self._n_threads)
 
-    def _options(self, method: Method, sample: Sample) -> ForestOptions:
+    def _options(self, method: Method, sample: Sample, seed: int) -> ForestOptions:
         family = sample.outcome.family
         if method.gao and not family.has_arm_information:
             raise InputError(
@@ -429,7 +441,7 @@ class ModelForest(BaseEstimator):
             tree=with_limits(tree, self.min_samples_leaf, self.max_features, self.max_depth),
             n_trees=checks.check_integer(self.n_estimators, "n_estimators", 1, MAX_TREES),
             honest=bool(self.honest),
-            seed=checks.seed(self.random_state),
+            seed=seed,
         )
 
     @property
@@ -438,8 +450,7 @@ class ModelForest(BaseEstimator):
 
     @property
     def _sample(self) -> Sample:
-        check_is_fitted(self)
-        return self.record_.sample
+        return self._fitted.sample
 
     @property
     def _learner(self) -> Learner:
@@ -447,15 +458,7 @@ class ModelForest(BaseEstimator):
 
     @property
     def _stack(self) -> Stack:
-        """The calibrated model. After a paper's method it is fitted now, with what that lacked."""
-        sample, record, method = self._sample, self.record_, METHODS["calibrated"]
-        if record.stack is None:
-            given = record.propensity, record.eta_by_arm
-            options, n_threads = record.options, self._n_threads
-            nuisances = complete_nuisances(method, sample, *given, options.seed, n_threads)
-            columns = method.columns(sample, *nuisances)
-            record.stack = Stack.fit(Problem(sample, *columns, options, n_threads))
-        return record.stack
+        return self._fitted.stack
 
     def _reported(self, tau: Floats, status: Integers) -> Floats:
         """Effects on the caller's scale, with a warning if some are no plain estimates."""

@@ -1,172 +1,130 @@
-"""Doubly robust effects on the outcome's own scale: augmented inverse probability weighting."""
+"""Doubly robust effects on the outcome's own scale: overall, by group, and over time."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import optimize, stats
 
-from tauforest.checks import Flags, Floats
-from tauforest.errors import InputError, NotEstimable
-from tauforest.families.distribution import Distribution
-from tauforest.families.registry import read_outcome
-from tauforest.families.survival import Hazard, breslow
-from tauforest.inference.scores import Scores
-from tauforest.inputs.sample import Sample
-from tauforest.learners.additive import AdditiveFitter
-from tauforest.learners.stack import Stack
-from tauforest.threads import one_blas_thread
+from tauforest.checks import Floats, Integers
+from tauforest.inference.arm_scores import ArmScores
+from tauforest.inference.estimate import Estimate
+from tauforest.inputs.clusters import sandwich
 
-_THRESHOLDS = 9  # of an ordinal outcome, at most
-_INTERVALS = 100  # into which follow-up is cut
-
-#: A measure's name, each row's prediction under both arms, and the error of its own arm's.
-Measure = tuple[str, list[Floats], Floats]
+MOST_GROUPS = 100
 
 
-def absolute_effects(
-    sample: Sample, stack: Stack, rows: Flags, horizon: float | None, level: float, seed: int
+def absolute_effects(all_scores: Iterable[ArmScores], level: float) -> pd.DataFrame:
+    """A row for each measure: both arms, their difference, and who was seen in each arm."""
+    rows = {scores.measure.name: _row(scores, scores.effect(level)) for scores in all_scores}
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="measure"))
+
+
+def effects_by_group(
+    scores: ArmScores, codes: Integers, names: Sequence[Any], level: float
 ) -> pd.DataFrame:
-    """Both arms' mean outcomes and their difference, over these rows.
+    """A row for each group, with a test that all have the same difference.
 
-    See Robins, Rotnitzky and Zhao (1994). The inverse probabilities are scaled to average 1.
+    `codes` is (n,), and holds positions in `names`, or -1 for a row of no group.
     """
-    outcome, contrast = sample.outcome, stack.centred_treatment
-    propensity, own = sample.treated - contrast, stack.offset + stack.held_out * contrast
-    eta_by_arm = [stack.offset + stack.held_out * (arm - propensity) for arm in (0, 1)]
-    if not outcome.is_plainly_observed:
-        raise NotEstimable(
-            "absolute effects need an outcome that is fully observed, or right-censored times; "
-            "this one has left or interval censoring, or other truncation than delayed entry"
-        )
-    model = outcome.family.distribution(outcome, sample.weight, own)
-    if outcome.is_time:
-        measures = _survival(sample, model, eta_by_arm, own, _checked(horizon, sample), seed)
-    elif horizon is not None:
-        raise InputError(
-            f"horizon belongs to survival outcomes, not to this {outcome.family.name} one"
-        )
-    else:
-        measures = _uncensored(model, eta_by_arm, own)
-    weight, table = sample.weight * rows, {}
-    if not sample.treatment.has_all_arms(weight > 0):
-        raise NotEstimable("the rows with overlap do not hold both arms")
-    inverse = [(1 - sample.treated) / (1 - propensity), sample.treated / propensity]
-    for name, predicted, error in measures:
-        control, treated = (
-            p + error * w / np.average(w, weights=weight)
-            for p, w in zip(predicted, inverse, strict=True)
-        )
-        means = [np.average(values, weights=weight) for values in (control, treated)]
-        difference = Scores.of_values(treated - control, weight, sample.cluster).mean(level)
-        table[name] = {"control": means[0], "treated": means[1]} | difference.row()
-    return pd.DataFrame.from_dict(table, orient="index").rename_axis("measure")
+    rows, effects = [], {}
+    for k in range(len(names)):
+        group = scores.within(codes == k)
+        effect = group.effect(level)
+        rows.append(_row(group, effect))
+        if effect.se > 0:
+            effects[k] = effect
+    table = pd.DataFrame(rows, pd.Index(list(names), name="group"))
+    table["interaction_p_value"] = _interaction(scores, codes, effects)
+    return table.rename_axis(columns=scores.measure.name)
 
 
-def _uncensored(model: Distribution, eta_by_arm: list[Floats], own: Floats) -> Iterator[Measure]:
-    outcome = model.outcome
-    if outcome.levels is None:
-        name = outcome.family.mean_name
-        observed = outcome.values / (np.exp(outcome.shift) if outcome.family.takes_exposure else 1)
-        yield name, [model.mean(eta) for eta in eta_by_arm], observed - model.mean(own)
-        return
-    for k in np.unique(np.linspace(0, len(outcome.levels) - 2, _THRESHOLDS).round())[:, None]:
-        name = f"share with at least {outcome.levels[int(k[0]) + 1]}"
-        yield (
-            name,
-            [model.above(eta, k) for eta in eta_by_arm],
-            (outcome.values > k) - model.above(own, k),
-        )
+def quantile_groups(values: np.ndarray, weight: Floats, n_groups: int) -> Integers:
+    """(n,): codes from 0 for groups of equal weight, by rising value. Ties stay together."""
+    index = np.unique(values, return_inverse=True)[1]
+    mass = np.bincount(index, weight) / weight.sum()
+    middle = mass.cumsum() - mass / 2
+    return (middle * n_groups).astype(np.int64).clip(max=n_groups - 1)[index]
 
 
-def _checked(horizon: float | None, sample: Sample) -> float:
-    """By default, the time up to which a fifth of each arm is still followed."""
-    times = [sample.outcome.values[(sample.treated == arm) & sample.used] for arm in (0, 1)]
-    if horizon is None:
-        return float(min(np.quantile(t, 0.8, method="lower") for t in times))
-    last = min(t.max() for t in times)
-    if not 0 < horizon <= last:
-        raise InputError(
-            f"horizon must be positive and at most {last:g}, where one arm's follow-up ends"
-        )
-    return float(horizon)
+def survival_curves(all_scores: Iterable[ArmScores], level: float) -> pd.DataFrame:
+    """Per time, both arms' survival and the difference, each with pointwise limits.
 
-
-def _censoring(sample: Sample, seed: int) -> tuple[Hazard, Floats]:
-    """A Cox model of the censoring times: the baseline hazard and each row's relative risk."""
-    outcome = sample.outcome
-    censored, eta = outcome.cause == 0, np.zeros(sample.n)
-    if sample.weight @ censored >= 10:
-        entry = outcome.entry.clip(0)
-        reverse = read_outcome(
-            pd.DataFrame({"time": outcome.values, "event": censored, "entry": entry}), "cox"
-        )
-        contrast = sample.treatment.centred(sample.share_treated)
-        fitter = AdditiveFitter.prepare(replace(sample, outcome=reverse), eta, 1.0, contrast)
-        with one_blas_thread():
-            parts = fitter.fit(sample.used, seed).predict(sample.x)
-        eta = np.sum(parts * fitter.multipliers, axis=1)
-    risk = np.exp(eta.mean() - eta)
-    return breslow(outcome, sample.weight, risk, censoring=True), risk
-
-
-def _survival(
-    sample: Sample,
-    model: Distribution,
-    eta_by_arm: list[Floats],
-    own: Floats,
-    horizon: float,
-    seed: int,
-) -> Iterator[Measure]:
-    """The error of S(t | x) is minus S(t | x) times the integral of dM / P(at risk | x) up to t.
-
-    M is the martingale residual. Time is cut into intervals, so that memory stays linear.
+    An arm's curve and limits are replaced by the nearest falling ones within 0 and 1, as in
+    Westling, van der Laan and Carone (2020).
     """
-    outcome = model.outcome
-    time, entry = outcome.values, outcome.entry.clip(0)
-    event, (censoring, risk) = (
-        outcome.cause == 1,
-        _censoring(sample, seed),
-    )
-    quantiles = np.quantile(
-        time.clip(max=horizon), np.linspace(0, 1, _INTERVALS // 2), method="lower"
-    )
-    edges = np.unique([*np.linspace(0, horizon, _INTERVALS // 2), *quantiles])
-
-    def survival(eta: Floats, t: Any) -> Floats:
-        return model.above(eta, np.atleast_1d(t)).clip(1e-12)
-
-    at_entry = np.where(entry > 0, survival(own, entry), 1.0)
-    at_exit = survival(own, time)
-    integral, error, area_error = np.zeros((3, sample.n))
-    curves, areas, before = [np.ones(sample.n)] * 2, [np.zeros(sample.n)] * 2, np.ones(sample.n)
-    for first, last in zip([-1.0, *edges[:-1]], edges, strict=True):
-        after, width = survival(own, last), last - max(first, 0)
-        present = (time > first) & (entry <= last)
-        died = present & event & (time <= last)
-        # As in a life table: the risk up to the interval's end, or up to a censoring within it.
-        reached = np.where(died, after, np.maximum(after, at_exit))
-        residual = present * (died - 1 + reached / np.minimum(before, at_entry))
-        followed = np.exp(-risk * (censoring.at(first) + censoring.at(last, before=True)) / 2)
-        chance = (
-            after
-            * followed
-            * _entered(sample, present, before * np.exp(-risk * censoring.at(first)))
-        )
-        integral += residual / chance.clip(1e-3 * after)
-        previous, error = error, -after * integral
-        area_error += width * (previous + error) / 2
-        ends = [survival(eta, last) for eta in eta_by_arm]
-        areas = [area + width * (a + b) / 2 for area, a, b in zip(areas, curves, ends, strict=True)]
-        curves, before = ends, after
-    yield f"survival at {horizon:g}", curves, error
-    yield f"restricted mean survival to {horizon:g}", areas, area_error
+    rows = {}
+    for scores in all_scores:
+        control, treated = (scores.mean(arm, level, "survival") for arm in scores.values.T)
+        curves = {"control": control, "treated": treated, "difference": scores.effect(level)}
+        rows[scores.measure.horizon] = {
+            name + suffix: value
+            for name, curve in curves.items()
+            for suffix, value in zip(
+                ("", "_lower", "_upper"), (curve.estimate, curve.lower, curve.upper), strict=True
+            )
+        }
+    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="time"))
+    for name in table.columns[~table.columns.str.startswith("difference")]:
+        table[name] = optimize.isotonic_regression(table[name], increasing=False).x.clip(0, 1)
+    return table.rename_axis(columns="survival")
 
 
-def _entered(sample: Sample, present: Any, expected: Floats) -> Floats:
-    """Per row, its arm's number at risk over the number expected, which allows for late entry."""
-    arm = sample.treated.astype(int)
-    return (np.bincount(arm, sample.weight * present) / np.bincount(arm, sample.weight * expected))[
-        arm
-    ]
+def _row(scores: ArmScores, effect: Estimate) -> dict[str, float]:
+    control, treated = map(scores.average, scores.values.T)
+    row = {"control": control, "treated": treated} | effect.row()
+    if scores.measure.is_share:
+        row |= _number_needed(effect)
+    row["n_control"], row["n_treated"] = scores.seen.sum(axis=0)
+    if scores.events is not None:
+        row["events_control"], row["events_treated"] = scores.events @ scores.seen
+    return row
+
+
+def _number_needed(effect: Estimate) -> dict[str, float]:
+    """How many must be treated for one outcome to change, in the direction of the estimate.
+
+    If the data allow no effect, there is no upper limit (Altman 1998).
+    """
+    nearer, farther = np.sort(np.copysign(1, effect.estimate) * np.r_[effect.lower, effect.upper])
+    with np.errstate(divide="ignore"):
+        numbers = 1 / np.array([abs(effect.estimate), farther, np.maximum(nearer, 0)])
+    return dict(zip(("nnt", "nnt_lower", "nnt_upper"), numbers, strict=True))
+
+
+def _interaction(scores: ArmScores, codes: Integers, effects: dict[int, Estimate]) -> float:
+    """The p-value of Wald's test of equal effects, referred to Hotelling's distribution."""
+    count = len(effects) - 1
+    if count < 1:
+        return math.nan
+    estimates, errors, df = np.array([(e.estimate, e.se, e.df) for e in effects.values()]).T
+    total_df = scores.within(np.isin(codes, list(effects))).effect(0.95).df
+    if total_df < count:
+        return math.nan
+    # A small group's standard error is itself uncertain, beyond what `total_df` allows for.
+    errors = errors * np.sqrt(np.maximum(_t_variance(df) / _t_variance(total_df), 1))
+    covariance = _correlation(scores, codes, effects) * np.outer(errors, errors)
+    contrasts = np.diff(np.eye(count + 1), axis=0)
+    gaps = contrasts @ estimates
+    wald = gaps @ np.linalg.pinv(contrasts @ covariance @ contrasts.T, hermitian=True) @ gaps
+    spare = total_df - count + 1
+    return float(stats.f.sf(wald * spare / (total_df * count), count, spare))
+
+
+def _t_variance(df: Any) -> Floats:
+    return 1 + 2 / np.maximum(df - 2, 1)
+
+
+def _correlation(scores: ArmScores, codes: Integers, effects: dict[int, Estimate]) -> Floats:
+    """Of the groups' estimates. Only clusters that span groups make it other than 0."""
+    if np.bincount(scores.cluster).max() == 1:
+        return np.eye(len(effects))
+    columns = []
+    for k, effect in effects.items():
+        group = scores.within(codes == k)
+        columns.append(group.weight * (group.linearised(group.difference) - effect.estimate))
+    covariance = sandwich(np.column_stack(columns), scores.cluster)
+    spread = np.sqrt(covariance.diagonal())
+    return covariance / np.outer(spread, spread)

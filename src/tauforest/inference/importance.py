@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from tauforest.inputs.sample import Sample
-from tauforest.learners.stack import Stack
+from tauforest.learners.problem import Learner
 
 _ROWS = 2000
 
 
-def importance(sample: Sample, stack: Stack, seed: int, n_threads: int) -> pd.Series:
+def importance(sample: Sample, learner: Learner, seed: int, n_threads: int) -> pd.Series:
     """Per covariate, half the mean squared change in tau(x) when it is shuffled.
 
     That is Sobol's total effect, by the estimator of Jansen (1999).
@@ -17,10 +17,12 @@ def importance(sample: Sample, stack: Stack, seed: int, n_threads: int) -> pd.Se
     random = np.random.default_rng(seed)
     rows = random.choice(sample.n, _ROWS, p=sample.weight / sample.weight.sum())
     x, variances = sample.x[rows], []
-    tau = stack.predict(x, rows, n_threads)
+    tau = learner.effects(x, rows, n_threads)[0]
     for j in range(x.shape[1]):
         shuffled = x.copy()
         shuffled[:, j] = random.permutation(x[:, j])
-        variances.append(np.mean((stack.predict(shuffled, rows, n_threads) - tau) ** 2) / 2)
+        change = learner.effects(shuffled, rows, n_threads)[0] - tau
+        known = ~np.isnan(change)  # a paper's method can lack an estimate
+        variances.append(np.sum(change[known] ** 2) / (2 * max(known.sum(), 1)))
     index = pd.Index(sample.encoding.names, name="variable")
     return pd.Series(variances, index, name="importance") * sample.outcome.y_scale**2

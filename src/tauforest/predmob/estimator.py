@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
@@ -19,8 +18,9 @@ from tauforest.core.trees import importance
 from tauforest.core.trees.palm import mean_leaf_effect
 from tauforest.errors import DataWarning, InputError
 from tauforest.families.scales import EffectScale
+from tauforest.inference.conventions import EffectEstimator, refuse_outcome_metrics
 from tauforest.inputs.balance import balance
-from tauforest.inputs.covariates import Encoding
+from tauforest.inputs.covariates import Encoding, as_frame
 from tauforest.inputs.overlap import find_overlap
 from tauforest.learners.ensemble import MAX_TREES, tree_seeds, with_limits
 from tauforest.predmob.adjustment import ADJUSTMENTS, DISTANCES, weigh
@@ -37,7 +37,7 @@ _TOLERATED_AT_LIMIT = 0.05  # share of the leaves, before a warning
 _DEPENDENCE_ROWS, _DEPENDENCE_POINTS = 1000, 40
 
 
-class PredMOB(BaseEstimator):
+class PredMOB(EffectEstimator):
     """Ranks variables by how much they modify a treatment's effect, and tests which really do.
 
     This is predMOB (Krzykalla, Benner and Kopp-Schneider 2020), with their adjustments for
@@ -95,8 +95,6 @@ class PredMOB(BaseEstimator):
     y_scale_: float
     scale_: EffectScale
     diagnostics_: dict[str, int]
-    feature_names_in_: np.ndarray
-    n_features_in_: int
     _settings: dict[str, Any]
 
     def __init__(
@@ -163,6 +161,7 @@ class PredMOB(BaseEstimator):
             self.family, X, y, treatment, confounders, sample_weight, groups, propensity, offset
         )
         self.fit_problem(problem)
+        self._note_columns(list(as_frame(X)))
         sample, drawn = problem.sample, self.weights_ > 0
         self.oob_effect_ = np.empty(sample.n)
         oob = mean_leaf_effect(self.trees_, self.n_levels_, sample.x[drawn], True)
@@ -223,8 +222,7 @@ class PredMOB(BaseEstimator):
         self.trees_, self.encoding_, self.y_scale_ = trees, sample.encoding, outcome.y_scale
         self.n_levels_, self.scale_ = variable_kinds(problem), outcome.family.scale
         self.weights_, self.propensity_ = weighting.weights, weighting.propensity
-        self.feature_names_in_ = np.array(sample.encoding.names)
-        self.n_features_in_ = len(sample.encoding.names)
+        self._note_columns(sample.encoding.names)
         return self
 
     def _tree_options(self) -> TreeOptions:
@@ -252,6 +250,7 @@ class PredMOB(BaseEstimator):
     def predict(self, X: Any) -> Floats:
         """Shape (m,): the effects of the m rows of X. For the training rows see `oob_effect_`."""
         check_is_fitted(self)
+        refuse_outcome_metrics()
         return self._effects(self.encoding_.encode(X))
 
     def predictive_effects(self, X: Any) -> pd.Series:
@@ -302,6 +301,7 @@ class PredMOB(BaseEstimator):
             balance=self.balance_,
             overlap=self.overlap_,
             diagnostics=self.diagnostics_,
+            columns_given=self.feature_names_in_.tolist(),
         )
         write_record(record, path)
 
@@ -314,6 +314,5 @@ class PredMOB(BaseEstimator):
         self.oob_effect_, self.importance_ = record.oob_effect, record.importance
         self.balance_, self.overlap_ = record.balance, record.overlap
         self.diagnostics_ = record.diagnostics
-        self.feature_names_in_ = np.array(record.encoding.names)
-        self.n_features_in_ = self.feature_names_in_.size
+        self._note_columns(record.columns_given or record.encoding.names)
         return self

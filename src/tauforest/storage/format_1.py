@@ -69,6 +69,7 @@ def _forest(old: Plain) -> Plain:
         "local": learner | {"outcome": _outcome(learner["outcome"])} if is_local else None,
         "stack": stack and _stack(stack),
         "origin": old.get("table_"),
+        "of_format_1": True,
     }
 
 

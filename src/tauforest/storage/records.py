@@ -12,6 +12,8 @@ import pandas as pd
 from tauforest.checks import Floats, Integers
 from tauforest.core.layout import Trees
 from tauforest.families.scales import EffectScale
+from tauforest.inference.missing import MissingOutcomes
+from tauforest.inference.outcomes import Prognosis
 from tauforest.inputs.covariates import Encoding
 from tauforest.inputs.overlap import Overlap
 from tauforest.inputs.sample import Sample
@@ -29,9 +31,12 @@ class TableOrigin:
     ranges: dict[str, list[float]]  # each numeric covariate's least and greatest value
 
 
-@dataclass
+@dataclass(repr=False)  # a displayed estimator must not print its patients
 class ForestRecord:
-    """A fitted `ModelForest`. A paper's method has `local`, and gets `stack` when it is asked."""
+    """A fitted `ModelForest`. A paper's method has `local`, and gets `stack` when it is asked.
+
+    `prognosis` comes with the stack, and `censoring_risk` with the first question that needs it.
+    """
 
     settings: dict[str, Any]  # the estimator's parameters
     sample: Sample
@@ -43,6 +48,11 @@ class ForestRecord:
     overlap: Overlap
     diagnostics: dict[str, int]
     origin: TableOrigin | None = None
+    columns_given: list[str] | None = None  # with those that were left out; format 1 lacks them
+    missing: MissingOutcomes | None = None
+    prognosis: Prognosis | None = None
+    censoring_risk: Floats | None = None  # (n,)
+    of_format_1: bool = False  # if so, its prognosis is fitted as that format's release did
 
 
 @dataclass
@@ -62,6 +72,7 @@ class PredMOBRecord:
     balance: pd.DataFrame
     overlap: Overlap
     diagnostics: dict[str, int]
+    columns_given: list[str] | None = None  # as for `ForestRecord`
 
 
 Record = ForestRecord | PredMOBRecord

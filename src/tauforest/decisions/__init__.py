@@ -1,0 +1,1 @@
+"""Who benefits, by how much, and whom to treat."""

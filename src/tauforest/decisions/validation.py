@@ -1,0 +1,145 @@
+"""A fitted model against a second cohort, whose confounding is adjusted for afresh."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from tauforest.checks import Floats, Integers
+from tauforest.decisions.fitted import fit_nuisances, overlap_of
+from tauforest.decisions.ranking import Ranking, calibration_slope, judge_ranking
+from tauforest.decisions.rule import rule_value
+from tauforest.errors import InputError
+from tauforest.inference.absolute import quantile_groups
+from tauforest.inference.arm_scores import Adjustment, ArmScores, check_plainly_observed
+from tauforest.inference.estimate import Estimate, estimate_table
+from tauforest.inference.measures import Measure, choose_measure, default_horizon
+from tauforest.inference.missing import MissingOutcomes
+from tauforest.inference.survival_errors import censoring_risk
+from tauforest.inputs.balance import balance
+from tauforest.inputs.overlap import Overlap
+from tauforest.inputs.sample import Sample
+from tauforest.learners.methods import METHODS, Nuisances
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Validation(Ranking):
+    """A `Ranking` of a second cohort's patients with overlap, and the following.
+
+    Attributes
+    ----------
+    effect : Estimate
+        That cohort's own doubly robust difference.
+    risk_slope, risk_error : Estimate
+        `calibration_slope` and `calibration_error` for the outcome without treatment.
+    risk_groups : DataFrame
+        By rising predicted outcome without treatment: `n`, the mean `predicted`, and the observed
+        as `estimate`, `se`, `lower` and `upper`.
+    case_mix : DataFrame
+        A row per covariate or level: the mean or share in `development` and in `validation`, and
+        their `standardised_difference`.
+    rule_value : DataFrame or None
+        `TreatmentRule.value` in this cohort, if a rule was given.
+    overlap : Overlap
+        Which of this cohort's rows have counterparts in the other arm.
+    """
+
+    effect: Estimate
+    risk_slope: Estimate
+    risk_error: Estimate
+    risk_groups: pd.DataFrame
+    case_mix: pd.DataFrame
+    rule_value: pd.DataFrame | None
+    overlap: Overlap
+
+    def __repr__(self) -> str:
+        more = map(repr, (self.effect, self.risk_slope, self.risk_error))
+        return "\n  ".join([f"Validation in a second cohort. {super().__repr__()}", *more])
+
+
+def shared_measure(
+    first: Sample, second: Sample, horizon: float | None, at_least: object
+) -> tuple[Measure, Measure]:
+    """One measure as each cohort's outcome needs it. A default horizon suits both."""
+    if first.outcome.is_time != second.outcome.is_time:
+        raise InputError("y must have the form that it had in fit: times in both, or in neither")
+    if first.outcome.is_time and horizon is None:
+        horizon = min(default_horizon(first), default_horizon(second))
+    measure = choose_measure(first, horizon, at_least)
+    theirs = choose_measure(second, measure.horizon, measure.at_least)
+    return measure, replace(measure, threshold=theirs.threshold)
+
+
+def own_adjustment(
+    sample: Sample,
+    missing: MissingOutcomes | None,
+    propensity: Floats | None,
+    seed: int,
+    n_threads: int,
+) -> tuple[Adjustment, Overlap]:
+    """Cross-fit a cohort's nuisances, with no model of how its effect varies beside them."""
+    check_plainly_observed(sample)
+    given = Nuisances(propensity, None)
+    chance, eta = fit_nuisances(METHODS["calibrated"], sample, missing, given, seed, n_threads)
+    assert chance is not None and eta is not None  # the calibrated method needs both
+    risk = censoring_risk(sample, seed, n_threads) if sample.outcome.is_time else None
+    overlap, by_arm = overlap_of(sample, missing, chance), np.column_stack([1 - chance, chance])
+    return Adjustment(sample, missing, by_arm, eta, risk, overlap.supported), overlap
+
+
+def judge_model(
+    scores: ArmScores,
+    predicted: Floats,
+    arms: Integers | None,
+    case_mix: pd.DataFrame,
+    overlap: Overlap,
+    better: str | None,
+    n_groups: int,
+    level: float,
+) -> Validation:
+    """Judge the `predicted` outcomes (n, arms), and the `arms` (n,) that a rule gives, if any."""
+    ranking = judge_ranking(scores, predicted[:, 1] - predicted[:, 0], better, n_groups, level)
+    observed, expected = scores.values[:, 0], predicted[:, 0]
+    name = f"{scores.measure.name} without treatment"
+    codes = quantile_groups(expected, scores.weight, n_groups)
+    groups = {k + 1: scores.within(codes == k) for k in range(n_groups)}
+    table = estimate_table({k: g.mean(observed, level, name) for k, g in groups.items()}, "group")
+    table.insert(0, "n", [group.seen.sum() for group in groups.values()])
+    table.insert(1, "predicted", [group.average(expected) for group in groups.values()])
+    return Validation(
+        **vars(ranking),
+        effect=scores.effect(level),
+        risk_slope=calibration_slope(scores, observed, expected, level, name),
+        risk_error=scores.mean(observed - expected, level, f"observed less predicted {name}"),
+        risk_groups=table.drop(columns="p_value").rename_axis(columns=name),
+        case_mix=case_mix,
+        rule_value=None if arms is None else rule_value(scores, arms, level),
+        overlap=overlap,
+    )
+
+
+def case_mix(first: Sample, x: Floats, weight: Floats) -> pd.DataFrame:
+    """Compare the rows `x` (m, p), encoded as `first` is and weighted by `weight`, with `first`."""
+    variables = first.encoding.variables(np.vstack([first.x, x]))
+    weights, is_second = np.append(first.weight, weight), np.repeat([0.0, 1.0], [first.n, len(x)])
+    terms: dict[str, Floats] = {}
+    for variable in variables:
+        if variable.is_factor:
+            codes, levels = variable.codes(), enumerate(variable.level_names())
+            terms |= {
+                f"{variable.name}: {name}": _mean(codes == k, weights, is_second)
+                for k, name in levels
+            }
+        else:
+            terms[variable.name] = _mean(variable.values, weights, is_second)
+        terms[f"{variable.name}: missing"] = _mean(np.isnan(variable.values), weights, is_second)
+    differences = balance(variables, is_second, weights, weights)["before"]
+    table = pd.DataFrame.from_dict(terms, "index", columns=["development", "validation"])
+    return table.reindex(differences.index).assign(standardised_difference=differences.to_numpy())
+
+
+def _mean(values: np.ndarray, weight: Floats, is_second: Floats) -> Floats:
+    """In each of the two cohorts, over the values that are not missing."""
+    cohort, weight = is_second.astype(int), weight * ~np.isnan(values)
+    with np.errstate(invalid="ignore"):  # a covariate may be missing in a whole cohort
+        return np.bincount(cohort, weight * np.nan_to_num(values)) / np.bincount(cohort, weight)

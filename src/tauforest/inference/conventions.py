@@ -1,0 +1,44 @@
+"""Where an estimator of effects must differ from scikit-learn's base class."""
+
+import traceback
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from tauforest.errors import InputError
+
+
+class EffectEstimator(BaseEstimator):
+    """An estimator whose `predict` gives a treatment's effect, and not the outcome."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        tags.target_tags.required = True
+        return tags
+
+    def __dir__(self) -> list[str]:
+        # To display an estimator, scikit-learn reads all that is listed here. Properties are
+        # left out, because they compute their answers.
+        kind = type(self)
+        return [n for n in object.__dir__(self) if not isinstance(getattr(kind, n, 0), property)]
+
+    def _note_columns(self, names: list[str]) -> None:
+        """The columns that `fit` was given, with any that it left out."""
+        self.feature_names_in_, self.n_features_in_ = np.array(names, object), len(names)
+
+
+def refuse_outcome_metrics() -> None:
+    """Raises InputError if one of scikit-learn's metric scorers is asking for predictions.
+
+    It would compare tau with y. scikit-learn has no tag by which an estimator can decline, so the
+    scorer is recognised among the callers. A scoring function of the user's own is not affected.
+    """
+    for frame, _ in traceback.walk_stack(None):
+        caller = frame.f_globals.get("__name__"), frame.f_code.co_name
+        if caller == ("sklearn.metrics._scorer", "_cached_call"):
+            raise InputError(
+                "predict gives the treatment's effect, so a metric cannot compare it with y. "
+                "Leave out `scoring` to use ModelForest.score, or give a function of your own"
+            )

@@ -1,0 +1,120 @@
+"""The outcome's own scale: a mean, a risk, a rate, survival at a time, or a share of grades."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tauforest import checks
+from tauforest.checks import Floats
+from tauforest.errors import InputError
+from tauforest.families.distribution import Distribution
+from tauforest.families.scales import EffectScale
+from tauforest.inputs.sample import Sample
+
+_THRESHOLDS = 9  # of an ordinal outcome that are shown by default, at most
+_MOST_HORIZONS = 1000
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One number that sums up an outcome's distribution. A higher outcome makes it larger.
+
+    Attributes
+    ----------
+    name : str
+        Such as "risk" or "survival at 60".
+    is_share : bool
+        Is it a probability?
+    threshold : float or None
+        If given, the measure is P(Y > threshold), and otherwise the mean.
+    horizon, at_least
+        The time, or the ordinal level, by which a user asks for it.
+    """
+
+    name: str
+    is_share: bool
+    threshold: float | None = None
+    horizon: float | None = None
+    at_least: Any = None
+
+    @property
+    def difference(self) -> EffectScale:
+        """The scale of treated less control."""
+        return EffectScale(f"difference in {self.name}", False)
+
+    def predicted(self, model: Distribution, eta: Floats) -> Floats:
+        """The measure at each of the linear predictors `eta` (m,)."""
+        if self.threshold is None:
+            return model.mean(eta)
+        return model.above(eta, np.array([self.threshold]))
+
+
+def choose_measures(sample: Sample, horizon: Any = None, at_least: Any = None) -> list[Measure]:
+    """The measures for these times or ordinal levels, each one value or a list, in rising order."""
+    outcome, family = sample.outcome, sample.outcome.family
+    if horizon is not None and not outcome.is_time:
+        raise InputError(f"horizon belongs to survival outcomes, not to this {family.name} one")
+    if at_least is not None and outcome.levels is None:
+        raise InputError(f"at_least belongs to ordinal outcomes, not to this {family.name} one")
+    if outcome.is_time:
+        return [Measure(f"survival at {t:g}", True, t, t) for t in _horizons(sample, horizon)]
+    if outcome.levels is None:
+        return [Measure(family.mean_name, family.is_binary)]
+    upper = outcome.levels[1:]
+    positions = np.linspace(0, len(upper) - 1, _THRESHOLDS).round().astype(int).tolist()
+    if at_least is not None:
+        asked = [checks.plain_label(level) for level in np.ravel(np.array(at_least, object))]
+        if not asked or any(level not in upper for level in asked):
+            raise InputError(
+                f"at_least must be a level above the lowest, from {upper[0]!r} to {upper[-1]!r}, "
+                f"not {at_least!r}"
+            )
+        positions = [upper.index(level) for level in asked]
+    return [
+        Measure(f"share with at least {upper[k]}", True, float(k), at_least=upper[k])
+        for k in sorted(set(positions))
+    ]
+
+
+def choose_measure(sample: Sample, horizon: Any = None, at_least: Any = None) -> Measure:
+    """One measure. An ordinal outcome is by default cut where the shares are nearest to a half."""
+    outcome = sample.outcome
+    if outcome.levels is not None and at_least is None:
+        shares = np.bincount(outcome.values.astype(int), sample.weight, len(outcome.levels))
+        below = shares.cumsum()[:-1] / shares.sum()
+        at_least = outcome.levels[int(np.abs(below - 0.5).argmin()) + 1]
+    measures = choose_measures(sample, horizon, at_least)
+    if len(measures) > 1:
+        raise InputError("this question takes one horizon or level, not several")
+    return measures[0]
+
+
+def follow_up(sample: Sample) -> Floats:
+    """(n,): the last time at which each row was seen, or by which it had had its event."""
+    lower, upper = sample.outcome.intervals[:, :2].T
+    return np.where(np.isfinite(upper), upper, lower)
+
+
+def default_horizon(sample: Sample) -> float:
+    """The time up to which a fifth of each arm is still followed."""
+    return float(min(np.quantile(t, 0.8, method="lower") for t in _follow_up_by_arm(sample)))
+
+
+def _follow_up_by_arm(sample: Sample) -> list[Floats]:
+    times = follow_up(sample)
+    return [times[(arm == 1) & sample.used] for arm in sample.treatment.indicators.T]
+
+
+def _horizons(sample: Sample, horizon: Any) -> list[float]:
+    if horizon is None:
+        return [default_horizon(sample)]
+    horizons = np.unique(checks.numbers(np.atleast_1d(horizon), "horizon"))
+    if not 0 < horizons.size <= _MOST_HORIZONS:
+        raise InputError(f"horizon has {horizons.size} values; give 1 to {_MOST_HORIZONS}")
+    last = min(times.max() for times in _follow_up_by_arm(sample))
+    if not 0 < horizons[0] <= horizons[-1] <= last:
+        raise InputError(
+            f"horizon must be positive and at most {last:g}, where one arm's follow-up ends"
+        )
+    return horizons.tolist()

@@ -1,0 +1,81 @@
+"""Rows whose outcome is missing, allowed for by weighting the others.
+
+It is assumed that, among patients with the same covariates and treatment, whether the outcome was
+recorded says nothing about it (missing at random).
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from tauforest import checks
+from tauforest.checks import Floats
+from tauforest.errors import InputError
+from tauforest.families.registry import read_outcome
+from tauforest.inputs.covariates import as_frame
+from tauforest.inputs.leaks import leaks
+from tauforest.inputs.sample import Sample
+from tauforest.inputs.screening import screen_covariates
+from tauforest.learners.nuisances import cross_fit_outcome
+
+_LEAST_ROWS = 20  # with and without an outcome, for a model with covariates
+_LEAST_CHANCE = 0.05  # so that no patient stands for more than 20
+
+
+@dataclass(frozen=True)
+class MissingOutcomes:
+    """The cohort that a sample's rows stand for, when some of them have no outcome."""
+
+    weight: Floats  # (n,): the sampling weights of all rows
+    chance: Floats  # (n,): of an outcome being recorded, given covariates and treatment
+
+    @classmethod
+    def fit(cls, everyone: Sample, observed: Floats, seed: int, n_threads: int) -> Self:
+        """A cross-fitted logistic model of `observed` (n,), or with few gaps each arm's share."""
+        arm, weight = everyone.treatment.arm, everyone.weight
+        if np.bincount(observed[everyone.used].astype(int), minlength=2).min() < _LEAST_ROWS:
+            chance = (np.bincount(arm, weight * observed) / np.bincount(arm, weight))[arm]
+        else:
+            recorded = replace(everyone, outcome=read_outcome(observed, "binomial"))
+            chance = expit(cross_fit_outcome(recorded, seed, n_threads)[np.arange(arm.size), arm])
+        return cls(weight, chance.clip(_LEAST_CHANCE))
+
+
+def whole_cohort(sample: Sample, missing: MissingOutcomes | None) -> Sample:
+    """The sample with weight on all of its rows again. Its outcome must not be used."""
+    return sample if missing is None else replace(sample, weight=missing.weight)
+
+
+def read_with_gaps(
+    X: Any, y: Any, treatment: Any, observed: Any, seed: int, n_threads: int, **more: Any
+) -> tuple[Sample, MissingOutcomes | None]:
+    """`Sample.read`, where `y` counts only in the rows that `observed` flags; None flags all.
+
+    Every row stays in the sample. One without an outcome has weight 0 and another row's outcome
+    as a stand-in. The others' weights are divided by their chance of having an outcome.
+    """
+    n = len(as_frame(X))
+    flags = np.ones(n) if observed is None else checks.binary(observed, "observed", n)
+    if flags.all():
+        return Sample.read(X, y, treatment, **more), None
+    treated, rows = checks.binary(treatment, "treatment", n), np.flatnonzero(flags)
+    if np.unique(treated[rows]).size < 2:
+        raise InputError("observed must flag rows of both arms")
+    y = y if isinstance(y, pd.DataFrame) else checks.column(y, "y", n)
+    if len(y) != n:
+        raise InputError(f"y has length {len(y)}, but there are {n} rows")
+    X = screen_covariates(X, None, treated)
+    if problems := leaks(as_frame(X).iloc[rows], y.iloc[rows], treated[rows]):
+        raise InputError("\n".join(problems))
+
+    source = np.arange(n)
+    source[flags == 0] = np.resize(rows, n - rows.size)
+    if more.get("exposure") is not None:
+        more["exposure"] = checks.column(more["exposure"], "exposure", n).iloc[source]
+    everyone = Sample.build(X, y.iloc[source].reset_index(drop=True), treated, **more)
+    missing = MissingOutcomes.fit(everyone, flags, seed, n_threads)
+    weight = checks.weights(everyone.weight * flags / missing.chance, n)
+    return replace(everyone, weight=weight), missing

@@ -1,0 +1,127 @@
+"""How much each covariate tells about the outcome and about the treatment, beyond the others."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from tauforest.checks import Floats
+from tauforest.families.base_model import BaseModel, centred
+from tauforest.inference.outcomes import held_out_eta
+from tauforest.inputs.sample import Sample
+from tauforest.learners.stack import Stack
+from tauforest.learners.terms import Term
+from tauforest.threads import one_blas_thread
+
+_MOST_ROWS = 50_000
+_MOST_COLUMNS = 500
+_ROWS_PER_COLUMN = 4
+_RIDGE = 1e-8  # only so that copies of a covariate can be solved for
+
+
+@dataclass(frozen=True)
+class Strength:
+    """Per covariate, the variance that it alone explains, and the variance that all leave.
+
+    The outcome's variances are those of its linear predictor, on the internal scale.
+    """
+
+    names: list[str]
+    outcome: Floats  # (p,)
+    outcome_left: float
+    treatment: Floats  # (p,)
+    treatment_left: float
+
+    @classmethod
+    def measure(cls, sample: Sample, stack: Stack, seed: int) -> Self:
+        """By weighted least squares on the covariates' smooth terms.
+
+        The outcome enters as its working response: the prognosis plus one Newton step.
+        """
+        contrast = stack.centred_treatment
+        base = BaseModel(sample.outcome, sample.weight)
+        fit = base.fit(stack.offset + stack.held_out * contrast)
+        rows = np.random.default_rng(seed).permutation(np.flatnonzero(sample.used))[:_MOST_ROWS]
+        weight, information = sample.weight[rows], np.abs(fit.curvature[rows])
+        prognosis = centred(held_out_eta(sample, stack, sample.share_treated)[rows], information)
+        score, contrast = fit.score[rows], contrast[rows]
+        with one_blas_thread():
+            regressions = [
+                _Regression(information, information * prognosis + score, score),
+                _Regression(
+                    weight, weight * centred(sample.treated[rows], weight), weight * contrast
+                ),
+            ]
+            terms = _leading_terms(sample, rows, regressions)
+            outcome, treatment = np.zeros((2, sample.x.shape[1]))
+            outcome[list(terms)], treatment[list(terms)] = (
+                regression.explained(list(terms.values())) for regression in regressions
+            )
+        dispersion = np.sum(score**2 / weight) / information.sum()
+        outcome_left = float(dispersion * weight.sum() / information.sum())
+        treatment_left = float(np.average(contrast**2, weights=weight))
+        return cls(sample.encoding.names, outcome, outcome_left, treatment, treatment_left)
+
+    def table(self) -> pd.DataFrame:
+        """The partial R-squared values `outcome` and `treatment`, by falling sum."""
+        shares = {
+            "outcome": self.outcome / (self.outcome + self.outcome_left),
+            "treatment": self.treatment / (self.treatment + self.treatment_left),
+        }
+        table = pd.DataFrame(shares, pd.Index(self.names, name="variable"))
+        order = np.argsort(-table.sum(axis=1).to_numpy(), kind="stable")
+        return table.iloc[order].rename_axis(columns="partial R-squared")
+
+
+@dataclass(frozen=True)
+class _Regression:
+    """A weighted least-squares problem. All arrays are (m,), and the last two are weighted."""
+
+    weight: Floats
+    response: Floats
+    residual: Floats
+
+    @property
+    def chance(self) -> float:
+        """The variance that one column of pure noise explains."""
+        return float(np.sum(self.residual**2) / self.weight.sum() ** 2)
+
+    def explained(self, terms: list[Floats]) -> Floats:
+        """Per term (m, columns), the variance that is lost without it, less chance's share."""
+        if not terms:
+            return np.zeros(0)
+        matrix, total = centred(np.hstack(terms), self.weight), self.weight.sum()
+        gram = matrix.T @ (matrix * self.weight[:, None]) / total
+        inverse = np.linalg.inv(gram + _RIDGE * np.eye(len(gram)))
+        beta = inverse @ (matrix.T @ self.response) / total
+        is_free = 1 - _RIDGE * inverse.diagonal()  # sums to the degrees of freedom
+        ends = np.cumsum([term.shape[1] for term in terms])
+        lost = [
+            beta[own] @ np.linalg.solve(inverse[own, own], beta[own])
+            - is_free[own].sum() * self.chance
+            for own in map(slice, [0, *ends[:-1]], ends)
+        ]
+        return np.clip(lost, 0, None)
+
+
+def _leading_terms(
+    sample: Sample, rows: np.ndarray, regressions: list[_Regression]
+) -> dict[int, Floats]:
+    """Covariates' terms by position. If they are too many, those that explain most on their own."""
+    x, n_levels = sample.x[rows], sample.encoding.n_levels
+    learnt = {j: Term.learn(x[:, j], n_levels[j]) for j in range(x.shape[1])}
+    terms = {j: term for j, term in learnt.items() if term.kinds.size}
+    room = min(_MOST_COLUMNS, rows.size // _ROWS_PER_COLUMN)
+    order = list(terms)
+    if sum(term.kinds.size for term in terms.values()) > room:
+        alone = {
+            j: sum(r.explained([term.at(x[:, j])])[0] / (r.chance or 1) for r in regressions)
+            for j, term in terms.items()
+        }
+        order.sort(key=lambda j: -alone[j])
+    chosen = {}
+    for j in order:
+        if terms[j].kinds.size <= room:
+            chosen[j], room = terms[j].at(x[:, j]), room - terms[j].kinds.size
+    return chosen
