@@ -1,7 +1,9 @@
 """Checks of per-row arguments. Each returns a plain array or raises an InputError."""
 
+import itertools
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -25,8 +27,43 @@ def refuse(bad: Any, problem: str) -> None:
         raise InputError(f"{problem} in {count} {listed}, counting from 1)")
 
 
+def as_pandas(values: Any) -> Any:
+    """A data frame or series of any library as pandas has it. Anything else is left as it is."""
+    if isinstance(values, np.ndarray | pd.DataFrame | pd.Series):
+        return values
+    known = nw.from_native(values, pass_through=True, allow_series=True)
+    if isinstance(known, nw.Series):
+        return as_pandas(known.to_frame().to_native()).iloc[:, 0]
+    if isinstance(known, nw.DataFrame | nw.LazyFrame):
+        # Whole numbers with gaps must not become floats, which would round long ids.
+        return known.lazy().collect().to_arrow().to_pandas(integer_object_nulls=True)
+    return values
+
+
+def same_order(**arguments: Any) -> None:
+    """Refuse pandas arguments whose indexes show that their rows are not in the same order."""
+    indexed = [
+        (name, values.index)
+        for name, values in arguments.items()
+        if isinstance(values, pd.DataFrame | pd.Series)
+    ]
+    for (first, a), (second, b) in itertools.combinations(indexed, 2):
+        if len(a) != len(b) or a.nlevels != b.nlevels or a.equals(b):
+            continue
+        # 0, 1, 2, ... is what an array gets, so it says nothing unless the other has just those.
+        is_plain = any(index.equals(pd.RangeIndex(len(index))) for index in (a, b))
+        shared = min(a.isin(b).mean(), b.isin(a).mean())
+        if shared == 1 or (shared > 0.5 and not is_plain):
+            raise InputError(
+                f"{first} and {second} have index labels in common, but not in the same order, "
+                f"and rows are matched by position. Pass {second}.loc[{first}.index], or plain "
+                "arrays if the positions are right"
+            )
+
+
 def column(values: Any, name: str, n: int | None = None) -> pd.Series:
     """One value per row, by position."""
+    values = as_pandas(values)
     if np.ndim(values) == 2 and np.shape(values)[1] == 1:
         values = pd.DataFrame(values).iloc[:, 0]
     if np.ndim(values) != 1:
@@ -45,11 +82,13 @@ def plain(values: Any, ndim: int) -> Floats | None:
 
 
 def numbers(values: Any, name: str, n: int | None = None, open_ended: bool = False) -> Floats:
-    """Finite numbers; with `open_ended`, NaN and infinity pass too."""
+    """Finite numbers; with `open_ended`, NaN and infinity pass too. A duration counts in days."""
     if (clean := plain(values, 1)) is not None and n in (None, clean.size):
         return clean
     series = column(values, name, n)
-    if series.dtype.kind in "mMc":
+    if series.dtype.kind == "m":
+        series = series / pd.Timedelta(days=1)
+    if series.dtype.kind in "Mc":
         raise InputError(f"{name} must hold real numbers, not {series.dtype}")
     result = np.array(pd.to_numeric(series, errors="coerce").astype("float64"))
     refuse(np.isnan(result) & series.notna(), f"{name} is not a number")

@@ -1,9 +1,12 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 from made_up_tables import COVARIATES, registry
 
 from tauforest import DataWarning
+from tauforest.inputs.codes import stray_codes
 from tauforest.inputs.covariates import Encoding
 from tauforest.inputs.leaks import leaks
 from tauforest.inputs.overlap import find_overlap
@@ -105,3 +108,32 @@ def test_randomised_trials_seldom_show_a_gap():
     rng = np.random.default_rng(0)
     gaps = [overlap_of(X, rng.binomial(1, 0.2, len(X))).findings for _ in range(100)]
     assert sum(map(bool, gaps)) <= 4
+
+
+def test_long_tails_and_changes_are_seldom_taken_for_codes():
+    rng = np.random.default_rng(0)
+    stops = [
+        bool(stray_codes(x.astype(float).round()))
+        for centre, spread, n in itertools.product((-1, 0, 1, 3), (0.5, 1, 1.5), (60, 300, 2000))
+        for _ in range(30)
+        for x in (
+            rng.poisson(np.exp(rng.normal(centre, spread, n))),
+            rng.normal(centre, 2 * spread, n),
+            rng.normal(5 + centre, 2 * spread, n),
+        )
+    ]
+    assert np.mean(stops) < 0.003
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        (D["visits"], -9),
+        (D["visits"] // 2, -1),
+        (D["years"], -1),
+        (D["age"] % 5 + 1, -1),
+        (D["age"], 999),
+    ],
+)
+def test_codes_are_found_beside_counts_and_scales(values, code):
+    assert stray_codes(values.mask(D.index % 25 == 0, code).to_numpy(float)) == [code]

@@ -66,3 +66,23 @@ def cohort_of(frame, folder, **changes):
     """`frame` as a CSV file, read and checked."""
     frame.to_csv(folder / "table.csv", index=False)
     return prepare(settings_for(folder / "table.csv", **changes))
+
+
+def hospitals(n=1200, n_hospitals=40, seed=0):
+    """Hospitals that treat more often have better outcomes. The treatment does nothing."""
+    rng = np.random.default_rng(seed)
+    unit, habit = rng.integers(n_hospitals, size=n), rng.normal(size=n_hospitals)
+    return registry(n, seed)[COVARIATES].assign(
+        unit=unit + 1,
+        drug=rng.binomial(1, expit(habit[unit])),
+        score=(habit[unit] + rng.normal(size=n)).round(2),
+    )
+
+
+def visits(n=150, seed=0):
+    """Four rows for each patient, in any order, with the same covariates and a like outcome."""
+    rng = np.random.default_rng(seed)
+    patients = registry(n, seed)[[*COVARIATES, "drug", "score"]].rename_axis("patient_id")
+    rows = pd.concat([patients.assign(visit=k) for k in range(4)]).reset_index()
+    rows["score"] += rng.normal(0, 0.2, len(rows)).round(3)
+    return rows.sample(frac=1, random_state=seed, ignore_index=True)

@@ -170,17 +170,6 @@ def test_rows_with_a_missing_role_are_left_out_and_counted_by_arm(read):
     }
 
 
-def test_clusters_and_adjustment_for_them_are_different_settings(read):
-    frame = registry(600)
-    frame["hospital"] = frame.index % 6
-    frame["drug"] = np.random.default_rng(1).binomial(1, 0.2 + 0.6 * (frame["hospital"] < 3))
-    dependent = read(frame, cluster="hospital")
-    assert "hospital" not in dependent.X and "--adjust-for-cluster" in dependent.about.warnings[0]
-    both = read(frame, cluster="hospital", adjust_for_cluster=True)
-    assert both.X["hospital"].dtype == "category" and both.about.adjusts_for_cluster
-    assert list(both.groups) == list(dependent.groups) and not both.about.warnings
-
-
 @pytest.mark.parametrize("cell", ["<5", "26,1", "26 kg", "#DIV/0!"])
 def test_text_in_a_numeric_column_is_named(read, cell):
     with pytest.raises(TableError, match=f"'bmi' .*'{cell}' in row 3 "):
@@ -202,7 +191,8 @@ def test_labels_that_look_like_numbers_or_like_each_other_can_be_declared(read):
 
 
 def test_codes_for_missing_values_are_suspected_and_can_be_declared(read):
-    assert "--missing=-99" in read(changed(3, bmi=-99.0)).about.warnings[0]
+    with pytest.raises(TableError, match="--missing=bmi:-99"):
+        read(changed(3, bmi=-99.0))
     assert np.isnan(read(changed(3, bmi=-99.0), missing=["-99"]).X["bmi"][3])
 
 

@@ -91,8 +91,29 @@ def test_a_mark_that_may_separate_thousands_is_never_guessed(tmp_path):
         read_numbers(path, "a")
     assert read_numbers(path, "a", decimal=",") == [1234, 987]
     assert read_numbers(path, "a", decimal=".") == [1.234, 987]
-    path.write_text("a;b\n1.234;1,5\n987;2\n")
+    path.write_text("a;b\n1.234;2,1\n987;2\n")
     assert read_numbers(path, "a") == [1234, 987]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('a,b\n1.737,"1,3"\n1.090,"2,3"\n', [1.737, 1.09]),
+        ('a,b\n"1,234",26.1\n987,30.5\n', [1234, 987]),
+        ('a,b\n"1,234",1\n"2,000.5",2\n9.5,3\n', [1234, 2000.5, 9.5]),
+        ("a;b\n1.737;1,3\n1.090;2,3\n", None),
+        ("a;b;c\n1.737;26,1;0.5\n1.090;30,5;1\n", None),
+        ('a,b\n"1,234",1\n1.55,2\n', None),
+        ('a,b\n"1,3",1\n"2,3",2\n', None),
+    ],
+)
+def test_numbers_are_read_as_typed_or_not_at_all(text, expected, tmp_path):
+    (path := tmp_path / "t.csv").write_text(text)
+    if expected:
+        assert read_numbers(path, "a") == expected
+    else:
+        with pytest.raises(TableError, match="decimal mark is unclear"):
+            read_numbers(path, "a")
 
 
 @settings(derandomize=True, max_examples=25, deadline=None, database=None)
@@ -180,6 +201,28 @@ def test_files_that_r_wrote_keep_their_types(name):
     assert list(column["town"].fillna("?")) == ["Köln", "?", "Paris"]
     assert list(column["ok"].fillna("?")) == ["true", "?", "false"]
     assert column["day"][3] == pd.Timestamp("2021-03-04")
+
+
+def test_r_s_classes_are_read_from_a_workspace_with_a_model():
+    read = read_table(FILES / "classes.RData", ["dose"])
+    column = {name: cells.tidy(read, name) for name in read.frame}
+    np.testing.assert_array_equal(column["scaled"], [-1, 0, 0, 1])
+    np.testing.assert_array_equal(column["count"], [5, np.nan, 2, 0])
+    np.testing.assert_array_equal(column["score"], [12, np.nan, np.nan, 9])
+    assert list(column["group"].cat.codes) == [0, -1, 1, 0]
+    assert pd.isna(column["day"][1]) and column["day"][2] == pd.Timestamp("2021-03-04")
+    sex = cells.covariate(read, column["sex"], column["sex"])
+    assert list(sex.dropna()) == ["Woman", "Man", "Woman"]
+    assert read.column_labels == {"sex": "Sex at birth"}
+    assert list(read.unreadable) == ["surv", "nested"]
+
+
+def test_a_column_that_cannot_be_read_stops_only_if_it_is_named(tmp_path):
+    CLEAN.assign(codes=[[1, 2]] * len(CLEAN)).to_parquet(path := tmp_path / "t.parquet")
+    assert list(prepare(settings_for(path, covariates=[])).about.unused_columns) == ["codes"]
+    assert_reads_as_clean(path, exclude=["codes"])
+    with pytest.raises(TableError, match="cannot read the column 'codes'"):
+        prepare(settings_for(path, outcome="codes"))
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "parquet", "sav", "dta", "sas7bdat", "xpt", "rda"])

@@ -21,12 +21,26 @@ def exact(values: Floats) -> Floats:
     return np.column_stack([values, values, np.full((values.size, 2), [-np.inf, np.inf])])
 
 
+def as_columns(y: Any) -> Any:
+    """`y` with a structured array, or another library's data frame, as a pandas DataFrame.
+
+    scikit-survival's arrays have two fields of any name: whether the event was seen, and the time.
+    """
+    if not (isinstance(y, np.ndarray) and y.dtype.names):
+        return checks.as_pandas(y)
+    frame = pd.DataFrame(y)
+    kinds = [dtype.kind for dtype in frame.dtypes]
+    if len(kinds) == 2 and kinds.count("b") == 1:
+        frame.columns = pd.Index(["event" if kind == "b" else "time" for kind in kinds])
+    return frame
+
+
 def read_intervals(y: Any, n: int | None, times: bool) -> tuple[Floats, bool]:
     """The intervals in `y`, and whether they are times, for which a bound of 0 is an open end.
 
     Without `times`, a `lower`/`upper` outcome counts as times if no bound is negative.
     """
-    if not isinstance(y, pd.DataFrame):
+    if not isinstance(y := as_columns(y), pd.DataFrame):
         raise InputError(f"y must be a DataFrame with {_FORMS}")
     if set(y.columns) - {"entry", "cutoff"} not in ({"time", "event"}, {"lower", "upper"}):
         raise InputError(f"y must have {_FORMS}, but has {', '.join(map(str, y.columns))}")

@@ -6,16 +6,22 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 from tauforest import checks
 from tauforest.checks import Floats
 from tauforest.errors import InputError
 from tauforest.inputs.limits import MAX_COVARIATES, MAX_LEVELS, MAX_ROWS
 
+#: The column that a fit adds to X in order to adjust for its `groups`. New rows need not have it.
+GROUPS = "(groups)"
+
 
 def as_frame(X: Any) -> pd.DataFrame:
     """X with text column names; an array's columns are called x1, x2 and so on."""
-    if isinstance(X, pd.DataFrame):
+    if sparse.issparse(X):
+        raise InputError("X is a sparse matrix, which tauforest does not support: pass X.toarray()")
+    if isinstance(X := checks.as_pandas(X), pd.DataFrame):
         frame = X.set_axis([str(name) for name in X.columns], axis=1)
     elif np.ndim(X) == 2:
         frame = pd.DataFrame(X, copy=False)
@@ -27,22 +33,22 @@ def as_frame(X: Any) -> pd.DataFrame:
     return frame.infer_objects()
 
 
-def _label(value: Any) -> str:
-    """A level's name. 2 and 2.0 are one level, since a gap turns integers into floats."""
+def label_text(value: Any) -> str:
+    """A value as a label. 2 and 2.0 are one label, since a gap turns integers into floats."""
     whole = isinstance(value, float | np.floating) and float(value).is_integer()
     return str(int(value) if whole else value)
 
 
 def _levels(series: pd.Series) -> list[str] | None:
     if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
-        return [_label(value) for value in series.cat.categories]
+        return [label_text(value) for value in series.cat.categories]
     if series.dtype.kind in "biufcmM":
         return None
     present = series.dropna().unique()
     numeric = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
     if series.dtype == object and pd.api.types.infer_dtype(present) in numeric:
         return None
-    return sorted({_label(value) for value in present})
+    return sorted({label_text(value) for value in present})
 
 
 @dataclass(frozen=True)
@@ -82,17 +88,18 @@ class Encoding:
         )
 
     def encode(self, X: Any) -> Floats:
-        """A DataFrame's columns are matched by name, an array's by position."""
-        clean = checks.plain(X, 2)
+        """A data frame's columns are matched by name, an array's by position."""
+        clean = checks.plain(X := checks.as_pandas(X), 2)
         if clean is not None and self.levels == [None] * clean.shape[1]:
             return clean
         frame = as_frame(X)
         if not isinstance(X, pd.DataFrame):
-            if frame.shape[1] != len(self.names):
-                raise InputError(
-                    f"X has {frame.shape[1]} columns, but the model has {len(self.names)}"
-                )
-            frame.columns = pd.Index(self.names)
+            names = [name for name in self.names if name != GROUPS]
+            if frame.shape[1] != len(names):
+                raise InputError(f"X has {frame.shape[1]} columns, but the model has {len(names)}")
+            frame.columns = pd.Index(names)
+        if GROUPS in self.names and GROUPS not in frame:
+            frame = frame.assign(**{GROUPS: np.nan})
         if absent := [name for name in self.names if name not in frame]:
             raise InputError(f"X lacks the columns {', '.join(map(repr, absent))}")
         x = np.empty((len(frame), len(self.names)))
@@ -158,10 +165,10 @@ class Variable(NamedTuple):
 
 def _codes(series: pd.Series, name: str, labels: list[str]) -> Floats:
     codes, present = pd.factorize(series)
-    known = pd.Index(labels).get_indexer([_label(value) for value in present])
+    known = pd.Index(labels).get_indexer([label_text(value) for value in present])
     if (known < 0).any():
         first = int(np.argmax(known < 0))
         checks.refuse(
-            codes == first, f"column {name!r} has the unseen level {_label(present[first])!r}"
+            codes == first, f"column {name!r} has the unseen level {label_text(present[first])!r}"
         )
     return np.append(known, np.nan)[codes]

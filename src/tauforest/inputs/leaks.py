@@ -23,7 +23,8 @@ def leaks(X: pd.DataFrame, y: Any, treatment: np.ndarray) -> list[str]:
         if determines(values):
             problems.append(
                 f"Covariate {name!r} determines the treatment, so no treated and untreated "
-                "patients are alike. If it records the treatment (a dose, say), exclude it."
+                "patients are alike. If it records the treatment (a dose, say), exclude it. "
+                "If whole sites had one treatment, give it as the cluster instead."
             )
         elif any(copies(values) for copies in outcome_tests):
             problems.append(
@@ -38,6 +39,82 @@ def leaks(X: pd.DataFrame, y: Any, treatment: np.ndarray) -> list[str]:
     return problems
 
 
+def recorded_by_outcome(X: pd.DataFrame, y: Any) -> dict[Hashable, str]:
+    """A sentence for each covariate whose being recorded at all gives away much of the outcome.
+
+    A score taken in the second week is missing for those who died in the first, so adjusting for
+    its gaps adjusts for the outcome.
+    """
+    gaps = X.isna()
+    gaps = gaps.loc[:, (gaps.sum() >= MIN_ROWS_TO_JUDGE).to_numpy()]
+    found = {}
+    for contrast in _contrasts(y, len(X)) if gaps.shape[1] else ():
+        sides = [gaps.to_numpy()[rows] for rows in (contrast.first, contrast.second)]
+        missing = np.array([side.sum(axis=0) for side in sides])
+        sizes = np.array([[len(side)] for side in sides])
+        if sizes.min() < MIN_ROWS_TO_JUDGE:
+            continue
+        cells = np.array([missing, sizes - missing]) + 0.5
+        log_ratio = np.abs(np.diff(np.log(cells[0] / cells[1]), axis=0)[0])
+        is_clear = log_ratio > 4 * np.sqrt((1 / cells).sum(axis=(0, 1)))
+        is_wide = np.ptp(missing / sizes, axis=0) > 0.15
+        for j in np.flatnonzero(is_clear & is_wide & (log_ratio > np.log(contrast.odds_ratio))):
+            first, second = missing[:, j] / sizes[:, 0]
+            found[gaps.columns[j]] = (
+                f"Covariate {gaps.columns[j]!r} is missing in {first:.0%} of {contrast.words}, but "
+                f"in {second:.0%} of the others, as if it was recorded after treatment began."
+            )
+    return found
+
+
+class _Contrast(NamedTuple):
+    """Two sets of rows that fared differently, and the odds ratio of a gap that is too large."""
+
+    first: np.ndarray
+    second: np.ndarray
+    words: str
+    odds_ratio: float
+
+
+def _contrasts(y: Any, n: int) -> Iterator[_Contrast]:
+    columns = outcome_columns(y, n)
+    if "time" in columns and "event" in columns:
+        time, event = columns["time"], columns["event"] == 1
+        # Rows censored before the cut are on neither side: recent patients may well have more
+        # tests, and have had less time for an event.
+        for cut in np.nanquantile(time[event], [0.25, 0.5, 0.75]) if event.any() else ():
+            yield _Contrast(event & (time <= cut), time > cut, "the rows with an early event", 5)
+        yield _Contrast(event, ~event, "the rows with the event", 20)
+    elif columns:
+        outcome = next(iter(columns.values()))
+        levels = np.unique(outcome[np.isfinite(outcome)])
+        if len(levels) == 2:
+            yield _Contrast(outcome == levels[1], outcome == levels[0], "one outcome's rows", 5)
+        elif len(levels) > 2:
+            cut = min(np.median(outcome[np.isfinite(outcome)]), levels[-2])
+            yield _Contrast(outcome > cut, outcome <= cut, "the rows with a high outcome", 20)
+
+
+def outcome_columns(y: Any, n: int) -> dict[str, np.ndarray]:
+    """The outcome's columns as floats, by role. None of them if `y` does not have n rows."""
+    columns = {}
+    for role, column in _by_role(y).items():
+        if role == "event" and not types.is_numeric_dtype(column):
+            column = column.astype(str).str.strip().str.lower().isin(["1", "1.0", "yes", "true"])
+        elif isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+            column = column.cat.codes.where(column.notna())
+        if len(column) == n:
+            columns[role] = _Values.of(column).x
+    return columns
+
+
+def _by_role(y: Any) -> dict[str, pd.Series]:
+    if not isinstance(y, pd.DataFrame):
+        return {"outcome": pd.Series(y)} if np.ndim(y) == 1 else {}
+    roles = {role: y[role] for role in ("time", "event", "lower", "upper") if role in y}
+    return roles or ({"outcome": y.iloc[:, 0]} if y.shape[1] else {})
+
+
 class _Values(NamedTuple):
     """A column as floats, with a factor's levels as codes."""
 
@@ -46,6 +123,8 @@ class _Values(NamedTuple):
 
     @classmethod
     def of(cls, column: pd.Series) -> "_Values":
+        if column.dtype.kind == "m":
+            column = column / pd.Timedelta(days=1)
         if types.is_numeric_dtype(column) and not types.is_complex_dtype(column):
             return cls(column.to_numpy(float, na_value=np.nan), True)
         codes = pd.factorize(column)[0]
@@ -64,12 +143,7 @@ def _probe(rows: np.ndarray) -> np.ndarray:
 
 
 def _outcome_tests(y: Any, n: int) -> Iterator[_Test]:
-    if isinstance(y, pd.DataFrame):
-        roles = [role for role in ("time", "event", "lower", "upper") if role in y]
-        columns = {role: y[role] for role in roles or y.columns[:1]}
-    else:
-        columns = {"outcome": pd.Series(y)} if np.ndim(y) == 1 else {}
-    for role, column in columns.items():
+    for role, column in _by_role(y).items():
         outcome = _Values.of(column)
         levels = pd.unique(outcome.x[np.isfinite(outcome.x)])
         if len(column) == n and len(levels) == 2:

@@ -9,12 +9,14 @@ import numpy as np
 from tauforest import checks
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.errors import InputError
+from tauforest.families.censoring import as_columns
 from tauforest.families.outcome import Outcome
 from tauforest.families.registry import read_outcome
 from tauforest.inputs.clusters import read_clusters
 from tauforest.inputs.covariates import Encoding, as_frame
+from tauforest.inputs.grouping import with_clusters
 from tauforest.inputs.limits import MIN_CLUSTERS, MIN_ROWS_PER_ARM
-from tauforest.inputs.screening import screen_covariates
+from tauforest.inputs.screening import is_vouched_for, screen_covariates
 from tauforest.inputs.treatment import Treatment
 
 N_FOLDS = 5
@@ -33,9 +35,20 @@ class Sample:
 
     @classmethod
     def read(cls, X: Any, y: Any, treatment: Any, **more: Any) -> Self:
-        """A sample from a user's arrays: X is screened first. The rest is as for `build`."""
+        """A sample from a user's arrays. The arguments are as for `build`.
+
+        X is screened first. Rows that repeat a patient become clusters, numbered labels become
+        factors, and clusters that differ in whom they treat are adjusted for. Each of those is
+        announced in a DataWarning.
+        """
+        X, y = checks.as_pandas(X), as_columns(y)
+        checks.same_order(X=X, y=y, treatment=treatment, **more)
         treated = checks.binary(treatment, "treatment", len(as_frame(X)))
-        return cls.build(screen_covariates(X, y, treated), y, treated, **more)
+        used = checks.weights(more.get("sample_weight"), treated.size) > 0
+        kept = screen_covariates(X, y, treated, used)
+        if not is_vouched_for(X) and 0 < treated.sum() < treated.size:
+            kept, more["groups"] = with_clusters(X, kept, y, treated, more.get("groups"))
+        return cls.build(kept, y, treated, **more)
 
     @classmethod
     def build(
@@ -62,7 +75,7 @@ class Sample:
         if y is None:
             outcome = read_outcome(arms.treated, "binomial")
         else:
-            outcome = read_outcome(y, family, link, len(x), exposure, ties)
+            outcome = read_outcome(as_columns(y), family, link, len(x), exposure, ties)
         return cls(encoding, x, arms, outcome, weight, cluster)
 
     @property
@@ -116,8 +129,15 @@ class Sample:
 
         A hospital's own treatment habit cannot be learnt from other hospitals.
         """
-        first = np.unique(self.cluster, return_index=True)[1]
-        for column in self.x.T[self.encoding.n_levels == first.size]:
-            if np.array_equal(column[first][self.cluster], column):
-                return replace(self, cluster=np.arange(self.n)).folds(seed)
+        if self.cluster_covariate is not None:
+            return replace(self, cluster=np.arange(self.n)).folds(seed)
         return self.folds(seed)
+
+    @property
+    def cluster_covariate(self) -> str | None:
+        """The name of the factor that is the cluster, if there is one."""
+        first = np.unique(self.cluster, return_index=True)[1]
+        for j in np.flatnonzero(self.encoding.n_levels == first.size):
+            if np.array_equal(self.x[first, j][self.cluster], self.x[:, j]):
+                return self.encoding.names[j]
+        return None

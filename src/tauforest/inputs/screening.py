@@ -1,65 +1,123 @@
-"""Columns that are no covariates, such as ids, dates and free text."""
+"""Columns that are no covariates, such as ids, dates and free text, and those that mislead."""
 
 import re
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from tauforest import checks
 from tauforest.errors import DataWarning, InputError
-from tauforest.inputs.leaks import leaks
+from tauforest.inputs.codes import stray_codes
+from tauforest.inputs.covariates import as_frame, label_text
+from tauforest.inputs.leaks import leaks, outcome_columns, recorded_by_outcome
+from tauforest.inputs.spelling import words_of
 
+#: With `X.attrs[AS_IS] = True` the user vouches for the values of X and y, and for the clusters.
+AS_IS = "as_is"
+IDENTIFIER, DATES = "it looks like an identifier", "it holds dates"
 _ID_WORDS = {"id", "pid", "uid", "uuid", "ptid", "patid", "subjid", "usubjid", "mrn", "seqn"}
 _ID_NAME = re.compile(
     r"(patient|pat|subject|subj|participant|person|record|case|study|row)"
     r"(id|no|nr|num|number|names?)?|rownames|index|unnamed\d+"
 )
+_PATIENT_NAME = re.compile(
+    r"(patient(en)?|pat|subject|subj|participant|person)(id|no|nr|num|number|nummer|code|key)?"
+    r"|id|pid|ptid|usubjid|mrn|seqn|eid|pnr|(record|study|case|fall)(id|nummer)"
+)
 _DATE_WORDS = {"date", "dob", "datum", "dt", "timestamp"}
 _TEXT_WORDS = {"note", "notes", "comment", "comments", "remark", "remarks", "freetext"}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = (
+WRITTEN_DATE = (
     rf"(?i)(?:\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{2,4}}|\d{{4}}[-/.]\d{{1,2}}[-/.]\d"
     rf"|\d{{1,2}}[-. ]*{_MONTH}[-, ]*\d{{2,4}}|{_MONTH} \d{{1,2}},? \d{{4}})(?:[ T].*)?"
 )
 
 
-def screen_covariates(X: Any, y: Any, treatment: Any) -> Any:
+def screen_covariates(X: Any, y: Any, treatment: Any, used: Any = None) -> Any:
     """X without ids, dates and free text, each named in a DataWarning.
 
-    `treatment` is 0/1. Raises InputError if a covariate holds numbers mixed with text, determines
-    the treatment or copies the outcome.
+    `treatment` is 0/1. Raises InputError if a covariate holds numbers mixed with text or codes for
+    missing values, determines the treatment or gives away the outcome. `used` flags the rows with
+    any weight, by default all; the values of the others are not doubted.
     """
-    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X))
-    problems = []
+    X, problems = checks.as_pandas(X), []
     if isinstance(X, pd.DataFrame):
         left_out = non_covariates(X)
         for name, reason in left_out.items():
             warnings.warn(f"Column {name!r} is left out: {reason}.", DataWarning, stacklevel=3)
-        X = frame = X.drop(columns=list(left_out)) if left_out else X
+        X = X.drop(columns=list(left_out)) if left_out else X
         for name, column in X.items():
             if len(rows := np.flatnonzero(text_among_numbers(column))):
                 problems.append(
                     f"Column {name!r} holds numbers, but has {column.iloc[rows[0]]!r} in row "
                     f"{rows[0] + 1} (counting from 1). Correct it, or make the column categorical."
                 )
+    frame = as_frame(X)
     problems += leaks(frame, y, np.asarray(treatment))
+    if not problems and not is_vouched_for(X) and (problems := list(_doubts(frame, y, used))):
+        problems.append(f"If all is as it should be, set X.attrs[{AS_IS!r}] = True on a DataFrame.")
     if problems:
         raise InputError("\n".join(problems))
     return X
 
 
+def is_vouched_for(X: Any) -> bool:
+    """Has the user asked for these data to be taken as they are?"""
+    return isinstance(X, pd.DataFrame) and bool(X.attrs.get(AS_IS))
+
+
+def _doubts(X: pd.DataFrame, y: Any, used: Any) -> Iterator[str]:
+    outcome = pd.DataFrame(outcome_columns(y, len(X)), pd.RangeIndex(len(X)))
+    if used is not None:
+        X, outcome = X[used], outcome[used]
+    numeric = {
+        f"Column {name!r}": column.to_numpy(float, na_value=np.nan)
+        for name, column in X.items()
+        if column.dtype.kind in "iuf"
+    }
+    numeric |= {f"y ({role})": x.to_numpy() for role, x in outcome.items()}
+    for name, x in numeric.items():
+        if found := stray_codes(x):
+            yield (
+                f"{name} has {' and '.join(map(label_text, found))} in {np.isin(x, found).sum()} "
+                "rows, apart from its other values. If that means missing, make it NaN in X, and "
+                "drop the rows where it is in y."
+            )
+    for sentence in recorded_by_outcome(X, outcome).values():
+        yield f"{sentence} Leave it out."
+
+
+def is_id(name: str, column: pd.Series) -> bool:
+    """Does this column tell patients apart, or so many units that it can be no covariate?"""
+    if not named_like_id(name):
+        return False
+    distinct = pd.Series(column.dropna().unique()).astype(str)
+    if named_like_patient(name) and distinct.str.contains(r"\d").all():
+        return bool(column.dtype.kind != "f" or (column.dropna() % 1 == 0).all())
+    return why_no_covariate(name, column) == IDENTIFIER
+
+
 def non_covariates(X: pd.DataFrame) -> dict[Hashable, str]:
     """The columns that look like ids, dates or free text, with the reason."""
-    reasons = {name: _why_no_covariate(str(name), column) for name, column in X.items()}
+    reasons = {name: why_no_covariate(str(name), column) for name, column in X.items()}
     return {name: reason for name, reason in reasons.items() if reason}
 
 
+def named_like_patient(name: str) -> bool:
+    """Is this the name of a patient's own id, and not of a ward's or a row's?"""
+    return bool(_PATIENT_NAME.fullmatch("".join(words_of(name))))
+
+
 def named_like_id(name: str) -> bool:
-    words = _words(name)
-    return bool(_ID_WORDS & set(words) or _ID_NAME.fullmatch("".join(words)))
+    """Is this the name of any kind of id?"""
+    words = words_of(name)
+    return named_like_patient(name) or bool(
+        _ID_WORDS & set(words) or _ID_NAME.fullmatch("".join(words))
+    )
 
 
 def text_among_numbers(column: pd.Series) -> np.ndarray:
@@ -76,17 +134,16 @@ def meant_as_numbers(column: pd.Series, is_number: pd.Series) -> bool:
     return len(numbers) > 0.2 * column.count() or numbers.nunique() > 10
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
-
-
 def _is_text(column: pd.Series) -> bool:
     return not isinstance(column.dtype, pd.CategoricalDtype) and (
         types.is_string_dtype(column) or types.is_object_dtype(column)
     )
 
 
-def _why_no_covariate(name: str, column: pd.Series) -> str | None:
+def why_no_covariate(name: str, column: pd.Series) -> str | None:
+    """Why this column is an id, a date or free text, if it is."""
+    if column.dtype.kind == "m":  # a duration, which counts in days
+        return None
     if types.is_numeric_dtype(column) and not types.is_complex_dtype(column):
         values = column.to_numpy(float, na_value=np.nan)
         return _why_no_number(name, values, types.is_integer_dtype(column))
@@ -97,24 +154,24 @@ def _why_no_labels(name: str, values: pd.Series) -> str | None:
     if values.empty:
         return None
     if types.infer_dtype(values) in ("datetime64", "datetime", "date", "time", "period"):
-        return "it holds dates"
-    n, distinct, words = len(values), values.nunique(), set(_words(name))
+        return DATES
+    n, distinct, words = len(values), values.nunique(), set(words_of(name))
     labels = pd.Series(values.unique()).astype(str)
-    if labels.str.fullmatch(_DATE).mean() > 0.8:
-        return "it holds dates"
+    if labels.str.fullmatch(WRITTEN_DATE).mean() > 0.8:
+        return DATES
     if named_like_id(name) and distinct > max(20, n / (10 if _is_text(values) else 2)):
-        return "it looks like an identifier"
+        return IDENTIFIER
     if words & _TEXT_WORDS and _is_text(values):
         return "it holds free text"
     measurements = labels.str.fullmatch(r"[^A-Za-z]{0,3}\d[\d.,' ]*(?:[eE][-+]?\d+)?\D{0,8}\d?")
     if distinct > max(20, n / 2) and measurements.mean() < 0.5:
         wordy = labels.str.contains(" ").mean() > 0.5
-        return "it holds free text" if wordy else "it looks like an identifier"
+        return "it holds free text" if wordy else IDENTIFIER
     return None
 
 
 def _why_no_number(name: str, x: np.ndarray, is_integer: bool) -> str | None:
-    is_date, is_id = bool(_DATE_WORDS & set(_words(name))), named_like_id(name)
+    is_date, is_id = bool(_DATE_WORDS & set(words_of(name))), named_like_id(name)
     if not (is_date or is_id or is_integer):
         return None
     x = x[~np.isnan(x)]
@@ -122,8 +179,8 @@ def _why_no_number(name: str, x: np.ndarray, is_integer: bool) -> str | None:
     if distinct <= 20 or (x != x.round()).any():
         return None
     if is_date and x.min() > 3000:  # day counts, as spreadsheets keep dates
-        return "it holds dates"
+        return DATES
     counts_rows = distinct == len(x) and ((np.diff(x) > 0).all() or np.ptp(x) < 2 * len(x))
     if (is_integer and counts_rows) or (is_id and distinct > len(x) / 10):
-        return "it looks like an identifier"
+        return IDENTIFIER
     return None

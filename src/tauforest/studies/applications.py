@@ -32,6 +32,7 @@ APPLICATIONS: dict[str, dict[str, Any]] = {
         "family": "cox",
         "time": "survival.time",
         "event": "cens",
+        "event_value": 1,  # despite the column's name, 1 is a death
         "event_name": "death",
         "censor_at": 750,
         "horizon": 365,

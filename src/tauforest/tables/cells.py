@@ -1,148 +1,175 @@
-"""What a column's cells mean: missing values, numbers, labels."""
+"""What a column's cells mean: missing values, numbers, or labels."""
 
 import re
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from tauforest.inputs.limits import MAX_LEVELS
+from tauforest.inputs import codes
 from tauforest.inputs.screening import meant_as_numbers
-from tauforest.tables.table import Table, TableError, label_text, listing
+from tauforest.inputs.spelling import spelling_key
+from tauforest.tables import labels, meanings
+from tauforest.tables.numerals import ANY_MARK, numbers_where_possible
+from tauforest.tables.table import Table, TableError, clean_name, label_text, listing
 
 # "None" and "unknown" are answers, so they stay labels.
-MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"]
-_AMBIGUOUS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
-_ANY_MARK = r"[-+]?\d+(?:[.,]\d+)+"
+MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "#NULL!", "NaN", "nan", "NULL", "null", "<NA>"]
+UNCALCULATED = "#UNCALCULATED"  # stands for a spreadsheet's formula that has no stored result
+_ERRORS = [UNCALCULATED, "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#SPILL!", "#CALC!"]
+_TRUTHS = ["true", "false", "True", "False", "TRUE", "FALSE"]
+NUMBER_TYPES = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _WITH_UNIT = r"[$€£] ?[-+]?[\d.,]+|[-+]?[\d.,]+ ?[^\d\s.,+-]\D{0,8}\d?"
-
-
-def decimal_mark(frame: pd.DataFrame) -> str | None:
-    """The mark of most cells that can be read in one way only, as 1.5 can and 1.500 cannot."""
-    votes = {".": 0, ",": 0}
-    for _, column in frame.head(5_000).items():
-        cells = column.str.strip()
-        for mark, other in (".,", ",."):
-            reads = cells.str.fullmatch(_number_pattern(mark, grouped=True))
-            votes[mark] += (reads & ~cells.str.fullmatch(_number_pattern(other, True))).sum()
-    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+_EXACT_IN_A_FLOAT = 2**53
+factor = labels.factor
 
 
 def tidy(table: Table, name: str, missing: Collection[object] = ()) -> pd.Series:
-    """The column with text trimmed, and with the usual and the given missing codes as missing."""
+    """The column as floats, trimmed text, a factor or dates. A duration becomes days.
+
+    The usual codes for a missing value are missing, and so are those in `missing`. A code such as
+    "bmi:999" applies to that column alone.
+    """
     column = table.frame[name]
-    codes = [label_text(code) for code in missing]
+    declared = _codes_of(table, name, missing)
     if isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.cat.rename_categories([label_text(c) for c in column.cat.categories])
-        return column.mask(column.isin(["", *codes])).cat.remove_unused_categories()
-    if types.infer_dtype(column) in ("datetime64", "datetime", "date", "time"):
+        names = [label_text(level).strip() for level in column.cat.categories]
+        kind = pd.CategoricalDtype(list(dict.fromkeys(names)), column.cat.ordered)
+        column = column.cat.codes.map(dict(enumerate(names))).astype(kind).rename(name)
+        return _without(column.mask(column == ""), declared).cat.remove_unused_categories()
+    content = "string" if column.dtype == "str" else types.infer_dtype(column)
+    if content in ("datetime64", "datetime", "date", "time"):
         return column
-    if types.is_numeric_dtype(column) and not types.is_bool_dtype(column):
-        column = pd.Series(column.to_numpy(float, na_value=np.nan), column.index, name=name)
-        return column.mask(column.isin(pd.to_numeric(codes, errors="coerce")))
-    text = column.astype("str").str.strip().str.normalize("NFC")
-    absent = text.isin(MISSING + codes)
-    if codes:  # -99 also stands for -99.0
-        absent |= text.str.replace(r"[.,]0{1,2}$", "", regex=True).isin(codes)
-    text = text.mask(absent)
-    spellings = text.dropna().unique()
-    is_truth = len(spellings) < 9 and {word.lower() for word in spellings} <= {"true", "false"}
-    return text.str.lower() if is_truth else text
+    if content in ("timedelta64", "timedelta"):
+        column, content = pd.to_timedelta(column) / pd.Timedelta(days=1), "floating"
+    if content in NUMBER_TYPES:
+        values = pd.Series(column.to_numpy(float, na_value=np.nan), column.index, name=name)
+        if content == "floating" or not (values.abs() >= _EXACT_IN_A_FLOAT).any():
+            numbers = pd.to_numeric([code.replace(",", ".") for code in declared], errors="coerce")
+            return values.mask(values.isin(numbers)) if declared else values
+    text = column.astype("str").str.strip()
+    if not text.str.isascii().all():
+        text = text.str.normalize("NFC")
+    text = _without(text.mask(text.isin(MISSING)), declared)
+    return text.str.lower() if text.dropna().isin(_TRUTHS).all() else text
 
 
-def numbers_where_possible(table: Table, column: pd.Series) -> pd.Series:
-    """Floats, missing for cells that are no numbers."""
-    if types.is_float_dtype(column):
+def _codes_of(table: Table, name: str, missing: Collection[object]) -> list[str]:
+    found = []
+    for code in map(label_text, missing):
+        owner, colon, rest = code.rpartition(":")
+        if not colon or clean_name(owner) not in table.frame:
+            found.append(code)
+        elif clean_name(owner) == name:
+            found.append(rest)
+    keys = set(map(spelling_key, found))
+    labelled = table.value_labels.get(name, {})
+    return found + [code for code, label in labelled.items() if spelling_key(label) in keys]
+
+
+def _without(column: pd.Series, declared: list[str]) -> pd.Series:
+    """-99 also stands for -99.0, and unknown for Unknown."""
+    if not declared:
         return column
-    text = column.astype("str").str.normalize("NFKC").str.replace("\u2212", "-")
-    mark = table.decimal or "."
-    valid = text.str.fullmatch(_number_pattern(mark, table.grouped_digits))
-    if table.decimal is None:
-        valid &= ~text.str.fullmatch(_AMBIGUOUS)
-    plain = text.where(valid).str.replace(f"[ '{_other(mark)}]", "", regex=True)
-    return plain.str.replace(",", ".").astype(float)
+    text = column.astype("str").str.lower()
+    wanted = [code.lower() for code in declared]
+    plain = text.str.replace(r"[.,]0{1,2}$", "", regex=True)
+    return column.mask(
+        text.isin(wanted) | plain.isin(wanted) | text.str.replace(",", ".").isin(wanted)
+    )
+
+
+def refuse_errors(table: Table, column: pd.Series) -> None:
+    """Refuse a spreadsheet's failed formulas: what they should have given is not known."""
+    if column.dtype != "str" or not (failed := column.isin(_ERRORS)).any():
+        return
+    if len(pending := column[column == UNCALCULATED]):
+        raise TableError(
+            f"Column {column.name!r} has {len(pending):,} formulas without a stored result, in "
+            f"{table.where(pending.index)}. tauforest cannot calculate them: open the workbook in "
+            "Excel or LibreOffice, recalculate it and save it."
+        )
+    raise TableError(
+        f"Column {column.name!r} has {failed.sum():,} formula errors: {table.cells(column[failed])}"
+        f". Mend the formulas, or give {missing_option(column, column[failed].unique())}."
+    )
+
+
+def missing_option(column: pd.Series, values: Collection[object]) -> str:
+    """The option that declares these values of this column to be missing."""
+    listed = ",".join(f"{column.name}:{label_text(value)}" for value in list(values)[:5])
+    return f"--missing={listed}" if re.fullmatch(r"[\w:,.-]+", listed) else f"--missing={listed!r}"
 
 
 def numbers(table: Table, column: pd.Series, advice: str = "") -> pd.Series:
-    """Floats. Any other cell is an error that names it."""
+    """Floats. Any other cell is an error that names it, and ends with the `advice`."""
     values = numbers_where_possible(table, column)
     faults = column[column.notna() & ~np.isfinite(values)]
     if faults.empty:
         return values
-    if faults.astype("str").str.fullmatch(_ANY_MARK).all():
+    text = faults.astype("str")
+    if text.str.fullmatch(ANY_MARK).all():
         raise TableError(
             f"Column {column.name!r} has {table.cells(faults)}, where the decimal mark is unclear "
             "or unlike the rest of the file's. Use one mark throughout, and name it with "
             f"--decimal=. or --decimal=,{advice.removeprefix(',')}."
         )
+    remedy = "Write them as plain numbers"
+    if text.str.match(r"[<>≤≥]").any():
+        remedy = "tauforest has no model for limits of detection. Put a number in their place"
     raise TableError(
-        f"Column {column.name!r} should hold numbers, but has {table.cells(faults)}. Correct the "
-        f"file, or declare codes for missing values with --missing{advice}."
+        f"Column {column.name!r} should hold numbers, but has {table.cells(faults)}. {remedy}, or "
+        f"declare codes for missing values with --missing{advice}."
     )
 
 
-def factor(table: Table, column: pd.Series) -> pd.Series:
-    """Labels. Levels keep the order of the file's codes, or are sorted, numbers by value."""
-    if (count := column.nunique()) > MAX_LEVELS:
+def refuse_codes(table: Table, values: pd.Series, known: Collection[float] = ()) -> None:
+    """Refuse numbers that seem to stand for a missing value. `known` values are real ones."""
+    if values.name in table.as_is:
+        return
+    found = codes.stray_codes(np.append(values.to_numpy(float), np.asarray(known, float)))
+    declared = table.value_labels.get(str(values.name), {})
+    found += _labelled_apart(values, declared) if declared else []
+    if found := sorted(set(found) - set(known if found else ())):
+        named = [declared[text] for text in map(label_text, found) if text in declared]
         raise TableError(
-            f"Column {column.name!r} has {count:,} different labels; the limit is {MAX_LEVELS:,}. "
-            "Group them, or exclude the column."
+            f"Column {values.name!r} has {table.cells(values[values.isin(found)])}, "
+            + (f"labelled {listing(named)}" if named else "apart from its other values")
+            + f". If that means missing, give {missing_option(values, found)}. If the values are "
+            "real, name the column in --as-is."
         )
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.remove_unused_categories()
-    values = numbers_where_possible(table, column)
-    column = values if values.count() == column.count() else column
-    present = sorted(column.dropna().unique(), key=_natural)
-    declared = table.value_labels.get(str(column.name), {})
-    labels = {value: declared.get(value, label_text(value)) for value in present}
-    kind = pd.CategoricalDtype(list(dict.fromkeys(labels.values())), column.name in table.ordered)
-    return column.map(labels).astype(kind)
 
 
-def is_labelled(table: Table, column: pd.Series) -> bool:
-    """Whether a statistics package's value labels cover the whole column."""
-    declared = table.value_labels.get(str(column.name))
-    return bool(declared) and column.dropna().isin(list(declared or ())).all()
+def _labelled_apart(values: pd.Series, declared: dict[str, str]) -> list[float]:
+    """The labelled values that are no answer, or that lie outside the unlabelled ones."""
+    distinct = values.dropna().drop_duplicates()
+    names = distinct.map(label_text).map(declared)
+    rest = distinct[names.isna()]
+    low, high = rest.min(), rest.max()
+
+    def is_apart(value: float) -> bool:
+        gap = max(value - high, low - value)
+        if len(rest) <= len(distinct) / 2:  # the labels are a scale's own
+            return False
+        return gap > high - low or (gap > 1 and codes.is_usual_code(value))
+
+    pairs = zip(distinct[names.notna()], names.dropna(), strict=True)
+    return [value for value, name in pairs if meanings.is_no_answer(name) or is_apart(value)]
 
 
-def covariate(table: Table, column: pd.Series) -> pd.Series:
-    """Numbers or a factor, and an error where the column is some of each."""
-    if isinstance(column.dtype, pd.CategoricalDtype) or is_labelled(table, column):
-        return factor(table, column)
-    if types.is_float_dtype(column):
-        return numbers(table, column)
-    is_number = numbers_where_possible(table, column).notna() | column.str.fullmatch(_ANY_MARK)
+def covariate(table: Table, column: pd.Series, values: pd.Series) -> pd.Series:
+    """Numbers or a factor, and an error where the column is some of each.
+
+    `values` are the column's `numbers_where_possible`.
+    """
+    advice = ", or name the column in --factors if these are labels"
+    if isinstance(column.dtype, pd.CategoricalDtype) or labels.is_labelled(table, column):
+        return labels.factor(table, column)
+    if values.count() == column.count():
+        return numbers(table, values, advice) if np.isinf(values).any() else values
+    is_number = values.notna() | column.str.fullmatch(ANY_MARK)
     with_units = column[column.str.fullmatch(_WITH_UNIT)]
     if meant_as_numbers(column, is_number) or with_units.nunique() > max(10, column.nunique() / 2):
-        return numbers(table, column, ", or name the column in --factors if these are labels")
-    labels = pd.Series(column.dropna().value_counts().index)
-    keys = labels.str.normalize("NFKC").str.casefold().str.rstrip(".")
-    if keys.duplicated().any():
-        alike = labels[keys == keys[keys.duplicated()].iloc[0]]
-        raise TableError(
-            f"Column {column.name!r} spells a label in more than one way ({listing(alike)}): "
-            f"{table.cells(column[column == alike.iloc[-1]])}. Correct the file, or name the "
-            "column in --factors to keep them apart."
-        )
-    return factor(table, column)
-
-
-def _natural(label: object) -> Any:
-    """A key that puts "<20" before "20-50" before ">50", and "T2" before "T10"."""
-    if not isinstance(label, str):
-        return label
-    parts = re.split(r"([0-9]{1,15})", label.lstrip("<>=≤≥ "))
-    words = [int(part) if position % 2 else part for position, part in enumerate(parts)]
-    return words[:2], label[0] not in "<≤", words, label
-
-
-def _other(mark: str) -> str:
-    return "," if mark == "." else "."
-
-
-def _number_pattern(mark: str, grouped: bool) -> str:
-    separators = " '" + _other(mark) * grouped
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{separators}][0-9]{{3}})+)"
-    return rf"[-+]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+        return numbers(table, column, advice)
+    return labels.factor(table, column)

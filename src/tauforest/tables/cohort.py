@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.inputs.sample import Sample
+from tauforest.inputs.screening import AS_IS
 from tauforest.tables.settings import OUTCOME_ROLES
 
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
@@ -32,6 +33,16 @@ class Description:
     column_labels: dict[str, str] = field(default_factory=dict)  # as SPSS, Stata, SAS or R has them
 
 
+def outcome_of(rows: pd.DataFrame) -> pd.Series | pd.DataFrame:
+    """The outcome among these columns of roles."""
+    y = rows[[role for role in OUTCOME_ROLES if role in rows]]
+    if list(y) == ["outcome"]:
+        return y["outcome"]
+    if "outcome" in y:  # truncated, and observed exactly
+        return y.rename(columns={"outcome": "lower"}).assign(upper=y["outcome"])
+    return y
+
+
 @dataclass(frozen=True)
 class Cohort:
     """`rows` has every input row: a column per role and covariate, and the `reason`, if any, why
@@ -47,16 +58,14 @@ class Cohort:
     @cached_property
     def X(self) -> pd.DataFrame:
         names = [name for name in self.used if name.startswith(COVARIATE)]
-        return self.used[names].rename(columns=lambda name: name.removeprefix(COVARIATE))
+        X = self.used[names].rename(columns=lambda name: name.removeprefix(COVARIATE))
+        X.attrs[AS_IS] = True  # the user has answered the library's doubts already
+        return X
 
     @cached_property
     def y(self) -> pd.Series | pd.DataFrame:
-        y = self.used[[role for role in OUTCOME_ROLES if role in self.used]]
-        if list(y) == ["outcome"]:
-            return y["outcome"]
-        if "outcome" in y:  # truncated, and observed exactly
-            return y.rename(columns={"outcome": "lower"}).assign(upper=y["outcome"])
-        return y
+        """The outcome, as `ModelForest.fit` takes it."""
+        return outcome_of(self.used)
 
     @property
     def treatment(self) -> np.ndarray:
@@ -107,6 +116,11 @@ class Cohort:
             )
         if isinstance(self.y, pd.Series) and isinstance(self.y.dtype, pd.CategoricalDtype):
             lines.append(f"Outcome levels: {' < '.join(self.y.cat.categories)}.")
+        if (weights := self.weights) is not None:
+            lines.append(
+                f"Sampling weights ({about.roles['weights']}) leave an effective sample size of "
+                f"{weights.sum() ** 2 / (weights**2).sum():,.0f}."
+            )
         for reason, n in self.left_out().iterrows():
             known = n["unknown"] < n.sum()
             arms = (

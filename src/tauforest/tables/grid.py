@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -11,22 +12,26 @@ from pathlib import Path
 import charset_normalizer
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineSheet
 
-from tauforest.tables.cells import decimal_mark
+from tauforest.tables.numerals import find_marks
 from tauforest.tables.table import (
     Table,
     TableError,
     check_names,
     check_size,
     clean_name,
-    label_text,
     listing,
 )
 
 HEAD_ROWS = 200  # the header is looked for in this many rows
 CHUNK_CELLS = 500_000
 USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# What other encodings look like as cp1252, and no Western European text does: a word without plain
+# letters, a sign inside a word, or the two bytes of a UTF-8 letter.
+_NOT_WESTERN = re.compile(
+    r"[¡-ÿ]{4,}|(?<![A-Za-z0-9])[\x80-\x9f¡-\u2122]{2,}(?![A-Za-z0-9])"
+    r"|[A-Za-z][£¥¹³¿¾¼][a-z]|[£¥¯][a-zà-ÿ]{2}|Ã[\x80-¿]"
+)
 _TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|sum|mean|average):?\s*")
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
@@ -35,14 +40,8 @@ Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 def read_text(
     path: Path, wanted: Collection[str], encoding: str | None, decimal: str | None
 ) -> Table:
-    encodings = [encoding] if encoding else USUAL_ENCODINGS
-    match = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=10).best()
-    if match is None:
-        raise TableError(
-            f"{path.name} is not text in {listing(encodings, quote=False)}. Save it as UTF-8, or "
-            "name its encoding with --encoding."
-        )
-    text = str(match).removeprefix("\ufeff")
+    """A delimited text file. `wanted` are names that tell its header from the titles above it."""
+    text = _decoded(path, encoding).removeprefix("\ufeff")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise TableError(
@@ -50,43 +49,31 @@ def read_text(
             "UTF-16 without a byte-order mark (--encoding utf-16-le)."
         )
     delimiter = _delimiter(text)
-    table = _from_rows(_text_rows(text, delimiter), wanted)
-    table.decimal = decimal or decimal_mark(table.frame)
-    table.grouped_digits = table.decimal is not None
-    if table.decimal is None and delimiter == ",":
-        table.decimal = "."
+    table = from_rows(_text_rows(text, delimiter), wanted)
+    marks = (decimal, True) if decimal else find_marks(table.frame, delimiter)
+    table.decimal, table.grouped_digits = marks
     if table.decimal == ",":
         table.notes.append("Numbers were read with a decimal comma.")
-    if match.encoding == "cp1252" and not encoding and not text.isascii():
-        table.notes.append("The file was read as Western European Windows text (see --encoding).")
     return table
 
 
-def read_sheet(sheet: CalamineSheet, wanted: Collection[str], decimal: str | None) -> Table:
-    check_size(sheet.height - HEAD_ROWS, sheet.width)
-    table = _from_rows(_sheet_rows(sheet, decimal or "."), wanted)
-    table.decimal, table.grouped_digits = decimal, decimal is not None
-    return table
-
-
-def sheet_names_columns(sheet: CalamineSheet, wanted: Collection[str]) -> int:
-    """How many of the wanted columns the sheet's header has."""
-    head = islice(_sheet_rows(sheet, "."), HEAD_ROWS)
-    return max((_hits(cells, wanted) for _, cells in head), default=-1)
-
-
-def _sheet_rows(sheet: CalamineSheet, decimal: str) -> Iterator[Row]:
-    def text(cell: object) -> str:
-        if not isinstance(cell, float):
-            return str(cell)
-        # A further 0 tells the number 1.234 from the text "1.234", which may mean 1234.
-        digits = label_text(cell)
-        return (digits + "0" * (digits[-4:-3] == ".")).replace(".", decimal)
-
-    for line, row in enumerate(sheet.to_python(skip_empty_area=False), start=1):
-        cells = [text(cell) for cell in row]
-        if any(cell.strip() for cell in cells):
-            yield line, cells
+def _decoded(path: Path, encoding: str | None) -> str:
+    """The file's text: in the given encoding, or else in the first usual one that fits."""
+    if encoding:
+        return path.read_bytes().decode(encoding)
+    matches = charset_normalizer.from_path(
+        path, cp_isolation=USUAL_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    texts = {name: match for match in matches for name in match.could_be_from_charset}
+    name = next((name for name in USUAL_ENCODINGS if name in texts), None)
+    garbled = _NOT_WESTERN.search(str(texts[name])) if name == "cp1252" else None
+    if name is None or garbled:
+        seen = f" (as that, it would hold {garbled[0]!r})" if garbled else ""
+        raise TableError(
+            f"{path.name} is neither UTF-8 nor Western European Windows text{seen}. Save it as "
+            "UTF-8, or name its --encoding, such as cp1250, cp1251, cp1252, gbk or shift_jis."
+        )
+    return str(texts[name])
 
 
 def _text_rows(text: str, delimiter: str) -> Iterator[Row]:
@@ -120,7 +107,8 @@ def _delimiter(text: str) -> str:
     return max(",;\t|", key=agreement)
 
 
-def _hits(cells: list[str], wanted: Collection[str]) -> int:
+def hits(cells: list[str], wanted: Collection[str]) -> int:
+    """How many of the wanted names a row has."""
     return len({clean_name(c).casefold() for c in cells} & {name.casefold() for name in wanted})
 
 
@@ -128,13 +116,14 @@ def _header_position(head: list[Row], wanted: Collection[str]) -> int:
     """The first row with the most wanted names; failing that, the first well-filled row."""
     filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in head]
     ranks = [
-        (_hits(cells, wanted), count > max(filled) / 2)
+        (hits(cells, wanted), count > max(filled) / 2)
         for (_, cells), count in zip(head, filled, strict=True)
     ]
     return ranks.index(max(ranks))
 
 
-def _from_rows(rows: Iterator[Row], wanted: Collection[str]) -> Table:
+def from_rows(rows: Iterator[Row], wanted: Collection[str]) -> Table:
+    """The table in rows of text, without its titles, remarks and totals."""
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         raise TableError("The file is empty.")

@@ -1,17 +1,18 @@
 """Reading a table from a file, by its extension."""
 
-import warnings
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-import narwhals as nw
 import pandas as pd
 import pyarrow.parquet
 import pyreadstat
-from python_calamine import CalamineWorkbook
+from pandas.api import types
 
+from tauforest import checks
 from tauforest.tables import grid
+from tauforest.tables.cells import NUMBER_TYPES
 from tauforest.tables.table import (
     MAX_BYTES,
     MAX_ROWS,
@@ -20,8 +21,9 @@ from tauforest.tables.table import (
     check_names,
     check_size,
     clean_name,
-    listing,
+    label_text,
 )
+from tauforest.tables.workbooks import read_workbook
 
 TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -33,6 +35,13 @@ STATISTICS_PACKAGES: dict[str, Callable[..., Any]] = {
     ".dta": pyreadstat.read_dta,
     ".sas7bdat": pyreadstat.read_sas7bdat,
     ".xpt": pyreadstat.read_xport,
+}
+#: Stata's and SAS's display formats for dates, with the unit and the origin of their numbers.
+_DATE_FORMATS = {
+    r"%-?t?d": ("D", "1960-01-01"),
+    r"%-?t[cC]": ("ms", "1960-01-01"),
+    r"DATETIME|[BE]8601DT": ("s", "1960-01-01"),
+    r"DATE|DDMMYY|MMDDYY|YYMMDD|MONYY|WORDDAT|WEEKDAT|NLDATE|[BE]8601DA": ("D", "1960-01-01"),
 }
 EXTENSIONS = (*TEXT, *WORKBOOKS, *PARQUET, *STATISTICS_PACKAGES, *R_FILES)
 
@@ -62,11 +71,13 @@ def read_table(
         if suffix in TEXT:
             table = grid.read_text(path, wanted, encoding, decimal)
         elif suffix in WORKBOOKS:
-            table = _read_workbook(path, wanted, sheet, decimal)
+            table = read_workbook(path, wanted, sheet, decimal)
         elif suffix in PARQUET:
             table = _read_parquet(path)
         elif suffix in R_FILES:
-            table = _read_r(path, wanted, sheet, encoding)
+            from tauforest.tables.r_files import read_r  # slow to import
+
+            table = read_r(path, wanted, sheet, encoding)
         else:
             table = _read_statistics_file(path, encoding)
     except TableError:
@@ -81,21 +92,27 @@ def read_table(
 
 def from_frame(frame: Any, decimal: str | None = None) -> Table:
     """A table from any data frame that narwhals knows. The caller's frame is not changed."""
-    known = (
-        nw.from_native(frame, pass_through=True) if not isinstance(frame, pd.DataFrame) else frame
-    )
-    if isinstance(known, nw.DataFrame | nw.LazyFrame):
-        known = known.lazy().collect().to_pandas()
-    if not isinstance(known, pd.DataFrame):
+    if not isinstance(known := checks.as_pandas(frame), pd.DataFrame):
         raise TableError(f"The table must be a data frame, not a {type(frame).__name__}.")
     if known.empty:
         raise TableError("The data frame is empty.")
-    return _numbered(Table(_with_named_index(known)), decimal)
+    return _numbered(_of_frame(known), decimal)
 
 
-def _with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
-    """A copy in which the index is a column, if it has a name of its own."""
-    return frame.reset_index(drop=not any(n and n not in frame for n in frame.index.names))
+def _of_frame(frame: pd.DataFrame) -> Table:
+    """A copy in which an index with a name of its own is a column, and nested columns are out."""
+    check_names([clean_name(name) for name in frame.columns])
+    frame = frame.reset_index(drop=not any(n and n not in frame for n in frame.index.names))
+    nested = [
+        name
+        for name, column in frame.items()
+        if (column.dtype == object or isinstance(column.dtype, pd.ArrowDtype))
+        and any(
+            types.is_list_like(cell) or isinstance(cell, bytes) for cell in column.dropna()[:100]
+        )
+    ]
+    reason = "it holds lists or bytes, not one value per row"
+    return Table(frame.drop(columns=nested), unreadable={clean_name(n): reason for n in nested})
 
 
 def _numbered(table: Table, decimal: str | None) -> Table:
@@ -108,57 +125,11 @@ def _numbered(table: Table, decimal: str | None) -> Table:
     return table
 
 
-def _choose(hits: Mapping[str, int], sheet: str | None, what: str) -> str:
-    """The part of a file that was asked for, or the only one that has the wanted columns."""
-    if sheet is not None:
-        if sheet not in hits:
-            raise TableError(f"There is no {what} {sheet!r}. The file has {listing(hits, 20)}.")
-        return sheet
-    if not hits:
-        raise TableError(f"The file has no {what}.")
-    best = [name for name, count in hits.items() if count == max(hits.values())]
-    if len(best) > 1:
-        raise TableError(f"More than one {what} fits: {listing(best)}. Choose one with --sheet.")
-    return best[0]
-
-
-def _read_workbook(
-    path: Path, wanted: Collection[str], sheet: str | None, decimal: str | None
-) -> Table:
-    quiet = warnings.catch_warnings(action="ignore")  # about merged cells, which are not used
-    with quiet, CalamineWorkbook.from_path(path) as book:
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-    hits = {name: grid.sheet_names_columns(part, wanted) for name, part in sheets.items()}
-    name = _choose(hits, sheet, "sheet")
-    table = grid.read_sheet(sheets[name], wanted, decimal)
-    if len(sheets) > 1:
-        table.notes.append(f"The table was read from the sheet {name!r}.")
-    return table
-
-
 def _read_parquet(path: Path) -> Table:
     metadata = pyarrow.parquet.read_metadata(path)
     check_size(metadata.num_rows, metadata.num_columns)
-    return Table(_with_named_index(pd.read_parquet(path)))
-
-
-def _read_r(path: Path, wanted: Collection[str], sheet: str | None, encoding: str | None) -> Table:
-    import rdata  # slow to import
-
-    def since_1970(unit: str) -> Callable[[Any, Any], Any]:
-        return lambda values, attributes: pd.to_datetime(values, unit=unit)
-
-    classes = {
-        **rdata.conversion.DEFAULT_CLASS_MAP,
-        "Date": since_1970("D"),
-        "POSIXct": since_1970("s"),
-    }
-    with warnings.catch_warnings(action="ignore"):  # a tibble, say, falls back on its base class
-        content = rdata.read_rda(path, constructor_dict=classes, default_encoding=encoding)
-    objects = content if isinstance(content, dict) else {path.stem: content}
-    frames = {str(k): v for k, v in objects.items() if isinstance(v, pd.DataFrame)}
-    hits = {name: len(set(frame.columns) & set(wanted)) for name, frame in frames.items()}
-    return Table(frames[_choose(hits, sheet, "data frame")])
+    # Whole numbers with gaps must not become floats, which would round long ids.
+    return _of_frame(pyarrow.parquet.read_table(path).to_pandas(integer_object_nulls=True))
 
 
 def _read_statistics_file(path: Path, encoding: str | None) -> Table:
@@ -167,5 +138,17 @@ def _read_statistics_file(path: Path, encoding: str | None) -> Table:
     _, meta = read(path, metadataonly=True, encoding=encoding)
     check_size(meta.number_rows or 0, meta.number_columns)
     frame, meta = read(path, encoding=encoding, row_limit=MAX_ROWS + 1)
-    ordered = {name for name, measure in meta.variable_measure.items() if measure == "ordinal"}
-    return Table(frame, value_labels=meta.variable_value_labels, ordered=ordered)
+    for name, form in meta.original_variable_types.items():
+        # pyreadstat converts the usual date formats only, and leaves the others as numbers.
+        for pattern, (unit, origin) in _DATE_FORMATS.items():
+            if re.match(pattern, form or "") and types.infer_dtype(frame[name]) in NUMBER_TYPES:
+                frame[name] = pd.to_datetime(frame[name].astype(float), unit=unit, origin=origin)
+    return Table(
+        frame,
+        value_labels={
+            name: {label_text(code).strip(): label.strip() for code, label in declared.items()}
+            for name, declared in meta.variable_value_labels.items()
+        },
+        column_labels={name: text for name, text in meta.column_names_to_labels.items() if text},
+        ordered={name for name, measure in meta.variable_measure.items() if measure == "ordinal"},
+    )

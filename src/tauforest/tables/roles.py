@@ -1,101 +1,30 @@
-"""The columns with a role: the treatment, the outcome, weights and exposure."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""The columns whose role needs numbers, and the conditions that select rows."""
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from tauforest.families.family import Family
-from tauforest.tables import cells
-from tauforest.tables.settings import Label
-from tauforest.tables.table import Table, TableError, label_text, listing
+from tauforest.inputs import screening
+from tauforest.tables import cells, dates, labels
+from tauforest.tables.numerals import numbers_where_possible
+from tauforest.tables.table import Table, TableError, listing
 
-_TRUTH = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
-
-
-@dataclass(frozen=True)
-class Indicator:
-    """A column as 1, 0 or missing, and the labels that stand for each."""
-
-    values: pd.Series
-    yes: list[str]
-    no: list[str]
-
-
-def treatment(table: Table, column: pd.Series, treated: Label | None) -> Indicator:
-    labels = _labels(table, column)
-    chosen = _chosen(table, column, labels, [] if treated is None else [treated])
-    counts = labels.value_counts()
-    if len(counts) > 2:
-        arms = [*chosen, *(label for label in counts.index if label not in chosen)][:2]
-        raise TableError(
-            f"Treatment {column.name!r} must have two values. Besides {listing(arms)} it has "
-            f"{table.cells(labels[labels.notna() & ~labels.isin(arms)])}. Correct the file, or "
-            "leave those rows out with --where or --missing."
-        )
-    if len(counts) < 2:
-        found = f"only the value {counts.index[0]!r}" if len(counts) else "no values"
-        raise TableError(f"Treatment {column.name!r} has {found}, so there is nothing to compare.")
-    chosen = chosen or _evident_yes(column, labels)
-    if not chosen:
-        raise TableError(
-            f"Treatment {column.name!r} has the values {listing(sorted(counts.index))}. Say which "
-            "one means treated with --treated."
-        )
-    return _indicator(labels, chosen)
-
-
-def event(table: Table, column: pd.Series, wanted: Label | list[Label] | None) -> Indicator:
-    """An event indicator or a binary outcome. Values that are not chosen count as no event."""
-    labels = _labels(table, column)
-    wanted = [] if wanted is None else wanted if isinstance(wanted, list) else [wanted]
-    present = sorted(labels.dropna().unique())
-    chosen = _chosen(table, column, labels, wanted) or _evident_yes(column, labels)
-    if chosen:
-        return _indicator(labels, chosen)
-    if all(_TRUTH.get(label) == 0 for label in present):
-        raise TableError(f"Column {column.name!r} has no events.")
-    rarest = labels[labels == labels.value_counts().index[-1]]
-    competing = f" (the rarest is {table.cells(rarest)}); the others will count as no event"
-    raise TableError(
-        f"Column {column.name!r} has the values {listing(present, 10)}. Say which mean the event "
-        f"with --event-value{competing * (len(present) > 2)}."
-    )
-
-
-def ordinal(table: Table, column: pd.Series, levels: Sequence[Label]) -> pd.Series:
-    """An ordered factor. The order is the user's, the file's declared one, or that of numbers."""
-    labels = _labels(table, column)
-    if levels:
-        found = [_find(table, column, labels, level) for level in levels]
-        order = [label for label in found if label is not None]
-        if len(set(order)) < len(order):
-            raise TableError("--levels names a level twice.")
-        unlisted = labels[labels.notna() & ~labels.isin(order)]
-        if len(unlisted):
-            raise TableError(
-                f"Outcome {column.name!r} has {table.cells(unlisted)}, which --levels lacks."
-            )
-        return labels.astype(pd.CategoricalDtype(order, ordered=True))
-    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-        return column.cat.remove_unused_categories()
-    values = cells.numbers_where_possible(table, column)
-    if values.count() < column.count():
-        raise TableError(
-            f"Outcome {column.name!r} has the labels {listing(labels.dropna().unique(), 10)}. "
-            "Give their order, lowest first, with --levels."
-        )
-    return cells.factor(table, values).cat.as_ordered()
+TIME_ROLES = ("time", "lower", "upper", "entry", "cutoff")  # which --start is subtracted from
 
 
 def number(table: Table, column: pd.Series, role: str, family: Family) -> pd.Series:
     """A numeric role, within the range that it can have."""
+    if role in TIME_ROLES and _are_dates(table, column):
+        raise TableError(
+            f"Column {column.name!r} holds dates, but --{role} needs a length of time. Name the "
+            "column with the first day of follow-up as --start, and the days between are used."
+        )
     if role in ("upper", "cutoff"):
         endless = column.astype("str").str.fullmatch(r"(?i)\+?inf(inity)?")
-        values = cells.numbers(table, column.mask(endless)).mask(endless, np.inf)
+        values = dates.duration_or_number(table, column.mask(endless)).mask(endless, np.inf)
     else:
-        values = cells.numbers(table, column)
+        values = dates.duration_or_number(table, column)
     is_time = family.needs_times or role == "time"
     if role == "exposure":
         _refuse(table, values[values <= 0], "must be positive (not logged)")
@@ -103,7 +32,64 @@ def number(table: Table, column: pd.Series, role: str, family: Family) -> pd.Ser
         _refuse(table, values[values < 0], "cannot be negative")
     elif family.is_count:
         _refuse(table, values[(values < 0) | (values % 1 > 0)], "must hold counts")
+        _refuse_blank_zeros(table, values)
+    cells.refuse_codes(table, values)
     return values
+
+
+def _are_dates(table: Table, column: pd.Series) -> bool:
+    if dates.holds_dates(column):
+        return True
+    values = numbers_where_possible(table, column)  # day counts, as spreadsheets keep dates
+    return screening.why_no_covariate(str(column.name), values) == screening.DATES
+
+
+def _refuse_blank_zeros(table: Table, counts: pd.Series) -> None:
+    """Counts that are often 1 and often empty, but never 0, come from a join with the events."""
+    is_suspect = counts.min() == 1 and min(counts.isna().mean(), (counts == 1).mean()) > 0.1
+    if is_suspect and counts.name not in table.as_is:
+        raise TableError(
+            f"Column {counts.name!r} is never 0, but is empty in {counts.isna().sum():,} rows. If "
+            "empty means none, fill in 0. If it means unknown, name the column in --as-is."
+        )
+
+
+def since_start(
+    table: Table, start: pd.Series, ends: dict[str, pd.Series], form: str | None
+) -> dict[str, pd.Series]:
+    """Each of the `ends` less the `start`: in days if they are dates, and else as they are."""
+    columns = [start, *ends.values()]
+    are_dates = [bool(form) or dates.holds_dates(column) for column in columns]
+    if all(are_dates):
+        first, *others = dates.as_days(table, columns, form)
+    elif any(are_dates):
+        raise TableError(
+            f"Column {columns[are_dates.index(True)].name!r} holds dates, but "
+            f"{columns[are_dates.index(False)].name!r} does not. --start is subtracted from every "
+            "time, so all must be dates or all numbers. For dates in an unusual form, give "
+            "--date-format."
+        )
+    else:
+        first, *others = (cells.numbers(table, column) for column in columns)
+    for column, values in zip(ends.values(), others, strict=True):
+        _refuse(table, column[values < first], f"cannot be before {start.name!r}")
+    if all(are_dates):
+        for column, values in zip(columns, [first, *others], strict=True):
+            _refuse_placeholders(table, column, values)
+    return {role: values - first for role, values in zip(ends, others, strict=True)}
+
+
+def _refuse_placeholders(table: Table, column: pd.Series, days: pd.Series) -> None:
+    """Refuse dates such as 1900-01-01 and 9999-12-31, which lie decades from the nearest other."""
+    distinct = np.unique(days.dropna())
+    gaps = np.diff(distinct)
+    if len(gaps) > 20 and gaps.max() > 20 * 365 and column.name not in table.as_is:
+        is_early = days <= distinct[gaps.argmax()]
+        strays = column[days.notna() & (is_early == (gaps.argmax() < len(gaps) / 2))]
+        raise TableError(
+            f"Column {column.name!r} has {table.cells(strays)}, decades from its other dates. If "
+            "that means missing, empty those cells. If it is real, name the column in --as-is."
+        )
 
 
 def order_problems(table: Table, values: pd.DataFrame, roles: dict[str, str]) -> list[str]:
@@ -130,77 +116,61 @@ def order_problems(table: Table, values: pd.DataFrame, roles: dict[str, str]) ->
     return problems
 
 
+def lost_time_problems(table: Table, values: pd.DataFrame, roles: dict[str, str]) -> list[str]:
+    """A message if the time is missing far more often with the event than without, or the reverse.
+
+    Leaving those rows out would select patients by their outcome.
+    """
+    if "time" not in values or "event" not in values or roles["time"] in table.as_is:
+        return []
+    sides = [values["time"][values["event"] == side].isna() for side in (1, 0)]
+    counts = [[side.sum(), (~side).sum()] for side in sides]
+    if not abs(sides[0].mean() - sides[1].mean()) > 0.1 or stats.fisher_exact(counts).pvalue > 1e-3:
+        return []
+    return [
+        f"Column {roles['time']!r} is missing in {sides[0].mean():.0%} of the rows with the event "
+        f"({roles['event']!r}) and in {sides[1].mean():.0%} of those without, so leaving them out "
+        "would bias the effect. Every row needs a time: that of the event, or else of the last "
+        "follow-up. To leave them out all the same, name the column in --as-is."
+    ]
+
+
 def meets(table: Table, column: pd.Series, operator: str, value: str) -> pd.Series:
     """Which rows meet a `where` condition. A missing value meets none."""
     if operator in ("=", "==", "!="):
-        labels = column.map(label_text, na_action="ignore").astype("str")
-        values = cells.numbers_where_possible(table, column)
-        declared = table.value_labels.get(str(column.name), {})
-        equal = (labels == value) | (values == pd.to_numeric(value, errors="coerce"))
-        equal |= values.isin([code for code, label in declared.items() if label == value])
-        if not equal.any():
-            raise TableError(
-                f"Column {column.name!r} never has the value {value!r} that --where names. It has "
-                f"{listing(labels.dropna().unique(), 10)}."
-            )
+        equal = _equals(table, column, value)
         return column.notna() & (~equal if operator == "!=" else equal)
+    compare = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}[operator]
+    if dates.holds_dates(column) and labels.value_of(value) is None:
+        if pd.isna(pd.to_datetime(value, format="%Y-%m-%d", errors="coerce")):
+            raise TableError(f"--where needs a date such as 2024-01-31, not {value!r}.")
+        (days,) = dates.as_days(table, [column], None)
+        return getattr(days // 1, compare)((pd.Timestamp(value) - pd.Timestamp(0)).days)
     limit = pd.to_numeric(value, errors="coerce")
     if np.isnan(limit):
         raise TableError(f"--where needs a number after {operator}, not {value!r}.")
-    compare = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}[operator]
-    return getattr(cells.numbers(table, column), compare)(limit)
+    values = cells.numbers(table, column)
+    meets = getattr(values, compare)(limit)
+    # 999 for an unknown age would pass "age >= 65". Codes that the condition drops do no harm.
+    cells.refuse_codes(table, values, known=values[~meets].dropna().unique())
+    return meets
 
 
-def is_code(label: str) -> bool:
-    """Whether a label such as "2" or "yes" says nothing without its column's name."""
-    return len(label) == 1 or label in _TRUTH or not any(map(str.isalpha, label))
+def _equals(table: Table, column: pd.Series, value: str) -> pd.Series:
+    named = labels.read(table, column)
+    present = list(named.dropna().unique())
+    equal = named.isin(labels.matching(table, column, present, value))
+    number = labels.value_of(value)
+    if number is not None and abs(number) < 2**53 and column.name not in table.factors:
+        equal |= numbers_where_possible(table, column) == float(number)
+    if not equal.any():
+        raise TableError(
+            f"Column {column.name!r} never has the value {value!r} that --where names. It has "
+            f"{listing(present, 10)}."
+        )
+    return equal
 
 
 def _refuse(table: Table, faults: pd.Series, rule: str) -> None:
     if len(faults):
         raise TableError(f"Column {faults.name!r} {rule}, but has {table.cells(faults)}.")
-
-
-def _labels(table: Table, column: pd.Series) -> pd.Series:
-    """Each cell's label, with one spelling for yes, Yes and YES."""
-    labels = cells.factor(table, column).astype("str")
-    folded = labels.str.lower()
-    return labels.mask(folded.isin(list(_TRUTH)), folded)
-
-
-def _find(table: Table, column: pd.Series, labels: pd.Series, wanted: Label) -> str | None:
-    """The label that the user means by a label, a code or YAML's reading of yes or no."""
-    present = list(labels.dropna().unique())
-    text = label_text(wanted).strip()
-    code = pd.to_numeric(text, errors="coerce")
-    declared = table.value_labels.get(str(column.name), {})
-    candidates = [text, declared.get(code, label_text(code))]
-    if isinstance(wanted, bool):
-        candidates = [word for word, truth in _TRUTH.items() if truth == wanted]
-    exact = [label for label in candidates if label in present]
-    folded = [label for label in present if label.lower() in map(str.lower, candidates)]
-    return next(iter(exact + folded), None)
-
-
-def _chosen(table: Table, column: pd.Series, labels: pd.Series, wanted: list[Label]) -> list[str]:
-    found = [_find(table, column, labels, label) for label in wanted]
-    if None in found:
-        raise TableError(
-            f"Column {column.name!r} never has the value {wanted[found.index(None)]!r}. It has "
-            f"{listing(sorted(labels.dropna().unique()), 10)}."
-        )
-    return [label for label in found if label is not None]
-
-
-def _evident_yes(column: pd.Series, labels: pd.Series) -> list[str]:
-    """The labels that mean yes, if the labels, or else the codes under them, leave no doubt."""
-    for view in (labels, column.map(label_text, na_action="ignore").astype("str")):
-        truth = view.map(_TRUTH)
-        if truth.count() == labels.count():
-            return list(labels[truth == 1].unique())
-    return []
-
-
-def _indicator(labels: pd.Series, yes: list[str]) -> Indicator:
-    no = sorted(set(labels.dropna()) - set(yes))
-    return Indicator(labels.isin(yes).astype(float).where(labels.notna()), yes, no)

@@ -18,7 +18,7 @@ from tauforest.families.registry import FAMILIES
 from tauforest.tables.table import TableError, clean_name, listing
 
 OUTCOME_ROLES = ("outcome", "time", "event", "lower", "upper", "entry", "cutoff")
-ROLES = ("treatment", *OUTCOME_ROLES, "exposure", "weights", "cluster", "id")
+ROLES = ("treatment", *OUTCOME_ROLES, "start", "exposure", "weights", "cluster", "id")
 _CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*")
 
 Label = str | bool | int | float  # YAML reads an unquoted yes as True
@@ -81,6 +81,7 @@ class Settings(BaseModel):
     family: Annotated[str, Key(_QUESTION, "F", f"the outcome's model: {_FAMILY_HELP}")]
     outcome: Annotated[str | None, Key(_QUESTION, "COL", "the outcome, if it is one column")] = None
     time: Annotated[str | None, Key(_QUESTION, "COL", "the time of the event or of censoring")] = None
+    start: Annotated[str | None, Key(_QUESTION, "COL", "the start of follow-up, if the times are dates")] = None
     event: Annotated[str | None, Key(_QUESTION, "COL", "whether the event was seen")] = None
     event_value: Annotated[Label | list[Label] | None, Key(_QUESTION, "A,B", "the values that mean the event, unless 1, yes or true")] = None
     levels: Annotated[list[Label], Key(_QUESTION, "A,B", "an ordinal outcome's labels, lowest first")] = []
@@ -94,16 +95,18 @@ class Settings(BaseModel):
     covariates: Annotated[list[str], Key(_ROWS, "A,B", "default: all other columns but ids, dates and free text")] = []
     exclude: Annotated[list[str], Key(_ROWS, "A,B", "columns to leave out, such as all recorded after treatment began")] = []
     factors: Annotated[list[str], Key(_ROWS, "A,B", "columns whose numbers are labels")] = []
+    as_is: Annotated[list[str], Key(_ROWS, "A,B", "columns that tauforest doubts, but whose values are real and in order")] = []
     where: Annotated[list[str], Key(_ROWS, "TEST", "keep the rows that meet, say, 'age >= 18'; may be repeated")] = []
     max_missing: Annotated[float, Key(_ROWS, "SHARE", "drop covariates with more missing")] = 1.0
     weights: Annotated[str | None, Key(_ROWS, "COL", "sampling weights; only their proportions matter")] = None
     cluster: Annotated[str | None, Key(_ROWS, "COL", "rows that depend on each other, such as a hospital's patients")] = None
-    adjust_for_cluster: Annotated[bool, Key(_ROWS, None, "treat the cluster as a confounder too")] = False
+    adjust_for_cluster: Annotated[bool, Key(_ROWS, None, "adjust for the cluster even where that is not the default")] = False
     id: Annotated[str | None, Key(_ROWS, "COL", "a column to copy into the table of effects")] = None
 
-    missing: Annotated[list[Label], Key(_FILE, "A,B", "further codes for missing values, as in --missing=-99,unknown")] = []
+    missing: Annotated[list[Label], Key(_FILE, "A,B", "further codes for missing values, as in --missing=-99,unknown; bmi:999 is for one column")] = []
     sheet: Annotated[str | None, Key(_FILE, "NAME", "the sheet, or the object in an R file")] = None
     encoding: Annotated[str | None, Key(_FILE, "NAME", "if not UTF-8, UTF-16 or cp1252")] = None
+    date_format: Annotated[str | None, Key(_FILE, "FORM", "the dates' form in strptime's notation, if in doubt")] = None
     decimal: Annotated[Literal[".", ","] | None, Key(_FILE, "MARK", "the decimal mark: . or ,")] = None
 
     link: Annotated[str | None, Key(_MODEL, "NAME", f"the first is the default; {_LINK_HELP}")] = None
@@ -148,7 +151,7 @@ class Settings(BaseModel):
     def columns(self) -> list[str]:
         """Every column that is named."""
         names = [*self.roles.values(), *(column for column, _, _ in self.conditions)]
-        for key in ("covariates", "exclude", "factors", "subgroups"):
+        for key in ("covariates", "exclude", "factors", "as_is", "subgroups"):
             names += self.names(key)
         return list(dict.fromkeys([*names, *filter(None, [self.baseline])]))
 
@@ -199,6 +202,7 @@ class Settings(BaseModel):
             "baseline": family.is_ordinal,
             "event_value": family.is_binary or "event" in given,
             "censor_at": "time" in given,
+            "start": "outcome" not in given,
             "horizon": family.forms != (ONE_COLUMN,),
         }
         for key, fits in applies.items():
@@ -230,7 +234,7 @@ class Settings(BaseModel):
                 yield f"Column {name!r} is given as both --{taken[name]} and --{role}."
             taken.setdefault(name, role)
         for name in self.names("covariates"):
-            if taken.get(name) not in (None, "cluster", "entry"):
+            if taken.get(name) not in (None, "cluster", "entry", "start"):
                 yield f"Column {name!r} is --{taken[name]}, so it cannot be a covariate."
         if self.adjust_for_cluster and not self.cluster:
             yield "--adjust-for-cluster needs --cluster."

@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.errors import InputError
+from tauforest.inputs.covariates import label_text as label_text
 
 # The limits of the file readers. `inputs.limits` has those of what is then fitted.
 MAX_BYTES = 1_000_000_000
@@ -35,15 +36,24 @@ class Table:
     lines: np.ndarray | None = None  # each row's line in a text file or sheet
     decimal: str | None = "."  # None where the file does not show which mark it uses
     grouped_digits: bool = False  # whether the other mark may separate thousands
-    value_labels: dict[str, dict[Any, str]] = field(default_factory=dict)
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)  # by column and code
+    column_labels: dict[str, str] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)  # columns not in `frame`, and why
     ordered: set[str] = field(default_factory=set)  # labelled columns declared to be ordinal
     unnamed: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    factors: set[str] = field(default_factory=set)  # the columns that the user calls labels
+    as_is: set[str] = field(default_factory=set)  # those whose values the user vouches for
+
+    def note(self, sentence: str) -> None:
+        """Keeps a sentence on how the table was read, once."""
+        if sentence not in self.notes:
+            self.notes.append(sentence)
 
     def where(self, rows: Iterable[int]) -> str:
         """Such as "rows 3, 8 (lines 4, 9 of the file)"."""
         rows = list(rows)
-        s = "s" * (len(rows) > 1)
+        s = "s" if len(rows) > 1 else ""
         text = f"row{s} {listing(rows, quote=False)}"
         if self.lines is None:
             return text
@@ -55,6 +65,8 @@ class Table:
 
     def absent(self, name: str) -> str:
         """The message for a column that the table does not have."""
+        if name in self.unreadable:
+            return f"tauforest cannot read the column {name!r}: {self.unreadable[name]}."
         folded = {column.casefold(): column for column in self.frame}
         if close := difflib.get_close_matches(name.casefold(), folded, n=1):
             return f"There is no column {name!r}. Did you mean {folded[close[0]]!r}?"
@@ -62,6 +74,7 @@ class Table:
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
+    """Refuse a table that is past the readers' limits."""
     for count, limit, what in [
         (n_rows, MAX_ROWS, "rows"),
         (n_columns, MAX_COLUMNS, "columns"),
@@ -72,23 +85,33 @@ def check_size(n_rows: int, n_columns: int) -> None:
 
 
 def check_names(names: Sequence[str]) -> None:
+    """Refuse a header in which a name occurs twice."""
     repeated = pd.Index(names)[pd.Index(names).duplicated()].unique()
     if len(repeated):
         raise TableError(f"The header has duplicate names: {listing(repeated)}. Rename them.")
 
 
 def clean_name(name: object) -> str:
+    """A column's name with single spaces, and with accents in one form."""
     return " ".join(unicodedata.normalize("NFC", str(name)).split())
 
 
-def label_text(value: object) -> str:
-    """A cell as a user would type it: 1.0 is "1"."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    return str(value)
+def choose_part(hits: Mapping[str, int], name: str | None, what: str) -> str:
+    """The sheet or data frame of this name, or the only one with the most wanted columns."""
+    if name is not None:
+        if name not in hits:
+            raise TableError(f"There is no {what} {name!r}. The file has {listing(hits, 20)}.")
+        return name
+    if not hits:
+        raise TableError(f"The file has no {what}.")
+    best = [part for part, count in hits.items() if count == max(hits.values())]
+    if len(best) > 1:
+        raise TableError(f"More than one {what} fits: {listing(best)}. Choose one with --sheet.")
+    return best[0]
 
 
 def listing(values: Iterable[Any], most: int = 5, quote: bool = True) -> str:
+    """The first few values, for a message."""
     values = list(values)
     shown = [str(v) if len(str(v)) <= 60 else str(v)[:57] + "..." for v in values[:most]]
     text = ", ".join(map(repr, shown) if quote else shown)

@@ -1,0 +1,83 @@
+"""The clusters and numbered labels in a user's arrays. `tables.covariates` does this for tables."""
+
+import warnings
+from typing import Any
+
+import pandas as pd
+
+from tauforest import checks
+from tauforest.checks import Floats, Integers
+from tauforest.errors import DataWarning, InputError
+from tauforest.inputs import codes, repeats, screening, spelling
+from tauforest.inputs.clusters import read_clusters
+from tauforest.inputs.covariates import GROUPS, as_frame
+from tauforest.inputs.leaks import outcome_columns
+from tauforest.inputs.limits import MAX_LEVELS
+
+
+def with_clusters(X: Any, kept: Any, y: Any, treated: Floats, groups: Any) -> tuple[Any, Any]:
+    """The covariates and the groups to fit with. `kept` is what screening has left of X."""
+    frame, outcome = as_frame(kept), list(outcome_columns(y, len(treated)).values())
+    may_adjust = True
+    if groups is not None:
+        _refuse_variants(groups := checks.column(groups, "groups", len(treated)))
+    elif found := _repeated_id(as_frame(X)):
+        name, groups = found
+        _announce(f"Rows that share a value of {name!r} are taken as one cluster.")
+        frame = frame.drop(columns=name, errors="ignore")
+    else:
+        columns = [*(column for _, column in frame.items()), *outcome]
+        groups, may_adjust = repeats.clusters_of_copies(columns, treated), False
+        if groups is not None:
+            _announce(
+                "Many rows are copies of others. The rows of each set are taken as a cluster."
+            )
+    cluster = None if groups is None else read_clusters(groups, len(treated))
+
+    signals = codes.signals_of(treated, outcome)
+    for name in [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"]:
+        x = frame[name].to_numpy(float, na_value=float("nan"))
+        if why := codes.why_labels(name, x, signals, cluster):
+            frame[name] = frame[name].astype("category")
+            _announce(f"Column {name!r} is taken as a factor, since {why}.")
+    if cluster is not None and may_adjust and _is_confounder(cluster, treated, frame):
+        frame[GROUPS] = pd.Categorical(cluster)
+        _announce(f"The groups differ in whom they treat, so they are adjusted for, as {GROUPS!r}.")
+    return frame, groups
+
+
+def _announce(sentence: str) -> None:
+    advice = f"X.attrs[{screening.AS_IS!r}] = True on a DataFrame prevents this."
+    warnings.warn(f"{sentence} {advice}", DataWarning, stacklevel=5)
+
+
+def _repeated_id(X: pd.DataFrame) -> tuple[str, Integers] | None:
+    names = [name for name in X if screening.named_like_id(name)]
+    return repeats.widest_clusters({n: X[n] for n in names if screening.is_id(n, X[n])})
+
+
+def _refuse_variants(groups: pd.Series) -> None:
+    labels = [label for label in groups.dropna().unique() if isinstance(label, str)]
+    for spellings in filter(spelling.mean_the_same, spelling.variants(labels)):
+        raise InputError(
+            f"groups spells one label in several ways: {', '.join(map(repr, spellings))}. "
+            "Spell it in one way, or number the groups"
+        )
+
+
+def _is_confounder(cluster: Integers, treated: Floats, X: pd.DataFrame) -> bool:
+    """Do the clusters differ in whom they treat, while no factor of X tells them apart?"""
+    if not (
+        repeats.varies_within(cluster, treated) and repeats.differ_in_treatment(cluster, treated)
+    ):
+        return False
+    factors = [column for _, column in X.items() if column.dtype.kind not in "biufm"]
+    if any((pd.factorize(column)[0] == cluster).all() for column in factors):
+        return False
+    if cluster.max() >= MAX_LEVELS:
+        raise InputError(
+            f"the groups differ in whom they treat, but tauforest cannot adjust for more than "
+            f"{MAX_LEVELS} of them. To allow for their dependence alone, set "
+            f"X.attrs[{screening.AS_IS!r}] = True on a DataFrame"
+        )
+    return True

@@ -1,0 +1,106 @@
+"""Finding rows that belong together, and telling whether their clusters are confounders."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from tauforest.checks import Floats, Integers
+from tauforest.inputs.limits import MIN_CLUSTERS
+
+MOST_COLUMNS = 30  # rows are compared in the columns that tell them apart best
+N_PROBES = 100
+_AGREEMENT = 0.7  # the assumed chance that two rows of one patient agree in a column
+
+
+def widest_clusters(ids: Mapping[str, pd.Series]) -> tuple[str, Integers] | None:
+    """The id that repeats most, by name, and a code (n,) for each row. None if no id repeats.
+
+    A row without an id stands alone.
+    """
+    found = []
+    for name, column in ids.items():
+        codes, distinct = pd.factorize(column)
+        if MIN_CLUSTERS <= len(distinct) < column.count():
+            own = len(distinct) + np.cumsum(codes < 0) - 1
+            found.append((name, np.where(codes < 0, own, codes)))
+    return min(found, key=lambda pair: pair[1].max(), default=None)
+
+
+def clusters_of_copies(columns: Iterable[Any], treated: Floats) -> Integers | None:
+    """(n,): a code for each patient, if many rows are copies of others. Otherwise None.
+
+    Matching with replacement, stacked imputations and repeated visits all give rows that agree in
+    some of the `columns`, which are the covariates and the outcome. Those columns are found from
+    the closest partners of a sample of rows. Rows can agree by chance too, but then they do not
+    keep agreeing in the treatment, which the search never looks at.
+    """
+    n = len(treated)
+    coded = (pd.factorize(column, use_na_sentinel=False)[0].astype(np.int32) for column in columns)
+    rated = [(chance, c) for c in coded if 0 < (chance := _chance_of_a_tie(c)) < _AGREEMENT]
+    rated = sorted(rated, key=lambda pair: pair[0])[:MOST_COLUMNS]
+    chances = np.array([chance for chance, _ in rated])
+    if len(rated) < 2 or chances.prod() > 1 / n:
+        return None
+    codes = np.array([c for _, c in rated])
+    agreements = _agreements_with_partners(codes, chances)
+    for share in (1, 0.5, 0.25, 0.1, 0.03):
+        key = agreements[: int(np.ceil(share * len(agreements)))].mean(axis=0) >= 0.9
+        if key.sum() >= 2 and chances[key].prod() <= 1 / n:
+            hashes = pd.util.hash_pandas_object(pd.DataFrame(codes[key].T), index=False)
+            cluster = pd.factorize(hashes)[0]
+            # A few rows must be copies in nearly every column; many may be so in fewer.
+            least = 0.02 if np.sum(~key) <= 1 else 0.25
+            if cluster.max() < (1 - least) * n and _share_their_arm(cluster, treated):
+                return cluster
+    return None
+
+
+def _chance_of_a_tie(codes: Any) -> float:
+    counts = np.bincount(codes).astype(float)
+    return float(counts @ (counts - 1) / max(len(codes) * (len(codes) - 1), 1))
+
+
+def _agreements_with_partners(codes: Any, chances: Floats) -> Any:
+    """(probes, columns): where some rows agree with their likeliest copies, the likeliest first.
+
+    Pairs are scored as in record linkage (Fellegi and Sunter 1969).
+    """
+    n = codes.shape[1]
+    gains = special.logit(_AGREEMENT) - special.logit(chances)
+    probes = np.random.default_rng(0).choice(n, min(N_PROBES, n), replace=False)
+    partners = []
+    for block in np.array_split(probes, min(len(probes), 1 + len(probes) * n // 1_000_000)):
+        score = np.zeros((len(block), n), np.float32)
+        for column, gain in zip(codes, gains.astype(np.float32), strict=True):
+            score += gain * (column == column[block, None])
+        score[np.arange(len(block)), block] = -1
+        partners.append(score.argmax(axis=1))
+    agreements = (codes[:, probes] == codes[:, np.concatenate(partners)]).T
+    return agreements[np.argsort(-(agreements @ gains), kind="stable")]
+
+
+def _share_their_arm(cluster: Integers, treated: Floats) -> bool:
+    """Do the later rows of clusters have the first one's arm nearly always, and beyond chance?"""
+    first = np.unique(cluster, return_index=True)[1]
+    n_later, n_unlike = len(cluster) - len(first), int(np.sum(treated != treated[first][cluster]))
+    if len(first) < 4 * MIN_CLUSTERS:
+        return False
+    chance = 2 * treated.mean() * (1 - treated.mean())
+    return n_unlike <= n_later * chance / 4 and special.bdtr(n_unlike, n_later, chance) < 1e-5
+
+
+def varies_within(cluster: Integers, treated: Floats) -> bool:
+    """Has at least a quarter of the smaller arm rows of the other arm in its own cluster?"""
+    share = np.bincount(cluster, treated) / np.maximum(np.bincount(cluster), 1)
+    smaller = treated == (treated.mean() < 0.5)
+    return bool(np.mean(((share > 0) & (share < 1))[cluster][smaller]) >= 0.25)
+
+
+def differ_in_treatment(cluster: Integers, treated: Floats) -> bool:
+    """Does the share treated differ between clusters, by Pearson's test at the 1% level?"""
+    n, n_treated, share = np.bincount(cluster), np.bincount(cluster, treated), treated.mean()
+    statistic = np.sum((n_treated - n * share)[n > 0] ** 2 / n[n > 0]) / (share * (1 - share))
+    return bool(special.chdtrc(np.count_nonzero(n) - 1, statistic) < 0.01)

@@ -1,0 +1,42 @@
+"""The one rule for labels that are spelt in more than one way, and the words in a name."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_SPACING = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=\w)")
+_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a column's name, in lower case: "patientID_2" has patient, id and 2."""
+    plain = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", name))
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", plain)]
+
+
+def spelling_key(label: str) -> str:
+    """What is left of a label without its case, accents, spacing, leading zeros and final stop."""
+    folded = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", label).casefold())
+    key = "".join(_SPACING.sub("", folded).split()).rstrip(".")
+    return _LEADING_ZEROS.sub("", key) or label
+
+
+def variants(labels: Iterable[str]) -> list[list[str]]:
+    """The sets of two or more of these distinct labels that have one key, each in their order."""
+    by_key: dict[str, list[str]] = {}
+    for label in labels:
+        by_key.setdefault(spelling_key(label), []).append(label)
+    return [spellings for spellings in by_key.values() if len(spellings) > 1]
+
+
+def mean_the_same(spellings: list[str]) -> bool:
+    """Are these variants words, as "Bern" and "bern" are? In codes, as in "Aa", case may count."""
+
+    def is_wording(label: str) -> bool:
+        words = re.findall(r"[^\W\d_]+", label)
+        is_usual = all(word in (word.lower(), word.upper(), word.title()) for word in words)
+        return is_usual and (any(len(word) > 2 for word in words) or label.lower() == "no")
+
+    same_letters = len({"".join(unicodedata.normalize("NFKC", s).split()) for s in spellings}) == 1
+    return same_letters or all(map(is_wording, spellings))

@@ -1,0 +1,166 @@
+"""Which columns are covariates, and which rows form clusters."""
+
+import numpy as np
+import pandas as pd
+
+from tauforest.checks import Floats, Integers
+from tauforest.inputs import codes, repeats, screening
+from tauforest.inputs.limits import MAX_COVARIATES, MAX_LEVELS
+from tauforest.tables import cells, labels
+from tauforest.tables.draft import Draft
+from tauforest.tables.numerals import numbers_where_possible
+from tauforest.tables.table import TableError, listing
+
+#: Takes the place of the cluster column's name where the clusters were found from the covariates.
+COPIES = "patient (judged by repeated rows)"
+_LARGE_CLUSTER = 10  # rows, on average
+
+
+def read_covariates(draft: Draft) -> dict[str, pd.Series]:
+    """The covariates of the rows in use, as floats and factors. Notes why any column is none."""
+    if "cluster" not in draft.settings.roles:
+        _cluster_by_id(draft)
+    found, before = {}, len(draft.problems)
+    for name in _candidates(draft):
+        with draft.collecting():
+            if (column := _covariate(draft, name)) is not None:
+                found[name] = column
+    if not found and len(draft.problems) == before and draft.in_use.any():
+        reasons = "".join(f" {name!r}: {why}." for name, why in draft.unused.items())
+        draft.problems.append(f"No column is left to serve as a covariate.{reasons}")
+    return found
+
+
+def _cluster_by_id(draft: Draft) -> None:
+    """An id that repeats is the cluster, even if the user excluded it or never named it."""
+    taken = {name for role, name in draft.roles.items() if role != "id"}
+    names = [name for name in draft.table.frame if screening.named_like_id(name)]
+    ids = {}
+    for name in dict.fromkeys([*filter(None, [draft.roles.get("id")]), *names]):
+        column = cells.tidy(draft.table, name, draft.settings.missing)[draft.in_use]
+        is_id = name == draft.roles.get("id") or screening.is_id(name, column)
+        if is_id and name not in taken | draft.table.as_is:
+            ids[name] = labels.as_typed(column)
+    if not (found := repeats.widest_clusters(ids)):
+        return
+    name, cluster = found
+    with draft.collecting():
+        labels.refuse_lost_digits(draft.column(name))
+    draft.roles["cluster"], draft.rows.loc[draft.in_use, "cluster"] = name, cluster
+    draft.table.note(
+        f"{len(cluster):,} rows share {cluster.max() + 1:,} values of {name!r}, so that column is "
+        "the cluster."
+    )
+
+
+def _candidates(draft: Draft) -> list[str]:
+    settings, table = draft.settings, draft.table
+    names = settings.names("covariates") or [
+        name for name in [*table.frame, *table.unreadable] if name not in draft.roles.values()
+    ]
+    excluded = set(settings.names("exclude"))
+    names = [name for name in names if name not in excluded]
+    draft.unused |= {name: table.unreadable[name] for name in names if name in table.unreadable}
+    names = [name for name in names if name in table.frame]
+    if len(names) > MAX_COVARIATES:
+        raise TableError(
+            *draft.problems,
+            f"There are {len(names):,} covariates; the limit is {MAX_COVARIATES:,}. Choose "
+            "among them with --covariates.",
+        )
+    return names
+
+
+def _covariate(draft: Draft, name: str) -> pd.Series | None:
+    table, column = draft.table, draft.column(name)
+    is_cluster = name == draft.roles.get("cluster")
+    reason = _why_useless(draft, name, column)
+    if not reason and not is_cluster:
+        values = numbers_where_possible(table, column)
+        reason = _why_no_covariate(draft, name, column, values)
+    if reason:
+        draft.unused[name] = reason
+        return None
+    if is_cluster or screening.named_like_id(name) or name in table.factors:
+        return labels.factor(table, column)
+    column = cells.covariate(table, column, values)
+    if column.dtype == float:
+        cells.refuse_codes(table, column)
+    return column
+
+
+def _why_useless(draft: Draft, name: str, column: pd.Series) -> str | None:
+    missing = 1 - column.count() / max(len(column), 1)
+    if missing == 1:
+        return "it is empty"
+    if not missing and (column == column.iloc[0]).all():
+        return "it has one value only"
+    if missing > draft.settings.max_missing:
+        return f"it is missing in {column.isna().mean():.0%} of the rows"
+    return "it has no name" if name in draft.table.unnamed else None
+
+
+def _why_no_covariate(draft: Draft, name: str, column: pd.Series, values: pd.Series) -> str | None:
+    asked_for = name in draft.asked_for
+    if values.count() == column.count() and column.dtype != "category":
+        x = values.to_numpy()
+        x = x[~np.isnan(x)]
+        is_whole = not asked_for and np.abs(x).max() < 1e18 and (x % 1 == 0).all()
+        column = pd.Series(x.astype(int)) if is_whole else values
+    reason = screening.why_no_covariate(name, column)
+    if reason and asked_for:
+        raise TableError(
+            f"Column {name!r} cannot be a covariate: {reason}. If it is a measurement, store "
+            "it as numbers under a name of its own (a year in place of a date, say)."
+        )
+    return reason
+
+
+def settle_clusters(draft: Draft, found: dict[str, pd.Series], outcome: list[Floats]) -> None:
+    """Finds unnamed clusters and numbered labels, and adjusts for clusters where that is due.
+
+    `outcome` has the outcome's columns, for the rows in use. `found` is changed in place.
+    """
+    table, rows = draft.table, draft.rows
+    treated = rows["treatment"][draft.in_use].to_numpy()
+    if "cluster" not in rows:
+        copies = repeats.clusters_of_copies([*found.values(), *outcome], treated)
+        if copies is not None:
+            draft.roles["cluster"], rows.loc[draft.in_use, "cluster"] = COPIES, copies
+            table.note(
+                f"The {len(copies):,} rows repeat {copies.max() + 1:,} sets of values, as they do "
+                "with matching, imputation or several visits. Each set is a cluster. If a column "
+                "tells which rows belong together, name it as --cluster."
+            )
+    cluster = pd.factorize(rows["cluster"][draft.in_use])[0] if "cluster" in rows else None
+    signals = codes.signals_of(treated, outcome)
+    for name, column in found.items():
+        is_open = column.dtype == float and name not in table.as_is
+        if is_open and (why := codes.why_labels(name, column.to_numpy(), signals, cluster)):
+            found[name] = labels.factor(table, draft.column(name))
+            table.note(f"{name!r} is taken as labels, since {why}. --as-is keeps it a measurement.")
+    if cluster is not None and _is_to_be_adjusted_for(draft, cluster, treated):
+        name = draft.roles["cluster"]
+        if cluster.max() >= MAX_LEVELS:
+            raise TableError(
+                f"The share treated differs between the {cluster.max() + 1:,} values of {name!r}, "
+                f"but tauforest cannot adjust for more than {MAX_LEVELS:,} clusters. To allow for "
+                f"their dependence alone, give --exclude {listing([name])}."
+            )
+        found[name] = labels.factor(table, draft.column(name))
+
+
+def _is_to_be_adjusted_for(draft: Draft, cluster: Integers, treated: Floats) -> bool:
+    """Where treatment varies within them, clusters are confounders like any other.
+
+    Small ones, such as matched pairs, are adjusted for only if they differ in whom they treat.
+    """
+    name = draft.roles["cluster"]
+    if name == COPIES or name in draft.settings.names("exclude"):
+        return False
+    n_clusters = cluster.max() + 1
+    are_large = n_clusters <= min(len(cluster) / _LARGE_CLUSTER, MAX_LEVELS)
+    return draft.settings.adjust_for_cluster or (
+        repeats.varies_within(cluster, treated)
+        and (are_large or repeats.differ_in_treatment(cluster, treated))
+    )

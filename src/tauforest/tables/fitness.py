@@ -1,0 +1,61 @@
+"""Whether a cohort's rows can answer the question, and what the user should know about them."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from scipy import stats
+
+from tauforest.inputs.leaks import leaks, recorded_by_outcome
+from tauforest.inputs.limits import MIN_CLUSTERS, MIN_ROWS_PER_ARM
+from tauforest.tables.cohort import Cohort
+from tauforest.tables.settings import Settings
+
+
+def problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
+    """The reasons not to fit this cohort."""
+    about, w = cohort.about, cohort.treatment
+    if min(w.sum(), len(w) - w.sum()) < MIN_ROWS_PER_ARM:
+        yield (
+            f"Each arm needs at least {MIN_ROWS_PER_ARM} complete rows. There are {w.sum()} "
+            f"with {about.treated} and {len(w) - w.sum()} with {about.control}."
+        )
+        return
+    if cohort.events is not None and not cohort.events.any():
+        yield f"No row in use has the event ({about.event})."
+    elif isinstance(cohort.y, pd.Series) and cohort.y.nunique() < 2:
+        yield f"Outcome {about.roles['outcome']!r} has one value only."
+    if cohort.groups is not None and len(set(cohort.groups)) < MIN_CLUSTERS:
+        yield (
+            f"Standard errors need at least {MIN_CLUSTERS} clusters. With so few, use "
+            f"{about.roles['cluster']!r} as a covariate in place of --cluster."
+        )
+    horizon, chance = settings.horizon, settings.propensity
+    if horizon and "time" in cohort.used:
+        last = cohort.used["time"].groupby(w).max().min()
+        if horizon > last:
+            yield f"--horizon is past {last:g}, where one arm's follow-up ends."
+    independent = cohort.groups is None and cohort.weights is None
+    if chance and independent and stats.binomtest(w.sum(), len(w), chance).pvalue < 1e-6:
+        yield f"--propensity is {chance:g}, but {w.mean():.0%} were treated."
+    yield from (found := leaks(cohort.X, cohort.y, w))
+    for name, sentence in recorded_by_outcome(cohort.X, cohort.y).items():
+        if name not in settings.names("as_is") and not any(repr(name) in text for text in found):
+            yield f"{sentence} Leave it out with --exclude. If it was known before, use --as-is."
+
+
+def warnings(cohort: Cohort) -> Iterator[str]:
+    """What changes the meaning of the estimates, though they can be made."""
+    about, w, used = cohort.about, cohort.treatment, cohort.used
+    for arm, label in [(1, about.treated), (0, about.control)]:
+        if cohort.events is not None and not cohort.events[w == arm].any():
+            yield (
+                f"There are no events with {label}. Ratios are penalised to keep them finite, "
+                "and say only in which direction the effect lies."
+            )
+    if "id" in used and "cluster" in used:
+        spread = used.groupby("id")["cluster"].nunique() if used["id"].duplicated().any() else None
+        if spread is not None and (spread > 1).any():
+            yield (
+                f"{(spread > 1).sum():,} values of {about.roles['id']!r} are in several clusters. "
+                "If each is one patient, name that column as --cluster."
+            )

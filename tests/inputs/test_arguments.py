@@ -1,0 +1,95 @@
+"""The library's arguments: their order, their types, and what tables are checked for too."""
+
+import numpy as np
+import pandas as pd
+import polars
+import pytest
+from made_up_tables import COVARIATES, hospitals, registry, visits
+from scipy import sparse
+
+from tauforest import DataWarning, InputError, ModelForest
+from tauforest.inputs.sample import Sample
+from tauforest.nuisance import fit_propensity
+
+D = registry(300)
+X, Y, W = D[COVARIATES], D["score"], D["drug"]
+
+
+@pytest.mark.parametrize("name", ["X", "y", "treatment", "sample_weight", "groups"])
+def test_indexes_in_another_order_are_refused(name):
+    arguments = {"X": X, "y": Y, "treatment": W, "sample_weight": D["years"], "groups": D["age"]}
+    with pytest.raises(InputError, match="not in the same order"):
+        Sample.read(**arguments | {name: arguments[name].iloc[::-1]})
+
+
+def test_other_rows_dropped_are_refused_and_a_fresh_index_is_not():
+    with pytest.raises(InputError, match="not in the same order"):
+        Sample.read(X.drop(5), Y.drop(200), W.drop(5))
+    assert Sample.read(X.drop(5), Y.drop(5).reset_index(drop=True), W.drop(5).values).n == 299
+
+
+def test_a_polars_frame_s_names_count():
+    frame = polars.from_pandas(D)
+    y = frame.select(time="days", event="died")
+    sample = Sample.read(frame[COVARIATES], y, frame["drug"], family="cox")
+    assert sample.encoding.names == COVARIATES and list(sample.outcome.event) == list(D["died"])
+    np.testing.assert_array_equal(sample.x, Sample.read(X, Y, W).x)
+    np.testing.assert_array_equal(sample.encoding.encode(frame[COVARIATES[::-1]]), sample.x)
+
+
+def test_a_structured_outcome_and_a_duration_are_times():
+    structured = np.rec.fromarrays([D["died"] == 1, D["days"]], names=["Status", "Survival"])
+    durations = pd.DataFrame({"time": pd.to_timedelta(D["days"], unit="D"), "event": D["died"]})
+    for y in (structured, durations):
+        outcome = Sample.read(X, y, W, family="cox").outcome
+        assert list(outcome.values) == list(D["days"]) and list(outcome.event) == list(D["died"])
+
+
+def test_a_sparse_matrix_is_named():
+    with pytest.raises(InputError, match=r"sparse.*toarray"):
+        Sample.read(sparse.csr_array(X[["age", "bmi"]].values), Y, W)
+
+
+def test_the_propensity_leaves_out_an_id_as_a_fit_does():
+    with pytest.warns(DataWarning, match="'patient_id' is left out"):
+        with_id = fit_propensity(X.assign(patient_id=D.index), W)
+    np.testing.assert_array_equal(with_id, fit_propensity(X, W))
+
+
+@pytest.mark.parametrize("columns", [["patient_id", *COVARIATES], [*COVARIATES, "visit"]])
+def test_a_patient_s_rows_are_a_cluster(columns):
+    frame = visits()
+    with pytest.warns(DataWarning):
+        sample = Sample.read(frame[columns], frame["score"], frame["drug"])
+    assert pd.Series(sample.cluster).groupby(frame["patient_id"]).nunique().max() == 1
+    assert sample.n_clusters > 145 and "patient_id" not in sample.encoding.names
+
+
+@pytest.mark.parametrize("form", ["column", "groups", "array and groups"])
+def test_numbered_hospitals_are_adjusted_for(form):
+    frame = hospitals()
+    X = frame[["age", "bmi", "unit"] if form == "column" else ["age", "bmi"]]
+    X, groups = X.values if "array" in form else X, None if form == "column" else frame["unit"]
+    with pytest.warns(DataWarning, match="factor|adjusted for"):
+        forest = ModelForest(n_estimators=50).fit(X, frame["score"], frame["drug"], groups=groups)
+    effect = forest.average_effect()
+    assert abs(effect.estimate) < 2.5 * effect.se < 0.25  # 0.7 without adjustment
+    assert abs(forest.predict(X).mean()) < 0.25
+
+
+def test_groups_that_are_spelt_in_two_ways_are_refused():
+    with pytest.raises(InputError, match="'Bern', 'bern'"):
+        Sample.read(X, Y, W, groups=np.resize(["Bern", "bern", *"ABCDE"], len(D)))
+
+
+def test_codes_and_telling_gaps_are_refused_unless_the_user_vouches_for_them():
+    few = D.index % 20 == 0
+    for frame, y, message in [
+        (X.assign(bmi=X["bmi"].mask(few, 999)), Y, "'bmi' has 999 in 15 rows"),
+        (X.copy(), Y.mask(few, 88), "has 88 in 15 rows"),
+        (X.assign(bmi=X["bmi"].mask((D["cured"] == 0) & (D.index % 3 > 0))), D["cured"], "missing"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            Sample.read(frame, y, W)
+        frame.attrs["as_is"] = True
+        assert Sample.read(frame, y, W).n == len(D)

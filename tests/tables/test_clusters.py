@@ -1,0 +1,85 @@
+"""Rows that belong together, named or not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up_tables import COVARIATES, cohort_of, hospitals, registry, visits
+
+from tauforest import ModelForest
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda frame, **changes: cohort_of(frame, tmp_path, **changes)
+
+
+def assert_keeps_patients_whole(cohort, patient):
+    assert pd.Series(cohort.groups).groupby(np.asarray(patient)).nunique().max() == 1
+    assert len(set(cohort.groups)) > 0.95 * len(set(patient))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("patient_id", {"covariates": []}),
+        ("USUBJID", {}),
+        ("ID", {"covariates": [], "exclude": ["ID"]}),
+        ("k", {"id": "k"}),
+    ],
+)
+def test_a_repeated_id_is_the_cluster(read, name, options):
+    frame = visits().rename(columns={"patient_id": name})
+    cohort = read(frame, **options)
+    assert_keeps_patients_whole(cohort, frame[name])
+    assert cohort.about.roles["cluster"] == name and name not in cohort.X
+
+
+@pytest.mark.parametrize("kind", ["visits", "matching", "imputation"])
+def test_repeated_rows_without_an_id_are_clusters(read, kind):
+    rng, patients = np.random.default_rng(0), registry(400).rename_axis("patient_id").reset_index()
+    if kind == "visits":
+        frame = visits()
+    elif kind == "matching":
+        frame = pd.concat([patients, patients.query("drug == 0").sample(60, random_state=0)])
+    else:
+        frame = pd.concat([patients.assign(visit=k) for k in range(5)])
+        frame["bmi"] = frame["bmi"].mask(frame["patient_id"] % 3 == 0, rng.normal(26, 4, 2000))
+    names = list(frame.filter([*COVARIATES, "visit"]))
+    cohort = read(frame.drop(columns="patient_id"), covariates=names)
+    assert_keeps_patients_whole(cohort, frame["patient_id"])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_chance_ties_and_plain_measurements_are_left_alone(read, seed):
+    frame = registry(1500, seed).assign(
+        bmi=lambda d: d["bmi"].round(), born=lambda d: 2020 - d["age"]
+    )
+    frame["drug"] |= (frame["bmi"] > 30).astype(int)
+    cohort = read(frame, family="binomial", outcome="cured", covariates=[*COVARIATES, "born"])
+    assert cohort.groups is None and not cohort.about.notes
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("hospital", {}), ("v7", {}), ("v7", {"cluster": "v7", "covariates": COVARIATES})],
+)
+def test_numbered_hospitals_are_adjusted_for_as_a_factor(read, name, options):
+    frame = hospitals().rename(columns={"unit": name})
+    cohort = read(frame, **{"covariates": []} | options)
+    assert list(cohort.X[name]) == list(frame[name].astype(str))
+    effect = ModelForest(n_estimators=50).fit_sample(cohort.sample("normal")).average_effect()
+    crude = frame.groupby("drug")["score"].mean().diff()[1]
+    assert abs(effect.estimate) < 2.5 * effect.se < crude / 2
+
+
+def test_the_user_can_overrule_both(read):
+    assert read(hospitals(), covariates=[], as_is=["unit"]).X["unit"].dtype == float
+    assert not read(hospitals(), cluster="unit", exclude=["unit"]).about.adjusts_for_cluster
+
+
+def test_clusters_with_one_treatment_and_matched_pairs_are_not_adjusted_for(read):
+    frame = hospitals()
+    assert "unit" not in read(frame.assign(drug=frame["unit"] % 2), cluster="unit").X
+    pairs = frame.assign(unit=frame.index // 2, drug=frame.index % 2)
+    assert "unit" not in read(pairs, cluster="unit").X
+    assert "unit" in read(pairs, cluster="unit", adjust_for_cluster=True).X

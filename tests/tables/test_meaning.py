@@ -1,0 +1,249 @@
+"""Tables that can be read, but are easily misunderstood. Each gives the right cohort, or stops."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+from made_up_tables import COVARIATES, SURVIVAL, cohort_of, registry, settings_for
+
+from tauforest.tables.prepare import prepare
+from tauforest.tables.table import TableError
+
+D = registry(300)
+EVERY_THIRD = D.index % 3 == 0
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda frame=D, **changes: cohort_of(frame, tmp_path, **changes)
+
+
+@pytest.fixture
+def read_labelled(tmp_path):
+    def read(frame, labels, suffix="sav", columns=None, **changes):
+        write = getattr(pyreadstat, f"write_{suffix}")
+        write(frame, tmp_path / f"t.{suffix}", variable_value_labels=labels, column_labels=columns)
+        return prepare(settings_for(tmp_path / f"t.{suffix}", **changes))
+
+    return read
+
+
+@pytest.mark.parametrize("name", ["CNSR", "OSCNSR", "is_censored", "cens", "alive", "event_free"])
+def test_a_name_that_says_censored_needs_the_event_s_value(read, name):
+    frame, options = D.assign(**{name: 1 - D["died"]}), SURVIVAL | {"event": name}
+    with pytest.raises(TableError, match=f"'{name}'.*--event-value"):
+        read(frame, **options)
+    assert list(read(frame, **options, event_value=0).y["event"]) == list(D["died"])
+
+
+@pytest.mark.parametrize("name", ["status", "license_lost", "census_death", "os_event"])
+def test_other_names_do_not(read, name):
+    cohort = read(D.assign(**{name: D["died"]}), **SURVIVAL | {"event": name})
+    assert list(cohort.y["event"]) == list(D["died"])
+
+
+def test_a_column_s_label_counts_like_its_name_and_is_kept(read_labelled):
+    frame, options = D.rename(columns={"died": "st"}), SURVIVAL | {"event": "st"}
+    for label in ("Censoring indicator", "Status (0=death, 1=censored)"):
+        with pytest.raises(TableError, match="--event-value"):
+            read_labelled(frame, {}, columns={"st": label}, **options)
+    labels = {"st": "Status (1=dead, 0=censored)", "age": "Age in years"}
+    assert read_labelled(frame, {}, columns=labels, **options).about.column_labels == labels
+
+
+@pytest.mark.parametrize(("zero", "one"), [("Dead", "Alive"), ("Yes", "No"), ("kuollut", "elossa")])
+def test_labels_outrank_an_event_s_codes(read_labelled, zero, one):
+    frame, labels = D.assign(died=1 - D["died"]), {"died": {0: zero, 1: one}}
+    if one != "No":
+        with pytest.raises(TableError, match=r"'died'.*--event-value"):
+            read_labelled(frame, labels, **SURVIVAL)
+    cohort = read_labelled(frame, labels, **SURVIVAL, event_value=None if one == "No" else zero)
+    assert list(cohort.y["event"]) == list(D["died"])
+
+
+def test_labels_outrank_a_treatment_s_codes(read_labelled):
+    with pytest.raises(TableError, match="--treated"):
+        read_labelled(D, {"drug": {0: "Drug", 1: "Placebo"}})
+
+
+def test_labels_that_agree_with_their_codes_need_no_option(read_labelled):
+    labels = {"drug": {0: "Placebo", 1: "Aspirin"}, "died": {0: "Alive", 1: "Dead"}}
+    cohort = read_labelled(D, labels, **SURVIVAL)
+    assert list(cohort.treatment) == list(D["drug"]) and list(cohort.y["event"]) == list(D["died"])
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_time_that_is_missing_with_the_event_stops(read, side):
+    with pytest.raises(TableError, match=r"'days' is missing in .* with the event"):
+        read(D.assign(days=D["days"].mask(D["died"] == side)), **SURVIVAL)
+    assert len(read(D.assign(days=D["days"].mask(EVERY_THIRD)), **SURVIVAL).used) == 200
+
+
+def test_empty_cells_that_stand_for_none_stop(read):
+    with pytest.raises(TableError, match="'died' has only the value '1', and is empty"):
+        read(D.assign(died=D["died"].replace(0, np.nan)), **SURVIVAL)
+    with pytest.raises(TableError, match="'visits' is never 0"):
+        read(D.assign(visits=D["visits"].replace(0, np.nan)), family="poisson", outcome="visits")
+
+
+@pytest.mark.parametrize(
+    "respell", [str.lower, str.upper, "{}.".format, lambda s: s.replace("e", "é")]
+)
+def test_variant_spellings_are_one_label_in_every_role(read, respell):
+    clean = D.assign(
+        drug=np.where(D["drug"], "Active", "Placebo"),
+        died=np.where(D["died"], "Dead", "Alive"),
+        sex=D["sex"].str.title(),
+        town=np.resize(["Bern", "Basel", "Genf", "Luzern", "New Ulm", "Biel", "Baden"], len(D)),
+    )
+    typed = clean.copy()
+    for name in ("drug", "died", "sex", "town", "grade"):
+        typed.loc[D.index % 11 == 5, name] = clean[name].map(respell)
+    options = SURVIVAL | {"treated": "Active", "event_value": "Dead", "cluster": "town"}
+    options |= {"where": ["grade != medium"]}
+    pd.testing.assert_frame_equal(read(typed, **options).rows, read(clean, **options).rows)
+
+
+@pytest.mark.parametrize("role", [{"cluster": "h"}, {"where": ["h != a1"]}, {"covariates": ["h"]}])
+def test_short_codes_that_differ_in_case_are_never_guessed(read, role):
+    frame = D.assign(h=np.resize(["a1", "A1", "b", "c", "d", "e", "f"], len(D)))
+    with pytest.raises(TableError, match=r"'h' spells a label in more than one way.*--factors"):
+        read(frame, **role)
+    assert len(set(read(frame, cluster="h", factors=["h"]).groups)) == 7
+
+
+@pytest.mark.parametrize("codes", [[888, 999], [77, 88], [-1], [-99, 999], [0], [999.9], [1000]])
+def test_a_pile_apart_from_the_rest_stops_until_it_is_explained(read, codes):
+    hit = D.index % 10 == 0
+    frame = D.assign(bmi=D["bmi"].clip(20, 35).where(~hit, np.resize(np.repeat(codes, 10), len(D))))
+    frame.loc[(frame["bmi"] == 20) | (frame["bmi"] == 35), "bmi"] = 26.0
+    option = ",".join(f"bmi:{code}" for code in codes)
+    with pytest.raises(TableError, match=f"'bmi' .*--missing={option}.*--as-is"):
+        read(frame)
+    X = read(frame, missing=option.split(",")).X
+    assert list(X["bmi"].isna()) == list(hit) and list(X["age"]) == list(D["age"])
+    assert list(read(frame, as_is=["bmi"]).X["bmi"]) == list(frame["bmi"])
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "options"),
+    [
+        ("score", 88, {}),
+        ("days", 9999, SURVIVAL),
+        ("died", 9, SURVIVAL | {"event_value": 1}),
+        ("cured", -1, {"family": "binomial", "outcome": "cured", "event_value": 1}),
+        ("cured", "Unknown", {"family": "binomial", "outcome": "cured", "event_value": 1}),
+        ("level", 9, {"family": "ordinal", "outcome": "level"}),
+        ("years", 99, {"where": ["years > 1"]}),
+    ],
+)
+def test_codes_stop_in_every_role(read, name, code, options):
+    frame = D.assign(level=D.index % 4).astype({name: object})
+    frame.loc[D.index % 29 == 0, name] = code
+    with pytest.raises(TableError, match=f"--missing={name}:{code}"):
+        read(frame, **options)
+    assert not read(frame, **options, missing=[f"{name}:{code}"]).used.index.isin([1, 30]).any()
+
+
+@pytest.mark.parametrize(("code", "label"), [(88, "Refused"), (7, "Don't know"), (66, "Ei osaa")])
+def test_a_labelled_value_apart_from_a_measurement_stops(read_labelled, code, label):
+    frame, labels = D.assign(score=D["score"].mask(D.index == 4, code)), {"score": {code: label}}
+    with pytest.raises(TableError, match=f"'score' has '{code}' in row 5, labelled"):
+        read_labelled(frame, labels, "dta")
+    assert list(read_labelled(frame, labels, "dta", missing=[label]).y) == list(D["score"].drop(4))
+
+
+def test_a_scale_with_labelled_ends_is_a_measurement(read_labelled):
+    cohort = read_labelled(D.assign(bmi=D.index % 11), {"bmi": {0: "No pain", 10: "Worst"}})
+    assert list(cohort.X["bmi"]) == list(D.index % 11)
+
+
+@pytest.mark.parametrize("odd", [None, 4])
+def test_a_labelled_factor_with_a_missing_or_unlabelled_cell_is_a_factor(read_labelled, odd):
+    codes = pd.Series([odd, *(D.index[1:] % 3).tolist()], dtype=object)
+    cohort = read_labelled(D.assign(sex=codes), {"sex": {0: "C", 1: "A", 2: "B"}}, "dta")
+    assert list(cohort.X["sex"][1:]) == [["C", "A", "B"][row % 3] for row in D.index[1:]]
+
+
+def test_labels_and_ids_never_pass_through_a_float(read, tmp_path):
+    icd = np.resize(["250.1", "250.10", "250.0", "250", "0250"], len(D))
+    assert list(read(D.assign(sex=icd), factors=["sex"]).X["sex"]) == list(icd)
+    assert len(read(D.assign(icd=icd), factors=["icd"], where=["icd = 250.1"]).used) == 60
+    ids = pd.Series(10**17 + D.index % 20, dtype="Int64").mask(D.index == 0)
+    D.assign(h=ids).to_parquet(tmp_path / "t.parquet")
+    for file in (tmp_path / "t.parquet", None):
+        options = {"cluster": "h", "where": [f"h != {10**17 + 1}"]}
+        cohort = (
+            prepare(settings_for(file, **options)) if file else read(D.assign(h=ids), **options)
+        )
+        assert len(set(cohort.groups)) == 19
+    with pytest.raises(TableError, match="rounded"):
+        read(D.assign(h=[f"1.2345{row % 7}E+17" for row in D.index]), cluster="h")
+
+
+START = pd.Series(pd.date_range("2015-01-01", periods=len(D), freq="5D"))
+END = START + pd.to_timedelta(D["days"], unit="D")
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d%b%Y", "%Y%m%d"]
+)
+def test_two_dates_give_the_days_between(read, form):
+    frame = D.assign(first=START.dt.strftime(form), days=END.dt.strftime(form))
+    with pytest.raises(TableError, match=r"'days' holds dates.*--start"):
+        read(frame, **SURVIVAL)
+    assert list(read(frame, **SURVIVAL, start="first").y["time"]) == list(D["days"])
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx"])
+def test_typed_dates_and_durations_are_times(suffix, tmp_path):
+    frame, path = D.assign(first=START, last=END, days=END - START), tmp_path / f"t.{suffix}"
+    frame.to_parquet(path) if suffix == "parquet" else frame.to_excel(path)
+    for options in (SURVIVAL, SURVIVAL | {"start": "first", "time": "last"}):
+        assert list(prepare(settings_for(path, **options)).y["time"]) == list(D["days"])
+
+
+def test_doubtful_dates_stop(read):
+    frame, options = D.assign(first="01/02/2020", days="03/04/2021"), SURVIVAL | {"start": "first"}
+    with pytest.raises(TableError, match=r"day or the month first.*--date-format"):
+        read(frame, **options)
+    assert set(read(frame, **options, date_format="%d/%m/%Y").y["time"]) == {427}
+    for cell, message in [
+        ("2001-01-01", "before 'first'"),
+        ("2999-12-31", "decades"),
+        ("2030", "whole"),
+    ]:
+        with pytest.raises(TableError, match=message):
+            read(D.assign(first=START, days=END.astype(str).mask(D.index == 7, cell)), **options)
+
+
+def test_stata_dates_in_any_format_are_dates(tmp_path):
+    days = (START - pd.Timestamp("1960")).dt.days
+    frame = D[[*COVARIATES, "drug", "score"]].assign(
+        seen=days.sample(frac=1, random_state=0).values
+    )
+    pyreadstat.write_dta(frame, tmp_path / "t.dta", variable_format={"seen": "%tdDD/NN/CCYY"})
+    cohort = prepare(settings_for(tmp_path / "t.dta", covariates=[]))
+    assert cohort.about.unused_columns == {"seen": "it holds dates"}
+
+
+def test_a_covariate_that_is_recorded_mostly_in_survivors_stops(read):
+    frame = registry(1500)
+    early = (frame["died"] == 1) & (frame["days"] < 150)
+    frame["bmi"] = frame["bmi"].mask(np.random.default_rng(1).random(1500) < 0.6 + 0.37 * early)
+    for options in (SURVIVAL, {"family": "binomial", "outcome": "early"}):
+        with pytest.raises(TableError, match=r"'bmi' is missing in 9\d% .*--exclude.*--as-is"):
+            read(frame.assign(early=early), **options)
+    assert "bmi" in read(frame, **SURVIVAL, as_is=["bmi"]).X
+
+
+def test_refusals_for_lack_of_a_feature_say_so(read):
+    with pytest.raises(TableError) as error:
+        read(D.assign(drug=D.index % 3, bmi=D["bmi"].astype(str).mask(D.index == 3, "<5")))
+    assert all("has no model for" in problem for problem in error.value.problems)
+    assert len(error.value.problems) == 2
+
+
+def test_sampling_weights_come_with_their_effective_sample_size(read):
+    lines = read(D.assign(w=np.where(D.index < 100, 4, 1)), weights="w").describe()
+    assert "Sampling weights (w) leave an effective sample size of 200." in lines  # 600^2 / 1800
