@@ -121,7 +121,11 @@ class TreatmentRule:
                 bins, searched, weighted, fold[rows], depth, min_leaf, _PENALTY * errors
             )
         held_out = np.choose(fold, [arms_given(other, codes) for other in others])
-        tree_value = value = rule_value(scores, held_out, level)
+        # Folds choose one another's trees, which can double the variance of the decisions that
+        # depend on the fold. So that part counts twice.
+        unsettled = scores.difference * (held_out - arms_given(tree, codes))
+        further_se = scores.mean(unsettled, level, "gain").se
+        tree_value = value = rule_value(scores, held_out, level, further_se)
         advantages = [scores.mean(gains * (held_out - arm), _EVIDENCE, "gain") for arm in (0, 1)]
         if not (isinstance(tree, Split) and all(gain.lower > 0 for gain in advantages)):
             tree = int(scores.average(gains) > 0)
@@ -229,8 +233,13 @@ class TreatmentRule:
         return sentences.condition(self._name(j), labels, bins, flags)
 
 
-def rule_value(scores: ArmScores, arms: Integers, level: float) -> pd.DataFrame:
-    """The mean outcome if each row got the arm in `arms` (n,), against treating all and none."""
+def rule_value(
+    scores: ArmScores, arms: Integers, level: float, further_se: float = 0.0
+) -> pd.DataFrame:
+    """The mean outcome if each row got the arm in `arms` (n,), against treating all and none.
+
+    `further_se` is an independent error in the rule's own value.
+    """
     none, everyone = scores.values.T
     rule = scores.values[np.arange(arms.size), arms]
     values = {
@@ -242,6 +251,8 @@ def rule_value(scores: ArmScores, arms: Integers, level: float) -> pd.DataFrame:
     }
     name = scores.measure.name
     estimates = {row: scores.mean(value, level, name) for row, value in values.items()}
+    for row in ("rule", "rule - treat all", "rule - treat none"):
+        estimates[row] = replace(estimates[row], se=math.hypot(estimates[row].se, further_se))
     return estimate_table(estimates, "policy").drop(columns="p_value").rename_axis(columns=name)
 
 
