@@ -79,6 +79,14 @@ def test_a_time_that_is_missing_with_the_event_stops(read, side):
     assert len(read(D.assign(days=D["days"].mask(EVERY_THIRD)), **SURVIVAL).used) == 200
 
 
+def test_survivors_with_a_time_of_zero_or_without_bounds_stop(read):
+    with pytest.raises(TableError, match="missing or 0 in 100% of those without"):
+        read(D.assign(days=D["days"] * D["died"]), **SURVIVAL)
+    frame = D.assign(a=D["days"].where(D["died"] == 1), b=lambda d: d["a"] + 30)
+    with pytest.raises(TableError, match="no row is right-censored"):
+        read(frame, family="weibull", outcome=None, lower="a", upper="b")
+
+
 def test_empty_cells_that_stand_for_none_stop(read):
     with pytest.raises(TableError, match="'died' has only the value '1', and is empty"):
         read(D.assign(died=D["died"].replace(0, np.nan)), **SURVIVAL)
@@ -169,6 +177,8 @@ def test_labels_and_ids_never_pass_through_a_float(read, tmp_path):
     icd = np.resize(["250.1", "250.10", "250.0", "250", "0250"], len(D))
     assert list(read(D.assign(sex=icd), factors=["sex"]).X["sex"]) == list(icd)
     assert len(read(D.assign(icd=icd), factors=["icd"], where=["icd = 250.1"]).used) == 60
+    frame = D.assign(icd9=np.resize(["250.1", "250.10", "401.9", "428.0"], len(D)))
+    assert list(read(frame, covariates=["icd9"]).X["icd9"]) == list(frame["icd9"])
     ids = pd.Series(10**17 + D.index % 20, dtype="Int64").mask(D.index == 0)
     D.assign(h=ids).to_parquet(tmp_path / "t.parquet")
     for file in (tmp_path / "t.parquet", None):

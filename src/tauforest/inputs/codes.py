@@ -18,8 +18,9 @@ _USUAL_CODE = re.compile(r"-?(?:([6-9])\1+(?:\.\1+)?|9+[6-8]|9\.9+)|-[1-9]")
 _UNIT = re.compile(
     r"hospital|hosp|site|cent(re|er|ro)|clinic|ward|practice|provider|facility|institution|inst"
     r"|physician|doctor|surgeon|region|district|county|country|province|village|zip|zipcode"
-    r"|postcode|race|ethnicity|icd|drg|klinik|zentrum|krankenhaus|spital|hopital"
+    r"|postcode|race|ethnicity|drg|klinik|zentrum|krankenhaus|spital|hopital"
 )
+_DIAGNOSIS = re.compile(r"(icd|dx|diag|diagnosis)\d*(cm|code)?")  # whose codes may have a point
 _MEASURE = re.compile(
     r"age|years?|months?|weeks?|days?|duration|time|count|score|dose|income|weight|height|size"
 )
@@ -114,8 +115,8 @@ def why_labels(name: str, x: Floats, signals: list[Floats], cluster: Integers | 
     `signals` are the treatment and the outcome, as numbers. They change gradually along a
     measurement, but jump from one hospital's number to the next.
     """
-    known = ~np.isnan(x)
-    if (x[:100] % 1 > 0).any() or (x[known] % 1 != 0).any():
+    known, is_diagnosis = ~np.isnan(x), _DIAGNOSIS.fullmatch("".join(words_of(name)))
+    if not is_diagnosis and ((x[:100] % 1 > 0).any() or (x[known] % 1 != 0).any()):
         return None
     values, level = np.unique(x[known], return_inverse=True)
     if not 3 <= len(values) <= min(MAX_LEVELS, known.sum() / 2):
@@ -123,7 +124,7 @@ def why_labels(name: str, x: Floats, signals: list[Floats], cluster: Integers | 
     is_count = values[0] == 0 and np.mean(level == 0) > 0.5  # as of stays in hospital
     if is_count:
         return None
-    if named_like_unit(name):
+    if is_diagnosis or named_like_unit(name):
         return "its name is that of a code"
     # The models can follow any pattern over a few values.
     if len(values) < 6 or any(map(_MEASURE.fullmatch, words_of(name))):

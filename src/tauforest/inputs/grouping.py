@@ -18,7 +18,7 @@ from tauforest.inputs.limits import MAX_LEVELS
 def with_clusters(X: Any, kept: Any, y: Any, treated: Floats, groups: Any) -> tuple[Any, Any]:
     """The covariates and the groups to fit with. `kept` is what screening has left of X."""
     frame, outcome = as_frame(kept), list(outcome_columns(y, len(treated)).values())
-    may_adjust = True
+    may_adjust, dtypes = True, frame.dtypes
     if groups is not None:
         _refuse_variants(groups := checks.column(groups, "groups", len(treated)))
     elif found := _repeated_id(as_frame(X)):
@@ -43,7 +43,7 @@ def with_clusters(X: Any, kept: Any, y: Any, treated: Floats, groups: Any) -> tu
     if cluster is not None and may_adjust and _is_confounder(cluster, treated, frame):
         frame[GROUPS] = pd.Categorical(cluster)
         _announce(f"The groups differ in whom they treat, so they are adjusted for, as {GROUPS!r}.")
-    return frame, groups
+    return kept if frame.dtypes.equals(dtypes) else frame, groups  # an array is quicker to encode
 
 
 def _announce(sentence: str) -> None:

@@ -168,8 +168,10 @@ def covariate(table: Table, column: pd.Series, values: pd.Series) -> pd.Series:
         return labels.factor(table, column)
     if values.count() == column.count():
         return numbers(table, values, advice) if np.isinf(values).any() else values
-    is_number = values.notna() | column.str.fullmatch(ANY_MARK)
-    with_units = column[column.str.fullmatch(_WITH_UNIT)]
-    if meant_as_numbers(column, is_number) or with_units.nunique() > max(10, column.nunique() / 2):
+    distinct = column.dropna().unique()
+    doubtful = [cell for cell in distinct if re.fullmatch(ANY_MARK, cell)]
+    n_with_units = sum(bool(re.fullmatch(_WITH_UNIT, cell)) for cell in distinct)
+    is_number = values.notna() | column.isin(doubtful) if doubtful else values.notna()
+    if meant_as_numbers(column, is_number) or n_with_units > max(10, len(distinct) / 2):
         return numbers(table, column, advice)
     return labels.factor(table, column)

@@ -72,8 +72,9 @@ def _candidates(draft: Draft) -> list[str]:
 
 
 def _covariate(draft: Draft, name: str) -> pd.Series | None:
-    table, column = draft.table, draft.column(name)
-    is_cluster = name == draft.roles.get("cluster")
+    table, is_cluster = draft.table, name == draft.roles.get("cluster")
+    are_labels = is_cluster or screening.named_like_id(name) or name in table.factors
+    column = draft.column(name, may_be_floats=not are_labels)
     reason = _why_useless(draft, name, column)
     if not reason and not is_cluster:
         values = numbers_where_possible(table, column)
@@ -81,7 +82,7 @@ def _covariate(draft: Draft, name: str) -> pd.Series | None:
     if reason:
         draft.unused[name] = reason
         return None
-    if is_cluster or screening.named_like_id(name) or name in table.factors:
+    if are_labels:
         return labels.factor(table, column)
     column = cells.covariate(table, column, values)
     if column.dtype == float:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pandas as pd
 
 from tauforest.tables import cells
+from tauforest.tables.numerals import plain_numbers
 from tauforest.tables.settings import Settings
 from tauforest.tables.table import Table, TableError
 
@@ -32,9 +33,15 @@ class Draft:
         except TableError as error:
             self.problems += [text for text in error.problems if text not in self.problems]
 
-    def column(self, name: str) -> pd.Series:
-        """The column's cells in the rows that are still in use."""
-        column = cells.tidy(self.table, name, self.settings.missing)
+    def column(self, name: str, may_be_floats: bool = False) -> pd.Series:
+        """The column's cells in the rows that are still in use.
+
+        With `may_be_floats`, text that is plainly numbers is read as such at once.
+        """
+        is_quick = may_be_floats and not self.settings.missing
+        column = plain_numbers(self.table, self.table.frame[name]) if is_quick else None
+        if column is None:
+            column = cells.tidy(self.table, name, self.settings.missing)
         column = column if self.in_use.all() else column[self.in_use]
         cells.refuse_errors(self.table, column)
         return column

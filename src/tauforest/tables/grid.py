@@ -109,7 +109,8 @@ def _delimiter(text: str) -> str:
 
 def hits(cells: list[str], wanted: Collection[str]) -> int:
     """How many of the wanted names a row has."""
-    return len({clean_name(c).casefold() for c in cells} & {name.casefold() for name in wanted})
+    names = {name.casefold() for name in wanted}
+    return len(names.intersection(clean_name(cell).casefold() for cell in set(cells)))
 
 
 def _header_position(head: list[Row], wanted: Collection[str]) -> int:
@@ -181,7 +182,7 @@ def _body(
             ragged.append((line, len(cells)))
         else:
             lines.append(line)
-            chunk.append(cells + [""] * (width - len(cells)))
+            chunk.append(cells if len(cells) == width else cells + [""] * (width - len(cells)))
         if len(chunk) * width >= CHUNK_CELLS:
             check_size(len(lines), width)
             chunks.append(pd.DataFrame(chunk, dtype="str"))

@@ -1,16 +1,18 @@
 """Numbers that are written as text: decimal marks and separators of thousands."""
 
 import re
-from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 
 from tauforest.tables.table import Table
 
 ANY_MARK = r"[-+]?\d+(?:[.,]\d+)+"
 _AMBIGUOUS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1.234 may be 1234
+_DIGIT = re.compile(r"\d")
 _HEAD_ROWS = 5_000
 
 
@@ -43,14 +45,27 @@ def numbers_where_possible(table: Table, column: pd.Series) -> pd.Series:
     """Floats, missing for the cells that are no numbers or that could be two different ones."""
     if types.is_float_dtype(column):
         return column
-    text, mark = column.astype("str"), table.decimal or "."
-    if table.decimal == ".":
-        with suppress(pa.ArrowInvalid):  # most columns are plain, and need none of what follows
-            values = pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
-            return pd.Series(values, column.index, name=column.name)
+    text = column.astype("str")
+    if (plain := plain_numbers(table, text)) is not None:
+        return plain
     codes, distinct = pd.factorize(text)
-    values = _parse(table, pd.Series(distinct), mark).reindex(codes).to_numpy()
-    return pd.Series(values, column.index, name=column.name)
+    values = np.full(len(distinct) + 1, np.nan)  # the last is for missing cells
+    if any(_DIGIT.search(cell) for cell in distinct):
+        values[:-1] = _parse(table, pd.Series(distinct), table.decimal or ".")
+    return pd.Series(values[codes], column.index, name=column.name)
+
+
+def plain_numbers(table: Table, text: pd.Series) -> pd.Series | None:
+    """Floats, if every cell is empty or a number as programs write them. This is the quick way."""
+    if table.decimal != "." or text.dtype != "str":
+        return None
+    cells = pa.array(text)
+    try:
+        cells[:20].filter(pc.not_equal(cells[:20], "")).cast(pa.float64())  # failing is slow
+        values = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    return pd.Series(values.to_numpy(zero_copy_only=False), text.index, name=text.name)
 
 
 def _parse(table: Table, text: pd.Series, mark: str) -> pd.Series:

@@ -121,17 +121,28 @@ def lost_time_problems(table: Table, values: pd.DataFrame, roles: dict[str, str]
 
     Leaving those rows out would select patients by their outcome.
     """
+    if "lower" in values and "upper" in values and roles["lower"] not in table.as_is:
+        unknown = values["lower"].isna() & values["upper"].isna() & values["reason"].eq("")
+        is_open = values["lower"].notna() & ~np.isfinite(values["upper"])
+        if unknown.sum() > 0.1 * values["reason"].eq("").sum() and not is_open.any():
+            return [
+                f"{roles['lower']!r} and {roles['upper']!r} are both missing in {unknown.sum():,} "
+                "rows, and no row is right-censored. If those rows had no event, put their last "
+                f"follow-up in {roles['lower']!r}. To leave them out, name that column in --as-is."
+            ]
     if "time" not in values or "event" not in values or roles["time"] in table.as_is:
         return []
-    sides = [values["time"][values["event"] == side].isna() for side in (1, 0)]
+    # Events on the first day are real, so a time of 0 counts as missing only without the event.
+    time, event = values["time"], values["event"]
+    sides = [time[event == 1].isna(), ~(time[event == 0] > 0)]
     counts = [[side.sum(), (~side).sum()] for side in sides]
     if not abs(sides[0].mean() - sides[1].mean()) > 0.1 or stats.fisher_exact(counts).pvalue > 1e-3:
         return []
     return [
         f"Column {roles['time']!r} is missing in {sides[0].mean():.0%} of the rows with the event "
-        f"({roles['event']!r}) and in {sides[1].mean():.0%} of those without, so leaving them out "
-        "would bias the effect. Every row needs a time: that of the event, or else of the last "
-        "follow-up. To leave them out all the same, name the column in --as-is."
+        f"({roles['event']!r}), and missing or 0 in {sides[1].mean():.0%} of those without. Leaving "
+        "them out would bias the effect. Every row needs a time: that of the event, or else of the "
+        "last follow-up. To leave them out all the same, name the column in --as-is."
     ]
 
 

@@ -111,6 +111,8 @@ def _text(value: object, decimal: str) -> str:
         value = value / datetime.timedelta(days=1)
     if not isinstance(value, float):
         return value.value if isinstance(value, CellError) else str(value)
+    if abs(value) >= 1e15:  # a spreadsheet keeps 15 digits, so this is no exact id
+        return f"{value:.16E}".replace(".", decimal)
     # A further 0 tells the number 1.234 from the text "1.234", which may mean 1234.
     digits = label_text(value)
     return (digits + "0" * (digits[-4:-3] == ".")).replace(".", decimal)
