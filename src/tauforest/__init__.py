@@ -13,6 +13,7 @@ __all__ = [
     "ModelForest",
     "NotEstimable",
     "PredMOB",
+    "analyze",
     "load",
 ]
 
@@ -20,9 +21,15 @@ if TYPE_CHECKING:
     from tauforest.forest import ModelForest
     from tauforest.loading import load
     from tauforest.predmob.estimator import PredMOB
+    from tauforest.steps.analyze import analyze
 else:
-    # Imported on first use, so that a job that only draws a figure does not load numba.
-    _HOME = {"ModelForest": "forest", "PredMOB": "predmob.estimator", "load": "loading"}
+    # Imported on first use, so that `import tauforest` is quick.
+    _HOME = {
+        "ModelForest": "forest",
+        "PredMOB": "predmob.estimator",
+        "analyze": "steps.analyze",
+        "load": "loading",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _HOME:

@@ -1,6 +1,9 @@
 """Writing a file so that it is either whole or untouched."""
 
 import os
+import signal
+import sys
+import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,5 +36,31 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
 
 
 def write_text(path: str | Path, text: str) -> None:
+    """Write `text` as UTF-8, whole or not at all."""
     with replacing(path) as file:
         file.write(text.encode())
+
+
+@contextmanager
+def exit_when_terminated() -> Iterator[None]:
+    """Turn SIGTERM and SIGHUP into SystemExit, so that unfinished files are cleared away.
+
+    A signal that the program handles or ignores is left alone, and so is any but the main thread.
+    """
+    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+
+    def leave(received: int, _: object) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)  # a second one must not cut the clearing short
+        sys.exit(128 + received)
+
+    try:
+        for number in numbers:
+            signal.signal(number, leave)
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

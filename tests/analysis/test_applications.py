@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tauforest import InputError
 from tauforest.dag.config import check_config
 from tauforest.inference.crude import fit_constant
-from tauforest.studies.applications import APPLICATIONS
+from tauforest.studies.applications import APPLICATIONS, configured_analyses
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
 
@@ -37,6 +38,10 @@ def test_the_example_config_is_valid_and_mistakes_are_named(monkeypatch):
     monkeypatch.chdir(ROOT)
     entry = config["analyses"]["chemotherapy"]
     assert prepare(Settings(**entry)).X["age"].max() == 70
-    wrong = {"analyses": {"a": entry | {"treatmnet": "x"}}, "applications": {"als_survival": {}}}
-    typo, no_file = check_config(wrong, SCHEMAS)
-    assert "treatmnet" in typo and "'file' is a required" in no_file
+    assert (
+        "'file' is a required" in check_config({"applications": {"als_survival": {}}}, SCHEMAS)[0]
+    )
+    with pytest.raises(InputError, match=r"analysis a: .*Did you mean 'treatment'"):
+        configured_analyses({"analyses": {"a": entry | {"treatmnet": "x"}}})
+    with pytest.raises(InputError, match="--horizon must be positive"):
+        configured_analyses({"applications": {"rotterdam": {"horizon": -1}}})

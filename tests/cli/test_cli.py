@@ -1,6 +1,9 @@
 import json
+import os
 import re
 import shlex
+import subprocess
+import sys
 from contextlib import chdir, redirect_stdout
 from io import StringIO
 from pathlib import Path
@@ -12,7 +15,9 @@ import yaml
 from made_up_tables import registry
 
 from tauforest import load
-from tauforest.cli import folder, main
+from tauforest.cli import main
+from tauforest.core.jit import cache_folder
+from tauforest.steps import folder
 
 TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
 
@@ -37,13 +42,12 @@ def test_the_tutorial_prints_what_it_says(tutorial):
     _, printed = tutorial
     reading = re.search(r"```text\n(.*?)```", TUTORIAL, re.DOTALL)[1]
     assert reading in printed
-    assert "] Compiling" in printed and "] Growing the forest and estimating effects\n" in printed
     assert "Report: hormonal/report.html" in printed
 
 
 def test_analyze_writes_its_files(tutorial):
     out = tutorial[0] / "hormonal"
-    assert {path.name for path in out.iterdir()} == {folder.MARKER, *folder.OWN}
+    assert {path.name for path in out.glob("[!.]*")} == set(folder.OWN)
     summary = json.loads((out / "summary.json").read_text())
     effects, table = pd.read_csv(out / "effects.csv"), pd.read_csv(tutorial[0] / "rotterdam.csv")
     assert list(effects["effect"].notna()) == list(table["nodes"] > 0)
@@ -63,7 +67,7 @@ def test_the_saved_config_plans_this_analysis_alone(tutorial, tmp_path, capfd):
         config = tutorial[0] / "hormonal" / "config.yaml"
         assert main(["reproduce", "--dry-run", "--configfile", str(config)]) == 0
     planned = set(re.findall(r"^(\w+) +\d+$", "".join(capfd.readouterr()), re.MULTILINE))
-    steps = {f"analysis_{step}" for step in ("prepare", "nuisances", "forest", "markers", "report")}
+    steps = {f"analysis_{step}" for step in ("prepare", "forest", "findings", "markers", "report")}
     assert planned == {"all", "total", *steps}
 
 
@@ -118,21 +122,21 @@ def test_a_stranger_s_folder_is_left_alone(analyze, tmp_path, capsys):
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize(
-    ("mistake", "message"),
-    [("--outcome=scor", "Did you mean 'score'?"), ("--link=logit", "must be one of identity, log")],
-    ids=["in the checks", "in a step of the workflow"],
-)
-def test_a_failed_run_says_why_and_retires_the_old_report(
-    mistake, message, analyze, tmp_path, capsys
-):
-    out = tmp_path / "out"
-    folder.claim(out)
-    (out / "report.html").write_text("old")
-    (out / "notes.txt").write_text("mine")
-    assert analyze(mistake) == 1
-    error = capsys.readouterr().err
-    assert message in error and "Traceback" not in error
-    assert not (out / "report.html").exists() and not list(out.glob(".work*"))
-    assert (out / "previous" / "report.html").read_text() == "old"
-    assert (out / "notes.txt").read_text() == "mine"
+def test_a_mistake_is_named_without_a_traceback(analyze, tmp_path, capsys):
+    assert analyze("--outcome=scor") == 1
+    assert (
+        capsys.readouterr().err == "tauforest: There is no column 'scor'. Did you mean 'score'?\n"
+    )
+    assert not (tmp_path / "out").exists()
+
+
+def test_analyze_needs_neither_a_home_nor_snakemake_s_profile(tmp_path):
+    registry().to_csv(tmp_path / "t.csv", index=False)
+    cache = str(cache_folder().parent)
+    home = str(tmp_path / "t.csv")  # not even root can write below a file
+    env = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+    env |= {"HOME": home, "NUMBA_CACHE_DIR": cache, "SNAKEMAKE_PROFILE": "cluster"}
+    options = "--treatment drug --family normal --outcome score --covariates age --trees 50"
+    command = [sys.executable, "-m", "tauforest.cli", "analyze", "t.csv", "--out=out"]
+    subprocess.run([*command, *options.split()], cwd=tmp_path, env=env, check=True)
+    assert json.loads((tmp_path / "out" / "summary.json").read_text())["n_used"] == 120

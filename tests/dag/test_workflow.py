@@ -10,6 +10,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from made_up_tables import SURVIVAL, USUAL, analysed, registry
+
+from tauforest.dag.quoting import quoted
 
 ROOT = Path(__file__).parents[2]
 STUDY = {"setups": ["C"], "families": ["normal", "cox"], "n": [200], "p": [5]}
@@ -29,9 +32,9 @@ def project(tmp_path_factory):
     return folder
 
 
-def snakemake(project, *options, fails=False, library=ROOT / "src", **settings):
+def snakemake(project, *options, fails=False, library=ROOT / "src", sections=None, **settings):
     default = yaml.safe_load((ROOT / "config" / "config.yaml").read_text())
-    config = dict.fromkeys(default, False) | {"simulation": TINY | settings}
+    config = dict.fromkeys(default, False) | (sections or {"simulation": TINY | settings})
     (project / "tiny.yaml").write_text(yaml.safe_dump(config))
     python = project / "python env" / Path(sys.executable).relative_to(sys.prefix)
     run = subprocess.run(
@@ -49,7 +52,7 @@ def snakemake(project, *options, fails=False, library=ROOT / "src", **settings):
 def due(project, **settings):
     """The rules that a run would execute."""
     output = snakemake(project, "--dry-run", **settings)
-    return set(re.findall(r"^(?:local)?rule (?:simulation_)?(\w+):", output, re.MULTILINE))
+    return set(re.findall(r"^(?:simulation_)?(\w+) +\d+$", output, re.MULTILINE)) - {"total"}
 
 
 def test_writes_the_documented_files(project):
@@ -114,3 +117,52 @@ def test_publish_copies_summaries_and_keeps_the_page(project):
     assert "fits.csv" not in names
     published = ROOT / "src/tauforest/studies/published_values/published_means.csv"
     assert list(pd.read_csv(docs / "means.csv")) == list(pd.read_csv(published))
+
+
+@pytest.fixture(scope="module")
+def entry(project):
+    """The settings of an analysis that the workflow has run."""
+    registry(200).to_csv(project / "made up.csv", index=False)
+    entry = USUAL | SURVIVAL | {"file": "made up.csv", "trees": 50, "compare": ["robinson"]}
+    snakemake(project, "--cores", "2", sections={"analyses": {"own": entry}})
+    return entry
+
+
+def test_a_config_entry_gives_the_files_of_analyze(project, entry, tmp_path):
+    analysed(project / entry["file"], tmp_path, **SURVIVAL, compare=entry["compare"])
+    for name in ("effects.csv", "summary.json", "report.html"):
+        assert (tmp_path / name).read_bytes() == (
+            project / "results/analyses/own" / name
+        ).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("change", "steps"), [({"title": "New"}, {"report"}), ({"horizon": 90}, {"findings", "report"})]
+)
+def test_a_changed_title_or_horizon_grows_no_forest(project, entry, change, steps):
+    rules = due(project, sections={"analyses": {"own": entry | change}})
+    assert rules == {"all", *(f"analysis_{step}" for step in steps)}
+
+
+def test_a_mistake_in_an_entry_stops_the_run_and_keeps_the_results(project, entry):
+    sections = {"analyses": {"own": entry | {"link": "logit"}}}
+    assert "--link is one of" in snakemake(project, "--cores", "1", fails=True, sections=sections)
+    assert (project / "results/analyses/own/report.html").exists()
+
+
+def test_the_predmob_rules_judge_the_paper_s_claims(project, tmp_path):
+    tiny = {"runs": 2, "runs_per_job": 2, "trees": 5, "gbsg2": {"runs": 1, "trees": 30}}
+    snakemake(project, "--cores", "2", "--directory", tmp_path, sections={"predmob": tiny})
+    results = tmp_path / "results"
+    assert set(pd.read_csv(results / "predmob" / "accuracy.csv")["run"]) == {0, 1}
+    published = pd.read_csv(ROOT / "docs" / "reproduction" / "predmob" / "claims.csv")
+    assert list(pd.read_csv(results / "predmob" / "claims.csv")["claim"]) == list(
+        published["claim"]
+    )
+    assert "GBSG2" in (results / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_interpreter_is_quoted_for_the_system_s_shell():
+    assert quoted(r"C:\Program Files\python.exe", "nt") == r'"C:\Program Files\python.exe"'
+    assert quoted(r"C:\env\python.exe", "nt") == r"C:\env\python.exe"
+    assert quoted("/my env/python", "posix") == "'/my env/python'"

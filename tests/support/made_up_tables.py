@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from tauforest import analyze
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
 
 SURVIVAL = {"family": "cox", "outcome": None, "time": "days", "event": "died"}
 COVARIATES = ["age", "bmi", "sex"]
+USUAL = {"treatment": "drug", "family": "normal", "outcome": "score", "covariates": COVARIATES}
 
 
 def registry(n=120, seed=0):
@@ -58,8 +60,12 @@ def handwriting(n=400, seed=0):
 
 
 def settings_for(file, **changes):
-    usual = {"treatment": "drug", "family": "normal", "outcome": "score", "covariates": COVARIATES}
-    return Settings(file=str(file), **usual | changes)
+    return Settings(file=str(file), **USUAL | changes)
+
+
+def analysed(table, out, **changes):
+    """`tauforest.analyze` with few trees."""
+    return analyze(table, out, cores=1, quiet=True, **USUAL | {"trees": 50} | changes)
 
 
 def cohort_of(frame, folder, **changes):

@@ -6,6 +6,8 @@ import pyreadstat
 import pytest
 from made_up_tables import COVARIATES, SURVIVAL, cohort_of, registry, settings_for
 
+from tauforest.analysis.disclosure import Disclosure
+from tauforest.report.reading import reading
 from tauforest.tables.prepare import prepare
 from tauforest.tables.table import TableError
 
@@ -255,5 +257,5 @@ def test_refusals_for_lack_of_a_feature_say_so(read):
 
 
 def test_sampling_weights_come_with_their_effective_sample_size(read):
-    lines = read(D.assign(w=np.where(D.index < 100, 4, 1)), weights="w").describe()
-    assert "Sampling weights (w) leave an effective sample size of 200." in lines  # 600^2 / 1800
+    lines = reading(read(D.assign(w=np.where(D.index < 100, 4, 1)), weights="w"), Disclosure())
+    assert "in w leave an effective sample size of 200 (" in " ".join(lines)  # 600^2 / 1800

@@ -5,12 +5,16 @@ import pytest
 import yaml
 from made_up_tables import COVARIATES, SURVIVAL, cohort_of, registry
 
+from tauforest.analysis.disclosure import Disclosure
+from tauforest.report import counts
+from tauforest.report.reading import reading
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
 from tauforest.tables.table import TableError
 
 D = registry()
+EXACT = Disclosure(exact_counts=True)
 
 
 @pytest.fixture
@@ -44,7 +48,7 @@ def test_other_treatment_codes_need_the_label(read, control, treated):
 def test_the_comparison_is_printed_with_counts(read):
     cohort = read(D.assign(drug=np.where(D["drug"], "Drug", "Placebo")), treated="Drug")
     n = D["drug"].sum()
-    assert cohort.describe()[0] == f"Drug ({n} rows) versus Placebo ({len(D) - n} rows)."
+    assert reading(cohort, EXACT)[0] == f"Drug ({n} rows) versus Placebo ({len(D) - n} rows)."
 
 
 def test_yaml_s_unquoted_no_finds_its_label(read):
@@ -65,7 +69,7 @@ def test_events_coded_1_2_need_a_choice_and_are_counted_by_arm(read):
     cohort = read(frame, **SURVIVAL, event_value="2")
     assert list(cohort.y["event"]) == list(D["died"])
     control, treated = D.groupby("drug")["died"].sum()
-    assert f"{treated} with drug = 1, {control} with drug = 0" in cohort.describe()[1]
+    assert f"{treated} with drug = 1, {control} with drug = 0" in reading(cohort, EXACT)[1]
 
 
 def test_competing_events_need_a_choice_and_are_censored(read):
@@ -162,7 +166,8 @@ def test_rows_with_a_missing_role_are_left_out_and_counted_by_arm(read):
     frame.loc[5, "bmi"] = None
     cohort = read(frame, weights="w", cluster="hospital")
     assert list(cohort.used.index) == list(range(6, len(D) + 1))
-    assert cohort.left_out().T.to_dict("list") == {
+    left_out = counts.left_out(cohort, EXACT)
+    assert {why: [count.value for count in n[:3]] for why, n in left_out.items()} == {
         "drug missing": [0, 0, 1],
         "hospital missing": [1, 0, 0],
         "score missing": [2, 0, 0],

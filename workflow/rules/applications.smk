@@ -1,4 +1,4 @@
-# One path for every table, the papers' and a user's: prepare, nuisances, forests, report.
+# One path for every table, the papers' and a user's: prepare, forest, findings, report.
 include: "applications_common.smk"
 
 
@@ -6,7 +6,7 @@ wildcard_constraints:
     analysis="[A-Za-z0-9_-]+",
 
 
-REPORTS = expand(f"{ANALYSIS}/report.html", analysis=ANALYSES)
+REPORTS = expand(f"{ANALYSIS}/{paths.REPORT}", analysis=ANALYSES)
 TARGETS.extend(REPORTS)
 
 
@@ -17,12 +17,12 @@ rule analyses:
 
 rule analysis_prepare:
     output:
-        cohort=f"{ANALYSIS}/steps/cohort.parquet",
+        cohort=f"{ANALYSIS}/{paths.COHORT}",
     log:
         "logs/analyses/{analysis}/prepare.log",
     params:
         code=code("analysis_prepare.py"),
-        settings=settings(without=REPORT_KEYS | FOREST_KEYS),
+        settings=settings(Step.PREPARE),
         table=table_digest,
     message:
         "Preparing the table ({wildcards.analysis})"
@@ -36,43 +36,44 @@ rule analysis_prepare:
         "../scripts/analysis_prepare.py"
 
 
-rule analysis_nuisances:
-    input:
-        cohort=rules.analysis_prepare.output.cohort,
-    output:
-        nuisances=f"{ANALYSIS}/steps/nuisances.npz",
-    log:
-        "logs/analyses/{analysis}/nuisances.log",
-    params:
-        code=code("analysis_nuisances.py"),
-        settings=settings(without=REPORT_KEYS | FOREST_KEYS),
-    message:
-        "Modelling treatment and outcome ({wildcards.analysis})"
-    threads: 8
-    resources:
-        mem_mb=by_table_size(1500, 100),
-        runtime=by_table_size(10, 1),
-    conda:
-        ENV
-    script:
-        "../scripts/analysis_nuisances.py"
-
-
 rule analysis_forest:
     input:
         cohort=rules.analysis_prepare.output.cohort,
-        nuisances=rules.analysis_nuisances.output.nuisances,
     output:
-        model=f"{ANALYSIS}/model.tauforest",
-        effects=f"{ANALYSIS}/effects.csv",
-        summary=f"{ANALYSIS}/summary.json",
+        forest=f"{ANALYSIS}/{paths.FOREST}",
+        nuisances=f"{ANALYSIS}/{paths.NUISANCES}",
     log:
         "logs/analyses/{analysis}/forest.log",
     params:
         code=code("analysis_forest.py"),
-        settings=settings(),
+        settings=settings(Step.FOREST),
     message:
-        "Growing the forest and estimating effects ({wildcards.analysis})"
+        "Modelling treatment and outcome, and growing the forest ({wildcards.analysis})"
+    threads: 8
+    resources:
+        mem_mb=by_table_size(2000, 200),
+        runtime=by_table_size(25, 3),
+    conda:
+        ENV
+    script:
+        "../scripts/analysis_forest.py"
+
+
+rule analysis_findings:
+    input:
+        cohort=rules.analysis_prepare.output.cohort,
+        forest=rules.analysis_forest.output.forest,
+    output:
+        findings=f"{ANALYSIS}/{paths.FINDINGS}",
+        effects=f"{ANALYSIS}/{paths.EFFECTS}",
+        model=f"{ANALYSIS}/{paths.MODEL}",
+    log:
+        "logs/analyses/{analysis}/findings.log",
+    params:
+        code=code("analysis_findings.py"),
+        settings=settings(Step.FINDINGS),
+    message:
+        "Estimating effects and checking the model ({wildcards.analysis})"
     threads: 8
     resources:
         mem_mb=by_table_size(2000, 200),
@@ -80,20 +81,19 @@ rule analysis_forest:
     conda:
         ENV
     script:
-        "../scripts/analysis_forest.py"
+        "../scripts/analysis_findings.py"
 
 
 rule analysis_compare:
     input:
         cohort=rules.analysis_prepare.output.cohort,
-        nuisances=rules.analysis_nuisances.output.nuisances,
     output:
-        effects=f"{ANALYSIS}/steps/compared.csv",
+        effects=f"{ANALYSIS}/{paths.COMPARED}",
     log:
         "logs/analyses/{analysis}/compare.log",
     params:
         code=code("analysis_compare.py"),
-        settings=settings(without=REPORT_KEYS),
+        settings=settings(Step.COMPARE),
     message:
         "Growing the paper's forests ({wildcards.analysis})"
     threads: 8
@@ -109,14 +109,14 @@ rule analysis_compare:
 rule analysis_markers:
     input:
         cohort=rules.analysis_prepare.output.cohort,
-        nuisances=rules.analysis_nuisances.output.nuisances,
+        nuisances=rules.analysis_forest.output.nuisances,
     output:
-        markers=f"{ANALYSIS}/steps/markers.json",
+        markers=f"{ANALYSIS}/{paths.MARKERS}",
     log:
         "logs/analyses/{analysis}/markers.log",
     params:
         code=code("analysis_markers.py"),
-        settings=settings(without=REPORT_KEYS | FOREST_KEYS),
+        settings=settings(Step.FOREST),
     message:
         "Looking for markers with predMOB ({wildcards.analysis})"
     threads: 1
@@ -132,18 +132,20 @@ rule analysis_markers:
 rule analysis_report:
     input:
         cohort=rules.analysis_prepare.output.cohort,
-        nuisances=rules.analysis_nuisances.output.nuisances,
-        effects=rules.analysis_forest.output.effects,
-        summary=rules.analysis_forest.output.summary,
+        nuisances=rules.analysis_forest.output.nuisances,
+        effects=rules.analysis_findings.output.effects,
+        findings=rules.analysis_findings.output.findings,
         markers=rules.analysis_markers.output.markers,
         compared=compared_if_asked,
     output:
-        html=f"{ANALYSIS}/report.html",
-        figures=directory(f"{ANALYSIS}/figures"),
+        html=f"{ANALYSIS}/{paths.REPORT}",
+        summary=f"{ANALYSIS}/{paths.SUMMARY}",
+        figures=directory(f"{ANALYSIS}/{paths.FIGURES}"),
     log:
         "logs/analyses/{analysis}/report.log",
     params:
         code=code("analysis_report.py"),
+        settings=settings(Step.REPORT),
     message:
         "Drawing figures and writing the report ({wildcards.analysis})"
     threads: 1

@@ -1,6 +1,5 @@
 """Shared by all rules: the checked config, code digests, resources and the lists of results."""
 
-import shlex
 import sys
 from pathlib import Path
 
@@ -8,12 +7,13 @@ from snakemake.exceptions import WorkflowError
 
 from tauforest.dag.config import check_config
 from tauforest.dag.digest import code_digest
+from tauforest.dag.quoting import quoted
 
 ROOT = Path(workflow.basedir)
 ENV = str(ROOT / "envs" / "conda.yaml")
 
 # Snakemake pastes sys.executable into shell commands unquoted, so a space in it breaks every job.
-sys.executable = shlex.quote(sys.executable)
+sys.executable = quoted(sys.executable)
 
 if problems := check_config(config, ROOT / "workflow" / "schemas"):
     raise WorkflowError("\n  ".join(["The config is not valid:", *problems]))

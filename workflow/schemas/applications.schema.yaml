@@ -6,10 +6,10 @@ additionalProperties: false
 properties:
   rotterdam:
     if: {type: object}
-    then: {$ref: "analyses.schema.yaml#/$defs/settings"}
+    then: {propertyNames: {type: string}}
     else: {enum: [false, null]}
   als_survival: &needs_file
     if: {type: object}
-    then: {$ref: "analyses.schema.yaml#/$defs/settings", required: [file]}
+    then: {propertyNames: {type: string}, required: [file]}
     else: {enum: [false, null]}
   als_handwriting: *needs_file

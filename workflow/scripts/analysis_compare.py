@@ -1,10 +1,4 @@
-from tauforest.analysis.forests import compared_effects
-from tauforest.analysis.nuisances import Nuisances
-from tauforest.dag.job import log_to
-from tauforest.tables.cohort import Cohort
-from tauforest.tables.settings import Settings
+from tauforest.steps.forest import write_compared
+from tauforest.steps.job import run_step
 
-log_to(snakemake.log[0])
-cohort, settings = Cohort.load(snakemake.input.cohort), Settings(**snakemake.params.settings)
-nuisances = Nuisances.load(snakemake.input.nuisances)
-compared_effects(cohort, settings, nuisances, snakemake.threads).to_csv(snakemake.output.effects)
+run_step(write_compared, snakemake)

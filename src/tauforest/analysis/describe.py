@@ -1,143 +1,111 @@
-"""Descriptions of a cohort that need no model of the outcome. None shows a single patient."""
+"""Descriptions of a cohort that need no model of the outcome."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from statsmodels.duration.survfunc import SurvfuncRight
 
+from tauforest.analysis.disclosure import MIN_COUNT, rounded
+from tauforest.checks import Flags, Floats
 from tauforest.families.survival import sum_from
+from tauforest.inputs.balance import balance
+from tauforest.inputs.covariates import Encoding
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.table import label_text
 
-MIN_GROUP = 5  # rarer levels are pooled
 OTHER, MISSING = "(other)", "(missing)"
+MOST_LEVELS = 10  # of a covariate, in tables; the rest are pooled
+MIN_SUBGROUP_ARM = 10
 
 
 def is_continuous(column: pd.Series) -> bool:
+    """Is it described by ranges and quartiles, and not level by level?"""
     return column.dtype != "category" and column.nunique() > 5
 
 
-def grouped(column: pd.Series, most: int, least: int = MIN_GROUP) -> pd.Series:
-    """An ordered factor: the `most` commonest levels, or that many ranges of like size."""
-    if is_continuous(column):
-        shares = np.arange(1, most) / most
-        cuts = np.unique(
-            column.quantile(shares, interpolation="lower").map("{:.4g}".format).map(float)
-        )
-        cuts = cuts[cuts < column.max()]
-        ends = [f"{cut:g}" for cut in cuts]
-        names = [f"over {a}, up to {b}" for a, b in pairwise(ends)]
-        names = [f"up to {ends[0]}", *names, f"over {ends[-1]}"] if ends else ["recorded"]
-        return pd.cut(column, [-np.inf, *cuts, np.inf], labels=names)
+def cut_text(cut: float) -> str:
+    """A cut point in full, without a needless ".0"."""
+    return f"{cut:.12g}"
+
+
+def cut_points(column: pd.Series, n_groups: int) -> list[float]:
+    """Rounded quantiles that cut a continuous column into at most `n_groups` of like size."""
+    quantiles = column.quantile(np.arange(1, n_groups) / n_groups, interpolation="lower")
+    cuts = sorted({rounded(quantile, column) for quantile in quantiles})
+    return [cut for cut in cuts if column.min() <= cut < column.max()]
+
+
+def ranges(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
+    """An ordered factor with the levels "up to a", "over a, up to b" and so on."""
+    ends = list(map(cut_text, cuts))
+    names = [f"over {a}, up to {b}" for a, b in pairwise(ends)]
+    names = [f"up to {ends[0]}", *names, f"over {ends[-1]}"] if ends else ["recorded"]
+    return pd.cut(column, [-np.inf, *cuts, np.inf], labels=names)
+
+
+def pooled(column: pd.Series, most: int = MOST_LEVELS, least: int = MIN_COUNT) -> pd.Series:
+    """An ordered factor of the `most` commonest levels with at least `least` rows, and the rest."""
     column = column.astype("category")
     counts = column.value_counts()
     kept = counts.index[counts >= least][:most]
     labels = {c: label_text(c) if c in kept else OTHER for c in column.cat.categories}
     order = sorted(dict.fromkeys(labels.values()), key=lambda name: name == OTHER)
-    return column.astype(object).map(labels).astype(pd.CategoricalDtype(order, ordered=True))
+    factor = column.astype(object).map(labels).astype(pd.CategoricalDtype(order, ordered=True))
+    return factor.cat.remove_unused_categories()
 
 
-def with_missing(groups: pd.Series) -> pd.Series:
+def subgroups(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
+    """Each row's subgroup: its range between `cuts`, or its level. Missing values form one too."""
+    groups = (
+        ranges(column, cuts) if is_continuous(column) else pooled(column, 5, 2 * MIN_SUBGROUP_ARM)
+    )
     return groups.cat.add_categories(MISSING).fillna(MISSING).cat.remove_unused_categories()
 
 
-def baseline_table(cohort: Cohort) -> pd.DataFrame:
-    """Medians with quartiles, or counts, by arm; and what is missing in each."""
-    treated = cohort.treatment == 1
-    arms = [treated, ~treated]
-
-    def counted(rows: pd.Series, among: pd.Series) -> list[str]:
-        return [
-            f"{rows[arm].sum():,} ({rows[arm].sum() / max(among[arm].sum(), 1):.0%})"
-            for arm in arms
-        ]
-
-    lines = []
-    for name, column in cohort.X.items():
-        known = column.notna()
-        if is_continuous(column):
-            lines.append([name, *(_quartiles(column[arm]) for arm in arms)])
-        else:
-            groups = grouped(column, most=10)
-            lines += [
-                [f"{name}: {level}", *counted(groups == level, known)]
-                for level in groups.cat.categories
-            ]
-        if not known.all():
-            lines.append([f"{name}: {MISSING}", *counted(~known, known | ~known)])
-    return pd.DataFrame(lines, columns=["Covariate", cohort.about.treated, cohort.about.control])
+def differences(column: pd.Series, inside: Flags, before: Floats, after: Floats) -> pd.DataFrame:
+    """`inputs.balance.balance` of the rows `inside` against the rest, with rare levels pooled."""
+    frame = (column if is_continuous(column) else pooled(column)).to_frame()
+    encoding = Encoding.learn(frame)
+    with np.errstate(invalid="ignore"):  # a side may have no weight at all
+        variables = encoding.variables(encoding.encode(frame))
+        table = balance(variables, inside.astype(float), before, after)
+    if 0 < column.isna().sum() < MIN_COUNT:
+        return table.iloc[:-1]  # the last term is the share that is missing
+    return table
 
 
-def balance(cohort: Cohort, propensity: np.ndarray) -> pd.DataFrame:
-    """Standardised mean differences by term, before and after weighting.
-
-    Each patient counts by their chance of the other arm, as in the forest's overall effect. Both
-    differences are in units of the unweighted pooled standard deviation.
-    """
-    w = cohort.treatment == 1
-    weights = np.ones(len(w)) if cohort.weights is None else cohort.weights
-    schemes = {"before": weights, "after": weights * np.where(w, 1 - propensity, propensity)}
-    differences = {}
-    for term, x in _terms(cohort.X).items():
-        arms = [w & ~np.isnan(x), ~w & ~np.isnan(x)]
-        if min(arm.sum() for arm in arms) > 1:
-            spread = np.sqrt(np.mean([x[arm].var(ddof=1) for arm in arms]))
-            differences[term] = [
-                np.subtract(*(np.average(x[arm], weights=u[arm]) for arm in arms)) / (spread or 1)
-                for u in schemes.values()
-            ]
-    return pd.DataFrame.from_dict(differences, "index", columns=list(schemes))
+def sampling_weights(cohort: Cohort) -> Floats:
+    """(n,): the sampling weights, or ones."""
+    return np.ones(len(cohort.used)) if cohort.weights is None else cohort.weights
 
 
-def distinctions(X: pd.DataFrame, rows: np.ndarray, most: int = 3) -> list[str]:
-    """How `rows` differ most from the others, such as "age (higher)"."""
-    shifts = {}
-    for term, x in _terms(X).items():
-        inside, outside = pd.Series(x[rows]), pd.Series(x[~rows])
-        shifts[term] = (inside.mean() - outside.mean()) / (pd.Series(x).std() or 1)
-    leading = pd.Series(shifts).dropna().sort_values(key=abs, ascending=False)[:most]
-    return [
-        f"{term} ({(('lower', 'higher') if term in X else ('rarer', 'commoner'))[shift > 0]})"
-        for term, shift in leading[leading.abs() > 0.3].items()
-    ]
+def inverse_probability_weights(cohort: Cohort, propensity: Floats, supported: Flags) -> Floats:
+    """(n,): the weights behind the absolute effects. Rows without overlap have none."""
+    chance_of_own_arm = np.where(cohort.treatment == 1, propensity, 1 - propensity)
+    return sampling_weights(cohort) * supported / chance_of_own_arm
 
 
-def at_risk(y: pd.DataFrame, times: np.ndarray) -> np.ndarray:
+def effective_size(weights: Floats) -> float:
+    """How many unweighted rows would give a mean as precise (Kish 1965)."""
+    shares = weights / weights.sum()
+    return float(1 / np.sum(shares**2))
+
+
+def at_risk(y: pd.DataFrame, times: Floats) -> Floats:
     """How many rows have entered before each time, and not yet left."""
     ones = np.ones(len(y))
     return sum_from(y["time"].to_numpy(), ones, times) - sum_from(_entries(y), ones, times)
 
 
-def kaplan_meier(y: pd.DataFrame, weights: np.ndarray) -> pd.Series:
-    """Survival after each time of an event, with delayed entry."""
+def kaplan_meier(y: pd.DataFrame, weights: Floats, times: Floats) -> Floats:
+    """Survival past each of `times`. `y` has the columns time and event, and perhaps entry."""
     curve = SurvfuncRight(y["time"], y["event"], _entries(y), freq_weights=weights)
-    return pd.Series(curve.surv_prob, curve.surv_times)
+    return np.append(1.0, curve.surv_prob)[np.searchsorted(curve.surv_times, times, "right")]
 
 
-def _entries(y: pd.DataFrame) -> np.ndarray:
+def _entries(y: pd.DataFrame) -> Floats:
     """A row that is followed from the start is at risk at time 0 too."""
     entry = y["entry"].to_numpy(float) if "entry" in y else np.zeros(len(y))
     return np.where(entry == 0, -np.inf, entry)
-
-
-def _terms(X: pd.DataFrame) -> dict[str, np.ndarray]:
-    terms = {}
-    for name, column in X.items():
-        if column.dtype == "category":
-            groups = grouped(column, most=10)
-            levels = groups.cat.categories
-            for level in levels[1:] if len(levels) == 2 else levels:
-                terms[f"{name}: {level}"] = np.where(column.isna(), np.nan, groups == level)
-        else:
-            terms[str(name)] = column.to_numpy(float)
-        if column.isna().sum() >= MIN_GROUP:
-            terms[f"{name}: {MISSING}"] = column.isna().to_numpy(float)
-    return terms
-
-
-def _quartiles(values: pd.Series) -> str:
-    if values.count() < MIN_GROUP:
-        return "too few"
-    low, middle, high = (f"{float(f'{q:.4g}'):g}" for q in values.quantile([0.25, 0.5, 0.75]))
-    return f"{middle} ({low} to {high})"

@@ -1,55 +1,63 @@
 """A cohort's model-based forests."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 import pandas as pd
 
-from tauforest.analysis.nuisances import Nuisances
+from tauforest.errors import DataWarning, FitWarning, InputError
 from tauforest.forest import ModelForest
-from tauforest.storage.records import TableOrigin
+from tauforest.loading import load
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
 
-def fit_forest(
-    cohort: Cohort,
-    settings: Settings,
-    nuisances: Nuisances,
-    method: str = "calibrated",
-    n_jobs: int = 1,
-) -> ModelForest:
-    forest = ModelForest(
-        family=settings.family,
-        link=settings.link,
-        method=method,
-        n_estimators=settings.trees,
-        random_state=settings.seed,
-        n_jobs=n_jobs,
-    )
-    forest.fit(
-        cohort.X,
-        cohort.y,
-        treatment=cohort.treatment,
-        sample_weight=cohort.weights,
-        propensity=nuisances.propensity,
-        offset=nuisances.arms,
-        groups=cohort.groups,
-        exposure=cohort.exposure,
-    )
-    # What `tauforest predict` needs to read new rows as these were read.
-    numeric = cohort.X.select_dtypes("number")
-    forest.record_.origin = TableOrigin(
-        missing=list(settings.missing),
-        comparison=f"{cohort.about.treated} versus {cohort.about.control}",
-        ranges={name: [values.min(), values.max()] for name, values in numeric.items()},
-    )
+def fit_forest(cohort: Cohort, settings: Settings, n_threads: int = 1) -> ModelForest:
+    """The default forest with its own nuisances: what `ModelForest.fit` gives for these rows."""
+    sample = cohort.sample(settings.family, settings.link)
+    return _unfitted(settings, n_threads).fit_sample(sample, settings.propensity)
+
+
+def compared_effects(cohort: Cohort, settings: Settings, n_threads: int = 1) -> pd.DataFrame:
+    """Out-of-bag effects by each of the paper's methods in `settings.compare`."""
+    sample, effects = cohort.sample(settings.family, settings.link), {}
+    propensity: object = settings.propensity
+    offset = None
+    for method in settings.compare:  # each hands the nuisances that it fitted to the next
+        forest = _unfitted(settings, n_threads).set_params(method=method)
+        effects[method] = forest.fit_sample(sample, propensity, offset).oob_effect_
+        propensity, eta_by_arm = forest.propensity_, forest.record_.eta_by_arm
+        offset = None if eta_by_arm is None else eta_by_arm * sample.outcome.y_scale
+    return pd.DataFrame(effects, cohort.used.index)
+
+
+def load_forest(path: str | Path) -> ModelForest:
+    """A model file that must hold a `ModelForest`."""
+    forest = load(path)
+    if not isinstance(forest, ModelForest):
+        raise InputError(f"{path} holds a {type(forest).__name__}, and not a ModelForest.")
     return forest
 
 
-def compared_effects(
-    cohort: Cohort, settings: Settings, nuisances: Nuisances, n_jobs: int = 1
-) -> pd.DataFrame:
-    """Out-of-bag effects, a column for each method in `settings.compare`."""
-    effects = {
-        method: fit_forest(cohort, settings, nuisances, method, n_jobs).oob_effect_
-        for method in settings.compare
-    }
-    return pd.DataFrame(effects, cohort.used.index.rename("row"))
+@contextmanager
+def left_to_the_report() -> Iterator[None]:
+    """Silence the estimators' warnings, which quote exact values and counts.
+
+    The report says the same, under the rules of `disclosure`.
+    """
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DataWarning)
+        warnings.simplefilter("ignore", FitWarning)
+        yield
+
+
+def _unfitted(settings: Settings, n_threads: int) -> ModelForest:
+    return ModelForest(
+        family=settings.family,
+        link=settings.link,
+        n_estimators=settings.trees,
+        random_state=settings.seed,
+        n_jobs=n_threads,
+    )

@@ -1,48 +1,43 @@
 """predMOB's screen for markers, where it has a model for the cohort's outcome."""
 
-from typing import Any
+from dataclasses import dataclass, field
 
 from tauforest.analysis.nuisances import Nuisances
 from tauforest.errors import InputError, NotEstimable
-from tauforest.predmob.estimator import PredMOB
+from tauforest.families.registry import get_family
+from tauforest.predmob.estimator import SHARE, PredMOB
+from tauforest.predmob.problem import MarkerProblem
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
 ROWS_PER_TREE = 5_000
-_FAMILIES = {
-    ("normal", "identity"): "normal",
-    ("binomial", "logit"): "binomial",
-    ("weibull", "cloglog"): "weibull",
-    ("cox", "cloglog"): "weibull",
-}
+
+
+@dataclass(frozen=True)
+class Markers:
+    """The result of the screen. It is empty if predMOB has no model for the outcome."""
+
+    family: str | None = None  # the one that predMOB used
+    #: By covariate, its row of `PredMOB.importance_`.
+    importance: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    unavailable: str | None = None  # why predMOB refused these data
 
 
 def screen_markers(
-    cohort: Cohort, settings: Settings, nuisances: Nuisances, n_jobs: int = 1
-) -> dict[str, Any]:
-    """The family used and the importance by variable; or, under "unavailable", why not."""
-    fitting = [
-        family
-        for (name, link), family in _FAMILIES.items()
-        if name == settings.family and settings.link in (None, link)
-    ]
-    if not fitting:
-        return {"unavailable": "it has no model for this kind of outcome"}
+    cohort: Cohort, settings: Settings, nuisances: Nuisances, n_threads: int = 1
+) -> Markers:
+    """Rank and test the covariates as modifiers of the effect, with the shared propensity."""
+    family = get_family(settings.family, settings.link).predmob_family
+    if family is None:
+        return Markers()
     screen = PredMOB(
-        family=fitting[0],
-        max_samples=min(ROWS_PER_TREE, int(0.632 * len(cohort.X))),
+        family=family,
+        max_samples=min(ROWS_PER_TREE, int(SHARE * len(cohort.X))),
         random_state=settings.seed,
-        n_jobs=n_jobs,
+        n_jobs=n_threads,
     )
     try:
-        screen.fit(
-            cohort.X,
-            cohort.y,
-            treatment=cohort.treatment,
-            sample_weight=cohort.weights,
-            groups=cohort.groups,
-            propensity=nuisances.propensity,
-        )
+        screen.fit_problem(MarkerProblem.of(cohort.sample(family), propensity=nuisances.propensity))
     except (InputError, NotEstimable) as error:
-        return {"unavailable": str(error).rstrip(".")}
-    return {"family": fitting[0], "importance": screen.importance_.to_dict("index")}
+        return Markers(unavailable=str(error))
+    return Markers(family, screen.importance_.to_dict("index"))

@@ -1,52 +1,46 @@
-"""A cohort's cross-fitted nuisances."""
+"""The cross-fitted nuisances of a cohort's forest, for the steps that need no more of it."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from tauforest.tables.cohort import Cohort
-from tauforest.tables.settings import Settings
+from tauforest.checks import Floats, Integers
+from tauforest.files import replacing
+from tauforest.forest import ModelForest
 
 
-class Nuisances(NamedTuple):
-    propensity: np.ndarray
-    arms: np.ndarray  # columns eta0 and eta1
+@dataclass(frozen=True)
+class Nuisances:
+    """For the n rows in use, on the outcome's own scale."""
+
+    propensity: Floats  # (n,)
+    arms: Floats  # (n, 2): eta0 and eta1
+
+    @classmethod
+    def of(cls, forest: ModelForest) -> Self:
+        """Those that a forest of the default method has fitted."""
+        record = forest.record_
+        assert record.propensity is not None and record.eta_by_arm is not None
+        return cls(record.propensity, record.eta_by_arm * record.sample.outcome.y_scale)
 
     @property
-    def offset(self) -> np.ndarray:
-        """Robinson's m(x)."""
+    def offset(self) -> Floats:
+        """(n,): Robinson's m(x)."""
         return self.arms[:, 0] + self.propensity * (self.arms[:, 1] - self.arms[:, 0])
 
+    def in_own_arm(self, treatment: Integers) -> Floats:
+        """(n,): each row's linear predictor under the treatment, 0 or 1, that it had."""
+        return self.arms[np.arange(len(treatment)), treatment]
+
     def save(self, path: str | Path) -> None:
-        np.savez(path, propensity=self.propensity, arms=self.arms)
+        """Write an .npz file."""
+        with replacing(path) as file:
+            np.savez(file, propensity=self.propensity, arms=self.arms)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
+        """Read what `save` wrote."""
         with np.load(path) as arrays:
             return cls(**arrays)
-
-
-def fit_nuisances(cohort: Cohort, settings: Settings, n_jobs: int = 1) -> Nuisances:
-    from tauforest.nuisance import fit_arms, fit_propensity  # LightGBM is slow to import
-
-    groups = cohort.groups
-    X, w, weights, seed = cohort.X, cohort.treatment, cohort.weights, settings.seed
-    arms = fit_arms(
-        X,
-        cohort.y,
-        w,
-        family=settings.family,
-        link=settings.link,
-        sample_weight=weights,
-        groups=groups,
-        exposure=cohort.exposure,
-        random_state=seed,
-        n_jobs=n_jobs,
-    )
-    if settings.propensity is not None:
-        return Nuisances(np.full(len(w), settings.propensity), arms)
-    propensity = fit_propensity(
-        X, w, sample_weight=weights, groups=groups, random_state=seed, n_jobs=n_jobs
-    )
-    return Nuisances(propensity, arms)

@@ -1,67 +1,121 @@
-"""An analysis as the workflow left it in its folder."""
+"""An analysis as its steps left it in its folder."""
 
 import json
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
+from tauforest.analysis import format_1, json_files, paths
+from tauforest.analysis.disclosure import Disclosure
+from tauforest.analysis.findings import Findings
+from tauforest.analysis.forests import load_forest
+from tauforest.analysis.markers import Markers
 from tauforest.analysis.nuisances import Nuisances
+from tauforest.checks import Flags, Floats
+from tauforest.errors import InputError
 from tauforest.families.scales import EffectScale
-from tauforest.files import write_text
+from tauforest.forest import ModelForest
 from tauforest.tables.cohort import Cohort
+from tauforest.tables.settings import Settings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Results:
-    """`effects` and `compared` have a row for each row in use."""
+    """The results of one analysis. They hold patient-level data; n is the number of rows in use.
 
+    Attributes
+    ----------
+    folder : Path
+    settings : Settings
+    cohort : Cohort
+        The checked table, with the arms and the event named as the settings say.
+    findings : Findings
+        The estimates and checks, with exact counts.
+    markers : Markers
+    propensity : ndarray of shape (n,)
+    effects : Series of n values
+        Each row's out-of-bag tau, indexed by its row in the table.
+    supported : ndarray of shape (n,)
+        Which rows have overlap.
+    compared : DataFrame with n rows
+        As `effects`, with a column for each method in `settings.compare`.
+    """
+
+    folder: Path
+    settings: Settings
     cohort: Cohort
-    propensity: np.ndarray
-    summary: dict[str, Any]
+    findings: Findings
+    markers: Markers
+    propensity: Floats
     effects: pd.Series
-    supported: np.ndarray  # which rows have overlap
+    supported: Flags
     compared: pd.DataFrame
-    markers: dict[str, Any]
 
     @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        folder = Path(folder)
-        cohort = Cohort.load(folder / "steps" / "cohort.parquet")
+    def load(cls, folder: str | Path, settings: Settings | None = None) -> Self:
+        """Read a folder of `tauforest analyze`, or of an entry under `analyses`.
 
-        def used_rows(path: Path, **options: Any) -> pd.DataFrame:
-            return pd.read_csv(path, index_col="row", **options).loc[cohort.used.index]
+        `settings` are by default those in its summary.json.
+        """
+        folder = Path(folder).absolute()
+        if not (folder / paths.COHORT).is_file():
+            raise InputError(f"{folder} holds no results: it lacks {paths.COHORT}.")
+        settings = settings or Settings(**_summary(folder)["settings"])
+        cohort = Cohort.load(folder / paths.COHORT)
+        nuisances = Nuisances.load(folder / paths.NUISANCES)
+        if (folder / paths.FINDINGS).exists():
+            findings = json_files.load(Findings, folder / paths.FINDINGS)
+            cohort = cohort.named(settings)
+        else:
+            overlap = load_forest(folder / paths.MODEL).overlap_
+            findings = format_1.findings(_summary(folder), cohort, settings, nuisances, overlap)
 
-        summary = json.loads((folder / "summary.json").read_bytes())
-        effects = used_rows(folder / "effects.csv", usecols=["row", "effect", "overlap"])
-        compared = folder / "steps" / "compared.csv"
+        def used_rows(name: str, columns: list[str]) -> pd.DataFrame:
+            table = pd.read_csv(
+                folder / name,
+                index_col="row",
+                usecols=["row", *columns],
+            )
+            return table.loc[cohort.used.index, columns]
+
+        effects = used_rows(paths.EFFECTS, ["effect", "overlap"])
         return cls(
+            folder,
+            settings,
             cohort,
-            Nuisances.load(folder / "steps" / "nuisances.npz").propensity,
-            summary,
+            findings,
+            json_files.load(Markers, folder / paths.MARKERS),
+            nuisances.propensity,
             effects["effect"],
             effects["overlap"].to_numpy() == "yes",
-            used_rows(compared) if "compare" in summary["settings"] else pd.DataFrame(),
-            json.loads((folder / "steps" / "markers.json").read_bytes()),
+            used_rows(paths.COMPARED, settings.compare) if settings.compare else pd.DataFrame(),
         )
 
     @property
+    def summary(self) -> dict[str, Any]:
+        """The content of the folder's summary.json."""
+        return _summary(self.folder)
+
+    @property
+    def forest(self) -> ModelForest:
+        """The fitted forest, read from the folder's model file."""
+        return load_forest(self.folder / paths.MODEL)
+
+    @property
     def scale(self) -> EffectScale:
-        return EffectScale(**self.summary["scale"])
+        """What tau means."""
+        return self.findings.scale
+
+    @property
+    def disclosure(self) -> Disclosure:
+        """The rules under which its counts may be shown."""
+        return Disclosure(self.settings.exact_counts)
+
+    def __repr__(self) -> str:
+        return f"Results.load({str(self.folder)!r})"
 
 
-def write_json(content: dict[str, Any], path: str | Path) -> None:
-    """Strict JSON: what could not be estimated is null."""
-    write_text(path, json.dumps(_plain(content), indent=1, allow_nan=False) + "\n")
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def _summary(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / paths.SUMMARY).read_bytes())

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from tauforest.cli.options import parser
 from tauforest.errors import InputError, NotEstimable
+from tauforest.files import exit_when_terminated
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,7 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if argv[:1] == ["reproduce"]:  # its options are Snakemake's
             return import_module("tauforest.cli.pipeline").reproduce(argv[1:])
         options = vars(parser().parse_args(argv))
-        import_module(f"tauforest.cli.{options.pop('command')}").run(**options)
+        with exit_when_terminated():
+            import_module(f"tauforest.cli.{options.pop('command')}").run(**options)
     except (InputError, NotEstimable, OSError) as error:
         print(f"tauforest: {error}", file=sys.stderr)
         return 1

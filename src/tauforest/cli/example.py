@@ -7,6 +7,7 @@ from tauforest.errors import InputError
 
 
 def run(out: Path) -> None:
+    """Write the table to `out`, unless another file is there."""
     content = files("tauforest").joinpath("data/rotterdam.csv").read_bytes()
     if out.exists() and out.read_bytes() != content:
         raise InputError(f"{out} exists already. Choose another name.")

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from tauforest.analysis.effects import new_effects, origin_of, write_effects
+from tauforest.analysis.effects import write_effects
+from tauforest.analysis.new_rows import new_effects, origin_of
 from tauforest.errors import InputError
 from tauforest.loading import load
 from tauforest.tables.read import read_table
@@ -15,23 +16,25 @@ def run(
     model: Path,
     file: Path,
     out: Path,
-    cores: int,
+    cores: int = -1,
     id: str | None = None,
     missing: list[str] | None = None,
+    as_is: list[str] | None = None,
     **reading: Any,
 ) -> None:
+    """Write the effects for the rows of `file` to `out`. `reading` goes to `read_table`."""
     _check_target(out, file)
-    forest = load(model)
+    forest = load(model).set_params(n_jobs=cores)
     table = read_table(file, list(forest.feature_names_in_), **reading)
-    effects = new_effects(forest, table, missing or [], id, cores)
+    effects = new_effects(forest, table, missing or [], id, as_is or [])
     out.parent.mkdir(parents=True, exist_ok=True)
     write_effects(effects, out)
 
     comparison = origin_of(forest).comparison
     print(*table.notes, f"Wrote {len(effects):,} effects of {comparison} to {out}.", sep="\n")
     print("An effect above 0 means a higher outcome, or a longer time, with treatment.")
-    if beyond := (effects["beyond_training_range"] != "").sum():
-        print(f"{beyond:,} rows lie beyond the training rows' range, and are marked.")
+    if (effects["beyond_training_range"] != "").any():
+        print("Some rows lie beyond the training rows' range, and are marked.")
     print("For the rows that the model was fitted to, use the out-of-bag effects in effects.csv.")
 
 

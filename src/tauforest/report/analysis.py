@@ -7,11 +7,16 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from tauforest.analysis import describe, wording
+from tauforest.analysis import describe
+from tauforest.analysis.findings import LEVEL
 from tauforest.analysis.results import Results
-from tauforest.report.effect_figures import METHODS
+from tauforest.report import analysis_tables as tables
+from tauforest.report import fonts, overlap, wording
 from tauforest.report.page import Section, page, render, versions
+from tauforest.report.reading import weights_sentence
+from tauforest.report.summary import refusal, summarise
 
+_NO_MARKER_MODEL = "it has no model for this kind of outcome"
 # The macros of the template, in the report's order.
 SECTIONS = {
     "question": "The question and the answer",
@@ -34,7 +39,7 @@ def analysis_page(results: Results, figures: Mapping[str, Path]) -> str:
         Section(title, render("analysis.html", part=part, **context))
         for part, title in SECTIONS.items()
     ]
-    return page(context["title"], sections, lead=" ".join(results.summary["headline"]))
+    return page(context["title"], sections, lead=" ".join(context["summary"]["headline"]))
 
 
 def applications_section(folders: list[Path], skipped: list[str]) -> Section:
@@ -49,98 +54,60 @@ def applications_section(folders: list[Path], skipped: list[str]) -> Section:
 
 
 def _context(results: Results, figures: Mapping[str, Path]) -> dict[str, Any]:
-    cohort, summary, scale = results.cohort, results.summary, results.scale
-    about, settings = cohort.about, summary["settings"]
-    balance = describe.balance(cohort, results.propensity)["after"].abs()
+    cohort, summary, scale = results.cohort, summarise(results), results.scale
+    about, markers = cohort.about, results.markers
+    imbalance = overlap.balance_table(results)["after"].abs()
     spread = sorted(scale.transform(results.effects.quantile([0.05, 0.95])))
-    markers = results.markers.get("importance", {})
+    groups = [*results.findings.quarters]
+    groups += [e for part in results.findings.subgroups.values() for e in part.effects.values()]
+    p_value = results.findings.heterogeneity_p_value
+    marker_p_values = pd.Series(
+        {n: row["p_value"] for n, row in markers.importance.items()}, dtype=float
+    )
     return {
-        "title": settings.get("title")
+        "title": results.settings.title
         or f"{about.treated} versus {about.control}: {about.file_name}",
         "about": about,
+        "notes": list(map(results.disclosure.sentence, about.notes)),
+        "warnings": [*map(results.disclosure.sentence, about.warnings), *summary["warnings"]],
         "summary": summary,
-        "settings": settings,
+        "settings": results.settings,
         "scale": scale,
         "figures": figures,
         "words": wording,
-        "has_evidence": summary["heterogeneity_p_value"] < wording.LEVEL,
+        "has_evidence": p_value is not None and p_value < LEVEL,
+        "lacks_intervals": any(not (e["penalised"] or wording.has_interval(e)) for e in groups),
         "covariates": list(cohort.X),
         "n_clusters": None if cohort.groups is None else len(set(cohort.groups)),
-        "flow": _flow_table(results),
-        "baseline_table": describe.baseline_table(cohort),
+        "weights": None if cohort.weights is None else weights_sentence(cohort),
+        "flow": tables.flow_table(results),
+        "baseline_table": tables.baseline_table(results),
         "any_missing": cohort.X.isna().any(axis=None),
-        "imbalanced": list(balance.index[balance > 0.1]),
-        "without_overlap": _without_overlap(results),
-        "absolute": _absolute_table(results),
+        "has_balance": imbalance.notna().any(),
+        "imbalanced": list(imbalance.index[imbalance > 0.1]),
+        "without_overlap": overlap.traits_without_overlap(results),
+        "absolute": tables.absolute_table(results),
         "spread": [wording.number(value) for value in spread],
-        "markers": results.markers,
-        "found": {
-            name: row["p_value"]
-            for name, row in markers.items()
-            if row["p_value"] is not None and row["p_value"] <= wording.LEVEL
-        },
-        "compared": _compared_table(results),
+        "markers": markers,
+        "why_no_markers": refusal(markers.unavailable or _NO_MARKER_MODEL, results),
+        "markers_tested": marker_p_values.notna().all(),
+        "found": marker_p_values[marker_p_values <= LEVEL].to_dict(),
+        "compared": tables.compared_table(results),
+        "tags": _tags(results),
         "settings_text": yaml.safe_dump(
-            settings, sort_keys=False, allow_unicode=True, default_flow_style=None
+            summary["settings"], sort_keys=False, allow_unicode=True, default_flow_style=None
         ),
         "versions": versions(),
     }
 
 
-def _flow_table(results: Results) -> pd.DataFrame:
+def _tags(results: Results) -> dict[str, str]:
+    """The labels that figures may show and that no installed font has, by their tags."""
     cohort, about = results.cohort, results.cohort.about
-    left_out, w = cohort.left_out(), cohort.treatment == 1
-    used = pd.Series([w.sum(), (~w).sum(), 0], left_out.columns)
-    lines = {"In the file": used + left_out.sum()}
-    lines |= {f"Left out: {reason}": counts for reason, counts in left_out.iterrows()}
-    lines["Used"] = used
-    if (events := cohort.events) is not None:
-        counts = [events[w].sum(), events[~w].sum(), 0]
-        lines[f"Used, with {about.event}"] = pd.Series(counts, used.index)
-    table = pd.DataFrame(lines).T.astype(int)
-    table["all"] = table.sum(axis=1)
-    if not table["unknown"].any():
-        del table["unknown"]
-    names = {"treated": about.treated, "control": about.control, "unknown": "Arm unknown"}
-    table = table.map("{:,}".format).reset_index()
-    return table.rename(columns={**names, "index": "Rows", "all": "All"})
-
-
-def _without_overlap(results: Results) -> list[tuple[str, int, list[str]]]:
-    """Per arm that they nearly all get: the arm, their number, and what sets them apart."""
-    cohort, about = results.cohort, results.cohort.about
-    likely = results.propensity > cohort.treatment.mean()
-    sides = {
-        about.treated: ~results.supported & likely,
-        about.control: ~results.supported & ~likely,
-    }
-    return [
-        (arm, rows.sum(), traits)
-        for arm, rows in sides.items()
-        if rows.sum() >= 10 and (traits := describe.distinctions(cohort.X, rows))
-    ]
-
-
-def _absolute_table(results: Results) -> pd.DataFrame:
-    lines, unit = [], results.summary["settings"].get("time_unit", "")
-    for measure, effect in results.summary["absolute_effects"].items():
-        name = measure[0].upper() + measure[1:] + f" {unit}" * ("survival" in measure)
-        arms = [effect["treated"], effect["control"]]
-        if measure.startswith(("risk", "survival", "share")) and None not in effect.values():
-            points = (100 * effect[key] for key in ("estimate", "lower", "upper"))
-            difference = "{:.1f} points ({:.1f} to {:.1f})".format(*points)
-            lines.append([name, *(f"{share:.1%}" for share in arms), difference])
-        else:
-            lines.append([name, *map(wording.number, arms), wording.with_interval(effect)])
-    about = results.cohort.about
-    columns = ["Measure", about.treated, about.control, "Difference (95% interval)"]
-    return pd.DataFrame(lines, columns=columns)
-
-
-def _compared_table(results: Results) -> pd.DataFrame:
-    lines = []
-    for method, tau in results.compared.assign(calibrated=results.effects).items():
-        low, middle, high = results.scale.transform(tau).quantile([0.05, 0.5, 0.95])
-        span = f"{wording.number(low)} to {wording.number(high)}"
-        lines.append([METHODS[method][0], wording.number(middle), span])
-    return pd.DataFrame(lines, columns=["Forest", f"Median {results.scale.name}", "Middle 90%"])
+    labels = [about.treated, about.control, about.event, results.settings.time_unit]
+    labels += [*about.roles.values(), *cohort.X]
+    for _, column in cohort.X.select_dtypes("category").items():
+        labels += list(describe.pooled(column).cat.categories)
+    if isinstance(cohort.y, pd.Series) and cohort.y.dtype == "category":
+        labels += list(cohort.y.cat.categories)
+    return fonts.tags(" ".join(filter(None, labels)))

@@ -1,5 +1,6 @@
 """Figures of effects. They take values of tau, and show them as the named ratio or difference."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,9 +11,12 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
-from tauforest.analysis import describe, wording
+from tauforest.analysis import describe
+from tauforest.analysis.disclosure import MIN_COUNT, Count
 from tauforest.families.scales import EffectScale
-from tauforest.report.cohort_figures import add_legend, density, short
+from tauforest.report import wording
+from tauforest.report.cohort_figures import add_legend, density
+from tauforest.report.fonts import drawable
 from tauforest.report.style import BLUE, GREEN, GREY, ORANGE, PAGE_WIDTH, PURPLE, VERMILION, styled
 
 Effect = Mapping[str, Any]  # estimate, lower, upper, and perhaps n
@@ -35,7 +39,9 @@ def interval_figure(
     """A forest plot: effects by label, under headings. An empty heading takes no line."""
     lines: list[tuple[str, Effect | None]] = []
     for heading, effects in groups.items():
-        lines += [(heading, None)] * bool(heading) + list(effects.items())
+        if heading:
+            lines.append((heading, None))
+        lines += effects.items()
     figure = Figure(figsize=(PAGE_WIDTH, 0.75 + 0.2 * len(lines)))
     axes, texts = figure.subplots(), []
     for position, (_, effect) in enumerate(lines):
@@ -44,12 +50,10 @@ def interval_figure(
         if effect and not penalised:
             texts[-1] = wording.with_interval(effect, scale)
             shown = wording.on_scale(effect, scale)
-            axes.plot([shown["lower"], shown["upper"]], [position] * 2, color=BLUE)
+            if wording.has_interval(effect):
+                axes.plot([shown["lower"], shown["upper"]], [position] * 2, color=BLUE)
             axes.plot(shown["estimate"], position, "s", color=BLUE)
-    labels = [
-        short(label) + (f" (n = {effect['n']:,.0f})" if effect and "n" in effect else "")
-        for label, effect in lines
-    ]
+    labels = [drawable(label) + _size(effect) for label, effect in lines]
     axes.set_yticks(range(len(lines)), labels, size=8)
     for tick, (_, effect) in zip(axes.get_yticklabels(), lines, strict=True):
         tick.set_fontweight("normal" if effect else "bold")
@@ -91,13 +95,13 @@ def dependence_figure(
 ) -> Figure:
     """The mean and the middle 80% of the effects, by tenth or level of each covariate."""
     across = min(X.shape[1], 3 if X.shape[1] <= 9 else 4)
-    down = -(-X.shape[1] // across)
+    down = math.ceil(X.shape[1] / across)
     figure = Figure(figsize=(PAGE_WIDTH, 0.6 + (1.9 if across < 4 else 1.55) * down))
     panels = list(figure.subplots(down, across, sharey=True, squeeze=False).flat)
     for axes, (name, column) in zip(panels, X.items(), strict=False):
         lines = _draw_dependence(axes, column, effects, scale)
         _reference_lines(axes.axhline, scale, overall)
-        axes.set_xlabel(short(name, 100 // across))
+        axes.set_xlabel(drawable(name, 100 // across))
     for axes in panels[X.shape[1] :]:
         axes.remove()
     limits = [(0, scale.transform(tau)) for tau in _limits(overall)]
@@ -112,10 +116,14 @@ def _draw_dependence(
     axes: Axes, column: pd.Series, effects: pd.DataFrame, scale: EffectScale
 ) -> list[Any]:
     continuous = describe.is_continuous(column)
-    groups = describe.grouped(column, most=10 if continuous else 6)
+    groups = (
+        describe.ranges(column, describe.cut_points(column, 10))
+        if continuous
+        else describe.pooled(column, 6)
+    )
     sizes = groups.value_counts(sort=False)
-    shown = sizes.index[sizes >= describe.MIN_GROUP]
-    x = column.groupby(groups).median()[shown] if continuous else np.arange(len(shown))
+    shown = sizes.index[sizes >= MIN_COUNT]
+    x = column.groupby(groups).mean()[shown] if continuous else np.arange(len(shown))
     lines = []
     for number, (method, values) in enumerate(effects.items()):
         _, colour, dashes = METHODS[str(method)]
@@ -133,7 +141,7 @@ def _draw_dependence(
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=bool((column % 1).max() == 0)))
         axes.ticklabel_format(axis="x", useOffset=False)
     else:
-        names = [short(level, 12) for level in shown]
+        names = [drawable(level, 12) for level in shown]
         slant: Any = {"rotation": 35, "ha": "right"} if sum(map(len, names)) > 16 else {}
         axes.set_xticks(x, names, **slant)
         axes.set_xlim(-0.6, len(shown) - 0.4)
@@ -141,7 +149,15 @@ def _draw_dependence(
 
 
 def _limits(overall: Effect) -> list[float]:
-    return [overall[key] for key in ("estimate", "lower", "upper") if overall[key] is not None]
+    values = np.array([overall[key] for key in ("estimate", "lower", "upper")], float)
+    return list(values[np.isfinite(values)])
+
+
+def _size(effect: Effect | None) -> str:
+    if not effect or (n := effect.get("n")) is None:
+        return ""
+    text = str(n) if isinstance(n, Count) else f"{n:,.0f}"
+    return f" (n {text})" if text.startswith("<") else f" (n = {text})"
 
 
 def _method_legend(figure: Figure, lines: Sequence[Any], effects: pd.DataFrame) -> None:

@@ -5,15 +5,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from tauforest.report.fonts import drawable
 from tauforest.report.style import BLUE, PAGE_WIDTH, VERMILION, styled
 
 MAX_ROWS = 20
-_LABEL_LENGTH = 36
-
-
-def _labels(names: pd.Index) -> list[str]:
-    texts = map(str, names)
-    return [t if len(t) <= _LABEL_LENGTH else t[: _LABEL_LENGTH - 1] + "…" for t in texts]
 
 
 @styled()
@@ -27,7 +22,7 @@ def importance_figure(importance: pd.DataFrame) -> Figure:
     left.axvline(0, color="black", linewidth=0.6)
     left.locator_params(axis="x", nbins=5)
     left.set(xlabel="Permutation importance (higher is stronger)", ylim=(len(top) - 0.4, -0.6))
-    left.set_yticks(places, _labels(top.index))
+    left.set_yticks(places, list(map(drawable, top.index)))
     right.scatter(top["minimal_depth"], places, c=colours, clip_on=False)
     right.grid(axis="y")
     right.set(xlabel="Mean minimal depth (lower is stronger)")
@@ -48,7 +43,7 @@ def balance_figure(balance: pd.DataFrame) -> Figure:
     axes.plot(top["after"], places, "s", color=BLUE, label="After weighting", clip_on=False)
     axes.axvline(0.1, color="black", linewidth=0.6, linestyle=":", label="Usual limit")
     axes.grid(axis="y")
-    axes.set_yticks(places, _labels(top.index))
+    axes.set_yticks(places, list(map(drawable, top.index)))
     axes.set(xlabel="Absolute standardised mean difference", xlim=0, ylim=(len(top) - 0.4, -0.6))
     figure.legend(loc="outside upper center", ncols=3)
     return figure

@@ -25,10 +25,12 @@ class Section:
     html: str
 
     def save(self, path: str | Path) -> None:
+        """Write it as JSON, for the rule that joins the sections."""
         write_text(path, json.dumps(asdict(self)))
 
     @classmethod
     def load(cls, path: str | Path) -> "Section":
+        """Read what `save` wrote."""
         return cls(**json.loads(Path(path).read_text(encoding="utf-8")))
 
 

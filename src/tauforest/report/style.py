@@ -10,6 +10,7 @@ from cycler import cycler
 from matplotlib.figure import Figure
 
 from tauforest.files import atomic
+from tauforest.report.fonts import font_families
 
 # Okabe and Ito's palette.
 BLUE = "#0072B2"
@@ -34,7 +35,6 @@ RC: dict[Any, Any] = {
     "figure.constrained_layout.use": True,
     "figure.figsize": (PAGE_WIDTH, 4),
     "figure.labelsize": 9,
-    "font.family": "DejaVu Sans",
     "font.size": 8,
     "grid.color": "#E3E3E3",
     "grid.linewidth": 0.5,
@@ -54,7 +54,7 @@ RC: dict[Any, Any] = {
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw in the shared style without changing the caller's own; use as `@styled()` or `with`."""
-    with mpl.rc_context(RC):
+    with mpl.rc_context(RC | {"font.family": font_families()}):
         yield
 
 

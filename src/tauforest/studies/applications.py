@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
+from tauforest.errors import InputError
+from tauforest.tables.settings import Settings
+
 _AS_IN_THE_PAPER = {"compare": ["naive", "robinson"], "max_missing": 0.5}
 
 APPLICATIONS: dict[str, dict[str, Any]] = {
@@ -52,11 +55,17 @@ APPLICATIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def configured_analyses(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+def configured_analyses(config: Mapping[str, Any]) -> dict[str, Settings]:
     """The settings of each analysis: the applications that are switched on, then the user's own."""
     applications = {
         name: APPLICATIONS[name] | changes
         for name, changes in config.get("applications", {}).items()
         if changes not in (None, False)
     }
-    return applications | config.get("analyses", {})
+    checked = {}
+    for name, entry in (applications | config.get("analyses", {})).items():
+        try:
+            checked[name] = Settings(**entry)
+        except InputError as error:
+            raise InputError(f"In the analysis {name}: {error}") from None
+    return checked

@@ -1,6 +1,6 @@
 """A checked table, ready for the estimators."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 
 from tauforest.inputs.sample import Sample
 from tauforest.inputs.screening import AS_IS
-from tauforest.tables.settings import OUTCOME_ROLES
+from tauforest.tables.settings import OUTCOME_ROLES, Settings
 
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
 
@@ -96,46 +96,20 @@ class Cohort:
             self.X, self.y, self.treatment, family, link, self.weights, self.groups, self.exposure
         )
 
-    def left_out(self) -> pd.DataFrame:
-        """Counts of the rows left out: a row per reason; columns treated, control and unknown."""
-        rows = self.rows[self.rows["reason"] != ""]
-        arm = rows["treatment"].map({1: "treated", 0: "control"}).fillna("unknown")
-        counts = pd.crosstab(rows["reason"], arm)
-        return counts.reindex(columns=["treated", "control", "unknown"], fill_value=0)
+    def named(self, settings: Settings) -> "Cohort":
+        """The same under the settings' names for the arms and the event.
 
-    def describe(self) -> list[str]:
-        """Sentences that let the user check the reading."""
-        about, w = self.about, self.treatment == 1
-        lines = [
-            f"{about.treated} ({w.sum():,} rows) versus {about.control} ({(~w).sum():,} rows)."
-        ]
-        if (events := self.events) is not None:
-            lines.append(
-                f"Events ({about.event}): {events[w].sum():,} with {about.treated}, "
-                f"{events[~w].sum():,} with {about.control}."
-            )
-        if isinstance(self.y, pd.Series) and isinstance(self.y.dtype, pd.CategoricalDtype):
-            lines.append(f"Outcome levels: {' < '.join(self.y.cat.categories)}.")
-        if (weights := self.weights) is not None:
-            lines.append(
-                f"Sampling weights ({about.roles['weights']}) leave an effective sample size of "
-                f"{weights.sum() ** 2 / (weights**2).sum():,.0f}."
-            )
-        for reason, n in self.left_out().iterrows():
-            known = n["unknown"] < n.sum()
-            arms = (
-                f" ({n['treated']:,} with {about.treated}, {n['control']:,} with {about.control})"
-            )
-            lines.append(f"Rows left out: {n.sum():,}, {reason}{arms if known else ''}.")
-        kinds = [
-            f"{name} ({column.nunique()} levels)" if column.dtype == "category" else name
-            for name, column in self.X.items()
-        ]
-        lines.append(f"Covariates, which must all date from before treatment: {', '.join(kinds)}.")
-        lines += [
-            f"Column {name!r} is left out: {why}." for name, why in about.unused_columns.items()
-        ]
-        return lines + about.notes + [f"Warning: {warning}" for warning in about.warnings]
+        A stored cohort has the table's own labels, so that a new name refits no forest.
+        """
+        about = self.about
+        if settings.arm_names:
+            treated, control = settings.arm_names
+            note = f"{treated} stands for {about.treated}, and {control} for {about.control}."
+            about = replace(about, treated=treated, control=control, notes=[*about.notes, note])
+        if settings.event_name and about.event:
+            note = f"The event, {settings.event_name}, is {about.event}."
+            about = replace(about, event=settings.event_name, notes=[*about.notes, note])
+        return replace(self, about=about)
 
     def save(self, path: str | Path) -> None:
         rows = self.rows.copy(deep=False)

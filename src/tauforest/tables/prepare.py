@@ -186,12 +186,6 @@ class _Preparation(Draft):
             table.note(counted + consequence if competing else counted)
         treated, control = named("treatment", arms.yes), named("treatment", arms.no)
         occurrence = named(event_role, event.yes) if event else None
-        if names := self.settings.arm_names:
-            table.note(f"{names[0]} stands for {treated}, and {names[1]} for {control}.")
-            treated, control = names[:2]
-        if occurrence and (name := self.settings.event_name):
-            table.note(f"The event, {name}, is {occurrence}.")
-            occurrence = name
         return Description(
             file_name=source,
             sha256=digest,

@@ -28,7 +28,6 @@ class Step(IntEnum):
     """The steps of an analysis, in order. Changing a key redoes its step and the later ones."""
 
     PREPARE = auto()
-    NUISANCES = auto()
     FOREST = auto()
     COMPARE = auto()
     FINDINGS = auto()
@@ -112,14 +111,14 @@ class Settings(BaseModel):
     link: Annotated[str | None, Key(_MODEL, "NAME", f"the first is the default; {_LINK_HELP}")] = None
     propensity: Annotated[float | None, Key(_MODEL, "P", "a randomised trial's chance of treatment")] = None
     trees: Annotated[int, Key(_MODEL, "N", "default: 500", Step.FOREST)] = 500
-    seed: Annotated[int, Key(_MODEL, "N", "default: 0", Step.NUISANCES)] = 0
+    seed: Annotated[int, Key(_MODEL, "N", "default: 0", Step.FOREST)] = 0
     compare: Annotated[list[str], Key(_MODEL, "A,B", "also fit these methods of the paper, such as naive,robinson", Step.COMPARE)] = []
 
     title: Annotated[str | None, Key(_REPORT, "TEXT", "the report's heading", Step.REPORT)] = None
     source: Annotated[str | None, Key(_REPORT, "TEXT", "a sentence on where the data come from", Step.REPORT)] = None
-    arm_names: Annotated[list[str], Key(_REPORT, "A,B", "what to call the treated arm and the control arm", Step.REPORT)] = []
-    event_name: Annotated[str | None, Key(_REPORT, "WORD", "what to call the event, such as death", Step.REPORT)] = None
-    time_unit: Annotated[str | None, Key(_REPORT, "WORD", "such as days", Step.REPORT)] = None
+    arm_names: Annotated[list[str], Key(_REPORT, "A,B", "what to call the treated arm and the control arm", Step.FINDINGS)] = []
+    event_name: Annotated[str | None, Key(_REPORT, "WORD", "what to call the event, such as death", Step.FINDINGS)] = None
+    time_unit: Annotated[str | None, Key(_REPORT, "WORD", "such as days", Step.FINDINGS)] = None
     horizon: Annotated[float | None, Key(_REPORT, "T", "the time for absolute effects", Step.FINDINGS)] = None
     subgroups: Annotated[list[str], Key(_REPORT, "A,B", "covariates for the subgroup plot, best chosen beforehand")] = []
     baseline: Annotated[str | None, Key(_REPORT, "COL", "an ordinal outcome's starting score, for an alluvial plot")] = None

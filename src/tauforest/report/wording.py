@@ -7,7 +7,7 @@ from typing import Any
 from tauforest.families.scales import EffectScale
 from tauforest.tables.cohort import Description
 
-LEVEL = 0.05
+NO_INTERVAL = "There are too few clusters, or too few effective rows, to support an interval"
 
 
 def number(value: float | None) -> str:
@@ -20,6 +20,7 @@ def number(value: float | None) -> str:
 
 
 def p_value(p: float | None) -> str:
+    """Such as "p = 0.031" or "p < 0.001"."""
     if p is None or math.isnan(p):
         return "p not estimable"
     if p > 0.99:
@@ -36,6 +37,11 @@ def on_scale(effect: Mapping[str, Any], scale: EffectScale) -> dict[str, float]:
     return {"estimate": scale.transform(estimate), "lower": lower, "upper": upper}
 
 
+def has_interval(effect: Mapping[str, Any]) -> bool:
+    """Are both of its limits finite?"""
+    return all(effect[key] is not None and math.isfinite(effect[key]) for key in ("lower", "upper"))
+
+
 def with_interval(effect: Mapping[str, Any], scale: EffectScale | None = None) -> str:
     """To about two digits of the interval's width; a ratio has at least two decimals."""
     shown = on_scale(effect, scale) if scale else effect
@@ -43,18 +49,21 @@ def with_interval(effect: Mapping[str, Any], scale: EffectScale | None = None) -
     texts = [number(value) for value in values]
     if effect.get("penalised"):
         return f"{texts[0]} (penalised)"
-    if number(None) in texts:
-        return number(None)
+    if texts[0] == number(None):
+        return texts[0]
+    if not has_interval(shown):
+        return f"{texts[0]} (no interval)"
     is_ratio = bool(scale and scale.is_ratio)
     width = values[2] - values[1]
     finest = min(3 * width, values[1]) if is_ratio else width
     if 1e-5 < finest < 1e9 and values[2] < 1e9:
-        decimals = max(1 - math.floor(math.log10(finest)), 2 * is_ratio)
+        decimals = max(1 - math.floor(math.log10(finest)), 2 if is_ratio else 0)
         texts = [f"{value:,.{decimals}f}" for value in values]
     return "{} ({} to {})".format(*texts)
 
 
 def outcome_name(about: Description) -> str:
+    """The outcome as the subject of a sentence, such as "the time to death"."""
     roles = about.roles
     event = f"the event ({about.event})" if " = " in (about.event or "") else about.event
     if "time" in roles:
@@ -73,6 +82,7 @@ def shifted(about: Description, up: bool) -> str:
 
 
 def direction(about: Description, scale: EffectScale) -> str:
+    """A sentence on how to read the named ratio or difference."""
     null = int(scale.is_ratio)
     article = "An" if scale.name[0] in "aeiou" else "A"
     return (
@@ -80,31 +90,3 @@ def direction(about: Description, scale: EffectScale) -> str:
         f"{shifted(about, True)} with {about.treated} than with {about.control}; {null} means no "
         "difference."
     )
-
-
-def headline(summary: Mapping[str, Any], about: Description, scale: EffectScale) -> list[str]:
-    effect, p = summary["average_effect"], summary["heterogeneity_p_value"]
-    shown = with_interval(effect, scale)
-    if effect["penalised"]:
-        meaning = "The data set no limit to it, as when an arm has no events: its size means little"
-    elif effect["lower"] > 0 or effect["upper"] < 0:
-        meaning = f"On average {shifted(about, effect['estimate'] > 0)} with {about.treated}"
-        meaning += ", provided that no confounder is missing" * summary["observational"]
-    else:
-        meaning = "The interval is compatible with no effect, so the direction is uncertain"
-    shown = shown if effect["penalised"] else shown.replace(" (", " (95% interval ")
-    comparison = f"{about.treated} versus {about.control}"
-    lines = [f"{comparison}: the adjusted {scale.name} is {shown}. {meaning}."]
-    if (supported := summary["overlap"]["n_supported"]) < summary["n_used"] / 2:
-        lines.append(
-            f"Only {supported:,} of the {summary['n_used']:,} patients have counterparts in "
-            "the other arm, so look for a covariate that was recorded after treatment began."
-        )
-    if p < LEVEL:
-        lines.append(f"There is evidence that the effect differs between patients ({p_value(p)}).")
-    else:
-        lines.append(
-            f"There is no clear evidence that the effect differs between patients ({p_value(p)}), "
-            "so the overall effect is the best guide for each of them."
-        )
-    return lines

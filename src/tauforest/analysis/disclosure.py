@@ -1,0 +1,206 @@
+"""The rules that keep single patients out of the report, the figures, the summary and the console.
+
+Whatever shows a number that comes straight from patients takes it from here:
+
+| To show                                          | Use                       |
+|--------------------------------------------------|---------------------------|
+| counts in a table that adds up                   | `Disclosure.tally`        |
+| a count that overlaps those of other tables      | `Disclosure.rough`        |
+| counts along a scale: a curve's steps, bars      | `Disclosure.merged`       |
+| a sentence from elsewhere that may hold a count  | `Disclosure.sentence`     |
+| a quantile, a cut point or a time                | `rounded`, `grid`         |
+| the density of a value that each patient has     | `blurred`                 |
+"""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tauforest.checks import Floats, Integers
+
+MIN_COUNT = 5  # a count from 1 to one less than this is *small*
+_SMALL_IN_WORDS = re.compile(
+    r"(?<![\w.,-])[1-4] (?=(?:rows?|patients?|times?|events?|cells?|values?)\b)"
+)
+
+
+@dataclass(frozen=True)
+class Count:
+    """A number of patients as it may be shown: exact, rounded, or only known to lie in a range."""
+
+    low: int
+    high: int
+    is_rounded: bool = False
+
+    @property
+    def value(self) -> int | None:
+        """The number, or None for a range."""
+        return self.low if self.low == self.high else None
+
+    @property
+    def middle(self) -> float:
+        """A number to compute shares with. It says no more than the range does."""
+        return (self.low + self.high) / 2
+
+    @property
+    def may_be_small(self) -> bool:
+        """Is it shown as an upper limit only?"""
+        return self.value is None and self.low < MIN_COUNT
+
+    def __add__(self, other: int) -> "Count":
+        return replace(self, low=self.low + other, high=self.high + other)
+
+    def __str__(self) -> str:
+        if self.may_be_small:
+            return f"<{max(self.high + 1, MIN_COUNT):,}"
+        if self.value is None:
+            return f"{self.low:,} to {self.high:,}"
+        return f"about {self.low:,}" if self.is_rounded else f"{self.low:,}"
+
+
+#: Takes flags (n,) that pick rows, and says how many they are.
+Tally = Callable[[Any], Count]
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """The rules for counts. With `exact_counts` they hide nothing."""
+
+    exact_counts: bool = False
+
+    def is_small(self, counts: Any) -> Any:
+        """Which of these counts must not be shown."""
+        return (counts > 0) & (counts < (1 if self.exact_counts else MIN_COUNT))
+
+    def tally(self, *groupings: Any, arms: Any = None) -> Tally:
+        """A way to count any rows that the groupings can pick, such as one level in one arm.
+
+        The groupings cut the rows into cells. What is shown does not depend on the size of any
+        small cell, so no sum or difference can reveal it: a count that would depend on one
+        becomes a range. Counts that can be subtracted from each other must share one tally.
+
+        Parameters
+        ----------
+        *groupings : arrays of shape (n,)
+            Each row's label under each way in which the rows are split.
+        arms : array of shape (n,), optional
+            One more grouping, whose totals are shown exactly. The largest cell of each arm then
+            becomes a range too, to make up for the arm's small cells.
+        """
+        columns = [np.asarray(g) for g in (*groupings, *([] if arms is None else [arms]))]
+        labels = pd.DataFrame(dict(enumerate(columns)))
+        cell = labels.groupby(list(labels), dropna=False).ngroup().to_numpy(int)
+        sizes = np.bincount(cell)
+        small, largest = self.is_small(sizes), None
+        known = np.where(small, 0, sizes)
+        if arms is not None:
+            arm_of_cell = pd.Series(columns[-1]).groupby(cell).first()
+            largest = pd.Series(sizes).groupby(arm_of_cell).transform("idxmax").to_numpy()
+            small[largest] = False
+            known = np.bincount(np.where(small, largest, np.arange(sizes.size)), sizes, sizes.size)
+
+        def count(rows: Any) -> Count:
+            inside = np.bincount(cell[np.asarray(rows, bool)], minlength=sizes.size)
+            picked = inside > 0
+            if (inside != sizes)[picked].any():
+                raise ValueError("these rows split a cell: add their grouping to the tally")
+            holds_largest = np.zeros_like(picked) if largest is None else picked[largest]
+            added = int(np.sum(small & picked & ~holds_largest))
+            taken = int(np.sum(small & ~picked & holds_largest))
+            base, most = int(known[picked].sum()), MIN_COUNT - 1
+            return Count(max(base + added - most * taken, 0), base + most * added - taken)
+
+        return count
+
+    def rough(self, n: int, out_of: int | None = None) -> Count:
+        """`n` to the nearest five. If it is most of a total `out_of`, the rest is rounded."""
+        n = int(n)
+        if out_of is not None and n > out_of / 2:
+            rest = self.rough(out_of - n)
+            return replace(rest, low=out_of - rest.high, high=out_of - rest.low)
+        if self.exact_counts or n == 0:
+            return Count(n, n)
+        if n < MIN_COUNT:
+            return Count(1, MIN_COUNT - 1)
+        nearest = MIN_COUNT * round(n / MIN_COUNT)
+        return Count(nearest, nearest, is_rounded=True)
+
+    def merged(self, counts: Any) -> list[slice]:
+        """Runs of neighbouring rows of `counts`, (k,) or (k, m), in which no sum is small.
+
+        The runs cover all k rows. There are none if a whole column's sum is small.
+        """
+        counts = np.reshape(counts, (len(counts), -1))
+        starts = [0]
+        for stop in range(1, len(counts)):
+            run, rest = counts[starts[-1] : stop].sum(axis=0), counts[stop:].sum(axis=0)
+            if not self.is_small(run).any() and not self.is_small(rest).any():
+                starts.append(stop)
+        if self.is_small(counts.sum(axis=0)).any():
+            return []
+        return [slice(*ends) for ends in zip(starts, [*starts[1:], len(counts)], strict=True)]
+
+    def sentence(self, text: str) -> str:
+        """`text` with phrases such as "3 rows" turned into "<5 rows"."""
+        return text if self.exact_counts else _SMALL_IN_WORDS.sub(f"<{MIN_COUNT} ", text)
+
+
+def is_shared(value: float, values: Any) -> bool:
+    """Do so many of `values` equal this one that it points to no patient?"""
+    return bool(np.sum(np.asarray(values) == value) >= MIN_COUNT)
+
+
+def rounded(value: float, values: Any, down: bool = False) -> float:
+    """`value`, rounded so far that five of `values` round to the same, unless five equal it.
+
+    The step is 1 or 5 times a power of ten, from about a hundredth of the interquartile range of
+    `values` up to that range. `down` rounds towards minus infinity.
+    """
+    values = pd.Series(values, dtype=float).dropna().to_numpy()
+    if is_shared(value, values):
+        return float(value)
+    spread = np.subtract(*np.quantile(values, [0.75, 0.25])) or values.std() or abs(value) or 1.0
+    power = math.floor(math.log10(spread))
+    steps = [digit * 10.0**p for p in range(power - 1, power + 1) for digit in (1, 5)]
+    whole = np.floor if down else np.round
+    for step in (step for step in steps if step <= spread):
+        result = whole(value / step) * step
+        if is_shared(whole(value / step), whole(values / step)):
+            break
+    return _without_noise(result)
+
+
+def grid(values: Any, n_steps: int, start: float | None = None) -> Floats:
+    """Round, evenly spaced points, in about `n_steps` steps or fewer, that span `values`.
+
+    The four smallest and the four largest values may lie outside, so that the ends show no outlier.
+    `start`, if given, takes the place of the lower end.
+    """
+    ordered = np.sort(np.asarray(values, float))
+    low, high = ordered[MIN_COUNT - 1] if start is None else start, ordered[-MIN_COUNT]
+    least = (high - low) / n_steps or 1.0
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(digit * power for digit in (1, 2, 5, 10, 20) if digit * power >= least)
+    if (ordered % 1 == 0).all():
+        step = max(step, 1.0)
+    first = math.floor(low / step)
+    multiples = range(first, max(math.ceil(high / step), first + 1) + 1)
+    return np.array([_without_noise(k * step) for k in multiples])
+
+
+def blurred(values: Any) -> Floats:
+    """`values` in ascending order, each replaced by the mean of five or more neighbours."""
+    ordered = np.sort(np.asarray(values, float))
+    n_groups = max(ordered.size // MIN_COUNT, 1)
+    group: Integers = np.arange(ordered.size) * n_groups // max(ordered.size, 1)
+    return (np.bincount(group, ordered) / np.bincount(group))[group]
+
+
+def _without_noise(value: float) -> float:
+    """0.30000000000000004 as 0.3, and -0 as 0."""
+    return float(f"{value:.12g}") + 0.0

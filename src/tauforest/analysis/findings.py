@@ -1,0 +1,172 @@
+"""What an analysis found, as typed values. `report/` puts them into words.
+
+Counts and the ends of overlap are exact here, so findings are not for showing as they are.
+"""
+
+from dataclasses import dataclass
+from typing import NotRequired, TypedDict, cast
+
+from tauforest.families.scales import EffectScale
+from tauforest.inference.estimate import Estimate
+from tauforest.inputs.overlap import Gap
+
+LEVEL = 0.05  # of every test in a report
+
+
+class Effect(TypedDict):
+    """The numbers of an `Estimate` of tau. Limits are infinite where the data support none."""
+
+    estimate: float
+    se: float
+    lower: float
+    upper: float
+    p_value: float
+    penalised: bool
+    n: NotRequired[int]  # the rows of a group
+
+
+class AbsoluteEffect(TypedDict):
+    """Both arms' mean outcomes, and their difference with its interval."""
+
+    control: float
+    treated: float
+    estimate: float
+    se: float
+    lower: float
+    upper: float
+    p_value: float
+
+
+def effect_of(estimate: Estimate) -> Effect:
+    """An estimate's numbers."""
+    return cast(Effect, estimate.row() | {"penalised": estimate.penalised})
+
+
+@dataclass(frozen=True)
+class Support:
+    """Where the arms overlap. The first three fields are those of `Overlap`."""
+
+    gaps: list[Gap]
+    n_extreme: int
+    propensity_range: tuple[float, float]
+    effect: Effect | None  # among the rows with overlap, if some rows lack it
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    """The effects in the groups of `describe.subgroups` that have enough rows in each arm."""
+
+    cuts: list[float]  # of a continuous covariate
+    effects: dict[str, Effect]
+
+
+@dataclass(frozen=True)
+class Period:
+    """The effect from just after `start` up to `stop`, which is infinite for the last period."""
+
+    start: float
+    stop: float
+    effect: Effect
+
+
+@dataclass(frozen=True)
+class HazardsCheck:
+    """Is the hazard ratio the same throughout follow-up?"""
+
+    periods: list[Period]
+    p_value: float
+
+    @property
+    def concern(self) -> bool:
+        """Does it change?"""
+        return self.p_value < LEVEL
+
+
+@dataclass(frozen=True)
+class ThresholdsCheck:
+    """Is the effect the same wherever the outcome is cut in two?"""
+
+    effects: dict[str, Effect]  # by the highest level or value below the cut
+
+    @property
+    def concern(self) -> bool:
+        """Do two of the intervals lie apart?"""
+        effects = self.effects.values()
+        return max(e["lower"] for e in effects) > min(e["upper"] for e in effects)
+
+
+@dataclass(frozen=True)
+class ShapeCheck:
+    """Does a flexible baseline hazard give the same effect as the family's rigid one?"""
+
+    rigid: Effect
+    flexible: Effect
+    flexible_family: str
+
+    @property
+    def concern(self) -> bool:
+        """Do they differ by over half a standard error?"""
+        difference = abs(self.rigid["estimate"] - self.flexible["estimate"])
+        return difference > 0.5 * max(self.rigid["se"], self.flexible["se"])
+
+
+class CalibrationPoint(TypedDict):
+    """The mean predicted and observed outcome in a part of an arm, with the latter's interval."""
+
+    arm: int
+    n: int
+    predicted: float
+    observed: float
+    se: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True)
+class CalibrationCheck:
+    """Do cross-fitted means match the outcomes, and how do the outcomes spread around them?"""
+
+    points: list[CalibrationPoint]
+    dispersion: float | None = None  # of counts: their variance over a Poisson count's
+    n_rarer: int | None = None  # of yes or no: the rows with the rarer outcome
+    skewness: float | None = None  # of a measurement's residuals
+    kurtosis: float | None = None  # their excess kurtosis
+
+    @property
+    def concern(self) -> bool:
+        """Is the rarer outcome too rare, or are the residuals' tails too long?"""
+        if self.n_rarer is not None:
+            return self.n_rarer < 100
+        return abs(self.skewness or 0) > 2 or (self.kurtosis or 0) > 7
+
+
+@dataclass(frozen=True)
+class ModelChecks:
+    """Each check of the base model that applies to the outcome, and that the data allow."""
+
+    calibration: CalibrationCheck | None = None
+    hazards: HazardsCheck | None = None
+    thresholds: ThresholdsCheck | None = None
+    shape: ShapeCheck | None = None
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that the report says of a fitted forest. A `why_no_` field holds a refusal's message."""
+
+    scale: EffectScale
+    average: Effect
+    estimand: str
+    crude: Effect
+    heterogeneity_p_value: float | None
+    why_no_heterogeneity_test: str | None
+    absolute: dict[str, AbsoluteEffect]  # by measure; empty with competing events
+    why_no_absolute: str | None
+    e_value: tuple[float, float] | None
+    support: Support
+    quarters: list[Effect]  # by the predicted tau, lowest first
+    importance: dict[str, float]  # by covariate, highest first
+    subgroups: dict[str, Subgroups]  # by covariate
+    subgroups_picked_by_the_data: bool
+    checks: ModelChecks
+    diagnostics: dict[str, int]

@@ -1,0 +1,97 @@
+"""The folder that `analyze` writes.
+
+Only a folder with our marker is touched, and there only our own files. A run works in a hidden
+folder inside it, and earlier results stay where they are until that run has succeeded.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from tauforest.analysis.paths import RESULTS
+from tauforest.errors import InputError
+from tauforest.files import exit_when_terminated
+
+MARKER, LOCK = ".tauforest", ".tauforest-lock"
+CONFIG, LOGS, PREVIOUS = "config.yaml", "logs", "previous"
+WORK = ".work-"  # starts the name of a run's own folder, which only kill -9 leaves behind
+OWN = (CONFIG, LOGS, *RESULTS)
+
+
+def check_folder(folder: Path, table: Path | None) -> None:
+    """Refuse a folder that is someone else's, or in which a run would replace its input `table`."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not (folder / MARKER).is_file():
+        raise InputError(
+            f"{folder} exists, and tauforest did not make it. Give --out a new or empty folder."
+        )
+    replaced = [folder / name for name in (*OWN, PREVIOUS)] + list(folder.glob(f"{WORK}*"))
+    if table and any(table.resolve().is_relative_to(path.resolve()) for path in replaced):
+        raise InputError(f"This run would replace its own input {table}. Choose another --out.")
+
+
+def has_results(folder: Path) -> bool:
+    """Is any result of an earlier run there?"""
+    return any((folder / name).exists() for name in RESULTS)
+
+
+@contextmanager
+def new_results(folder: Path) -> Iterator[Path]:
+    """An empty folder, whose files become those of `folder` if the block ends without an error.
+
+    Earlier results then move to previous/. Raises InputError while another run holds `folder`.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / MARKER).exists():
+        (folder / MARKER).write_text(
+            "tauforest analyze made this folder, and may write to it again.\n"
+        )
+    with exit_when_terminated(), _locked(folder):
+        for abandoned in folder.glob(f"{WORK}*"):
+            shutil.rmtree(abandoned)
+        with tempfile.TemporaryDirectory(prefix=WORK, dir=folder.absolute()) as temporary:
+            new, discarded = Path(temporary, "new"), Path(temporary, "discarded")
+            new.mkdir()
+            yield new
+            discarded.mkdir()
+            if has_results(folder):
+                (folder / PREVIOUS).mkdir(exist_ok=True)
+                _move_all(
+                    [(folder / PREVIOUS, discarded), (folder, folder / PREVIOUS), (new, folder)]
+                )
+            else:
+                _move_all([(folder, discarded), (new, folder)])
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    try:
+        held = FileLock(folder / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"Another run is writing to {folder}. Wait for it to end, or choose another --out."
+        ) from None
+    with held:
+        yield
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    """Move our files from each first folder to the second. If one move fails, all are undone."""
+    begun = []
+    try:
+        for source, target in moves:
+            for name in OWN:
+                if os.path.lexists(source / name):
+                    begun.append((source / name, target / name))
+                    (source / name).rename(target / name)
+    except BaseException:
+        for old, new in reversed(begun):
+            if not os.path.lexists(old):
+                new.rename(old)
+        raise

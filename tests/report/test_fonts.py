@@ -1,0 +1,20 @@
+import warnings
+
+import pytest
+from matplotlib.figure import Figure
+
+from tauforest.report.fonts import drawable, tags
+from tauforest.report.style import save_figure, styled
+
+
+@pytest.mark.parametrize("label", ["年龄 (age)", "治療群", "나이", "возраст", "\U00013000 none"])
+def test_a_label_is_drawn_or_tagged_but_never_a_row_of_boxes(label, tmp_path):
+    with styled():
+        figure = Figure(figsize=(2, 1))
+        figure.text(0, 0, shown := drawable(label))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")  # matplotlib warns of each glyph that it lacks
+        save_figure(figure, tmp_path / "f.png", tmp_path / "f.pdf")
+    for tag, text in tags(label).items():
+        shown = shown.replace(tag, text)
+    assert shown == label
