@@ -177,6 +177,7 @@ class ModelForest(PatientQuestions):
         InputError
             If an argument or a setting cannot be used.
         """
+        checks.same_order(X=X, y=y, propensity=propensity, offset=offset)
         seed = checks.seed(self.random_state)
         sample, missing = read_with_gaps(
             X,
@@ -192,7 +193,9 @@ class ModelForest(PatientQuestions):
             exposure=exposure,
             ties=self.ties,
         )
-        return self._fit(sample, missing, list(as_frame(X)), propensity, offset, seed)
+        self._fit(sample, missing, list(as_frame(X)), propensity, offset, seed)
+        self._training_rows = X[[]] if isinstance(X, pd.DataFrame) else None
+        return self
 
     def fit_sample(self, sample: Sample, propensity: Any = None, offset: Any = None) -> Self:
         """`fit`, for data that have been checked under this forest's family and link."""
@@ -256,7 +259,7 @@ class ModelForest(PatientQuestions):
         self.propensity_, self.overlap_ = record.propensity, record.overlap
         self.diagnostics_ = record.diagnostics
         self._note_columns(record.columns_given or record.sample.encoding.names)
-        self._state = Fitted(record, 1)
+        self._state, self._training_rows = Fitted(record, 1), None
         self._oob: Floats | None = None
         return self
 
@@ -403,6 +406,7 @@ class ModelForest(PatientQuestions):
         DataFrame
             A row per group: `n`, `estimate`, `se`, `lower`, `upper`, `p_value` and `penalised`.
         """
+        checks.same_order(X=self._training_rows, labels=labels)
         codes, names = read_labels(labels, "labels", self._sample.n, _MOST_GROUPS)
         return effects.by_group(self._sample, self._stack, codes, names, level)
 

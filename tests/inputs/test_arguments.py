@@ -7,7 +7,7 @@ import pytest
 from made_up_tables import COVARIATES, hospitals, registry, visits
 from scipy import sparse
 
-from tauforest import DataWarning, InputError, ModelForest
+from tauforest import DataWarning, InputError, ModelForest, PredMOB
 from tauforest.inputs.sample import Sample
 from tauforest.nuisance import fit_propensity
 
@@ -20,6 +20,40 @@ def test_indexes_in_another_order_are_refused(name):
     arguments = {"X": X, "y": Y, "treatment": W, "sample_weight": D["years"], "groups": D["age"]}
     with pytest.raises(InputError, match="not in the same order"):
         Sample.read(**arguments | {name: arguments[name].iloc[::-1]})
+
+
+def test_so_are_the_estimators_own_arguments():
+    backwards = pd.Series(np.linspace(0.3, 0.6, len(D)))[::-1]
+    forest = ModelForest(n_estimators=4).fit(X, Y, W)
+    for call in [
+        lambda: ModelForest().fit(X, Y, W, propensity=backwards),
+        lambda: ModelForest().fit(X, Y, W, offset=backwards),
+        lambda: ModelForest().fit(X, Y, W, observed=backwards > 0.4),
+        lambda: ModelForest().fit(X[::-1], Y, W, observed=D.index % 5 > 0),
+        lambda: PredMOB().fit(X, Y, W, confounders=X[::-1]),
+        lambda: forest.subgroup_effects(X["sex"].sort_values()),
+        lambda: forest.absolute_effects(by=X["sex"].sort_values()),
+    ]:
+        with pytest.raises(InputError, match="not in the same order"):
+            call()
+
+
+def test_missing_outcomes_do_not_switch_the_rules_off():
+    frame = visits()
+    X, y, observed = frame[["patient_id", *COVARIATES]], frame["score"], frame.index % 5 > 0
+    forest = ModelForest(n_estimators=4, method="naive")
+    with pytest.warns(DataWarning):
+        forest.fit(X, y.where(observed), frame["drug"], observed=observed)
+    assert forest.record_.sample.n_clusters == 150
+    with pytest.raises(InputError, match="has 88"):
+        forest.fit(
+            X[COVARIATES], y.mask(frame.index % 20 == 1, 88), frame["drug"], observed=observed
+        )
+
+
+def test_a_column_of_lists_is_left_out_by_name():
+    with pytest.warns(DataWarning, match="'codes' is left out: it holds lists"):
+        assert Sample.read(X.assign(codes=[[1, 2]] * len(D)), Y, W).encoding.names == COVARIATES
 
 
 def test_other_rows_dropped_are_refused_and_a_fresh_index_is_not():
@@ -75,6 +109,11 @@ def test_numbered_hospitals_are_adjusted_for(form):
     effect = forest.average_effect()
     assert abs(effect.estimate) < 2.5 * effect.se < 0.25  # 0.7 without adjustment
     assert abs(forest.predict(X).mean()) < 0.25
+    if form == "groups":  # a second cohort has no column for the first one's groups
+        assert (
+            abs(forest.validate(X, frame["score"], frame["drug"], groups=groups).effect.estimate)
+            < 0.25
+        )
 
 
 def test_groups_that_are_spelt_in_two_ways_are_refused():

@@ -6,6 +6,7 @@ import pytest
 from made_up_tables import COVARIATES, cohort_of, hospitals, registry, visits
 
 from tauforest import ModelForest
+from tauforest.tables.table import TableError
 
 
 @pytest.fixture
@@ -47,6 +48,37 @@ def test_repeated_rows_without_an_id_are_clusters(read, kind):
     names = list(frame.filter([*COVARIATES, "visit"]))
     cohort = read(frame.drop(columns="patient_id"), covariates=names)
     assert_keeps_patients_whole(cohort, frame["patient_id"])
+
+
+@pytest.mark.parametrize("form", [int, "K{}".format])
+def test_an_id_under_any_name_is_the_cluster_though_all_else_changes(read, form):
+    frame = visits().assign(
+        age=lambda d: d["age"] + d["visit"], bmi=lambda d: d["bmi"] + d["visit"]
+    )
+    frame["k"] = (frame["patient_id"] * 7919 % 100_003).map(form)
+    for table in (frame, frame.drop(columns="patient_id")):
+        cohort = read(table, covariates=[*COVARIATES, "k"])
+        assert_keeps_patients_whole(cohort, frame["k"])
+        assert cohort.sample("normal").cluster_covariate is None
+
+
+def test_four_rows_a_patient_give_the_error_of_one(read):
+    frame = visits(300)
+    effects = [
+        ModelForest(n_estimators=50).fit_sample(read(rows).sample("normal")).average_effect()
+        for rows in (frame, frame[frame["visit"] == 0])
+    ]
+    assert 0.8 < effects[0].se / effects[1].se < 1.25  # a half, if rows counted as patients
+
+
+def test_a_stack_of_coarse_tables_is_clustered_or_stops(read):
+    options = {"family": "binomial", "outcome": "cured", "covariates": ["age", "sex"]}
+    stack = pd.concat([registry(300).assign(**{".imp": k}) for k in range(5)], ignore_index=True)
+    assert set(np.bincount(read(stack, **options).groups.astype(int))) == {5}
+    stack.loc[::7, "sex"] = "male"
+    with pytest.raises(TableError, match=r"'.imp' seems to number 5 imputations.*--cluster"):
+        read(stack, **options)
+    assert len(read(stack, **options, where=[".imp = 1"]).used) == 300
 
 
 @pytest.mark.parametrize("seed", range(8))

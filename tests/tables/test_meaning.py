@@ -30,7 +30,9 @@ def read_labelled(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("name", ["CNSR", "OSCNSR", "is_censored", "cens", "alive", "event_free"])
+@pytest.mark.parametrize(
+    "name", ["CNSR", "OSCNSR", "is_censored", "cens", "alive", "eventfree", "os_cen", "删失"]
+)
 def test_a_name_that_says_censored_needs_the_event_s_value(read, name):
     frame, options = D.assign(**{name: 1 - D["died"]}), SURVIVAL | {"event": name}
     with pytest.raises(TableError, match=f"'{name}'.*--event-value"):
@@ -42,6 +44,15 @@ def test_a_name_that_says_censored_needs_the_event_s_value(read, name):
 def test_other_names_do_not(read, name):
     cohort = read(D.assign(**{name: D["died"]}), **SURVIVAL | {"event": name})
     assert list(cohort.y["event"]) == list(D["died"])
+
+
+def test_an_event_that_ends_every_full_follow_up_is_doubted_under_any_name(read):
+    died = D["died"] * (D["days"] < 500)
+    frame, options = D.assign(days=D["days"].clip(upper=500), s=1 - died), SURVIVAL | {"event": "s"}
+    with pytest.raises(TableError, match=r"followed to the end.*'s'.*--event-value"):
+        read(frame, **options)
+    assert list(read(frame, **options, event_value=0).y["event"]) == list(died)
+    assert list(read(frame.assign(s=died), **options).y["event"]) == list(died)
 
 
 def test_a_column_s_label_counts_like_its_name_and_is_kept(read_labelled):
@@ -89,15 +100,38 @@ def test_survivors_with_a_time_of_zero_or_without_bounds_stop(read):
         read(frame, family="weibull", outcome=None, lower="a", upper="b")
 
 
+@pytest.mark.parametrize(
+    ("role", "options"),
+    [("cluster", SURVIVAL), ("exposure", {"family": "poisson", "outcome": "died"})],
+)
+def test_other_roles_that_are_missing_with_the_event_stop(read, role, options):
+    frame = D.assign(v=np.where((D["died"] == 0) & ~EVERY_THIRD, np.nan, 1 + D.index % 7))
+    with pytest.raises(TableError, match=r"'v' is missing in 0% .* with the event.*--as-is"):
+        read(frame, **options, **{role: "v"})
+    assert len(read(frame, **options, **{role: "v"}, as_is=["v"]).used) == frame["v"].count()
+
+
+def test_a_cause_of_death_that_is_empty_for_survivors_stops(read):
+    cause = pd.Series(np.where(EVERY_THIRD, "cancer", "heart")).where(D["died"] == 1)
+    options = SURVIVAL | {"event_value": "cancer"}
+    with pytest.raises(TableError, match=r"'died' is empty in .*fill in 0"):
+        read(D.assign(died=cause), **options)
+    assert len(read(D.assign(died=cause.fillna("0")), **options).used) == len(D)
+    assert len(read(D.assign(died=D["died"].mask(D.index % 9 == 0)), **SURVIVAL).used) == 266
+
+
 def test_empty_cells_that_stand_for_none_stop(read):
     with pytest.raises(TableError, match="'died' has only the value '1', and is empty"):
         read(D.assign(died=D["died"].replace(0, np.nan)), **SURVIVAL)
     with pytest.raises(TableError, match="'visits' is never 0"):
         read(D.assign(visits=D["visits"].replace(0, np.nan)), family="poisson", outcome="visits")
+    with pytest.raises(TableError, match="'late' is never 0"):
+        read(D.assign(late=(D["days"] / 2).where(EVERY_THIRD)), **SURVIVAL, entry="late")
 
 
 @pytest.mark.parametrize(
-    "respell", [str.lower, str.upper, "{}.".format, lambda s: s.replace("e", "é")]
+    "respell",
+    [str.lower, str.upper, "{}.".format, "{}\u200b".format, lambda s: s.replace("e", "é")],
 )
 def test_variant_spellings_are_one_label_in_every_role(read, respell):
     clean = D.assign(
@@ -114,6 +148,38 @@ def test_variant_spellings_are_one_label_in_every_role(read, respell):
     pd.testing.assert_frame_equal(read(typed, **options).rows, read(clean, **options).rows)
 
 
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [*(("Dead", s) for s in ["Died", "Daed", "Ded", "D", "Dead*"]), ("yes", "Y"), ("1", "true")],
+)
+def test_a_slip_or_a_synonym_never_counts_as_another_label(read, usual, other):
+    column = np.where(D["died"], np.where(D.index % 11 == 5, other, usual), "0")
+    with pytest.raises(TableError, match=r"'died' has .* would not count as .*--as-is"):
+        read(D.assign(died=column), **SURVIVAL, event_value=usual)
+    with pytest.raises(TableError, match=r"'state' has .* would not count as"):
+        read(D.assign(state=column), where=[f"state != {usual}"])
+    cohort = read(D.assign(died=column), **SURVIVAL, event_value=[usual, other])
+    assert list(cohort.y["event"]) == list(D["died"])
+
+
+@pytest.mark.parametrize(
+    "pair",
+    ["Male,Female", "typical,atypical", "Stage II,Stage III", "ArmA,ArmB", "HER2+,HER2-", "A,AB"],
+)
+def test_labels_that_merely_resemble_each_other_pass(read, pair):
+    first, second = pair.split(",")
+    frame = D.assign(kind=np.where(EVERY_THIRD, first, second))
+    assert len(read(frame, where=[f"kind = {first}"]).used) == 100
+
+
+def test_the_word_missing_is_a_gap_among_numbers_and_a_label_among_labels(read):
+    X = read(
+        D.assign(**{c: D[c].astype(str).mask(EVERY_THIRD, "Missing") for c in ("bmi", "sex")})
+    ).X
+    np.testing.assert_array_equal(X["bmi"], D["bmi"].mask(EVERY_THIRD))
+    assert list(X["sex"] == "Missing") == list(EVERY_THIRD)
+
+
 @pytest.mark.parametrize("role", [{"cluster": "h"}, {"where": ["h != a1"]}, {"covariates": ["h"]}])
 def test_short_codes_that_differ_in_case_are_never_guessed(read, role):
     frame = D.assign(h=np.resize(["a1", "A1", "b", "c", "d", "e", "f"], len(D)))
@@ -122,7 +188,9 @@ def test_short_codes_that_differ_in_case_are_never_guessed(read, role):
     assert len(set(read(frame, cluster="h", factors=["h"]).groups)) == 7
 
 
-@pytest.mark.parametrize("codes", [[888, 999], [77, 88], [-1], [-99, 999], [0], [999.9], [1000]])
+@pytest.mark.parametrize(
+    "codes", [[888, 999], [77, 88], [-1], [-99, 999], [0], [999.9], [1000], [255], [55]]
+)
 def test_a_pile_apart_from_the_rest_stops_until_it_is_explained(read, codes):
     hit = D.index % 10 == 0
     frame = D.assign(bmi=D["bmi"].clip(20, 35).where(~hit, np.resize(np.repeat(codes, 10), len(D))))
@@ -133,6 +201,11 @@ def test_a_pile_apart_from_the_rest_stops_until_it_is_explained(read, codes):
     X = read(frame, missing=option.split(",")).X
     assert list(X["bmi"].isna()) == list(hit) and list(X["age"]) == list(D["age"])
     assert list(read(frame, as_is=["bmi"]).X["bmi"]) == list(frame["bmi"])
+
+
+def test_the_end_of_follow_up_is_no_code(read):
+    days = np.where(D["died"], 1 + D.index % 200, 365)
+    assert list(read(D.assign(days=days), **SURVIVAL).y["time"]) == list(days)
 
 
 @pytest.mark.parametrize(

@@ -30,9 +30,11 @@ WRITERS = {
     "xlsx": lambda d, path: d.to_excel(path, index=False),
     "parquet": pd.DataFrame.to_parquet,
     "sav": pyreadstat.write_sav,
+    "zsav": lambda d, path: pyreadstat.write_sav(d, path, compress=True),
     "dta": pyreadstat.write_dta,
     "xpt": pyreadstat.write_xport,
     "rds": lambda d, path: rdata.write_rds(path, d.astype({"sex": "string[python]"})),
+    "rda": lambda d, path: rdata.write_rda(path, {"d": d.astype({"sex": "string[python]"})}),
 }
 
 

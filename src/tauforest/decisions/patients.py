@@ -22,6 +22,7 @@ from tauforest.inference.missing import MissingOutcomes, read_with_gaps, whole_c
 from tauforest.inference.outcomes import Predictions
 from tauforest.inputs.covariates import as_frame
 from tauforest.inputs.sample import Sample
+from tauforest.inputs.screening import named_like_patient
 
 
 class PatientQuestions(PopulationQuestions, ABC):
@@ -216,6 +217,7 @@ class PatientQuestions(PopulationQuestions, ABC):
             better = rule.goal.better if better is None else better
             horizon = rule.measure.horizon if horizon is None else horizon
             at_least = rule.measure.at_least if at_least is None else at_least
+        checks.same_order(X=X, propensity=propensity)
         fitted, count = self._fitted, _checked_groups(better, n_groups)
         first, x = fitted.sample, fitted.sample.encoding.encode(X)
         second, missing = self._second_cohort(
@@ -246,7 +248,9 @@ class PatientQuestions(PopulationQuestions, ABC):
         """Other patients under the fitted model's family, with its covariates alone."""
         fitted = self._fitted
         family, names = fitted.sample.outcome.family, fitted.sample.encoding.names
-        X = as_frame(X)[names] if isinstance(X, pd.DataFrame) else X
+        if isinstance(X := checks.as_pandas(X), pd.DataFrame):  # an id shows repeated patients
+            X = as_frame(X)
+            X = X[[name for name in X if name in names or named_like_patient(name)]]
         model = {"family": family.name, "link": family.link, "ties": self.ties}
         return read_with_gaps(
             X, y, treatment, observed, fitted.seed, fitted.n_threads, **model, **more

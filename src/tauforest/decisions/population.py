@@ -38,6 +38,7 @@ class PopulationQuestions(EffectEstimator):
 
     n_jobs: int | None
     _state: Fitted
+    _training_rows: pd.DataFrame | None = None  # the index that `fit` saw; no file holds it
 
     @property
     def _fitted(self) -> Fitted:
@@ -89,6 +90,7 @@ class PopulationQuestions(EffectEstimator):
         all_scores = fitted.adjustment.scores(measures, arm, with_areas=True)
         if by is None:
             return absolute.absolute_effects(all_scores, level)
+        checks.same_order(X=self._training_rows, by=by)
         codes, names = read_labels(by, "by", fitted.sample.n, absolute.MOST_GROUPS)
         tables = {
             scores.measure.name: absolute.effects_by_group(scores, codes, names, level)

@@ -14,11 +14,11 @@ from scipy.special import expit
 from tauforest import checks
 from tauforest.checks import Floats
 from tauforest.errors import InputError
+from tauforest.families.censoring import as_columns
 from tauforest.families.registry import read_outcome
 from tauforest.inputs.covariates import as_frame
 from tauforest.inputs.leaks import leaks
 from tauforest.inputs.sample import Sample
-from tauforest.inputs.screening import screen_covariates
 from tauforest.learners.nuisances import cross_fit_outcome
 
 _LEAST_ROWS = 20  # with and without an outcome, for a model with covariates
@@ -57,7 +57,8 @@ def read_with_gaps(
     Every row stays in the sample. One without an outcome has weight 0 and another row's outcome
     as a stand-in. The others' weights are divided by their chance of having an outcome.
     """
-    n = len(as_frame(X))
+    checks.same_order(X=X, y=y, treatment=treatment, observed=observed, **more)
+    n, y = len(as_frame(X)), as_columns(y)
     flags = np.ones(n) if observed is None else checks.binary(observed, "observed", n)
     if flags.all():
         return Sample.read(X, y, treatment, **more), None
@@ -67,15 +68,17 @@ def read_with_gaps(
     y = y if isinstance(y, pd.DataFrame) else checks.column(y, "y", n)
     if len(y) != n:
         raise InputError(f"y has length {len(y)}, but there are {n} rows")
-    X = screen_covariates(X, None, treated)
-    if problems := leaks(as_frame(X).iloc[rows], y.iloc[rows], treated[rows]):
-        raise InputError("\n".join(problems))
 
-    source = np.arange(n)
+    source, index = np.arange(n), X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n)
     source[flags == 0] = np.resize(rows, n - rows.size)
     if more.get("exposure") is not None:
-        more["exposure"] = checks.column(more["exposure"], "exposure", n).iloc[source]
-    everyone = Sample.build(X, y.iloc[source].reset_index(drop=True), treated, **more)
+        more["exposure"] = checks.column(more["exposure"], "exposure", n).to_numpy()[source]
+    more = {name: v.to_numpy() if isinstance(v, pd.Series) else v for name, v in more.items()}
+    everyone = Sample.read(X, y.iloc[source].set_axis(index), treated, **more)
+    # The stand-ins would hide a covariate that copies the outcome.
+    kept = as_frame(X).filter(everyone.encoding.names)
+    if problems := leaks(kept.iloc[rows], y.iloc[rows], treated[rows]):
+        raise InputError("\n".join(problems))
     missing = MissingOutcomes.fit(everyone, flags, seed, n_threads)
     weight = checks.weights(everyone.weight * flags / missing.chance, n)
     return replace(everyone, weight=weight), missing

@@ -20,7 +20,7 @@ _UNIT = re.compile(
     r"|physician|doctor|surgeon|region|district|county|country|province|village|zip|zipcode"
     r"|postcode|race|ethnicity|drg|klinik|zentrum|krankenhaus|spital|hopital"
 )
-_DIAGNOSIS = re.compile(r"(icd|dx|diag|diagnosis)\d*(cm|code)?")  # whose codes may have a point
+_DIAGNOSIS = re.compile(r"(icd|dx|diag|diagnosis)\d{0,3}(cm|code)?")  # codes may have a point
 _MEASURE = re.compile(
     r"age|years?|months?|weeks?|days?|duration|time|count|score|dose|income|weight|height|size"
 )
@@ -33,16 +33,17 @@ def is_usual_code(value: float) -> bool:
     return bool(_USUAL_CODE.fullmatch(f"{value:.15g}"))
 
 
-def stray_codes(x: Floats) -> list[float]:
+def stray_codes(x: Floats, may_be_capped: bool = False) -> list[float]:
     """The values at either end of a column that look like codes for a missing value.
 
-    They lie apart from the rest, and are usual codes or else piles of one round number. Several
-    are judged together, so that 888 cannot hide 999, nor -99 hide either.
+    They lie apart from the rest, and are usual codes or else piles of one number. Several are
+    judged together, so that 888 cannot hide 999, nor -99 hide either. In a column that
+    `may_be_capped`, as follow-up is at a study's end, a pile must lie further off.
     """
     values, counts = np.unique(x[np.isfinite(x)], return_counts=True)
     suspect = [
         [
-            is_usual_code(value) or value in (7, 8, 9) or (count >= PILE and _is_round(value))
+            is_usual_code(value) or value in (7, 8, 9) or count >= PILE
             for value, count in zip(values[::side][:MOST_CODES], counts[::side], strict=False)
         ]
         for side in (1, -1)
@@ -53,7 +54,7 @@ def stray_codes(x: Floats) -> list[float]:
         stop = len(values) - high
         rest, rest_counts = values[low:stop], counts[low:stop]
         if len(rest) >= 2 and all(
-            _lie_apart(values[end], counts[end], rest, rest_counts)
+            _lie_apart(values[end], counts[end], rest, rest_counts, may_be_capped)
             for end in (slice(0, low), slice(stop, None))
             if values[end].size
         ):
@@ -61,11 +62,9 @@ def stray_codes(x: Floats) -> list[float]:
     return []
 
 
-def _is_round(value: float) -> bool:
-    return value % 1 == 0 and len(f"{abs(value):.0f}".rstrip("0")) <= 1
-
-
-def _lie_apart(codes: Floats, counts: Integers, rest: Floats, rest_counts: Integers) -> bool:
+def _lie_apart(
+    codes: Floats, counts: Integers, rest: Floats, rest_counts: Integers, may_be_capped: bool
+) -> bool:
     """Whether `codes`, which are all above or all below the ascending `rest`, are apart from it."""
     is_above, span = codes[0] > rest[-1], rest[-1] - rest[0]
     gap = codes[0] - rest[-1] if is_above else rest[0] - codes[-1]
@@ -73,8 +72,8 @@ def _lie_apart(codes: Floats, counts: Integers, rest: Floats, rest_counts: Integ
     is_whole = (rest % 1 == 0).all()
     # A long tail thins out. A code follows on a value that is still common, or outnumbers it.
     is_no_tail = is_pile and (edge >= rest_counts.sum() / 10 or counts.max() > 2 * edge + PILE)
-    if is_above and codes[-1] == 9:  # the code of a short scale, perhaps with 7 and 8
-        is_scale = is_whole and span == len(rest) - 1 and rest[0] in (0, 1)
+    if is_above and codes[-1] == 9 and is_whole:  # the code of a short scale, perhaps with 7 and 8
+        is_scale = span == len(rest) - 1 and rest[0] in (0, 1)
         return bool(is_no_tail and is_scale and codes[0] >= 7 and gap >= 3)
     if all(map(is_usual_code, codes)):
         if codes[-1] < 0 <= rest[0]:  # a quantity that is never negative otherwise
@@ -88,9 +87,12 @@ def _lie_apart(codes: Floats, counts: Integers, rest: Floats, rest_counts: Integ
             return False
         stands_out = is_pile and counts.max() > edge
         return bool(gap > span * (0.3 if stands_out else 1 if abs(codes).min() > 100 else 2))
-    is_measured = len(rest) >= 20 and counts.min() >= 2 * PILE * max(np.median(rest_counts), edge)
+    if codes[0] == 1 and is_above:  # a share that is complete
+        return False
     is_minority = counts.sum() < rest_counts.sum() / 3  # a commoner 0 means none, not unknown
-    return bool(is_measured and is_minority and gap > span)
+    towers = counts.min() >= max(10, 3 * edge) and not may_be_capped
+    is_far = gap > span * (0.4 if towers and len(rest) >= 20 else 2)
+    return bool(len(rest) >= 10 and counts.min() >= PILE and is_minority and is_far)
 
 
 def named_like_unit(name: str) -> bool:

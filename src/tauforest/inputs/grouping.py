@@ -33,6 +33,9 @@ def with_clusters(X: Any, kept: Any, y: Any, treated: Floats, groups: Any) -> tu
                 "Many rows are copies of others. The rows of each set are taken as a cluster."
             )
     cluster = None if groups is None else read_clusters(groups, len(treated))
+    for name in repeats.further_ids(dict(frame), cluster, treated) if cluster is not None else ():
+        frame = frame.drop(columns=name)
+        _announce(f"Column {name!r} is left out: {screening.IDENTIFIER}.")
 
     signals = codes.signals_of(treated, outcome)
     for name in [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"]:

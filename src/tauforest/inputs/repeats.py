@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from tauforest.checks import Floats, Integers
-from tauforest.inputs.limits import MIN_CLUSTERS
+from tauforest.inputs.limits import MAX_LEVELS, MIN_CLUSTERS
 
 MOST_COLUMNS = 30  # rows are compared in the columns that tell them apart best
 N_PROBES = 100
@@ -33,29 +33,75 @@ def clusters_of_copies(columns: Iterable[Any], treated: Floats) -> Integers | No
     """(n,): a code for each patient, if many rows are copies of others. Otherwise None.
 
     Matching with replacement, stacked imputations and repeated visits all give rows that agree in
-    some of the `columns`, which are the covariates and the outcome. Those columns are found from
-    the closest partners of a sample of rows. Rows can agree by chance too, but then they do not
-    keep agreeing in the treatment, which the search never looks at.
+    some of the `columns`, which are the covariates and the outcome. Rows can agree by chance too,
+    but then they do not keep agreeing in the treatment, which the searches never look at.
     """
-    n = len(treated)
-    coded = (pd.factorize(column, use_na_sentinel=False)[0].astype(np.int32) for column in columns)
+    coded = [pd.factorize(column, use_na_sentinel=False)[0].astype(np.int32) for column in columns]
     rated = [(chance, c) for c in coded if 0 < (chance := _chance_of_a_tie(c)) < _AGREEMENT]
-    rated = sorted(rated, key=lambda pair: pair[0])[:MOST_COLUMNS]
-    chances = np.array([chance for chance, _ in rated])
-    if len(rated) < 2 or chances.prod() > 1 / n:
+    if not (rated := sorted(rated, key=lambda pair: pair[0])[:MOST_COLUMNS]):
         return None
-    codes = np.array([c for _, c in rated])
+    chances, codes = map(np.array, zip(*rated, strict=True))
+    for search in (_by_several_columns, _by_one_column):
+        if (cluster := search(codes, chances, treated)) is not None:
+            return cluster
+    return _by_stacking([*coded, treated.astype(np.int32)])
+
+
+def _by_several_columns(codes: Any, chances: Floats, treated: Floats) -> Integers | None:
+    """Copies agree in the columns in which a sample of rows agree with their closest partners."""
+    n = len(treated)
+    if len(codes) < 2 or chances.prod() > 1 / n:
+        return None
     agreements = _agreements_with_partners(codes, chances)
     for share in (1, 0.5, 0.25, 0.1, 0.03):
         key = agreements[: int(np.ceil(share * len(agreements)))].mean(axis=0) >= 0.9
         if key.sum() >= 2 and chances[key].prod() <= 1 / n:
-            hashes = pd.util.hash_pandas_object(pd.DataFrame(codes[key].T), index=False)
-            cluster = pd.factorize(hashes)[0]
+            cluster = _combined(codes[key])
             # A few rows must be copies in nearly every column; many may be so in fewer.
             least = 0.02 if np.sum(~key) <= 1 else 0.25
             if cluster.max() < (1 - least) * n and _share_their_arm(cluster, treated):
                 return cluster
     return None
+
+
+def _by_one_column(codes: Any, chances: Floats, treated: Floats) -> Integers | None:
+    """An id under any name: it has a few rows for each value, and those never differ in arm."""
+    n = len(treated)
+    for column in codes[chances < 10 / n]:
+        sizes = np.bincount(column)
+        is_one_arm = np.bincount(column, treated) % sizes == 0
+        if min(n / 5, MAX_LEVELS) < len(sizes) < 0.75 * n and is_one_arm.all():
+            return column.astype(np.int64) if _share_their_arm(column, treated) else None
+    return None
+
+
+def _by_stacking(codes: list[Any]) -> Integers | None:
+    """A table that was stacked on itself k times has a multiple of k of every distinct row."""
+    if any(np.gcd.reduce(np.bincount(column)) == 1 for column in codes):
+        return None
+    distinct = _combined(np.array(codes))
+    if (k := np.gcd.reduce(np.bincount(distinct))) == 1 or distinct.max() < 8 * MIN_CLUSTERS:
+        return None
+    return np.argsort(np.argsort(distinct, kind="stable")) // k
+
+
+def _combined(codes: Any) -> Integers:
+    """(n,): one code for each distinct combination of the codes (columns, n)."""
+    return pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(codes.T), index=False))[0]
+
+
+def further_ids(columns: Mapping[str, pd.Series], cluster: Integers, treated: Floats) -> list[str]:
+    """The factors that merely label clusters with one treatment each, as patients' names do."""
+
+    def has_a_level_for_each(column: pd.Series) -> bool:
+        level = pd.factorize(column, use_na_sentinel=False)[0]
+        n_pairs = _combined(np.array([level, cluster])).max()
+        return min(level.max(), cluster.max()) > 0.9 * n_pairs
+
+    if varies_within(cluster, treated):
+        return []
+    factors = [name for name, column in columns.items() if column.dtype.kind not in "biufm"]
+    return [name for name in factors if has_a_level_for_each(columns[name])]
 
 
 def _chance_of_a_tie(codes: Any) -> float:

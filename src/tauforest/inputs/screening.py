@@ -19,6 +19,7 @@ from tauforest.inputs.spelling import words_of
 #: With `X.attrs[AS_IS] = True` the user vouches for the values of X and y, and for the clusters.
 AS_IS = "as_is"
 IDENTIFIER, DATES = "it looks like an identifier", "it holds dates"
+NESTED = "it holds lists or bytes, not one value per row"
 _ID_WORDS = {"id", "pid", "uid", "uuid", "ptid", "patid", "subjid", "usubjid", "mrn", "seqn"}
 _ID_NAME = re.compile(
     r"(patient|pat|subject|subj|participant|person|record|case|study|row)"
@@ -27,6 +28,7 @@ _ID_NAME = re.compile(
 _PATIENT_NAME = re.compile(
     r"(patient(en)?|pat|subject|subj|participant|person)(id|no|nr|num|number|nummer|code|key)?"
     r"|id|pid|ptid|usubjid|mrn|seqn|eid|pnr|(record|study|case|fall)(id|nummer)"
+    r"|enrolid|lopnr|ssn|(nhs|chi|member)(id|no|number)"
 )
 _DATE_WORDS = {"date", "dob", "datum", "dt", "timestamp"}
 _TEXT_WORDS = {"note", "notes", "comment", "comments", "remark", "remarks", "freetext"}
@@ -54,7 +56,8 @@ def screen_covariates(X: Any, y: Any, treatment: Any, used: Any = None) -> Any:
             if len(rows := np.flatnonzero(text_among_numbers(column))):
                 problems.append(
                     f"Column {name!r} holds numbers, but has {column.iloc[rows[0]]!r} in row "
-                    f"{rows[0] + 1} (counting from 1). Correct it, or make the column categorical."
+                    f"{rows[0] + 1} (counting from 1). Put a number or NaN there, or make the "
+                    "column categorical."
                 )
     frame = as_frame(X)
     problems += leaks(frame, y, np.asarray(treatment))
@@ -75,13 +78,13 @@ def _doubts(X: pd.DataFrame, y: Any, used: Any) -> Iterator[str]:
     if used is not None:
         X, outcome = X[used], outcome[used]
     numeric = {
-        f"Column {name!r}": column.to_numpy(float, na_value=np.nan)
+        f"Column {name!r}": (column.to_numpy(float, na_value=np.nan), False)
         for name, column in X.items()
         if column.dtype.kind in "iuf"
     }
-    numeric |= {f"y ({role})": x.to_numpy() for role, x in outcome.items()}
-    for name, x in numeric.items():
-        if found := stray_codes(x):
+    numeric |= {f"y ({role})": (x.to_numpy(), role != "outcome") for role, x in outcome.items()}
+    for name, (x, may_be_capped) in numeric.items():
+        if found := stray_codes(x, may_be_capped):
             yield (
                 f"{name} has {' and '.join(map(label_text, found))} in {np.isin(x, found).sum()} "
                 "rows, apart from its other values. If that means missing, make it NaN in X, and "
@@ -112,11 +115,23 @@ def named_like_patient(name: str) -> bool:
     return bool(_PATIENT_NAME.fullmatch("".join(words_of(name))))
 
 
+def named_like_imputation(name: str) -> bool:
+    """Is this what mice, SAS, SPSS or Stata calls the number of an imputation?"""
+    return words_of(name) in (["imp"], ["imputation"], ["mi", "m"], ["mj"])
+
+
 def named_like_id(name: str) -> bool:
     """Is this the name of any kind of id?"""
     words = words_of(name)
     return named_like_patient(name) or bool(
         _ID_WORDS & set(words) or _ID_NAME.fullmatch("".join(words))
+    )
+
+
+def holds_lists(column: pd.Series) -> bool:
+    """Are this column's cells lists, records or bytes?"""
+    return (column.dtype == object or isinstance(column.dtype, pd.ArrowDtype)) and any(
+        isinstance(cell, list | dict | set | bytes | np.ndarray) for cell in column.dropna()[:100]
     )
 
 
@@ -155,6 +170,8 @@ def _why_no_labels(name: str, values: pd.Series) -> str | None:
         return None
     if types.infer_dtype(values) in ("datetime64", "datetime", "date", "time", "period"):
         return DATES
+    if holds_lists(values):
+        return NESTED
     n, distinct, words = len(values), values.nunique(), set(words_of(name))
     labels = pd.Series(values.unique()).astype(str)
     if labels.str.fullmatch(WRITTEN_DATE).mean() > 0.8:

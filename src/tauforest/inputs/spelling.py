@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _SPACING = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=\w)")
+_INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 
 
@@ -18,6 +19,7 @@ def words_of(name: str) -> list[str]:
 def spelling_key(label: str) -> str:
     """What is left of a label without its case, accents, spacing, leading zeros and final stop."""
     folded = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", label).casefold())
+    folded = _INVISIBLE.sub("", folded)
     key = "".join(_SPACING.sub("", folded).split()).rstrip(".")
     return _LEADING_ZEROS.sub("", key) or label
 
@@ -38,5 +40,21 @@ def mean_the_same(spellings: list[str]) -> bool:
         is_usual = all(word in (word.lower(), word.upper(), word.title()) for word in words)
         return is_usual and (any(len(word) > 2 for word in words) or label.lower() == "no")
 
-    same_letters = len({"".join(unicodedata.normalize("NFKC", s).split()) for s in spellings}) == 1
-    return same_letters or all(map(is_wording, spellings))
+    visible = [_INVISIBLE.sub("", unicodedata.normalize("NFKC", label)) for label in spellings]
+    return len({"".join(label.split()) for label in visible}) == 1 or all(map(is_wording, visible))
+
+
+def may_be_a_slip(first: str, second: str) -> bool:
+    """Could these be one word, but for a stray mark, an abbreviation or one slip of a finger?"""
+    short, long = sorted((label.strip("*'\"`?!") for label in (first, second)), key=len)
+    if short.lower() == long.lower():
+        return True
+    is_word = len(long) >= 4 and long.isalpha() and not re.search(r"[a-z][A-Z]|^[IVX]+$", long)
+    short, long = short.lower(), long.lower()
+    if not is_word or short[:1] != long[0]:  # "typical" and "atypical" are no slip
+        return False
+
+    def with_one_dropped(word: str) -> set[str]:
+        return {word[:k] + word[k + 1 :] for k in range(len(word) + 1)}
+
+    return len(short) == 1 or bool(with_one_dropped(short) & with_one_dropped(long))

@@ -59,6 +59,7 @@ class MarkerProblem:
         """From the arguments of `PredMOB.fit`."""
         served = [name for name in FAMILIES if get_family(name).predmob_family == name]
         checks.choice(family, "family", served)
+        checks.same_order(X=X, y=y, confounders=confounders, propensity=propensity, offset=offset)
         sample = Sample.read(
             X, y, treatment, family=family, sample_weight=sample_weight, groups=groups
         )

@@ -102,8 +102,17 @@ def missing_option(column: pd.Series, values: Collection[object]) -> str:
     return f"--missing={listed}" if re.fullmatch(r"[\w:,.-]+", listed) else f"--missing={listed!r}"
 
 
+def without_missing_word(table: Table, column: pd.Series) -> pd.Series:
+    """Among numbers, the word "missing" is a missing value. Among labels it is one of them."""
+    if column.dtype != "str" or not (says_so := column.str.lower() == "missing").any():
+        return column
+    rest = column.mask(says_so)
+    return rest if numbers_where_possible(table, rest).count() == rest.count() else column
+
+
 def numbers(table: Table, column: pd.Series, advice: str = "") -> pd.Series:
     """Floats. Any other cell is an error that names it, and ends with the `advice`."""
+    column = without_missing_word(table, column)
     values = numbers_where_possible(table, column)
     faults = column[column.notna() & ~np.isfinite(values)]
     if faults.empty:
@@ -124,11 +133,14 @@ def numbers(table: Table, column: pd.Series, advice: str = "") -> pd.Series:
     )
 
 
-def refuse_codes(table: Table, values: pd.Series, known: Collection[float] = ()) -> None:
+def refuse_codes(
+    table: Table, values: pd.Series, known: Collection[float] = (), may_be_capped: bool = False
+) -> None:
     """Refuse numbers that seem to stand for a missing value. `known` values are real ones."""
     if values.name in table.as_is:
         return
-    found = codes.stray_codes(np.append(values.to_numpy(float), np.asarray(known, float)))
+    pooled = np.append(values.to_numpy(float), np.asarray(known, float))
+    found = codes.stray_codes(pooled, may_be_capped)
     declared = table.value_labels.get(str(values.name), {})
     found += _labelled_apart(values, declared) if declared else []
     if found := sorted(set(found) - set(known if found else ())):

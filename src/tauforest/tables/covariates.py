@@ -75,6 +75,7 @@ def _covariate(draft: Draft, name: str) -> pd.Series | None:
     table, is_cluster = draft.table, name == draft.roles.get("cluster")
     are_labels = is_cluster or screening.named_like_id(name) or name in table.factors
     column = draft.column(name, may_be_floats=not are_labels)
+    column = column if are_labels else cells.without_missing_word(table, column)
     reason = _why_useless(draft, name, column)
     if not reason and not is_cluster:
         values = numbers_where_possible(table, column)
@@ -133,7 +134,12 @@ def settle_clusters(draft: Draft, found: dict[str, pd.Series], outcome: list[Flo
                 "with matching, imputation or several visits. Each set is a cluster. If a column "
                 "tells which rows belong together, name it as --cluster."
             )
+        else:
+            _refuse_imputations(draft)
     cluster = pd.factorize(rows["cluster"][draft.in_use])[0] if "cluster" in rows else None
+    for name in repeats.further_ids(found, cluster, treated) if cluster is not None else ():
+        del found[name]
+        draft.unused[name] = screening.IDENTIFIER
     signals = codes.signals_of(treated, outcome)
     for name, column in found.items():
         is_open = column.dtype == float and name not in table.as_is
@@ -149,6 +155,18 @@ def settle_clusters(draft: Draft, found: dict[str, pd.Series], outcome: list[Flo
                 f"their dependence alone, give --exclude {listing([name])}."
             )
         found[name] = labels.factor(table, draft.column(name))
+
+
+def _refuse_imputations(draft: Draft) -> None:
+    """Refuse a stack of imputed tables in which the patients could not be told apart."""
+    for name in filter(screening.named_like_imputation, set(draft.table.frame) - draft.table.as_is):
+        counts = draft.column(name).value_counts()
+        if len(counts) > 1 and counts.max() < 1.5 * counts.median() and counts.min() > 20:
+            raise TableError(
+                f"Column {name!r} seems to number {len(counts)} imputations of the same patients, "
+                "and tauforest cannot pool imputations. Name the patients' id as --cluster, or "
+                "choose one imputation with --where. Otherwise name the column in --as-is."
+            )
 
 
 def _is_to_be_adjusted_for(draft: Draft, cluster: Integers, treated: Floats) -> bool:

@@ -29,6 +29,16 @@ def problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
             f"Standard errors need at least {MIN_CLUSTERS} clusters. With so few, use "
             f"{about.roles['cluster']!r} as a covariate in place of --cluster."
         )
+    if "time" in cohort.used and settings.event_value is None:
+        time, event = cohort.used["time"], cohort.used["event"]
+        at_end = event[time == time.max()]
+        is_pile = len(at_end) >= max(10, len(time) / 20) and time.nunique() > 20
+        if is_pile and at_end.all() and not event.all():
+            yield (
+                f"All {len(at_end):,} rows that were followed to the end have the event "
+                f"({about.event}), as if that meant censored. Say which value of "
+                f"{about.roles['event']!r} means the event with --event-value."
+            )
     horizon, chance = settings.horizon, settings.propensity
     if horizon and "time" in cohort.used:
         last = cohort.used["time"].groupby(w).max().min()

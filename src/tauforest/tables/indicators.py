@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.inputs import codes
-from tauforest.tables import cells, labels, meanings
+from tauforest.tables import cells, labels, losses, meanings
 from tauforest.tables.meanings import TRUTH
 from tauforest.tables.numerals import numbers_where_possible
 from tauforest.tables.settings import Label
@@ -72,6 +72,9 @@ def event(
         )
     if chosen := chosen or _evident_event(table, column, named, ends_a_time):
         _refuse_no_answers(table, named.mask(named.isin(chosen)), present)
+        labels.refuse_lookalikes(table, named, chosen)
+        if ends_a_time:
+            _refuse_blank_survivors(table, named)
         return _indicator(named, chosen)
     if all(TRUTH.get(label) == 0 for label in present):
         raise TableError(f"Column {column.name!r} has no events.")
@@ -81,6 +84,22 @@ def event(
         f"Column {column.name!r} has the values {listing(present, 10)}. Say which mean the event "
         f"with --event-value{others if len(present) > 2 else ''}."
     )
+
+
+def _refuse_blank_survivors(table: Table, named: pd.Series) -> None:
+    """Refuse a column such as the cause of death, which is left empty for those who are alive."""
+    n_without = sum(
+        count
+        for label, count in named.value_counts().items()
+        if TRUTH.get(label) == 0 or meanings.says_event(label) is False
+    )
+    empty = named.index[named.isna()]
+    if len(empty) > max(n_without, losses.MANY * len(named)) and named.name not in table.as_is:
+        raise TableError(
+            f"Column {named.name!r} is empty in {table.where(empty)}, more often than it says that "
+            "there was no event. If empty means no event, fill in 0. If it means unknown, name "
+            "the column in --as-is."
+        )
 
 
 def _evident_event(

@@ -78,6 +78,25 @@ def matching(table: Table, column: pd.Series, present: list[str], wanted: str) -
     return found if len(found) == 1 else []
 
 
+def refuse_lookalikes(table: Table, named: pd.Series, chosen: list[str]) -> None:
+    """Refuse labels such as "D", "Daed" or "Died" beside a chosen "Dead"."""
+    if named.name in table.as_is | table.factors:
+        return
+    others = [label for label in named.dropna().unique() if label not in chosen]
+    for label in chosen:
+        alike = [
+            other
+            for other in others
+            if spelling.may_be_a_slip(label, other) or meanings.are_synonyms(label, other)
+        ]
+        if alike:
+            raise TableError(
+                f"Column {named.name!r} has {table.cells(named[named.isin(alike)])}, which would "
+                f"not count as {label!r}. If they mean the same, write them in one way. If not, "
+                "name the column in --as-is."
+            )
+
+
 def value_of(label: str) -> Decimal | None:
     """The exact number that a label spells, with either decimal mark, or None."""
     return Decimal(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None

@@ -2,7 +2,7 @@
 
 import re
 
-from tauforest.inputs.spelling import words_of
+from tauforest.inputs.spelling import spelling_key, words_of
 
 TRUTH = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 
@@ -16,6 +16,20 @@ _NO_EVENT = re.compile(
     r"\w*cnsr\w*|\w*(?<!li)cens(or\w*|ur\w*|ed)?|zens\w*|alive|living|surviv(ed|or|ing)|free"
     r"|lebend|lebt|vivant|vivo"
 )
+# Further names for a column of censoring, without their spacing.
+_CENSORING_NAME = re.compile(
+    r"(os|pfs|dfs|efs|rfs)?(cen|csr)|surv(ival)?|\w+(alive|free)|no[tn]?(event|dead|death|died)"
+    r"|ltfu|losttofollow\w*|.*(цензур|删失|刪失|截尾|打ち切|중도절단|存活).*|生存|жив"
+)
+_SYNONYMS = [
+    {"dead", "death", "died", "deceased", "expired"},
+    {"alive", "living"},
+    {"1", "yes", "y", "true"},
+    {"0", "no", "false"},
+    {"n", "no"},
+    {"female", "woman"},
+    {"male", "man"},
+]
 _CONTROL = re.compile(r"placebo|controls?|untreated|unexposed|sham|usual|standard|kontrolle")
 _TREATED = re.compile(r"treated|exposed|active|intervention|experimental|verum")
 _NO_ANSWER = re.compile(
@@ -30,6 +44,11 @@ _NO_ANSWER = re.compile(
 def is_no_answer(label: str) -> bool:
     """Does a label such as "Refused" or "Unknown" say that the value is not known?"""
     return all(_NO_ANSWER.fullmatch(part) for part in re.split(r"(?<=\w\w) ?(?:/| or ) ?", label))
+
+
+def are_synonyms(first: str, second: str) -> bool:
+    """Are these two words for one thing, as "Dead" and "Died" are?"""
+    return any({first.lower(), second.lower()} <= words for words in _SYNONYMS)
 
 
 def says_yes(label: str) -> bool | None:
@@ -61,4 +80,5 @@ def one_means_censored(name: str, description: str) -> bool:
         return says_event(key[1]) is False
     is_either = re.search(r"(?i)\bor\b|\bvs\b|/|\b0\b", description)
     by_label = says_event(name) is None and not is_either and says_event(description) is False
-    return says_event(name) is False or by_label
+    by_name = says_event(name) is False or _CENSORING_NAME.fullmatch(spelling_key(name))
+    return bool(by_name or by_label)

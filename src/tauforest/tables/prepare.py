@@ -10,7 +10,7 @@ import pandas as pd
 from tauforest.dag.digest import file_digest
 from tauforest.families.registry import get_family
 from tauforest.inputs.leaks import outcome_columns
-from tauforest.tables import cells, covariates, fitness, indicators, labels, roles
+from tauforest.tables import cells, covariates, fitness, indicators, labels, losses, roles
 from tauforest.tables.cohort import COVARIATE, Cohort, Description, outcome_of
 from tauforest.tables.draft import Draft
 from tauforest.tables.read import from_frame, read_table
@@ -90,7 +90,7 @@ class _Preparation(Draft):
             with self.collecting():
                 self._read_spans()
         self.problems += roles.order_problems(self.table, self.rows, self.roles)
-        self.problems += roles.lost_time_problems(self.table, self.rows, self.roles)
+        self.problems += losses.problems(self.table, self.rows[self.in_use], self.roles)
         if "treatment" in self.rows and not self.in_use.all():  # to count the other rows by arm
             arm = self.rows["treatment"]
             raw = cells.tidy(self.table, self.roles["treatment"]).astype("str")

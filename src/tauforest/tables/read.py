@@ -11,6 +11,7 @@ import pyreadstat
 from pandas.api import types
 
 from tauforest import checks
+from tauforest.inputs.screening import NESTED, holds_lists
 from tauforest.tables import grid
 from tauforest.tables.cells import NUMBER_TYPES
 from tauforest.tables.table import (
@@ -103,16 +104,8 @@ def _of_frame(frame: pd.DataFrame) -> Table:
     """A copy in which an index with a name of its own is a column, and nested columns are out."""
     check_names([clean_name(name) for name in frame.columns])
     frame = frame.reset_index(drop=not any(n and n not in frame for n in frame.index.names))
-    nested = [
-        name
-        for name, column in frame.items()
-        if (column.dtype == object or isinstance(column.dtype, pd.ArrowDtype))
-        and any(
-            types.is_list_like(cell) or isinstance(cell, bytes) for cell in column.dropna()[:100]
-        )
-    ]
-    reason = "it holds lists or bytes, not one value per row"
-    return Table(frame.drop(columns=nested), unreadable={clean_name(n): reason for n in nested})
+    nested = [name for name, column in frame.items() if holds_lists(column)]
+    return Table(frame.drop(columns=nested), unreadable={clean_name(n): NESTED for n in nested})
 
 
 def _numbered(table: Table, decimal: str | None) -> Table:

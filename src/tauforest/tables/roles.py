@@ -2,11 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from tauforest.families.family import Family
 from tauforest.inputs import screening
-from tauforest.tables import cells, dates, labels
+from tauforest.tables import cells, dates, labels, losses
 from tauforest.tables.numerals import numbers_where_possible
 from tauforest.tables.table import Table, TableError, listing
 
@@ -32,8 +31,9 @@ def number(table: Table, column: pd.Series, role: str, family: Family) -> pd.Ser
         _refuse(table, values[values < 0], "cannot be negative")
     elif family.is_count:
         _refuse(table, values[(values < 0) | (values % 1 > 0)], "must hold counts")
-        _refuse_blank_zeros(table, values)
-    cells.refuse_codes(table, values)
+    if role == "entry" or (role == "outcome" and family.is_count):
+        _refuse_blank_zeros(table, values, role)
+    cells.refuse_codes(table, values, may_be_capped=role != "outcome" or is_time)
     return values
 
 
@@ -44,12 +44,13 @@ def _are_dates(table: Table, column: pd.Series) -> bool:
     return screening.why_no_covariate(str(column.name), values) == screening.DATES
 
 
-def _refuse_blank_zeros(table: Table, counts: pd.Series) -> None:
-    """Counts that are often 1 and often empty, but never 0, come from a join with the events."""
-    is_suspect = counts.min() == 1 and min(counts.isna().mean(), (counts == 1).mean()) > 0.1
-    if is_suspect and counts.name not in table.as_is:
+def _refuse_blank_zeros(table: Table, values: pd.Series, role: str) -> None:
+    """Refuse counts, and times of entry, that seem to have been left empty where they are 0."""
+    expects_zeros = role == "entry" or (values == 1).mean() > losses.MANY
+    is_suspect = expects_zeros and values.min() > 0 and values.isna().mean() > losses.MANY
+    if is_suspect and values.name not in table.as_is:
         raise TableError(
-            f"Column {counts.name!r} is never 0, but is empty in {counts.isna().sum():,} rows. If "
+            f"Column {values.name!r} is never 0, but is empty in {values.isna().sum():,} rows. If "
             "empty means none, fill in 0. If it means unknown, name the column in --as-is."
         )
 
@@ -116,36 +117,6 @@ def order_problems(table: Table, values: pd.DataFrame, roles: dict[str, str]) ->
     return problems
 
 
-def lost_time_problems(table: Table, values: pd.DataFrame, roles: dict[str, str]) -> list[str]:
-    """A message if the time is missing far more often with the event than without, or the reverse.
-
-    Leaving those rows out would select patients by their outcome.
-    """
-    if "lower" in values and "upper" in values and roles["lower"] not in table.as_is:
-        unknown = values["lower"].isna() & values["upper"].isna() & values["reason"].eq("")
-        is_open = values["lower"].notna() & ~np.isfinite(values["upper"])
-        if unknown.sum() > 0.1 * values["reason"].eq("").sum() and not is_open.any():
-            return [
-                f"{roles['lower']!r} and {roles['upper']!r} are both missing in {unknown.sum():,} "
-                "rows, and no row is right-censored. If those rows had no event, put their last "
-                f"follow-up in {roles['lower']!r}. To leave them out, name that column in --as-is."
-            ]
-    if "time" not in values or "event" not in values or roles["time"] in table.as_is:
-        return []
-    # Events on the first day are real, so a time of 0 counts as missing only without the event.
-    time, event = values["time"], values["event"]
-    sides = [time[event == 1].isna(), ~(time[event == 0] > 0)]
-    counts = [[side.sum(), (~side).sum()] for side in sides]
-    if not abs(sides[0].mean() - sides[1].mean()) > 0.1 or stats.fisher_exact(counts).pvalue > 1e-3:
-        return []
-    return [
-        f"Column {roles['time']!r} is missing in {sides[0].mean():.0%} of the rows with the event "
-        f"({roles['event']!r}), and missing or 0 in {sides[1].mean():.0%} of those without. Leaving "
-        "them out would bias the effect. Every row needs a time: that of the event, or else of the "
-        "last follow-up. To leave them out all the same, name the column in --as-is."
-    ]
-
-
 def meets(table: Table, column: pd.Series, operator: str, value: str) -> pd.Series:
     """Which rows meet a `where` condition. A missing value meets none."""
     if operator in ("=", "==", "!="):
@@ -179,6 +150,7 @@ def _equals(table: Table, column: pd.Series, value: str) -> pd.Series:
             f"Column {column.name!r} never has the value {value!r} that --where names. It has "
             f"{listing(present, 10)}."
         )
+    labels.refuse_lookalikes(table, named, list(named[equal].unique()))
     return equal
 
 
