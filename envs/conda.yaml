@@ -7,19 +7,25 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - pip
+  - cattrs>=24.1
+  - charset-normalizer>=3.3
+  - filelock>=3.15.1
   - jinja2>=3.1
+  - joblib>=1.4
   - jsonschema>=4.20
   - lightgbm>=4.6
   - matplotlib-base>=3.9
-  - numba>=0.62
+  - narwhals>=2.0
+  - numba>=0.62,<0.69
   - numpy>=2.1
   - pandas>=3.0
   - platformdirs>=4
   - pyarrow>=17
+  - pydantic>=2.11
   - pyreadstat>=1.3
-  - python-calamine>=0.3
+  - python-calamine>=0.12
   - pyyaml>=6
-  - rdata>=1.0
+  - rdata>=1.1,<1.2
   - scikit-learn>=1.6
   - scipy>=1.14
   - statsmodels>=0.14.5
