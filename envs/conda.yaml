@@ -10,11 +10,11 @@ dependencies:
   - cattrs>=24.1
   - charset-normalizer>=3.3
   - filelock>=3.15.1
-  - jinja2>=3.1
+  - jinja2>=3.1.5
   - joblib>=1.4
   - jsonschema>=4.20
   - lightgbm>=4.6
-  - matplotlib-base>=3.9
+  - matplotlib-base>=3.9.3
   - narwhals>=2.0
   - numba>=0.62,<0.69
   - numpy>=2.1
@@ -23,11 +23,12 @@ dependencies:
   - pyarrow>=17
   - pydantic>=2.11
   - pyreadstat>=1.3
-  - python-calamine>=0.12
   - pyyaml>=6
   - rdata>=1.1,<1.2
   - scikit-learn>=1.6
-  - scipy>=1.14
+  - scipy>=1.14.1
   - statsmodels>=0.14.5
   - threadpoolctl>=3.5
   - tqdm>=4.66
+  - pip:  # conda-forge's release is too old
+      - python-calamine>=0.12

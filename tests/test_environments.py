@@ -13,7 +13,8 @@ NEEDED = {r.name: r.specifier for r in map(Requirement, PROJECT["dependencies"])
 
 
 def test_the_conda_environment_has_each_dependency_with_its_bounds():
-    listed = yaml.safe_load((ROOT / "envs" / "conda.yaml").read_text())["dependencies"]
+    *listed, others = yaml.safe_load((ROOT / "envs" / "conda.yaml").read_text())["dependencies"]
+    listed += others["pip"]
     conda = {r.name.removesuffix("-base"): r.specifier for r in map(Requirement, listed)}
     del conda["python"], conda["pip"]
     assert conda | {"snakemake": NEEDED["snakemake"]} == NEEDED  # conda-forge has no Snakemake

@@ -166,8 +166,7 @@ def choice(value: Any, name: str, options: Any) -> str:
 
 def seed(random_state: Any) -> int:
     """An integer seed from any of scikit-learn's forms of `random_state`."""
-    if random_state is None or isinstance(
-        random_state, np.random.RandomState | np.random.Generator
-    ):
-        return int.from_bytes(np.random.default_rng(random_state).bytes(4))
+    random_state = np.random.default_rng() if random_state is None else random_state
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4))
     return check_integer(random_state, "random_state", 0, 2**64 - 1)
