@@ -11,3 +11,5 @@ analyses:
     exclude: [dtime, death] # recorded after treatment began
     horizon: 1826
     time_unit: days
+    better: higher # a longer time without relapse
+    cuts: ["er=10,100"]

@@ -27,7 +27,6 @@ dependencies:
   - rdata>=1.1,<1.2
   - scikit-learn>=1.6
   - scipy>=1.14.1
-  - statsmodels>=0.14.5
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip:  # conda-forge's release is too old

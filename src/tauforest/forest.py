@@ -197,10 +197,16 @@ class ModelForest(PatientQuestions):
         self._training_rows = X[[]] if isinstance(X, pd.DataFrame) else None
         return self
 
-    def fit_sample(self, sample: Sample, propensity: Any = None, offset: Any = None) -> Self:
+    def fit_sample(
+        self,
+        sample: Sample,
+        propensity: Any = None,
+        offset: Any = None,
+        missing: MissingOutcomes | None = None,
+    ) -> Self:
         """`fit`, for data that have been checked under this forest's family and link."""
         seed = checks.seed(self.random_state)
-        return self._fit(sample, None, sample.encoding.names, propensity, offset, seed)
+        return self._fit(sample, missing, sample.encoding.names, propensity, offset, seed)
 
     def _fit(
         self,

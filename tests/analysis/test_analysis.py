@@ -53,7 +53,7 @@ def test_an_arm_without_events_gives_a_flagged_estimate_and_no_interval_in_words
 
 
 def test_awkward_names_stay_text_and_no_patient_is_shown(tmp_path):
-    names = {"age": "<b>age", "bmi": "BMI [kg/m2] $x^$", "sex": "a_b%", "score": "=1+1"}
+    names = {"age": "<b>age", "bmi": "BMI [kg/m2] $x^$", "sex": "@a_b%", "score": "=1+1"}
     frame = D.assign(drug=np.where(D["drug"], "_<i>A", "$B$"), key=[f"=P{i}Q" for i in D.index])
     frame.loc[frame["age"] > 80, "drug"], frame.loc[4, "score"] = "$B$", np.nan
     results = analysed(
@@ -70,8 +70,12 @@ def test_awkward_names_stay_text_and_no_patient_is_shown(tmp_path):
     assert "patients with &lt;b&gt;age above 80 were treated" in text
     assert html.count("<figcaption>") == len(saved) and not re.search("https?:", text)
     assert all(re.fullmatch(r"[a-z0-9-]+\.(png|pdf)", p.name) for p in tmp_path.glob("figures/*"))
-    legend = next(figures(results))[1].legends[0]
+    legend = dict(figures(results))["outcomes"].legends[0]
     assert [label.get_text() for label in legend.texts] == ["_<i>A", "$B$"]
+
+    for path in tmp_path.glob("tables/*.csv"):
+        cells = pd.read_csv(path, header=None, dtype=str).stack().dropna()
+        assert not cells.str.match(r"[=+@]|-(?![\d.e-]+$)").any(), path.name
 
     effects = pd.read_csv(tmp_path / "effects.csv")
     assert list(effects)[:4] == ["row", "effect", "lower", "upper"]
@@ -90,7 +94,7 @@ def test_the_handwriting_application_runs_on_a_made_up_table(tmp_path):
     saved = [path.stem for path in tmp_path.glob("figures/*")]
     papers = {"outcomes", "alluvial", "propensity", "compared-spread", "compared-dependence-1"}
     assert papers <= set(saved)
-    assert applications_section([tmp_path], []).html.count("<figure>") == len(papers)
+    assert applications_section([tmp_path], []).html.count("<figure") == len(papers)
 
 
 @pytest.mark.filterwarnings("ignore::tauforest.DataWarning")

@@ -61,3 +61,12 @@ def test_cut_points_and_grids_are_no_patient_s_value(scale):
 
 def test_small_counts_in_sentences():
     assert RULES.sentence("3 rows of 13 patients, 1.4 times") == "<5 rows of 13 patients, 1.4 times"
+
+
+@seeded
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=2, max_size=6))
+def test_a_withheld_row_is_never_alone(rows):
+    """Or else the totals would give it away."""
+    counts = np.array(rows)
+    hidden, small = RULES.withheld(counts), ((counts > 0) & (counts < 5)).any(axis=1)
+    assert hidden[small].all() and hidden.sum() != 1 and hidden.any() == small.any()

@@ -15,6 +15,7 @@ import yaml
 from made_up_tables import registry
 
 from tauforest import load
+from tauforest.analysis.effects import DIFFERENCES
 from tauforest.cli import main
 from tauforest.core.jit import cache_folder
 from tauforest.steps import folder
@@ -62,6 +63,15 @@ def test_analyze_writes_its_files(tutorial):
     assert config["analyses"]["analysis"]["where"] == ["nodes > 0"]
 
 
+def test_the_tutorial_validates_on_gbsg(tutorial):
+    summary = json.loads((tutorial[0] / "validation" / "summary.json").read_text())
+    assert summary["n_used"] == 686 and summary["measure"] == "survival at 1826"
+    # Kaplan-Meier in R gives 58.1% with the therapy and 43.7% without.
+    assert summary["effect"]["estimate"] == pytest.approx(0.144, abs=0.05)
+    assert summary["risk_slope"]["lower"] > 0
+    assert (tutorial[0] / "validation" / "figures" / "risk-calibration.pdf").exists()
+
+
 def test_the_saved_config_plans_this_analysis_alone(tutorial, tmp_path, capfd):
     with chdir(tmp_path):
         config = tutorial[0] / "hormonal" / "config.yaml"
@@ -88,6 +98,7 @@ def test_predict_matches_columns_by_name(tutorial, predict, tmp_path):
     forest = load(tutorial[0] / "hormonal" / "model.tauforest")
     np.testing.assert_allclose(effects["effect"], forest.predict(new))
     np.testing.assert_allclose(effects[["lower", "upper"]].T, forest.predict_interval(new))
+    np.testing.assert_allclose(effects[DIFFERENCES], forest.predict_difference(new, 1826))
     assert list(effects["beyond_training_range"].fillna("")) == ["nodes", ""]
 
 

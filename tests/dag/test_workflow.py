@@ -124,13 +124,14 @@ def entry(project):
     """The settings of an analysis that the workflow has run."""
     registry(200).to_csv(project / "made up.csv", index=False)
     entry = USUAL | SURVIVAL | {"file": "made up.csv", "trees": 50, "compare": ["robinson"]}
+    entry |= {"better": "higher", "cuts": ["age=50"]}
     snakemake(project, "--cores", "2", sections={"analyses": {"own": entry}})
     return entry
 
 
 def test_a_config_entry_gives_the_files_of_analyze(project, entry, tmp_path):
-    analysed(project / entry["file"], tmp_path, **SURVIVAL, compare=entry["compare"])
-    for name in ("effects.csv", "summary.json", "report.html"):
+    analysed(project / entry["file"], tmp_path, **{k: v for k, v in entry.items() if k != "file"})
+    for name in ("effects.csv", "summary.json", "report.html", "tables/subgroups.csv"):
         assert (tmp_path / name).read_bytes() == (
             project / "results/analyses/own" / name
         ).read_bytes()

@@ -28,7 +28,7 @@ SECRETS = np.r_[D["bmi"], D["days"]]
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    return analysed(D, tmp_path_factory.mktemp("private"), **SURVIVAL)
+    return analysed(D, tmp_path_factory.mktemp("private"), **SURVIVAL, better="higher")
 
 
 def secrets_among(numbers):
@@ -47,7 +47,8 @@ def test_the_search_finds_what_the_library_s_own_warning_quotes(results):
 
 def test_no_text_holds_a_patient_s_value_or_time(results):
     folder = results.folder
-    for path in [folder / "report.html", folder / "summary.json", *folder.glob("[lt]*s/*")]:
+    others = [*folder.glob("logs/*"), *folder.glob("tables/*")]
+    for path in [folder / "report.html", folder / "summary.json", *others]:
         assert secrets_among(numbers_in(path.read_text(encoding="utf-8"))) == [], path.name
     assert "bmi above about" in " ".join(results.summary["warnings"])
 
@@ -64,7 +65,7 @@ def test_no_figure_is_drawn_through_a_patient_s_value_or_time(results):
 
 
 def small_counts(html):
-    return re.findall(r"<td[^>]*>([1-4])(?: \(\d+%\))?</td>", html)
+    return re.findall(r"<td[^>]*>([1-4])(?: \(\d+%\)|\s/\s\d+)?</td>", html)
 
 
 def test_small_counts_are_shown_only_on_request(results):

@@ -52,7 +52,7 @@ def test_a_refused_run(out):
 )
 def test_a_run_that_stops_in_its_last_step_leaves_nothing_behind(mishap, error, out, monkeypatch):
     before = contents(out)
-    monkeypatch.setattr("tauforest.steps.report.analysis_page", lambda *_: mishap())
+    monkeypatch.setattr("tauforest.report.document.Document.html", lambda *_: mishap())
     with pytest.raises(error):
         analysed(D, out, seed=1)
     assert contents(out) == before

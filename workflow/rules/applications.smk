@@ -72,6 +72,7 @@ rule analysis_findings:
     params:
         code=code("analysis_findings.py"),
         settings=settings(Step.FINDINGS),
+        labels=labels_digest,
     message:
         "Estimating effects and checking the model ({wildcards.analysis})"
     threads: 8
@@ -141,6 +142,7 @@ rule analysis_report:
         html=f"{ANALYSIS}/{paths.REPORT}",
         summary=f"{ANALYSIS}/{paths.SUMMARY}",
         figures=directory(f"{ANALYSIS}/{paths.FIGURES}"),
+        tables=directory(f"{ANALYSIS}/{paths.TABLES}"),
     log:
         "logs/analyses/{analysis}/report.log",
     params:

@@ -13,8 +13,9 @@ except InputError as error:
     raise WorkflowError(f"The config is not valid. {error}") from None
 
 for name, entry in ANALYSES.items():
-    if not Path(entry.file).is_file():
-        raise WorkflowError(f"The analysis {name} needs the file {entry.file}, which is missing.")
+    for file in [entry.file, *filter(None, [entry.labels])]:
+        if not Path(file).is_file():
+            raise WorkflowError(f"The analysis {name} needs the file {file}, which is missing.")
 
 
 def settings(step):
@@ -25,6 +26,11 @@ def settings(step):
 def table_digest(wildcards):
     """In `params`, in place of an input: Snakemake would take braces in a path for wildcards."""
     return file_digest(ANALYSES[wildcards.analysis].file)
+
+
+def labels_digest(wildcards):
+    file = ANALYSES[wildcards.analysis].labels
+    return file and file_digest(file)
 
 
 def compared_if_asked(wildcards):

@@ -5,10 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from statsmodels.duration.survfunc import SurvfuncRight
 
-from tauforest.analysis.disclosure import MIN_COUNT, rounded
-from tauforest.checks import Flags, Floats
+from tauforest.analysis.disclosure import MIN_COUNT, Disclosure, grid, rounded
+from tauforest.checks import Flags, Floats, Integers
 from tauforest.families.survival import sum_from
 from tauforest.inputs.balance import balance
 from tauforest.inputs.covariates import Encoding
@@ -58,15 +57,14 @@ def pooled(column: pd.Series, most: int = MOST_LEVELS, least: int = MIN_COUNT) -
 
 def subgroups(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
     """Each row's subgroup: its range between `cuts`, or its level. Missing values form one too."""
-    groups = (
-        ranges(column, cuts) if is_continuous(column) else pooled(column, 5, 2 * MIN_SUBGROUP_ARM)
-    )
+    by_range = cuts or is_continuous(column)
+    groups = ranges(column, cuts) if by_range else pooled(column, 5, 2 * MIN_SUBGROUP_ARM)
     return groups.cat.add_categories(MISSING).fillna(MISSING).cat.remove_unused_categories()
 
 
 def differences(column: pd.Series, inside: Flags, before: Floats, after: Floats) -> pd.DataFrame:
-    """`inputs.balance.balance` of the rows `inside` against the rest, with rare levels pooled."""
-    frame = (column if is_continuous(column) else pooled(column)).to_frame()
+    """`inputs.balance.balance` of the rows `inside` against the rest, for `Labels.shown`."""
+    frame = column.to_frame()
     encoding = Encoding.learn(frame)
     with np.errstate(invalid="ignore"):  # a side may have no weight at all
         variables = encoding.variables(encoding.encode(frame))
@@ -81,28 +79,43 @@ def sampling_weights(cohort: Cohort) -> Floats:
     return np.ones(len(cohort.used)) if cohort.weights is None else cohort.weights
 
 
-def inverse_probability_weights(cohort: Cohort, propensity: Floats, supported: Flags) -> Floats:
-    """(n,): the weights behind the absolute effects. Rows without overlap have none."""
-    chance_of_own_arm = np.where(cohort.treatment == 1, propensity, 1 - propensity)
-    return sampling_weights(cohort) * supported / chance_of_own_arm
-
-
 def effective_size(weights: Floats) -> float:
     """How many unweighted rows would give a mean as precise (Kish 1965)."""
     shares = weights / weights.sum()
     return float(1 / np.sum(shares**2))
 
 
-def at_risk(y: pd.DataFrame, times: Floats) -> Floats:
-    """How many rows have entered before each time, and not yet left."""
-    ones = np.ones(len(y))
-    return sum_from(y["time"].to_numpy(), ones, times) - sum_from(_entries(y), ones, times)
+def at_risk(y: pd.DataFrame, times: Floats, weights: Floats | None = None) -> Floats:
+    """How many rows, or how much weight, have entered before each time and not yet left."""
+    mass = np.ones(len(y)) if weights is None else weights
+    return sum_from(y["time"].to_numpy(), mass, times) - sum_from(_entries(y), mass, times)
 
 
 def kaplan_meier(y: pd.DataFrame, weights: Floats, times: Floats) -> Floats:
     """Survival past each of `times`. `y` has the columns time and event, and perhaps entry."""
-    curve = SurvfuncRight(y["time"], y["event"], _entries(y), freq_weights=weights)
-    return np.append(1.0, curve.surv_prob)[np.searchsorted(curve.surv_times, times, "right")]
+    had_it = y["event"].to_numpy() == 1
+    steps, step = np.unique(y["time"][had_it], return_inverse=True)
+    hazard = np.bincount(step, weights[had_it]) / at_risk(y, steps, weights)
+    return np.append(1.0, np.cumprod(1 - hazard))[np.searchsorted(steps, times, "right")]
+
+
+def curve_times(y: pd.DataFrame, arms: Integers, last: float, rules: Disclosure) -> Floats:
+    """Round times after 0 and up to `last`, between which no arm has a small count of events.
+
+    They end where few events are left. `y` is as for `kaplan_meier`, and `arms` is (n,).
+    """
+    times = grid(y["time"].clip(upper=last), 30, start=0)[1:]
+    times, had_it = times[times <= last], y["event"].to_numpy() == 1
+    events = np.zeros((times.size + 1, arms.max() + 1), int)  # the last interval is open-ended
+    np.add.at(events, (np.searchsorted(times, y["time"][had_it]), arms[had_it]), 1)
+    return times[[run.stop - 1 for run in rules.merged(events)[:-1]]]
+
+
+def median_follow_up(y: pd.DataFrame) -> float:
+    """By Kaplan-Meier with censoring as the event. Infinite if that curve stays above a half."""
+    times = np.unique(y["time"])
+    followed = kaplan_meier(y.assign(event=1 - y["event"]), np.ones(len(y)), times)
+    return float(times[followed <= 0.5].min(initial=np.inf))
 
 
 def _entries(y: pd.DataFrame) -> Floats:

@@ -6,6 +6,7 @@ Whatever shows a number that comes straight from patients takes it from here:
 |--------------------------------------------------|---------------------------|
 | counts in a table that adds up                   | `Disclosure.tally`        |
 | a count that overlaps those of other tables      | `Disclosure.rough`        |
+| events beside the sizes of their groups          | `Disclosure.withheld`     |
 | counts along a scale: a curve's steps, bars      | `Disclosure.merged`       |
 | a sentence from elsewhere that may hold a count  | `Disclosure.sentence`     |
 | a quantile, a cut point or a time                | `rounded`, `grid`         |
@@ -21,7 +22,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tauforest.checks import Floats, Integers
+from tauforest.checks import Flags, Floats, Integers
 
 MIN_COUNT = 5  # a count from 1 to one less than this is *small*
 _SMALL_IN_WORDS = re.compile(
@@ -130,6 +131,16 @@ class Disclosure:
         nearest = MIN_COUNT * round(n / MIN_COUNT)
         return Count(nearest, nearest, is_rounded=True)
 
+    def withheld(self, counts: Integers) -> Flags:
+        """(k,): which rows of `counts`, (k, m), must not be shown if all their totals are.
+
+        Those with a small count, and then one more, so that no total gives them away.
+        """
+        hidden = self.is_small(counts).any(axis=1)
+        if hidden.any():
+            hidden[np.argmax(np.where(hidden, -1, counts.min(axis=1)))] = True
+        return hidden
+
     def merged(self, counts: Any) -> list[slice]:
         """Runs of neighbouring rows of `counts`, (k,) or (k, m), in which no sum is small.
 
@@ -162,7 +173,7 @@ def rounded(value: float, values: Any, down: bool = False) -> float:
     `values` up to that range. `down` rounds towards minus infinity.
     """
     values = pd.Series(values, dtype=float).dropna().to_numpy()
-    if is_shared(value, values):
+    if is_shared(value, values) and value == float(f"{value:.5g}"):  # not 0.795999527
         return float(value)
     spread = np.subtract(*np.quantile(values, [0.75, 0.25])) or values.std() or abs(value) or 1.0
     power = math.floor(math.log10(spread))

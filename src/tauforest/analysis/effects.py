@@ -6,30 +6,64 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tauforest.decisions.rule import TreatmentRule
 from tauforest.files import write_text
 from tauforest.forest import ModelForest
 from tauforest.tables.cohort import Cohort
 
+#: The columns that hold those of `predict_difference`.
+DIFFERENCES = ["control", "treated", "difference", "difference_lower", "difference_upper"]
 
-def training_effects(forest: ModelForest, cohort: Cohort) -> pd.DataFrame:
-    """Out-of-bag effects. Rows that were left out have none, and a reason."""
-    lower, upper = forest.oob_interval()
-    table = with_ratios(forest, forest.oob_effect_, lower, upper, cohort.used.index)
-    table["propensity"] = forest.propensity_
-    table["overlap"] = np.where(forest.overlap_.supported, "yes", "no")
-    table["basis"] = "out of bag"
-    failed = table.index[table["effect"].isna()]
-    table = table.reindex(cohort.rows.index)
+
+def training_effects(
+    forest: ModelForest,
+    cohort: Cohort,
+    differences: pd.DataFrame | None,
+    scores: pd.DataFrame | None,
+    rule: TreatmentRule | None,
+) -> pd.DataFrame:
+    """Out-of-bag effects. Rows that were left out have none, and a reason.
+
+    A row that only lacks its outcome does have `scores`, since their mean needs it.
+    """
+    everyone = cohort.population
+    rows, used = everyone.used.index, cohort.used.index
+    table = with_ratios(forest, forest.oob_effect_, *forest.oob_interval(), rows).loc[used]
+    failed, table = used[table["effect"].isna()], table.reindex(cohort.rows.index)
+    table["propensity"] = pd.Series(forest.propensity_, rows)
+    table["overlap"] = pd.Series(np.where(forest.overlap_.supported, "yes", "no"), rows)
+    table["basis"] = pd.Series("out of bag", used)
     table["reason"] = cohort.rows["reason"]
     table.loc[failed, "reason"] = "no estimate: similar patients lack an arm or events"
-    return table.join(cohort.rows.filter(["id"]))
+    table = table.join(cohort.rows.filter(["id"]))
+    if differences is not None:
+        table = table.join(absolute_columns(differences, rule, everyone.X).loc[used])
+    if scores is not None:
+        table = table.join(scores.set_axis(rows).add_prefix("score_"))
+    return table
+
+
+def absolute_columns(
+    differences: pd.DataFrame, rule: TreatmentRule | None, X: pd.DataFrame
+) -> pd.DataFrame:
+    """The result of `predict_difference` for the rows of X, and what a selective rule says."""
+    table = differences.set_axis(DIFFERENCES, axis=1).set_axis(X.index)
+    table["measure"] = differences.columns.name
+    if rule is not None and rule.is_selective:
+        table["rule"] = np.where(rule.predict(X), "treat", "do not treat")
+    return table
+
+
+def as_text(cell: str) -> str:
+    """A cell that a spreadsheet does not take for a formula."""
+    return re.sub(r"^([=+\-@\t\r])", r"'\1", cell)
 
 
 def write_effects(effects: pd.DataFrame, path: str | Path) -> None:
     """CSV in which a spreadsheet takes no text for a formula."""
     safe = effects.copy()
     for name in safe.select_dtypes(exclude="number"):
-        safe[name] = safe[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+        safe[name] = safe[name].map(as_text, na_action="ignore")
     write_text(path, safe.to_csv(index_label="row", lineterminator="\n"))
 
 

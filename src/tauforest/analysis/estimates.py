@@ -1,59 +1,145 @@
 """The questions that a report asks of a fitted forest."""
 
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
 import numpy as np
 import pandas as pd
 
-from tauforest.analysis import describe
-from tauforest.analysis.disclosure import rounded
+from tauforest.analysis import describe, groups
+from tauforest.analysis.disclosure import Disclosure, rounded
 from tauforest.analysis.findings import (
-    AbsoluteEffect,
-    Effect,
+    LEVEL,
     Findings,
-    Subgroups,
+    Rows,
+    Rule,
     Support,
+    Targeting,
     effect_of,
+    rows_of,
 )
+from tauforest.analysis.labels import Labels
 from tauforest.analysis.model_checks import constant_effect, model_checks
 from tauforest.analysis.nuisances import Nuisances
+from tauforest.analysis.questions import find_rule, main_measure
+from tauforest.decisions.ranking import Ranking
+from tauforest.decisions.rule import TreatmentRule
 from tauforest.errors import NotEstimable
 from tauforest.forest import ModelForest
-from tauforest.inputs.sample import Sample
+from tauforest.inference.measures import Measure, default_horizon
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
-MOST_SUBGROUP_VARIABLES = 10
+
+@dataclass(frozen=True)
+class AbsoluteScale:
+    """What both effects.csv and the findings take from the absolute scale. Any part may lack."""
+
+    measure: Measure | None = None
+    differences: pd.DataFrame | None = None  # of `oob_difference`
+    scores: pd.DataFrame | None = None  # of `doubly_robust_scores`
+    rule: TreatmentRule | None = None
+    why_no_scores: str | None = None
+    why_no_rule: str | None = None
+
+    @classmethod
+    def of(cls, forest: ModelForest, cohort: Cohort, settings: Settings) -> Self:
+        """Each part, as far as the data allow."""
+        if cohort.about.has_competing_events:  # censoring them would overstate the event's risk
+            return cls()
+        sample = forest.record_.sample
+        horizon = settings.horizon if sample.outcome.is_time else None
+        measure = main_measure(sample, horizon, settings.at_least, settings.time_unit)
+        asked: dict[str, Any] = {"horizon": measure.horizon, "at_least": measure.at_least}
+        found = cls(measure)
+        try:
+            found = replace(found, differences=forest.oob_difference(**asked))
+            found = replace(found, scores=forest.doubly_robust_scores(**asked))
+        except NotEstimable as error:
+            return replace(found, why_no_scores=str(error))
+        try:
+            return replace(found, rule=find_rule(forest, settings, measure))
+        except NotEstimable as error:
+            return replace(found, why_no_rule=str(error))
 
 
 def estimate_findings(
-    forest: ModelForest, cohort: Cohort, settings: Settings, nuisances: Nuisances
+    forest: ModelForest, cohort: Cohort, settings: Settings, labels: Labels, scale: AbsoluteScale
 ) -> Findings:
-    """Ask `forest`, which was fitted to `cohort` with `nuisances`, all that the report shows."""
-    average = forest.average_effect()
+    """Ask `forest`, which was fitted to `cohort`, all that the report shows."""
+    average, measure = forest.average_effect(), None if scale.scores is None else scale.measure
     p_value, why_no_test = _heterogeneity(forest)
-    absolute, why_no_absolute = _absolute_effects(forest, cohort, settings)
     importance = forest.importance_.sort_values(ascending=False, kind="stable")
-    leading = importance.index[:MOST_SUBGROUP_VARIABLES]
-    names = settings.names("subgroups") or [name for name in cohort.X if name in leading]
-    subgroups = {name: _subgroups(forest, cohort, name) for name in names}
-    picked = not settings.subgroups and len(names) < len(importance) and importance.any()
-    return Findings(
+    modifiers = importance if p_value is not None and p_value < LEVEL else None
+    subgroups = {
+        name: groups.subgroups(forest, cohort, name, settings.cut_points.get(name), why, measure)
+        for name, why in groups.subgroup_covariates(forest, settings, modifiers).items()
+    }
+    deviations = forest.oob_effect_[cohort.observed] - average.estimate
+    findings = Findings(
         scale=forest.scale_,
         average=effect_of(average),
         estimand=average.estimand,
         crude=constant_effect(cohort, cohort.y, cohort.treatment, settings.family, settings.link),
         heterogeneity_p_value=p_value,
         why_no_heterogeneity_test=why_no_test,
-        absolute=absolute,
-        why_no_absolute=why_no_absolute,
+        absolute={},
+        why_no_absolute=scale.why_no_scores,
         e_value=None if average.penalised else forest.e_value(),
         support=_support(forest, cohort),
         quarters=forest.benefit_groups(4).to_dict("records"),
         importance=importance.to_dict(),
-        subgroups={name: groups for name, groups in subgroups.items() if groups.effects},
-        subgroups_picked_by_the_data=bool(picked),
-        checks=model_checks(cohort, settings, nuisances, forest.oob_effect_ - average.estimate),
+        subgroups={name: found for name, found in subgroups.items() if len(found.effects) > 1},
+        checks=model_checks(cohort, settings, Nuisances.of(forest, cohort.observed), deviations),
         diagnostics=forest.diagnostics_,
+        labels=labels,
+        measure=scale.measure.name if scale.measure else None,
+        rule=rule_findings(scale.rule, labels, cohort.X) if scale.rule else None,
+        why_no_rule=scale.why_no_rule,
     )
+    if measure is None:
+        return findings
+    horizon, at_least = measure.horizon, measure.at_least
+    if settings.propensity is None and average.se > 0:
+        sensitivity = forest.sensitivity(horizon=horizon, at_least=at_least)
+        findings = replace(findings, sensitivity=rows_of(sensitivity[sensitivity["bias"] > 0]))
+    return replace(
+        findings,
+        absolute=_absolute_effects(forest, settings, measure),
+        curves=_curves(forest, cohort, horizon) if horizon and "time" in cohort.used else {},
+        risk_groups=groups.risk_groups(forest, measure),
+        targeting=targeting_findings(forest.ranking(settings.better, horizon, at_least=at_least)),
+    )
+
+
+def rule_findings(rule: TreatmentRule, labels: Labels, X: pd.DataFrame) -> Rule:
+    """The rule under these labels. `X` has the covariates of the patients who chose it."""
+    names, levels = rule.encoding.names, rule.encoding.levels
+    encoding = replace(
+        rule.encoding,
+        names=list(map(labels.with_unit, names)),
+        levels=[
+            own and [labels.level(name, level) for level in own]
+            for name, own in zip(names, levels, strict=True)
+        ],
+    )
+    bins = [  # a missing number counts as the median, which is one patient's value
+        own if levels[j] else replace(own, typical=rounded(own.typical, X[names[j]]))
+        for own, j in zip(rule.bins, rule.columns, strict=True)
+    ]
+    return Rule(
+        sentences=replace(rule, encoding=encoding, bins=bins).sentences,
+        is_selective=rule.is_selective,
+        share_treated=rule.share_treated,
+        value=rows_of(rule.value),
+        tree_value=rows_of(rule.tree_value),
+    )
+
+
+def targeting_findings(ranking: Ranking) -> Targeting:
+    """A ranking's numbers."""
+    autoc, qini, slope = map(effect_of, (ranking.autoc, ranking.qini, ranking.calibration_slope))
+    return Targeting(autoc, qini, slope, rows_of(ranking.curve), rows_of(ranking.groups))
 
 
 def _heterogeneity(forest: ModelForest) -> tuple[float | None, str | None]:
@@ -63,42 +149,23 @@ def _heterogeneity(forest: ModelForest) -> tuple[float | None, str | None]:
         return None, str(error)
 
 
-def _absolute_effects(
-    forest: ModelForest, cohort: Cohort, settings: Settings
-) -> tuple[dict[str, AbsoluteEffect], str | None]:
-    if cohort.about.has_competing_events:  # censoring them would overstate the event's risk
-        return {}, None
-    horizon = settings.horizon or _default_horizon(forest.record_.sample)
-    try:
-        return forest.absolute_effects(horizon=horizon).to_dict("index"), None
-    except NotEstimable as error:
-        return {}, str(error)
+def _absolute_effects(forest: ModelForest, settings: Settings, measure: Measure) -> dict[str, Any]:
+    """At every horizon, or at an ordinal outcome's usual levels and the main one."""
+    table = forest.absolute_effects(measure.horizon and [measure.horizon, *settings.more_horizons])
+    if measure.name not in table.index:
+        table = pd.concat([table, forest.absolute_effects(at_least=measure.at_least)])
+    return rows_of(table)
 
 
-def _default_horizon(sample: Sample) -> float | None:
-    """A round time to which a fifth of each arm is followed. The library's is one patient's."""
-    if not (sample.outcome.is_time and sample.outcome.is_plainly_observed):
-        return None
-    arms = [sample.outcome.values[sample.treated == arm] for arm in (0, 1)]
-    times = [rounded(np.quantile(t, 0.8, method="lower"), t, down=True) for t in arms]
-    return min(times) or None
+def _curves(forest: ModelForest, cohort: Cohort, horizon: float) -> Rows:
+    last = max(horizon, default_horizon(forest.record_.sample))
+    times = describe.curve_times(cohort.y, cohort.treatment, last, Disclosure())
+    return rows_of(forest.survival_curves(times)) if times.size > 1 else {}
 
 
 def _support(forest: ModelForest, cohort: Cohort) -> Support:
     overlap, effects = forest.overlap_, {}
     if not overlap.supported.all():
-        effects = _by_group(forest, cohort, pd.Series(np.where(overlap.supported, "yes", "no")))
+        has_overlap = pd.Series(np.where(overlap.supported, "yes", "no"))
+        effects = groups.by_group(forest, cohort, has_overlap)
     return Support(overlap.gaps, overlap.n_extreme, overlap.propensity_range, effects.get("yes"))
-
-
-def _subgroups(forest: ModelForest, cohort: Cohort, name: str) -> Subgroups:
-    column = cohort.X[name]
-    cuts = describe.cut_points(column, 3) if describe.is_continuous(column) else []
-    return Subgroups(cuts, _by_group(forest, cohort, describe.subgroups(column, cuts)))
-
-
-def _by_group(forest: ModelForest, cohort: Cohort, groups: pd.Series) -> dict[str, Effect]:
-    """Effects for the groups with enough rows in each arm, in the groups' own order."""
-    sizes = pd.crosstab(groups.array, cohort.treatment).min(axis=1)
-    effects = forest.subgroup_effects(groups.astype(str).to_numpy()).to_dict("index")
-    return {group: effects[group] for group in sizes.index[sizes >= describe.MIN_SUBGROUP_ARM]}

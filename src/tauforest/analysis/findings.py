@@ -3,9 +3,16 @@
 Counts and the ends of overlap are exact here, so findings are not for showing as they are.
 """
 
-from dataclasses import dataclass
-from typing import NotRequired, TypedDict, cast
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from tauforest.analysis.labels import Labels
 from tauforest.families.scales import EffectScale
 from tauforest.inference.estimate import Estimate
 from tauforest.inputs.overlap import Gap
@@ -35,11 +42,34 @@ class AbsoluteEffect(TypedDict):
     lower: float
     upper: float
     p_value: float
+    # The number needed to treat, for a probability.
+    nnt: NotRequired[float]
+    nnt_lower: NotRequired[float]
+    nnt_upper: NotRequired[float]
+
+
+#: A table of the library's, as a row of numbers by column name for each entry of its index.
+Rows = dict[str, dict[str, float]]
 
 
 def effect_of(estimate: Estimate) -> Effect:
     """An estimate's numbers."""
     return cast(Effect, estimate.row() | {"penalised": estimate.penalised})
+
+
+def rows_of(table: pd.DataFrame) -> dict[str, Any]:
+    """A table as `Rows`."""
+    return {str(label): row for label, row in table.to_dict("index").items()}
+
+
+def equality_p_value(effects: Iterable[Effect]) -> float:
+    """Cochran's test that independent estimates are of one value. NaN without two errors."""
+    pairs = [(effect["estimate"], effect["se"]) for effect in effects if effect["se"] > 0]
+    if len(pairs) < 2:
+        return math.nan
+    tau, se = np.array(pairs).T
+    spread = np.sum(((tau - np.average(tau, weights=se**-2)) / se) ** 2)
+    return float(stats.chi2.sf(spread, len(pairs) - 1))
 
 
 @dataclass(frozen=True)
@@ -53,11 +83,45 @@ class Support:
 
 
 @dataclass(frozen=True)
-class Subgroups:
-    """The effects in the groups of `describe.subgroups` that have enough rows in each arm."""
+class Groups:
+    """Effects on both scales by group, each scale with a test that all groups' are equal."""
 
-    cuts: list[float]  # of a continuous covariate
     effects: dict[str, Effect]
+    absolute: Rows = field(default_factory=dict)  # of `absolute_effects(by=...)`, if there are any
+    p_value: float = math.nan
+    absolute_p_value: float = math.nan
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subgroups(Groups):
+    """The groups of `describe.subgroups` that have enough rows in each arm."""
+
+    cuts: list[float]  # of a numeric covariate
+    #: Why the covariate is shown: the user named it, it matters for the prognosis or the choice
+    #: of treatment, or the forest found the effect to differ along it.
+    chosen_by: Literal["user", "strength", "forest"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A `TreatmentRule`."""
+
+    sentences: list[str]
+    is_selective: bool
+    share_treated: float
+    value: Rows
+    tree_value: Rows
+
+
+@dataclass(frozen=True)
+class Targeting:
+    """A `Ranking`."""
+
+    autoc: Effect
+    qini: Effect
+    calibration_slope: Effect
+    curve: Rows  # by share
+    groups: Rows
 
 
 @dataclass(frozen=True)
@@ -167,6 +231,14 @@ class Findings:
     quarters: list[Effect]  # by the predicted tau, lowest first
     importance: dict[str, float]  # by covariate, highest first
     subgroups: dict[str, Subgroups]  # by covariate
-    subgroups_picked_by_the_data: bool
     checks: ModelChecks
     diagnostics: dict[str, int]
+    labels: Labels = field(default_factory=Labels)
+    # The rest is on the absolute scale. A folder from release 0.1 has only the measure.
+    measure: str | None = None  # the one that all but `absolute` concern, such as "risk"
+    curves: Rows = field(default_factory=dict)  # of `survival_curves`, by time
+    risk_groups: Groups | None = None
+    targeting: Targeting | None = None
+    rule: Rule | None = None
+    why_no_rule: str | None = None
+    sensitivity: Rows = field(default_factory=dict)  # by covariate

@@ -3,21 +3,29 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from tauforest.errors import DataWarning, FitWarning, InputError
 from tauforest.forest import ModelForest
+from tauforest.inference.missing import stand_ins, weighted_for_gaps
 from tauforest.loading import load
 from tauforest.tables.cohort import Cohort
-from tauforest.tables.settings import Settings
+from tauforest.tables.settings import OUTCOME_ROLES, Settings
 
 
 def fit_forest(cohort: Cohort, settings: Settings, n_threads: int = 1) -> ModelForest:
     """The default forest with its own nuisances: what `ModelForest.fit` gives for these rows."""
-    sample = cohort.sample(settings.family, settings.link)
-    return _unfitted(settings, n_threads).fit_sample(sample, settings.propensity)
+    forest, flags = _unfitted(settings, n_threads), cohort.observed.astype(float)
+    if flags.all():
+        return forest.fit_sample(cohort.sample(settings.family, settings.link), settings.propensity)
+    rows = cohort.population.used
+    outcomes = rows.filter([*OUTCOME_ROLES, "exposure"]).iloc[stand_ins(flags)].set_axis(rows.index)
+    everyone = replace(cohort, rows=rows.assign(**outcomes)).sample(settings.family, settings.link)
+    sample, missing = weighted_for_gaps(everyone, flags, settings.seed, n_threads)
+    return forest.fit_sample(sample, settings.propensity, missing=missing)
 
 
 def compared_effects(cohort: Cohort, settings: Settings, n_threads: int = 1) -> pd.DataFrame:

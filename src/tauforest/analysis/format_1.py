@@ -16,6 +16,7 @@ from tauforest.analysis.findings import (
     Subgroups,
     Support,
     ThresholdsCheck,
+    equality_p_value,
 )
 from tauforest.analysis.model_checks import calibration
 from tauforest.analysis.nuisances import Nuisances
@@ -40,6 +41,8 @@ def findings(
     stored = {} if cohort.about.has_competing_events else summary["absolute_effects"]
     absolute = {name: cast(AbsoluteEffect, _numbers(row)) for name, row in stored.items()}
     e_value = summary["e_value"]
+    chosen_by = "user" if settings.subgroups else "strength"  # or all, if they were few
+    chosen_by = "forest" if summary["subgroups"]["picked_by_the_data"] else chosen_by
     return Findings(
         scale=scale,
         average=_effect(summary["average_effect"]),
@@ -59,12 +62,12 @@ def findings(
         quarters=[_effect(row) for row in summary["benefit_groups"].values()][:: scale.sign],
         importance=summary["importance"],
         subgroups={
-            name: _subgroups(rows, describe.is_continuous(cohort.X[name]))
+            name: _subgroups(rows, describe.is_continuous(cohort.X[name]), chosen_by)
             for name, rows in summary["subgroups"]["effects"].items()
         },
-        subgroups_picked_by_the_data=summary["subgroups"]["picked_by_the_data"],
         checks=_checks(summary["model_checks"], cohort, settings, nuisances),
         diagnostics=summary["diagnostics"],
+        measure=list(absolute)[(len(absolute) - 1) // 2] if absolute else None,
     )
 
 
@@ -78,16 +81,17 @@ def _effect(row: dict[str, Any]) -> Effect:
     return cast(Effect, numbers)
 
 
-def _subgroups(rows: dict[str, Any], is_continuous: bool) -> Subgroups:
+def _subgroups(rows: dict[str, Any], is_continuous: bool, chosen_by: Any) -> Subgroups:
     """The cut points were stored in labels such as "over 53, up to 73"."""
-    if not is_continuous:
-        return Subgroups([], {label: _effect(row) for label, row in rows.items()})
-    cuts = sorted({float(text) for label in rows for text in _NUMBER.findall(label)})
-    effects = {
-        _NUMBER.sub(lambda found: describe.cut_text(float(found[0])), label): _effect(row)
-        for label, row in rows.items()
-    }
-    return Subgroups(cuts, effects)
+    effects, cuts = {label: _effect(row) for label, row in rows.items()}, []
+    if is_continuous:
+        cuts = sorted({float(text) for label in rows for text in _NUMBER.findall(label)})
+        effects = {
+            _NUMBER.sub(lambda found: describe.cut_text(float(found[0])), label): effect
+            for label, effect in effects.items()
+        }
+    p_value = equality_p_value(effects.values())
+    return Subgroups(effects, p_value=p_value, cuts=cuts, chosen_by=chosen_by)
 
 
 def _checks(

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import Disclosure, rounded
@@ -22,6 +21,7 @@ from tauforest.analysis.findings import (
     ShapeCheck,
     ThresholdsCheck,
     effect_of,
+    equality_p_value,
 )
 from tauforest.analysis.nuisances import Nuisances
 from tauforest.checks import Floats
@@ -70,6 +70,9 @@ def model_checks(
     differences between patients would otherwise pass for a change over time.
     """
     family = get_family(settings.family, settings.link)
+    if not cohort.observed.all():  # the rows in use also stand for those without an outcome
+        weights = describe.sampling_weights(cohort) / nuisances.chance_of_outcome
+        cohort = replace(cohort, rows=cohort.used.assign(weights=weights))
     if family.has_intercept:
         return ModelChecks(calibration=calibration(cohort, family, nuisances))
     contrast = cohort.treatment - nuisances.propensity
@@ -119,10 +122,7 @@ class _Refit:
                 periods.append(Period(max(start, 0), stop, effect))
         if len(periods) < 2:
             return None
-        tau = np.array([period.effect["estimate"] for period in periods])
-        se = np.array([period.effect["se"] for period in periods])
-        spread = np.sum(((tau - np.average(tau, weights=se**-2)) / se) ** 2)
-        return HazardsCheck(periods, float(stats.chi2.sf(spread, len(periods) - 1)))
+        return HazardsCheck(periods, equality_p_value(period.effect for period in periods))
 
     def by_threshold(self) -> ThresholdsCheck | None:
         y = self.cohort.y

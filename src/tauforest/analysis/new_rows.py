@@ -1,27 +1,38 @@
 """A saved model's effects for the rows of a new table."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tauforest.analysis.effects import with_ratios
+from tauforest.analysis.effects import absolute_columns, with_ratios
+from tauforest.analysis.labels import Labels
+from tauforest.analysis.questions import find_rule, main_measure
+from tauforest.errors import NotEstimable
 from tauforest.forest import ModelForest
+from tauforest.inference.measures import Measure
 from tauforest.storage.records import TableOrigin
-from tauforest.tables import labels
 from tauforest.tables.cohort import Cohort
-from tauforest.tables.new_rows import read_new_rows
-from tauforest.tables.settings import Settings
-from tauforest.tables.table import Table
+from tauforest.tables.settings import Label, Settings, Step
 
 
-def table_origin(cohort: Cohort, settings: Settings) -> TableOrigin:
-    """What `tauforest predict` needs to read new rows as the cohort's were read."""
-    numeric = cohort.X.select_dtypes("number")
+def table_origin(
+    cohort: Cohort, settings: Settings, labels: Labels, measure: Measure | None
+) -> TableOrigin:
+    """What a model file keeps of its analysis. That names no file."""
+    numeric = cohort.population.X.select_dtypes("number")
+    kept: dict[str, Any] = settings.read_by(Step.FINDINGS) | {"file": "", "labels": None}
+    kept.pop("compare", None)
+    if measure is not None:
+        kept |= {"horizon": measure.horizon, "at_least": measure.at_least}
     return TableOrigin(
         missing=list(settings.missing),
         comparison=f"{cohort.about.treated} versus {cohort.about.control}",
         ranges={name: [values.min(), values.max()] for name, values in numeric.items()},
+        settings=kept,
+        labels=asdict(labels),
+        has_competing_events=cohort.about.has_competing_events,
     )
 
 
@@ -31,20 +42,44 @@ def origin_of(forest: Any) -> TableOrigin:
     return origin or TableOrigin([], "treated versus control", {})
 
 
-def new_effects(
-    forest: Any, table: Table, missing: list[str], id_column: str | None, as_is: list[str]
-) -> pd.DataFrame:
-    """A ModelForest's or PredMOB's effects for a new table, which is read as in training."""
-    trained, has_intervals = origin_of(forest), isinstance(forest, ModelForest)
-    fitted = forest.record_.sample if has_intervals else forest.encoding_
-    X = read_new_rows(table, fitted, [*trained.missing, *missing], id_column, as_is)
+def new_effects(forest: Any, X: pd.DataFrame) -> pd.DataFrame:
+    """A ModelForest's or PredMOB's tau for new rows, with marks on unusual ones."""
+    has_intervals = isinstance(forest, ModelForest)
     lower, upper = forest.predict_interval(X) if has_intervals else np.full((2, len(X)), np.nan)
     effects = with_ratios(forest, forest.predict(X), lower, upper, X.index)
-    beyond = pd.Series("", X.index)
-    for name, (low, high) in trained.ranges.items():
-        beyond[(X[name] < low) | (X[name] > high)] += f"{name}; "
-    effects["beyond_training_range"] = beyond.str.removesuffix("; ")
+    effects["beyond_training_range"] = beyond_training_range(forest, X)
     effects["missing_covariates"] = X.isna().sum(axis=1)
-    if id_column:
-        effects["id"] = labels.as_typed(table.frame[id_column])
     return effects
+
+
+def beyond_training_range(forest: Any, X: pd.DataFrame) -> pd.Series:
+    """For each row, the covariates in which it lies beyond all training rows."""
+    beyond = pd.Series("", X.index)
+    for name, (low, high) in origin_of(forest).ranges.items():
+        beyond[(X[name] < low) | (X[name] > high)] += f"{name}; "
+    return beyond.str.removesuffix("; ")
+
+
+def new_differences(
+    forest: Any, X: pd.DataFrame, horizon: float | None, at_least: Label | None
+) -> pd.DataFrame:
+    """The columns on the absolute scale, by default that of the model's analysis.
+
+    Raises NotEstimable if the model has no such scale.
+    """
+    trained = origin_of(forest)
+    if not isinstance(forest, ModelForest):
+        raise NotEstimable("predMOB does not model the outcome itself")
+    if trained.has_competing_events:
+        raise NotEstimable("the model takes competing events for censoring")
+    stored, sample = trained.settings, forest.record_.sample
+    usual = main_measure(sample, *map(stored.get, ("horizon", "at_least", "time_unit")))
+    measure = main_measure(
+        sample,
+        usual.horizon if horizon is None else horizon,
+        usual.at_least if at_least is None else at_least,
+        None,
+    )
+    differences = forest.predict_difference(X, measure.horizon, at_least=measure.at_least)
+    rule = find_rule(forest, Settings(**stored), usual) if trained.has_rule else None
+    return absolute_columns(differences, rule, X)

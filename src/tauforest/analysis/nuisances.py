@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tauforest.checks import Floats, Integers
+from tauforest.checks import Flags, Floats, Integers
 from tauforest.files import replacing
 from tauforest.forest import ModelForest
 
@@ -17,13 +17,16 @@ class Nuisances:
 
     propensity: Floats  # (n,)
     arms: Floats  # (n, 2): eta0 and eta1
+    chance_of_outcome: Floats | float = 1.0  # (n,): that a row like this has an outcome
 
     @classmethod
-    def of(cls, forest: ModelForest) -> Self:
-        """Those that a forest of the default method has fitted."""
+    def of(cls, forest: ModelForest, observed: Flags) -> Self:
+        """Those of a forest of the default method, for the training rows that `observed` flags."""
         record = forest.record_
         assert record.propensity is not None and record.eta_by_arm is not None
-        return cls(record.propensity, record.eta_by_arm * record.sample.outcome.y_scale)
+        arms = record.eta_by_arm[observed] * record.sample.outcome.y_scale
+        chance = 1.0 if record.missing is None else record.missing.chance[observed]
+        return cls(record.propensity[observed], arms, chance)
 
     @property
     def offset(self) -> Floats:
@@ -37,7 +40,7 @@ class Nuisances:
     def save(self, path: str | Path) -> None:
         """Write an .npz file."""
         with replacing(path) as file:
-            np.savez(file, propensity=self.propensity, arms=self.arms)
+            np.savez(file, **vars(self))
 
     @classmethod
     def load(cls, path: str | Path) -> Self:

@@ -12,8 +12,9 @@ FINDINGS = "steps/findings.json"
 MODEL = "model.tauforest"
 EFFECTS = "effects.csv"
 FIGURES = "figures"
+TABLES = "tables"
 SUMMARY = "summary.json"
 REPORT = "report.html"
 
 #: All that the steps write. The report comes last, so that it is never there without the rest.
-RESULTS = (STEPS, FIGURES, MODEL, EFFECTS, SUMMARY, REPORT)
+RESULTS = (STEPS, FIGURES, TABLES, MODEL, EFFECTS, SUMMARY, REPORT)

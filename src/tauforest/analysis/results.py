@@ -9,8 +9,10 @@ import pandas as pd
 
 from tauforest.analysis import format_1, json_files, paths
 from tauforest.analysis.disclosure import Disclosure
-from tauforest.analysis.findings import Findings
+from tauforest.analysis.effects import DIFFERENCES
+from tauforest.analysis.findings import Findings, Support
 from tauforest.analysis.forests import load_forest
+from tauforest.analysis.labels import Labels
 from tauforest.analysis.markers import Markers
 from tauforest.analysis.nuisances import Nuisances
 from tauforest.checks import Flags, Floats
@@ -22,35 +24,55 @@ from tauforest.tables.settings import Settings
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Results:
-    """The results of one analysis. They hold patient-level data; n is the number of rows in use.
+class Analysed:
+    """What an analysis and a validation both know of their cohort, which has n rows in use.
+
+    Attributes
+    ----------
+    settings : Settings
+    cohort : Cohort
+        The checked table, with the arms and the event named as the settings say.
+    labels : Labels
+    support : Support
+        Where the arms overlap.
+    supported : ndarray of shape (n,)
+        Which rows have overlap.
+    """
+
+    settings: Settings
+    cohort: Cohort
+    labels: Labels
+    support: Support
+    supported: Flags
+
+    @property
+    def disclosure(self) -> Disclosure:
+        """The rules under which its counts may be shown."""
+        return Disclosure(self.settings.exact_counts)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Results(Analysed):
+    """The results of one analysis. They hold patient-level data.
 
     Attributes
     ----------
     folder : Path
-    settings : Settings
-    cohort : Cohort
-        The checked table, with the arms and the event named as the settings say.
     findings : Findings
         The estimates and checks, with exact counts.
     markers : Markers
-    propensity : ndarray of shape (n,)
-    effects : Series of n values
-        Each row's out-of-bag tau, indexed by its row in the table.
-    supported : ndarray of shape (n,)
-        Which rows have overlap.
+    nuisances : Nuisances
+    patients : DataFrame with n rows
+        The estimates in effects.csv, indexed by their row in the table.
     compared : DataFrame with n rows
-        As `effects`, with a column for each method in `settings.compare`.
+        Out-of-bag tau, with a column for each method in `settings.compare`.
     """
 
     folder: Path
-    settings: Settings
-    cohort: Cohort
     findings: Findings
     markers: Markers
-    propensity: Floats
-    effects: pd.Series
-    supported: Flags
+    nuisances: Nuisances
+    patients: pd.DataFrame
     compared: pd.DataFrame
 
     @classmethod
@@ -73,25 +95,34 @@ class Results:
             findings = format_1.findings(_summary(folder), cohort, settings, nuisances, overlap)
 
         def used_rows(name: str, columns: list[str]) -> pd.DataFrame:
-            table = pd.read_csv(
-                folder / name,
-                index_col="row",
-                usecols=["row", *columns],
-            )
-            return table.loc[cohort.used.index, columns]
+            table = pd.read_csv(folder / name, usecols=lambda column: column in ["row", *columns])
+            return table.set_index("row").loc[cohort.used.index]
 
-        effects = used_rows(paths.EFFECTS, ["effect", "overlap"])
+        patients = used_rows(paths.EFFECTS, ["effect", "lower", "upper", "overlap", *DIFFERENCES])
+        compared = used_rows(paths.COMPARED, settings.compare) if settings.compare else None
         return cls(
-            folder,
-            settings,
-            cohort,
-            findings,
-            json_files.load(Markers, folder / paths.MARKERS),
-            nuisances.propensity,
-            effects["effect"],
-            effects["overlap"].to_numpy() == "yes",
-            used_rows(paths.COMPARED, settings.compare) if settings.compare else pd.DataFrame(),
+            settings=settings,
+            cohort=cohort,
+            labels=findings.labels,
+            support=findings.support,
+            supported=patients["overlap"].to_numpy() == "yes",
+            folder=folder,
+            findings=findings,
+            markers=json_files.load(Markers, folder / paths.MARKERS),
+            nuisances=nuisances,
+            patients=patients,
+            compared=pd.DataFrame() if compared is None else compared,
         )
+
+    @property
+    def effects(self) -> pd.Series:
+        """Each row's out-of-bag tau."""
+        return self.patients["effect"]
+
+    @property
+    def propensity(self) -> Floats:
+        """(n,): each row's cross-fitted chance of treatment."""
+        return self.nuisances.propensity
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -107,11 +138,6 @@ class Results:
     def scale(self) -> EffectScale:
         """What tau means."""
         return self.findings.scale
-
-    @property
-    def disclosure(self) -> Disclosure:
-        """The rules under which its counts may be shown."""
-        return Disclosure(self.settings.exact_counts)
 
     def __repr__(self) -> str:
         return f"Results.load({str(self.folder)!r})"

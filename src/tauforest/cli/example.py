@@ -1,15 +1,20 @@
-"""`tauforest example`: a copy of the shipped table."""
+"""`tauforest example`: a copy of a shipped table."""
 
 from importlib.resources import files
 from pathlib import Path
 
 from tauforest.errors import InputError
 
+_SOURCES = {
+    "rotterdam": "the Rotterdam tumour bank's data",
+    "gbsg": "the German Breast Cancer Study Group's data",
+}
 
-def run(out: Path) -> None:
+
+def run(out: Path, data: str = "rotterdam") -> None:
     """Write the table to `out`, unless another file is there."""
-    content = files("tauforest").joinpath("data/rotterdam.csv").read_bytes()
+    content = files("tauforest").joinpath(f"data/{data}.csv").read_bytes()
     if out.exists() and out.read_bytes() != content:
         raise InputError(f"{out} exists already. Choose another name.")
     out.write_bytes(content)
-    print(f"Wrote {out}: the Rotterdam tumour bank's data, from R's survival package (LGPL-2+).")
+    print(f"Wrote {out}: {_SOURCES[data]}, from R's survival package (LGPL-2+).")

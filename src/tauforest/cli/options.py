@@ -14,6 +14,12 @@ EXAMPLE = """example:
   tauforest analyze registry.csv --treatment drug --family cox --time days --event died --out drug
 
 Lists are separated by commas. Quote an item that has one: --levels 'none,"mild, brief",severe'."""
+INHERITED = """Columns, the horizon, --better and the names are by default those of the model's
+analysis. --where, --propensity and the file's format are not."""
+# The settings that only make sense while a model is fitted.
+_OF_THE_FIT = {"file", "family", "link", "covariates", "exclude", "factors", "max_missing", "trees"}
+_OF_THE_FIT |= {"adjust_for_cluster", "seed", "compare", "subgroups", "cuts", "more_horizons"}
+_OF_THE_FIT |= {"baseline", "id"}
 
 
 def parser() -> argparse.ArgumentParser:
@@ -37,9 +43,11 @@ def parser() -> argparse.ArgumentParser:
 
     _analyze(command("analyze", "Analyse a table and write a report.", epilog=EXAMPLE))
     _predict(command("predict", "Estimate effects for new rows with a saved model."))
+    _validate(command("validate", "Judge a saved model in a second cohort.", epilog=INHERITED))
     command("reproduce", "Run the papers' studies in this folder. Takes Snakemake's options.")
-    example = command("example", "Write the Rotterdam breast cancer table, to try things on.")
+    example = command("example", "Write a public breast cancer table, to try things on.")
     example.add_argument("out", type=Path, metavar="FILE", help="the CSV file to write")
+    example.add_argument("--data", choices=["rotterdam", "gbsg"], help="default: rotterdam")
     return top
 
 
@@ -53,12 +61,14 @@ def _cores(text: str) -> int:
     return cpu_count() if text == "all" else int(text)
 
 
-def _add_settings(command: argparse.ArgumentParser, names: list[str]) -> None:
+def _add_settings(
+    command: argparse.ArgumentParser, names: list[str], requires: bool = False
+) -> None:
     """An option for each of these settings. Values stay text: `Settings` reads and checks them."""
     groups = {group: command.add_argument_group(group.value) for group in Group}
     for name in names:
         key, field = KEYS[name], Settings.model_fields[name]
-        how: dict[str, Any] = {"metavar": key.metavar, "required": field.is_required()}
+        how: dict[str, Any] = {"metavar": key.metavar, "required": requires and field.is_required()}
         if key.metavar is None:
             how = {"action": "store_true"}
         elif key.metavar == "A,B":
@@ -83,7 +93,9 @@ def _predict(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help="the CSV file to write"
     )
-    _add_settings(command, ["id", "missing", "as_is", "sheet", "encoding", "decimal"])
+    _add_settings(
+        command, ["id", "missing", "as_is", "sheet", "encoding", "decimal", "horizon", "at_least"]
+    )
 
 
 def _analyze(command: argparse.ArgumentParser) -> None:
@@ -91,4 +103,13 @@ def _analyze(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier run's"
     )
-    _add_settings(command, [name for name in KEYS if name != "file"])
+    _add_settings(command, [name for name in KEYS if name != "file"], requires=True)
+
+
+def _validate(command: argparse.ArgumentParser) -> None:
+    command.add_argument("model", type=Path, metavar="MODEL", help="a model.tauforest file")
+    command.add_argument("file", type=Path, metavar="FILE", help="the second cohort's table")
+    command.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier run's"
+    )
+    _add_settings(command, [name for name in KEYS if name not in _OF_THE_FIT])

@@ -4,9 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from tauforest.analysis.effects import write_effects
-from tauforest.analysis.new_rows import new_effects, origin_of
-from tauforest.errors import InputError
+from tauforest.analysis.new_rows import new_differences, new_effects, origin_of
+from tauforest.errors import InputError, NotEstimable
+from tauforest.forest import ModelForest
 from tauforest.loading import load
+from tauforest.tables.labels import as_typed
+from tauforest.tables.new_rows import read_new_rows
 from tauforest.tables.read import read_table
 
 OUR_HEADER = b"row,effect,lower,upper,"
@@ -20,22 +23,45 @@ def run(
     id: str | None = None,
     missing: list[str] | None = None,
     as_is: list[str] | None = None,
+    horizon: str | None = None,
+    at_least: str | None = None,
     **reading: Any,
 ) -> None:
     """Write the effects for the rows of `file` to `out`. `reading` goes to `read_table`."""
     _check_target(out, file)
     forest = load(model).set_params(n_jobs=cores)
     table = read_table(file, list(forest.feature_names_in_), **reading)
-    effects = new_effects(forest, table, missing or [], id, as_is or [])
+    fitted = forest.record_.sample if isinstance(forest, ModelForest) else forest.encoding_
+    trained = origin_of(forest)
+    vouched = [*trained.settings.get("as_is", []), *(as_is or [])]
+    X = read_new_rows(table, fitted, [*trained.missing, *(missing or [])], id, vouched)
+    effects = new_effects(forest, X)
+    if id:
+        effects["id"] = as_typed(table.frame[id])
+    try:
+        effects = effects.join(new_differences(forest, X, _time(horizon), at_least))
+        absolute = "The columns control, treated and difference are on the scale of "
+        absolute += f"{effects['measure'].iloc[0]}."
+    except NotEstimable as error:
+        absolute = f"There are no absolute differences: {error}."
     out.parent.mkdir(parents=True, exist_ok=True)
     write_effects(effects, out)
 
-    comparison = origin_of(forest).comparison
-    print(*table.notes, f"Wrote {len(effects):,} effects of {comparison} to {out}.", sep="\n")
+    print(
+        *table.notes, f"Wrote {len(effects):,} effects of {trained.comparison} to {out}.", sep="\n"
+    )
     print("An effect above 0 means a higher outcome, or a longer time, with treatment.")
+    print(absolute)
     if (effects["beyond_training_range"] != "").any():
         print("Some rows lie beyond the training rows' range, and are marked.")
     print("For the rows that the model was fitted to, use the out-of-bag effects in effects.csv.")
+
+
+def _time(text: str | None) -> float | None:
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        raise InputError(f"--horizon must be a number, not {text!r}.") from None
 
 
 def _check_target(out: Path, file: Path) -> None:

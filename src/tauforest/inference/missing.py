@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import expit
 
 from tauforest import checks
-from tauforest.checks import Floats
+from tauforest.checks import Floats, Integers
 from tauforest.errors import InputError
 from tauforest.families.censoring import as_columns
 from tauforest.families.registry import read_outcome
@@ -69,8 +69,7 @@ def read_with_gaps(
     if len(y) != n:
         raise InputError(f"y has length {len(y)}, but there are {n} rows")
 
-    source, index = np.arange(n), X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n)
-    source[flags == 0] = np.resize(rows, n - rows.size)
+    source, index = stand_ins(flags), X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n)
     if more.get("exposure") is not None:
         more["exposure"] = checks.column(more["exposure"], "exposure", n).to_numpy()[source]
     more = {name: v.to_numpy() if isinstance(v, pd.Series) else v for name, v in more.items()}
@@ -79,6 +78,20 @@ def read_with_gaps(
     kept = as_frame(X).filter(everyone.encoding.names)
     if problems := leaks(kept.iloc[rows], y.iloc[rows], treated[rows]):
         raise InputError("\n".join(problems))
+    return weighted_for_gaps(everyone, flags, seed, n_threads)
+
+
+def stand_ins(flags: Floats) -> Integers:
+    """(n,): the row whose outcome each row takes. That is its own where `flags` is 1."""
+    source, lacking = np.arange(flags.size), flags == 0
+    source[lacking] = np.resize(np.flatnonzero(flags), lacking.sum())
+    return source
+
+
+def weighted_for_gaps(
+    everyone: Sample, flags: Floats, seed: int, n_threads: int
+) -> tuple[Sample, MissingOutcomes]:
+    """Move the weight of the rows with a stand-in, where `flags` is 0, to others like them."""
     missing = MissingOutcomes.fit(everyone, flags, seed, n_threads)
-    weight = checks.weights(everyone.weight * flags / missing.chance, n)
+    weight = checks.weights(everyone.weight * flags / missing.chance, everyone.n)
     return replace(everyone, weight=weight), missing

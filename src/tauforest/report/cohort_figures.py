@@ -9,21 +9,25 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy import ndimage
 
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import MIN_COUNT, Disclosure, blurred, grid
-from tauforest.analysis.findings import CalibrationPoint
-from tauforest.report.fonts import drawable
-from tauforest.report.style import BLUE, GREY, ORANGE, PAGE_WIDTH, styled
+from tauforest.analysis.findings import CalibrationPoint, Rows
+from tauforest.analysis.results import Analysed
+from tauforest.report import outcome
+from tauforest.report.fonts import drawable, wrapped
+from tauforest.report.style import BLUE, COLUMN_WIDTH, GREY, ORANGE, styled
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.table import label_text
 
 
 def add_legend(figure: Figure, handles: list[Any], labels: list[str]) -> None:
     """Above the axes. Labels are passed in, as matplotlib would hide those starting with "_"."""
-    figure.legend(handles, labels, loc="outside upper center", ncols=len(labels))
+    room = int(16 * figure.get_figwidth())  # in letters, of which a handle takes about 7
+    across = max(room // (max(map(len, labels)) + 7), 1)
+    figure.legend(handles, labels, loc="outside upper center", ncols=across)
 
 
 def density(values: np.ndarray, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
@@ -37,44 +41,30 @@ def density(values: np.ndarray, low: float, high: float) -> tuple[np.ndarray, np
     return (edges[:-1] + edges[1:]) / 2, ndimage.gaussian_filter1d(heights, max(bandwidth, 1))
 
 
-def survival_curve(
-    y: pd.DataFrame, weights: np.ndarray, times: np.ndarray, rules: Disclosure
-) -> pd.Series:
-    """Kaplan-Meier survival at those of `times`, from 0, between which no count of events is small.
-
-    The curve ends where few patients are still followed, or where few events are left.
-    """
-    times = times[: max(np.searchsorted(times, np.sort(y["time"])[-MIN_COUNT], "right"), 1)]
-    interval = np.searchsorted(times[1:], y["time"][y["event"] == 1])  # the last is open-ended
-    runs = rules.merged(np.bincount(interval, minlength=times.size))
-    kept = times[[run.stop for run in runs[:-1]]]
-    return pd.Series([1.0, *describe.kaplan_meier(y, weights, kept)], [0.0, *kept])
-
-
 @styled()
-def kaplan_meier_figure(cohort: Cohort, rules: Disclosure, time_unit: str | None = None) -> Figure:
-    """Unadjusted survival by arm on a grid of times, with the numbers at risk."""
-    figure = Figure(figsize=(PAGE_WIDTH, 3.6))
-    axes, counts = figure.subplots(2, sharex=True, height_ratios=[7, 1])
-    weights, times = describe.sampling_weights(cohort), grid(cohort.y["time"], 30, start=0)
-    lines = []
+def kaplan_meier_figure(of: Analysed) -> Figure:
+    """Unadjusted survival by arm at round times, with the numbers at risk."""
+    cohort, rules, figure = of.cohort, of.disclosure, Figure(figsize=(COLUMN_WIDTH, 3))
+    axes, counts = figure.subplots(2, sharex=True, height_ratios=[6, 1])
+    weights, last, lines = describe.sampling_weights(cohort), grid(cohort.y["time"], 30, 0)[-1], []
+    per, label = outcome.time_axis(last, of)
     for rows, _, style in _arms(cohort):
-        curve = survival_curve(cohort.y[rows], weights[rows], times, rules)
-        lines += axes.plot(curve.index, curve, marker=".", **style)
-    last = times[-1]
-    axes.set(xlim=(-0.03 * last, 1.03 * last), ylim=(0, 1.02))
-    axes.set_ylabel("Share without the event")
-    unit = f" ({drawable(time_unit)})" if time_unit else ""
-    axes.set_xlabel(drawable(cohort.about.roles["time"]) + unit)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+        y = cohort.y[rows]
+        end = np.sort(y["time"])[-MIN_COUNT]  # after it, few are still followed
+        times = describe.curve_times(y, np.zeros(len(y), int), end, rules)
+        survival = describe.kaplan_meier(y, weights[rows], times)
+        lines += axes.plot(np.r_[0, times] / per, np.r_[1, survival], marker=".", **style)
+    _survival_axes(axes, last / per, label)
     axes.tick_params(labelbottom=True)
-    ticks = np.array([t for t in axes.get_xticks() if 0 <= t <= last])
-    for line, (rows, _, _) in enumerate(_arms(cohort)):
-        for t, n in zip(ticks, describe.at_risk(cohort.y[rows], ticks), strict=True):
+    ticks = np.array([t for t in axes.get_xticks() if 0 <= t <= last / per])
+    for line, (rows, _, style) in enumerate(_arms(cohort)):
+        for t, n in zip(ticks, describe.at_risk(cohort.y[rows], ticks * per), strict=True):
             shown = replace(rules.rough(n), is_rounded=False)
             counts.text(t, line, str(shown), ha="center", va="center", size=7)
-    counts.set_yticks([0, 1], [drawable(label, 20) for label in _labels(cohort)])
-    counts.set_ylim(1.5, -0.5)
+        counts.plot(
+            -0.11, line, "s", transform=counts.get_yaxis_transform(), clip_on=False, **style
+        )
+    counts.set(ylim=(1.5, -0.5), yticks=[])
     title = "At risk" if rules.exact_counts else "At risk, to the nearest five"
     counts.set_title(title, loc="left", size=7, pad=2)
     counts.spines[:].set_visible(False)
@@ -84,20 +74,44 @@ def kaplan_meier_figure(cohort: Cohort, rules: Disclosure, time_unit: str | None
 
 
 @styled()
-def frequency_figure(cohort: Cohort, rules: Disclosure) -> Figure:
+def adjusted_survival_figure(of: Analysed, curves: Rows) -> Figure:
+    """Both arms' curves with their bands, from `survival_curves`."""
+    table = pd.DataFrame.from_dict(curves, "index").rename(index=float)
+    per, label = outcome.time_axis(table.index[-1], of)
+    figure, times = Figure(figsize=(COLUMN_WIDTH, 2.6)), np.r_[0, table.index] / per
+    axes, lines = figure.subplots(), []
+    for arm, (_, _, style) in zip(("treated", "control"), _arms(of.cohort), strict=True):
+        curve, lower, upper = (np.r_[1, table[arm + end]] for end in ("", "_lower", "_upper"))
+        lines += axes.plot(times, curve, **style)
+        axes.fill_between(times, lower, upper, color=style["color"], alpha=0.18, linewidth=0)
+    _survival_axes(axes, times[-1], label)
+    add_legend(figure, lines, _labels(of.cohort))
+    return figure
+
+
+def _survival_axes(axes: Axes, last: float, label: str) -> None:
+    axes.set(xlim=(-0.03 * last, 1.03 * last), ylim=(0, 1.02))
+    axes.set(xlabel=wrapped(label), ylabel="Share without the event")
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+@styled()
+def frequency_figure(of: Analysed) -> Figure:
     """The share of each arm at each level, or in each range, of an uncensored outcome.
 
     Neighbours with small counts are joined.
     """
-    y, figure = cohort.y, Figure(figsize=(PAGE_WIDTH, 2.6))
+    cohort, rules = of.cohort, of.disclosure
+    y, figure = cohort.y, Figure(figsize=(COLUMN_WIDTH, 2.3))
     axes, bars = figure.subplots(), list[Any]()
-    if y.nunique() <= (30 if y.dtype == "category" else 15):
+    if y.nunique() <= (20 if y.dtype == "category" else 10):
         levels = _joined_levels(cohort, rules)
         names = levels.cat.categories
         for shift, (rows, _, style) in zip((-0.2, 0.2), _arms(cohort), strict=True):
             shares = levels[rows].value_counts(normalize=True, sort=False)
             bars.append(axes.bar(np.arange(len(names)) + shift, shares, 0.38, color=style["color"]))
-        width = max(100 // len(names), 4)
+        width = max(56 // len(names), 3)
         axes.set_xticks(range(len(names)), [drawable(name, width) for name in names])
     else:
         values = _as_numbers(y)
@@ -110,27 +124,32 @@ def frequency_figure(cohort: Cohort, rules: Disclosure) -> Figure:
             shares = [sizes[run].mean() / rows.sum() for run in runs]
             ends = edges[[0, *(run.stop for run in runs)]]
             bars.append(axes.stairs(shares, ends, linewidth=1.2, **style))
-    axes.set(xlabel=drawable(cohort.about.roles["outcome"]), ylabel="Share of the arm")
+    axes.set(
+        xlabel=wrapped(of.labels.with_unit(cohort.about.roles["outcome"])),
+        ylabel="Share of the arm",
+    )
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     add_legend(figure, bars, _labels(cohort))
     return figure
 
 
 @styled()
-def alluvial_figure(cohort: Cohort, rules: Disclosure, baseline: str) -> Figure:
+def alluvial_figure(of: Analysed, baseline: str) -> Figure:
     """How patients moved from a starting score to the ordinal outcome, a panel per arm.
 
     Ribbons are drawn from rough counts, and those with a small count are left out.
     """
-    figure = Figure(figsize=(PAGE_WIDTH, 3.6))
+    cohort, rules, figure = of.cohort, of.disclosure, Figure(figsize=(COLUMN_WIDTH, 5))
     start, end = describe.pooled(cohort.X[baseline]), describe.pooled(cohort.y, most=12)
     if set(start.cat.categories) <= set(end.cat.categories):
         start = start.cat.set_categories(end.cat.categories)
-    for axes, (rows, label, _) in zip(figure.subplots(1, 2), _arms(cohort), strict=True):
+    for axes, (rows, label, _) in zip(figure.subplots(2), _arms(cohort), strict=True):
         sizes = pd.crosstab(start[rows], end[rows]).map(lambda n: rules.rough(n).value or 0)
         sizes = sizes.loc[sizes.any(axis=1), sizes.any(axis=0)]
         _draw_flows(axes, sizes / rows.sum(), start.cat.categories)
-        sides = [drawable(baseline, 22), drawable(cohort.about.roles["outcome"], 22)]
+        sides = [
+            drawable(of.labels.name(name), 22) for name in (baseline, cohort.about.roles["outcome"])
+        ]
         axes.set_xticks([0, 1], sides)
         axes.set(title=label, yticks=[], xlim=(-0.25, 1.25))
         axes.spines[:].set_visible(False)
@@ -141,23 +160,23 @@ def alluvial_figure(cohort: Cohort, rules: Disclosure, baseline: str) -> Figure:
 @styled()
 def propensity_figure(cohort: Cohort, propensity: np.ndarray) -> Figure:
     """Densities of the estimated chance of treatment, by arm."""
-    figure = Figure(figsize=(PAGE_WIDTH, 2.6))
+    figure = Figure(figsize=(COLUMN_WIDTH, 2.3))
     axes, lines = figure.subplots(), []
     for rows, _, style in _arms(cohort):
         x, height = density(propensity[rows], 0, 1)
         lines += axes.plot(x, height, **style)
         axes.fill_between(x, height, color=style["color"], alpha=0.15, linewidth=0)
     axes.set(xlim=(0, 1), ylim=(0, None), ylabel="Density")
-    axes.set_xlabel(f"Estimated chance of {drawable(cohort.about.treated)} (propensity score)")
+    axes.set_xlabel(wrapped(f"Estimated chance of {cohort.about.treated} (propensity score)"))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure, lines, _labels(cohort))
     return figure
 
 
 @styled()
-def calibration_figure(cohort: Cohort, points: list[CalibrationPoint]) -> Figure:
+def calibration_figure(of: Analysed, points: list[CalibrationPoint]) -> Figure:
     """Observed against predicted mean outcomes, by arm. `points` must not be empty."""
-    figure = Figure(figsize=(PAGE_WIDTH, 3))
+    cohort, figure = of.cohort, Figure(figsize=(COLUMN_WIDTH, 2.8))
     axes, marks, table = figure.subplots(), [], pd.DataFrame(points)
     for arm, colour, marker in [(1, BLUE, "o"), (0, ORANGE, "s")]:
         part = table[table["arm"] == arm]
@@ -166,8 +185,8 @@ def calibration_figure(cohort: Cohort, points: list[CalibrationPoint]) -> Figure
         axes.vlines(part["predicted"], part["lower"], part["upper"], color=colour)
     middle = table["predicted"].mean()
     axes.axline((middle, middle), slope=1, color=GREY, linewidth=0.8, linestyle=":")
-    name = drawable(cohort.about.event or cohort.about.roles["outcome"])
-    axes.set(xlabel=f"Predicted mean of {name}", ylabel="Observed mean")
+    name = cohort.about.event or of.labels.with_unit(cohort.about.roles["outcome"])
+    axes.set(xlabel=wrapped(f"Predicted mean of {name}"), ylabel="Observed mean")
     add_legend(figure, marks, _labels(cohort))
     return figure
 

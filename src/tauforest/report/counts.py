@@ -1,5 +1,7 @@
 """A cohort's counts, as they may be shown. Counts of the same kind share one tally."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +9,10 @@ import pandas as pd
 
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import Count, Disclosure, Tally
-from tauforest.analysis.results import Results
+from tauforest.analysis.results import Analysed, Results
 from tauforest.tables.cohort import Cohort
+
+WITHHELD = "*"
 
 
 class ByArm(NamedTuple):
@@ -45,10 +49,14 @@ def in_the_file(cohort: Cohort, rules: Disclosure) -> ByArm:
     return ByArm(*(rest + size.low for rest, size in zip(unused, used(cohort), strict=True)))
 
 
+def levels_of(column: pd.Series) -> pd.Series:
+    """What a table of baseline values counts a covariate by."""
+    return column.isna() if describe.is_continuous(column) else describe.pooled(column)
+
+
 def covariate_tally(results: Results, name: str) -> Tally:
     """The tally behind every count by this covariate: at baseline, and in its subgroups."""
-    column = results.cohort.X[name]
-    groupings = [column.isna() if describe.is_continuous(column) else describe.pooled(column)]
+    groupings = [levels_of(results.cohort.X[name])]
     if name in results.findings.subgroups:
         groupings.append(subgroups(results, name))
     return results.disclosure.tally(*groupings, arms=results.cohort.treatment)
@@ -56,10 +64,37 @@ def covariate_tally(results: Results, name: str) -> Tally:
 
 def subgroups(results: Results, name: str) -> pd.Series:
     """Each row's subgroup by this covariate, labelled as in the findings."""
-    return describe.subgroups(results.cohort.X[name], results.findings.subgroups[name].cuts)
+    column, cuts = results.cohort.population.X[name], results.findings.subgroups[name].cuts
+    return describe.subgroups(column, cuts)[results.cohort.observed]
 
 
-def supported(results: Results) -> Count:
+def by_subgroup(results: Results, name: str) -> dict[str, list[str]]:
+    """For each subgroup, the treated and the controls: as "events / patients", or as patients."""
+    cohort, groups, tally = results.cohort, subgroups(results, name), covariate_tally(results, name)
+    labels = groups.cat.categories
+    cells: dict[str, list[str]] = {label: [] for label in labels}
+    for arm in (cohort.treatment == 1, cohort.treatment == 0):
+        texts = [str(tally(arm & (groups == label))) for label in labels]
+        if (events := cohort.events) is not None:
+            sides = [groups[arm & side].value_counts(sort=False) for side in (events, ~events)]
+            hidden = results.disclosure.withheld(np.column_stack(sides))
+            shown = np.where(hidden, WITHHELD, [f"{n:,}" for n in sides[0]])
+            texts = list(map("{} / {}".format, shown, texts))
+        for label, text in zip(labels, texts, strict=True):
+            cells[label].append(text)
+    return cells
+
+
+def rough_by_arm(row: Mapping[str, float], rules: Disclosure) -> list[str]:
+    """The same for a row of the library's `absolute_effects`, whose counts overlap others."""
+    cells = []
+    for arm in ("treated", "control"):
+        sizes = [int(row[key]) for key in (f"events_{arm}", f"n_{arm}") if key in row]
+        cells.append(" / ".join(str(replace(rules.rough(n), is_rounded=False)) for n in sizes))
+    return cells
+
+
+def supported(results: Analysed) -> Count:
     """The rows with overlap."""
     return results.disclosure.rough(results.supported.sum(), out_of=results.supported.size)
 

@@ -6,6 +6,7 @@ fonts that are installed. Text that none of these can draw gets a tag, which the
 
 import base64
 import hashlib
+import textwrap
 from functools import cache
 from itertools import groupby
 
@@ -27,6 +28,11 @@ def drawable(label: object, width: int = 36) -> str:
     """A user's label, with a tag for what no font has, and cut to leave room for the plot."""
     text = "".join(run if known else _tag(run) for known, run in _runs(str(label)))
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def wrapped(label: str, width: int = 52) -> str:
+    """`drawable`, over at most three lines of this width."""
+    return textwrap.fill(drawable(label, 3 * width), width, max_lines=3, placeholder="…")
 
 
 def tags(text: str) -> dict[str, str]:

@@ -54,9 +54,12 @@ def render(template: str, /, **context: Any) -> str:
     return _TEMPLATES.get_template(template).render(**context)
 
 
-def page(title: str, sections: Sequence[Section], lead: str = "") -> str:
-    """A whole page: the title, a paragraph of plain text, the contents and the sections."""
-    return render("page.html", title=title, lead=lead, sections=sections)
+def page(title: str, sections: Sequence[Section], lead: str = "", opening: str = "") -> str:
+    """A whole page: the title, a paragraph of plain text, the contents and the sections.
+
+    `opening` is trusted markup, which comes before the contents.
+    """
+    return render("page.html", title=title, lead=lead, opening=opening, sections=sections)
 
 
 def versions() -> dict[str, str]:

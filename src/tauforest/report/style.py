@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from tauforest.files import atomic
 from tauforest.report.fonts import font_families
@@ -24,6 +25,7 @@ GREY = "#777777"
 PALETTE = [BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE, YELLOW, GREY]
 
 PAGE_WIDTH = 7.2  # inches: the text width of a journal page
+COLUMN_WIDTH = 3.6  # that of one column. Such a figure can be read on a phone.
 
 RC: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -56,6 +58,14 @@ def styled() -> Iterator[None]:
     """Draw in the shared style without changing the caller's own; use as `@styled()` or `with`."""
     with mpl.rc_context(RC | {"font.family": font_families()}):
         yield
+
+
+def settle_layout(figure: Figure) -> None:
+    """Lay the figure out now. Matplotlib would do it for each file, after a drawing on trial."""
+    with styled():
+        ConstrainedLayoutEngine().execute(figure)
+    with mpl.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+        figure.set_layout_engine(None)
 
 
 @styled()

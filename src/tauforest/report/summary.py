@@ -1,34 +1,33 @@
-"""The findings as they may be shown. summary.json, the page and the figures all draw on this."""
+"""The findings as they may be shown. This is summary.json."""
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tauforest.analysis.disclosure import Count
-from tauforest.analysis.findings import LEVEL
-from tauforest.analysis.results import Results
+from tauforest.analysis.findings import Groups, Rows
+from tauforest.analysis.results import Analysed, Results
 from tauforest.report import counts, overlap, wording
+from tauforest.report.answers import answers, refusal, why_no_absolute
 from tauforest.report.model_checks import worded_checks
 from tauforest.report.reading import effective_sizes
+from tauforest.tables.settings import Step
 
 QUARTERS = ["Lowest quarter", "Second quarter", "Third quarter", "Highest quarter"]
-COMPETING_EVENTS = (
-    "the event column holds competing events, and survival that takes them for censoring would "
-    "overstate the risk of the event"
-)
 
 
 def summarise(results: Results) -> dict[str, Any]:
     """The content of summary.json, with a `Count` wherever a count may be hidden.
 
-    Effects are values of tau, except under `named_effect` and `absolute_effects`.
+    Effects are values of tau, except under `named_effect` and on the absolute scale.
     """
     cohort, findings, rules = results.cohort, results.findings, results.disclosure
     about, scale, used = cohort.about, findings.scale, counts.used(cohort)
-    checks = worded_checks(results)
     summary: dict[str, Any] = {
         "n_used": used.all,
         "average_effect": {**findings.average, "estimand": findings.estimand},
@@ -44,33 +43,35 @@ def summarise(results: Results) -> dict[str, Any]:
         "scale": asdict(scale),
         "named_effect": {"name": scale.name, **wording.on_scale(findings.average, scale)},
         "crude_effect": findings.crude,
-        "absolute_effects": findings.absolute,
+        "absolute_effects": _without_counts(findings.absolute),
         "e_value": findings.e_value,
         "overlap": _overlap(results),
-        "benefit_groups": _quarters(results),
+        "benefit_groups": quarters(results),
         "importance": findings.importance,
         "subgroups": {
-            "picked_by_the_data": findings.subgroups_picked_by_the_data,
+            "picked_by_the_data": any(g.chosen_by == "forest" for g in findings.subgroups.values()),
             "effects": {name: _subgroups(results, name) for name in findings.subgroups},
+            "absolute": {
+                name: _without_counts(g.absolute) for name, g in findings.subgroups.items()
+            },
+            "interaction_p_values": {name: _tests(g) for name, g in findings.subgroups.items()},
         },
-        "model_checks": checks,
+        "model_checks": worded_checks(results),
         "diagnostics": {  # those that end in "_effects" count patients, and the others count fits
             name: rules.rough(n) if name.endswith("_effects") else n
             for name, n in findings.diagnostics.items()
         },
-        "settings": results.settings.in_use() | {"file": about.file_name},
-        "headline": _headline(results),
-        "warnings": _overlap_warnings(results) + [c["verdict"] for c in checks if c["concern"]],
+        "settings": settings_in_use(results),
+        "headline": list(answers(results).values()),
+        "warnings": cautions(results),
     }
     if cohort.weights is not None:
         summary["effective_sample_size"] = effective_sizes(cohort)
     if findings.why_no_heterogeneity_test:
         summary["no_heterogeneity_test"] = refusal(findings.why_no_heterogeneity_test, results)
-    if about.has_competing_events:
-        summary["no_absolute_effects"] = COMPETING_EVENTS
-    elif findings.why_no_absolute:
-        summary["no_absolute_effects"] = refusal(findings.why_no_absolute, results)
-    return summary
+    if why := why_no_absolute(results):
+        summary["no_absolute_effects"] = why
+    return summary | _decisions(results)
 
 
 def summary_json(summary: dict[str, Any]) -> str:
@@ -78,9 +79,23 @@ def summary_json(summary: dict[str, Any]) -> str:
     return json.dumps(_plain(summary), indent=1, allow_nan=False) + "\n"
 
 
-def refusal(message: str, results: Results) -> str:
-    """An estimator's reason for giving no answer, ready to end a sentence."""
-    return results.disclosure.sentence(message).rstrip(".")
+def cautions(results: Results) -> list[str]:
+    """What qualifies the answers: a lack of overlap, and model checks that failed."""
+    warnings, n = overlap.overlap_warnings(results), results.supported.size
+    if results.supported.sum() < n / 2:
+        warnings.append(
+            "Most patients have no counterparts in the other arm, so look for a covariate that was "
+            "recorded after treatment began."
+        )
+    return warnings + [check["verdict"] for check in worded_checks(results) if check["concern"]]
+
+
+def settings_in_use(of: Analysed) -> dict[str, Any]:
+    """With the names of files, and not their paths."""
+    labels = {"labels": Path(of.settings.labels).name} if of.settings.labels else {}
+    # A validation grows no trees, and takes the model's seed.
+    in_use = of.settings.in_use() if isinstance(of, Results) else of.settings.read_by(Step.REPORT)
+    return in_use | {"file": of.cohort.about.file_name} | labels
 
 
 def _overlap(results: Results) -> dict[str, Any]:
@@ -93,14 +108,7 @@ def _overlap(results: Results) -> dict[str, Any]:
     }
 
 
-def _overlap_warnings(results: Results) -> list[str]:
-    sentences = overlap.gap_sentences(results)
-    if len(sentences) > 3:
-        sentences[3:] = ["The report lists more such gaps."]
-    return [" ".join([*sentences, overlap.population(results)])] if sentences else []
-
-
-def _quarters(results: Results) -> dict[str, Any]:
+def quarters(results: Results) -> dict[str, Any]:
     """From the lowest predicted value on the named scale to the highest."""
     effects = results.findings.quarters[:: results.scale.sign]
     quarter = np.repeat(QUARTERS, [effect["n"] for effect in effects])
@@ -119,49 +127,30 @@ def _subgroups(results: Results, name: str) -> dict[str, Any]:
     }
 
 
-def _headline(results: Results) -> list[str]:
-    lines, n = [_overall_sentences(results)], results.supported.size
-    if results.supported.sum() < n / 2:
-        lines.append(
-            f"Only {counts.supported(results)} of the {n:,} patients have counterparts in the "
-            "other arm, so look for a covariate that was recorded after treatment began."
-        )
-    p = results.findings.heterogeneity_p_value
-    if p is None:
-        why = refusal(results.findings.why_no_heterogeneity_test or "", results)
-        lines.append(f"Whether the effect differs between patients could not be tested: {why}.")
-    elif p < LEVEL:
-        lines.append(
-            f"There is evidence that the effect differs between patients ({wording.p_value(p)})."
-        )
-    else:
-        lines.append(
-            "There is no clear evidence that the effect differs between patients "
-            f"({wording.p_value(p)}), so the overall effect is the best guide for each of them."
-        )
-    return lines
+def _decisions(results: Results) -> dict[str, Any]:
+    """The parts on the main absolute scale. Each is null if the analysis has none."""
+    findings = results.findings
+    risk, targeting, rule = findings.risk_groups, findings.targeting, findings.rule
+    return {
+        "measure": findings.measure,
+        "risk_groups": risk and {"groups": _without_counts(risk.absolute), **_tests(risk)},
+        "ranking": targeting and asdict(targeting) | {"groups": _without_counts(targeting.groups)},
+        "rule": rule and asdict(rule) | {"share_treated": round(rule.share_treated, 2)},
+        "sensitivity": findings.sensitivity,
+        "survival_curves": findings.curves,
+    }
 
 
-def _overall_sentences(results: Results) -> str:
-    about, effect, scale = results.cohort.about, results.findings.average, results.scale
-    shown = wording.with_interval(effect, scale)
-    if effect["penalised"]:
-        meaning = "The data set no limit to it, as when an arm has no events: its size means little"
-    elif not wording.has_interval(effect):
-        meaning = f"{wording.NO_INTERVAL}, so even the direction is uncertain"
-    elif effect["lower"] > 0 or effect["upper"] < 0:
-        meaning = (
-            f"On average {wording.shifted(about, effect['estimate'] > 0)} with {about.treated}"
-        )
-        if results.settings.propensity is None:
-            meaning += ", provided that no confounder is missing"
-    else:
-        meaning = "The interval is compatible with no effect, so the direction is uncertain"
-    if wording.has_interval(effect):
-        shown = shown.replace(" (", " (95% interval ")
-    return (
-        f"{about.treated} versus {about.control}: the adjusted {scale.name} is {shown}. {meaning}."
-    )
+def _tests(groups: Groups) -> dict[str, float]:
+    return {"p_value": groups.p_value, "absolute_p_value": groups.absolute_p_value}
+
+
+def _without_counts(rows: Mapping[str, Any]) -> Rows:
+    dropped = ("n_", "events_", "interaction_")
+    return {
+        group: {key: value for key, value in row.items() if not key.startswith(dropped)}
+        for group, row in rows.items()
+    }
 
 
 def _plain(value: Any) -> Any:

@@ -1,8 +1,6 @@
 """`tauforest.analyze`: a table's steps, one after the other, in this process."""
 
 import os
-import textwrap
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,8 @@ import yaml
 
 from tauforest.analysis import paths
 from tauforest.analysis.disclosure import Disclosure
+from tauforest.analysis.labels import Labels
+from tauforest.analysis.questions import check_questions
 from tauforest.analysis.results import Results
 from tauforest.checks import check_integer
 from tauforest.core.jit import cache_folder
@@ -20,10 +20,11 @@ from tauforest.report.reading import reading
 from tauforest.steps import folder
 from tauforest.steps.findings import write_findings
 from tauforest.steps.forest import write_compared, write_forest
+from tauforest.steps.log import Log
 from tauforest.steps.markers import write_markers
 from tauforest.steps.report import write_report
 from tauforest.tables.prepare import prepare
-from tauforest.tables.settings import Settings, Step
+from tauforest.tables.settings import Settings, Step, with_absolute_labels
 from tauforest.threads import thread_count
 
 _STEPS: dict[Callable[[Path, Settings, int], None], str] = {
@@ -72,12 +73,14 @@ def analyze(
         raise InputError("Give the table as the first argument, and not as file=.")
     out = Path(out)
     file = Path(table).absolute() if isinstance(table, str | os.PathLike) else None
-    checked = Settings(file=str(file or ""), **settings)
+    checked = Settings(file=str(file or ""), **with_absolute_labels(settings))
     n_threads = thread_count(-1 if cores is None else check_integer(cores, "cores", 1, 4096))
-    folder.check_folder(out, file)
-    log = _Log(quiet)
+    folder.check_folder(out, file, checked.labels)
+    log = Log(quiet)
 
     cohort = prepare(checked, None if file else table)
+    check_questions(cohort, checked)  # as the findings will, but before the wait
+    Labels.read(cohort, checked.labels)
     log.say(*reading(cohort.named(checked), Disclosure(checked.exact_counts)), "")
     with folder.new_results(out) as new:
         replaces = folder.has_results(out)
@@ -92,33 +95,8 @@ def analyze(
         (new / paths.FOREST).unlink()  # the model holds all of it
         config = {"analyses": {"analysis": checked.read_by(Step.REPORT)}}
         write_text(new / folder.CONFIG, yaml.safe_dump(config, sort_keys=False))
-        (new / folder.LOGS).mkdir()
-        write_text(new / folder.LOGS / "analyze.log", "\n".join(log.lines) + "\n")
+        log.save(new / folder.LOGS / "analyze.log")
 
     results = Results.load(out)
-    summary = results.summary
-    log.say("", *summary["headline"], *(f"Warning: {text}" for text in summary["warnings"]), "")
-    if replaces:
-        log.line(f"The earlier results were moved to {out / folder.PREVIOUS}.")
-    log.line(f"Report: {out / paths.REPORT}")
+    log.finish(results.summary, out, replaces)
     return results
-
-
-class _Log:
-    """Prints lines, unless it is quiet, and keeps them."""
-
-    def __init__(self, quiet: bool) -> None:
-        self.quiet, self.started, self.lines = quiet, time.monotonic(), list[str]()
-
-    def line(self, text: str) -> None:
-        self.lines.append(text)
-        if not self.quiet:
-            print(text, flush=True)
-
-    def say(self, *paragraphs: str) -> None:
-        for text in paragraphs:
-            self.line(textwrap.fill(text, 100, subsequent_indent="  ", break_on_hyphens=False))
-
-    def step(self, words: str) -> None:
-        minutes, seconds = divmod(round(time.monotonic() - self.started), 60)
-        self.line(f"[{minutes}:{seconds:02}] {words}")

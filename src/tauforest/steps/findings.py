@@ -1,13 +1,15 @@
-"""The step that asks the fitted forest for effects, averages, subgroups and checks."""
+"""The step that asks the fitted forest for effects, averages, subgroups, the rule and checks."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from tauforest.analysis import json_files, paths
 from tauforest.analysis.effects import training_effects, write_effects
-from tauforest.analysis.estimates import estimate_findings
+from tauforest.analysis.estimates import AbsoluteScale, estimate_findings
 from tauforest.analysis.forests import left_to_the_report, load_forest
+from tauforest.analysis.labels import Labels
 from tauforest.analysis.new_rows import table_origin
-from tauforest.analysis.nuisances import Nuisances
+from tauforest.analysis.questions import check_questions
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
@@ -19,9 +21,14 @@ def write_findings(folder: Path, settings: Settings, n_threads: int) -> None:
     The model is the forest, with all that was fitted to answer the questions.
     """
     cohort = Cohort.load(folder / paths.COHORT).named(settings)
+    check_questions(cohort, settings)
+    labels = Labels.read(cohort, settings.labels)
     forest = load_forest(folder / paths.FOREST).set_params(n_jobs=n_threads)
-    write_effects(training_effects(forest, cohort), folder / paths.EFFECTS)
-    findings = estimate_findings(forest, cohort, settings, Nuisances.of(forest))
+    scale = AbsoluteScale.of(forest, cohort, settings)
+    effects = training_effects(forest, cohort, scale.differences, scale.scores, scale.rule)
+    write_effects(effects, folder / paths.EFFECTS)
+    findings = estimate_findings(forest, cohort, settings, labels, scale)
     json_files.save(findings, folder / paths.FINDINGS)
-    forest.record_.origin = table_origin(cohort, settings)
+    origin = table_origin(cohort, settings, labels, scale.measure)
+    forest.record_.origin = replace(origin, has_rule=scale.rule is not None)
     forest.save(folder / paths.MODEL)

@@ -1,4 +1,4 @@
-"""The folder that `analyze` writes.
+"""The folder that `analyze` or `validate` writes.
 
 Only a folder with our marker is touched, and there only our own files. A run works in a hidden
 folder inside it, and earlier results stay where they are until that run has succeeded.
@@ -23,8 +23,8 @@ WORK = ".work-"  # starts the name of a run's own folder, which only kill -9 lea
 OWN = (CONFIG, LOGS, *RESULTS)
 
 
-def check_folder(folder: Path, table: Path | None) -> None:
-    """Refuse a folder that is someone else's, or in which a run would replace its input `table`."""
+def check_folder(folder: Path, *inputs: str | Path | None) -> None:
+    """Refuse a folder that is someone else's, or where a run would replace one of its `inputs`."""
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
     if not (folder / MARKER).is_file():
@@ -32,8 +32,9 @@ def check_folder(folder: Path, table: Path | None) -> None:
             f"{folder} exists, and tauforest did not make it. Give --out a new or empty folder."
         )
     replaced = [folder / name for name in (*OWN, PREVIOUS)] + list(folder.glob(f"{WORK}*"))
-    if table and any(table.resolve().is_relative_to(path.resolve()) for path in replaced):
-        raise InputError(f"This run would replace its own input {table}. Choose another --out.")
+    for file in filter(None, inputs):
+        if any(Path(file).resolve().is_relative_to(path.resolve()) for path in replaced):
+            raise InputError(f"This run would replace its own input {file}. Choose another --out.")
 
 
 def has_results(folder: Path) -> bool:

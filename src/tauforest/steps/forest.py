@@ -13,8 +13,9 @@ from tauforest.tables.settings import Settings
 @left_to_the_report()
 def write_forest(folder: Path, settings: Settings, n_threads: int) -> None:
     """From the cohort, steps/forest.tauforest and steps/nuisances.npz."""
-    forest = fit_forest(Cohort.load(folder / paths.COHORT), settings, n_threads)
-    Nuisances.of(forest).save(folder / paths.NUISANCES)
+    cohort = Cohort.load(folder / paths.COHORT)
+    forest = fit_forest(cohort, settings, n_threads)
+    Nuisances.of(forest, cohort.observed).save(folder / paths.NUISANCES)
     forest.save(folder / paths.FOREST)
 
 

@@ -4,7 +4,7 @@ The fields of these records, and of the dataclasses within them, are the format.
 remove one after a release, raise `archive.FORMAT` and add a migration.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -24,11 +24,15 @@ from tauforest.learners.stack import Stack
 
 @dataclass(frozen=True)
 class TableOrigin:
-    """What `tauforest predict` needs to read new rows as the training table was read."""
+    """What `tauforest predict` and `validate` need to treat a new table as the first one was."""
 
     missing: list[Any]  # the user's codes for missing values
     comparison: str  # such as "Drug versus Placebo"
     ranges: dict[str, list[float]]  # each numeric covariate's least and greatest value
+    settings: dict[str, Any] = field(default_factory=dict)  # the analysis's, with its horizon
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)  # `analysis.labels.Labels`
+    has_competing_events: bool = False
+    has_rule: bool = False  # do those settings give a treatment rule?
 
 
 @dataclass(repr=False)  # a displayed estimator must not print its patients

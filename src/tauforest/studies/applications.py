@@ -23,6 +23,7 @@ APPLICATIONS: dict[str, dict[str, Any]] = {
         "where": ["nodes > 0"],
         "covariates": ["year", "age", "meno", "size", "grade", "nodes", "pgr", "er", "chemo"],
         "horizon": 1826,
+        "better": "higher",
         "time_unit": "days",
         **_AS_IN_THE_PAPER,
     },
@@ -39,6 +40,7 @@ APPLICATIONS: dict[str, dict[str, Any]] = {
         "event_name": "death",
         "censor_at": 750,
         "horizon": 365,
+        "better": "higher",
         "time_unit": "days",
         **_AS_IN_THE_PAPER,
     },
@@ -50,6 +52,7 @@ APPLICATIONS: dict[str, dict[str, Any]] = {
         "outcome": "handwriting_6",
         "baseline": "handwriting_0",
         "levels": [0, 1, 2, 3, 4],
+        "better": "higher",
         **_AS_IN_THE_PAPER,
     },
 }

@@ -13,6 +13,7 @@ from tauforest.inputs.screening import AS_IS
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
 
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
+LACKS_OUTCOME = "lacks_outcome"  # a column of `Cohort.rows`, if some lack nothing else
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,19 @@ class Cohort:
     @cached_property
     def used(self) -> pd.DataFrame:
         return self.rows[self.rows["reason"] == ""]
+
+    @cached_property
+    def population(self) -> "Cohort":
+        """The cohort that estimates are for. Its rows in use include those without an outcome."""
+        if LACKS_OUTCOME not in self.rows:
+            return self
+        reason = self.rows["reason"].mask(self.rows[LACKS_OUTCOME], "")
+        return replace(self, rows=self.rows.assign(reason=reason))
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """Which of the `population`'s rows in use have an outcome, and so are in use here too."""
+        return self.population.used.index.isin(self.used.index)
 
     @cached_property
     def X(self) -> pd.DataFrame:

@@ -11,10 +11,10 @@ from tauforest.dag.digest import file_digest
 from tauforest.families.registry import get_family
 from tauforest.inputs.leaks import outcome_columns
 from tauforest.tables import cells, covariates, fitness, indicators, labels, losses, roles
-from tauforest.tables.cohort import COVARIATE, Cohort, Description, outcome_of
+from tauforest.tables.cohort import COVARIATE, LACKS_OUTCOME, Cohort, Description, outcome_of
 from tauforest.tables.draft import Draft
 from tauforest.tables.read import from_frame, read_table
-from tauforest.tables.settings import Settings
+from tauforest.tables.settings import OUTCOME_ROLES, Settings
 from tauforest.tables.table import Table, TableError
 
 
@@ -38,6 +38,11 @@ def prepare(settings: Settings, frame: Any = None) -> Cohort:
         encoding=settings.encoding,
         decimal=settings.decimal,
     )
+    return prepare_table(table, settings)
+
+
+def prepare_table(table: Table, settings: Settings) -> Cohort:
+    """`prepare`, where `settings.file` has been read already."""
     name, digest = Path(settings.file).name, file_digest(settings.file)
     return _Preparation(table, settings).cohort(name, digest)
 
@@ -53,7 +58,7 @@ class _Preparation(Draft):
     def cohort(self, source: str, digest: str) -> Cohort:
         self._select_rows()
         self._read_roles()
-        self._leave_out_incomplete_rows()
+        gaps = self._leave_out_incomplete_rows()
         complete = set(self.settings.roles) - {"start"} <= set(self.rows)
         if complete:
             self._censor()
@@ -62,6 +67,7 @@ class _Preparation(Draft):
             outcome = outcome_columns(outcome_of(self.rows[self.in_use]), self.in_use.sum())
             with self.collecting():
                 covariates.settle_clusters(self, found, list(outcome.values()))
+        self._set_aside(gaps)
         self._add(found)
         if complete:
             cohort = Cohort(self.rows, self._description(source, digest))
@@ -126,18 +132,36 @@ class _Preparation(Draft):
         self.leave_out(start.isna(), f"{name} missing")
         self.table.note(f"Times count from {name!r}; those between two dates are in days.")
 
-    def _leave_out_incomplete_rows(self) -> None:
-        rows = self.rows
+    def _leave_out_incomplete_rows(self) -> dict[str, pd.Series]:
+        """Returns the rows that lack their outcome, by reason. Those stay in for now."""
+        rows, gaps = self.rows, {}
         for role, name in self.roles.items():
-            if role in rows and role not in ("id", "lower", "upper"):
+            if role not in rows or role in ("id", "lower", "upper"):
+                continue
+            if role in (*OUTCOME_ROLES, "exposure"):
+                gaps[f"{name} missing"] = rows[role].isna()
+            else:
                 self.leave_out(rows[role].isna(), f"{name} missing")
         if "lower" in rows and "upper" in rows:
             unknown = rows["lower"].isna() & ~np.isfinite(rows["upper"])
-            self.leave_out(unknown, f"{self.roles['lower']} and {self.roles['upper']} missing")
+            gaps[f"{self.roles['lower']} and {self.roles['upper']} missing"] = unknown
         if "weights" in rows:
             self.leave_out(rows["weights"] == 0, "sampling weight of zero")
         if "outcome" in rows and rows["outcome"].dtype == "category":
             rows["outcome"] = rows["outcome"].where(self.in_use).cat.remove_unused_categories()
+        return gaps
+
+    def _set_aside(self, gaps: dict[str, pd.Series]) -> None:
+        """Leave out the rows without an outcome, now that their covariates have been read."""
+        population = self.in_use.copy()
+        for reason, which in gaps.items():
+            self.leave_out(which, reason)
+        if (lacking := population & ~self.in_use).any():
+            self.rows[LACKS_OUTCOME] = lacking
+            self.table.note(
+                "Rows without an outcome are allowed for by weighting the others. That assumes "
+                "that outcomes are missing at random, given the arm and the covariates."
+            )
 
     def _censor(self) -> None:
         rows, limit = self.rows, self.settings.censor_at

@@ -5,6 +5,7 @@ settings that each step of the workflow depends on are all derived from these de
 """
 
 import difflib
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from tauforest.tables.table import TableError, clean_name, listing
 OUTCOME_ROLES = ("outcome", "time", "event", "lower", "upper", "entry", "cutoff")
 ROLES = ("treatment", *OUTCOME_ROLES, "start", "exposure", "weights", "cluster", "id")
 _CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*")
+_NUMBER = r"\s*-?(?:\d+(?:\.\d*)?|\.\d+)\s*"
+_CUTS = re.compile(rf"(.+)=({_NUMBER}(?:,{_NUMBER}){{0,19}})")
 
 Label = str | bool | int | float  # YAML reads an unquoted yes as True
 
@@ -41,6 +44,7 @@ class Group(Enum):
     ROWS = "rows and covariates"
     FILE = "reading the file"
     MODEL = "the model"
+    DECISION = "benefit, and whom to treat"
     REPORT = "the report"
 
 
@@ -58,7 +62,7 @@ _FAMILY_HELP = ", ".join(f"{name} ({kind.suits})" for name, kind in FAMILIES.ite
 _LINK_HELP = "; ".join(
     f"{name}: {', '.join(kind.links)}" for name, kind in FAMILIES.items() if len(kind.links) > 1
 )
-_QUESTION, _ROWS, _FILE, _MODEL, _REPORT = Group
+_QUESTION, _ROWS, _FILE, _MODEL, _DECISION, _REPORT = Group
 
 
 class Settings(BaseModel):
@@ -114,13 +118,21 @@ class Settings(BaseModel):
     seed: Annotated[int, Key(_MODEL, "N", "default: 0", Step.FOREST)] = 0
     compare: Annotated[list[str], Key(_MODEL, "A,B", "also fit these methods of the paper, such as naive,robinson", Step.COMPARE)] = []
 
+    horizon: Annotated[float | None, Key(_DECISION, "T", "the time for absolute effects; by default a round one", Step.FINDINGS)] = None
+    more_horizons: Annotated[list[float], Key(_DECISION, "A,B", "further times for the overall absolute effect", Step.FINDINGS)] = []
+    at_least: Annotated[Label | None, Key(_DECISION, "LEVEL", "an ordinal outcome's absolute effects concern this level or a higher one", Step.FINDINGS)] = None
+    better: Annotated[Literal["higher", "lower"] | None, Key(_DECISION, "WAY", "higher or lower: which outcome is good. A longer time is higher. Adds the rule", Step.FINDINGS)] = None
+    min_benefit: Annotated[float, Key(_DECISION, "D", "the smallest worthwhile absolute benefit; 2 points are 0.02", Step.FINDINGS)] = 0.0
+    rule_covariates: Annotated[list[str], Key(_DECISION, "A,B", "the covariates that the rule may ask about; default: all", Step.FINDINGS)] = []
+
     title: Annotated[str | None, Key(_REPORT, "TEXT", "the report's heading", Step.REPORT)] = None
     source: Annotated[str | None, Key(_REPORT, "TEXT", "a sentence on where the data come from", Step.REPORT)] = None
     arm_names: Annotated[list[str], Key(_REPORT, "A,B", "what to call the treated arm and the control arm", Step.FINDINGS)] = []
     event_name: Annotated[str | None, Key(_REPORT, "WORD", "what to call the event, such as death", Step.FINDINGS)] = None
     time_unit: Annotated[str | None, Key(_REPORT, "WORD", "such as days", Step.FINDINGS)] = None
-    horizon: Annotated[float | None, Key(_REPORT, "T", "the time for absolute effects", Step.FINDINGS)] = None
-    subgroups: Annotated[list[str], Key(_REPORT, "A,B", "covariates for the subgroup plot, best chosen beforehand")] = []
+    labels: Annotated[str | None, Key(_REPORT, "FILE", "a table of readable names, with the columns column, label and perhaps unit", Step.FINDINGS)] = None
+    subgroups: Annotated[list[str], Key(_REPORT, "A,B", "covariates for the subgroup table, best chosen beforehand")] = []
+    cuts: Annotated[list[str], Key(_REPORT, "COL=A,B", "a subgroup covariate's cut points, as in er=10,100; may be repeated", Step.FINDINGS)] = []
     baseline: Annotated[str | None, Key(_REPORT, "COL", "an ordinal outcome's starting score, for an alluvial plot")] = None
     exact_counts: Annotated[bool, Key(_REPORT, None, "show counts from 1 to 4 too, which may identify patients", Step.REPORT)] = False
     # fmt: on
@@ -142,6 +154,12 @@ class Settings(BaseModel):
         """`where` as (column, operator, value)."""
         matches = filter(None, map(_CONDITION.fullmatch, self.where))
         return [(clean_name(m[1]), m[2], m[3].strip("'\"")) for m in matches]
+
+    @property
+    def cut_points(self) -> dict[str, list[float]]:
+        """`cuts` by column, in rising order."""
+        matches = filter(None, map(_CUTS.fullmatch, self.cuts))
+        return {clean_name(m[1]): sorted(set(map(float, m[2].split(",")))) for m in matches}
 
     def names(self, key: str) -> list[str]:
         """The columns listed under `key`, spelt as the table's header is."""
@@ -173,6 +191,11 @@ class Settings(BaseModel):
             for text in self.where
             if not _CONDITION.fullmatch(text)
         ]
+        problems += [
+            f"The cut points {text!r} should be like 'er=10,100', and at most 20."
+            for text in self.cuts
+            if not _CUTS.fullmatch(text)
+        ]
         two_names = len(self.arm_names) == len(set(self.arm_names)) == 2
         ranges: list[tuple[str, str, bool]] = [
             ("propensity", "between 0 and 1", self.propensity is None or 0 < self.propensity < 1),
@@ -180,6 +203,8 @@ class Settings(BaseModel):
             ("trees", "from 50 to 10,000", 50 <= self.trees <= 10_000),
             ("seed", "from 0 to 2,000,000,000", 0 <= self.seed <= 2_000_000_000),
             ("horizon", "positive", self.horizon is None or self.horizon > 0),
+            ("more_horizons", "positive", all(time > 0 for time in self.more_horizons)),
+            ("min_benefit", "at least 0", self.min_benefit >= 0),
             ("arm_names", "two names, treated first", not self.arm_names or two_names),
             ("censor_at", "positive", self.censor_at is None or self.censor_at > 0),
         ]
@@ -203,10 +228,17 @@ class Settings(BaseModel):
             "censor_at": "time" in given,
             "start": "outcome" not in given,
             "horizon": family.forms != (ONE_COLUMN,),
+            "more_horizons": "outcome" not in given,
+            "at_least": family.is_ordinal,
         }
         for key, fits in applies.items():
             if not fits and getattr(self, key) not in (None, []):
                 yield f"{option(key)} does not apply to this outcome of the {self.family} family."
+        if self.min_benefit >= 1 and ("time" in given or family.is_binary or family.is_ordinal):
+            yield "--min-benefit is a difference in probability here: write 2 points as 0.02."
+        for key in ("min_benefit", "rule_covariates"):
+            if getattr(self, key) and not self.better:
+                yield f"{option(key)} needs --better."
 
     def _model_problems(self) -> Iterator[str]:
         family = FAMILIES[self.family]
@@ -246,6 +278,13 @@ KEYS: dict[str, Key] = {name: field.metadata[0] for name, field in Settings.mode
 def option(key: str) -> str:
     """A key as the command spells it: "censor_at" is "--censor-at"."""
     return "--" + key.replace("_", "-")
+
+
+def with_absolute_labels(values: dict[str, Any]) -> dict[str, Any]:
+    """These settings with the labels' file, a string or a path, as it is found from any folder."""
+    file = values.get("labels")
+    is_path = isinstance(file, str | os.PathLike)
+    return values | {"labels": os.path.abspath(file)} if file and is_path else values
 
 
 def _type_problems(error: ValidationError, values: dict[str, Any]) -> Iterator[str]:

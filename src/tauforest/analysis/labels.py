@@ -1,0 +1,73 @@
+"""Readable names and units for a table's columns and levels."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Self
+
+import pandas as pd
+
+from tauforest.analysis import describe
+from tauforest.errors import InputError
+from tauforest.tables.cohort import Cohort
+from tauforest.tables.read import read_table
+from tauforest.tables.table import clean_name, label_text, listing
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Whatever has no label is shown as the table has it."""
+
+    names: dict[str, str] = field(default_factory=dict)  # by column, or by "column=level"
+    units: dict[str, str] = field(default_factory=dict)  # by column
+
+    @classmethod
+    def read(cls, cohort: Cohort, file: str | None, earlier: Self | None = None) -> Self:
+        """Those that came with the table, then the `earlier` ones, then those in `file`."""
+        names = cohort.about.column_labels | (earlier.names if earlier else {})
+        units = dict(earlier.units) if earlier else {}
+        columns = dict.fromkeys([*cohort.X, *cohort.about.roles.values()])
+        if file:
+            table = _dictionary(file)
+            if table.index.intersection(list(columns)).empty:
+                raise InputError(f"{file} labels none of the columns {listing(columns, 10)}.")
+            names |= table["label"].dropna().to_dict()
+            units |= table["unit"].dropna().to_dict()
+        uses = Counter(names.get(name, name) for name in columns)
+        alike = [name for name in columns if name in names and uses[names[name]] > 1]
+        return cls(names | {name: f"{names[name]} [{name}]" for name in alike}, units)
+
+    def name(self, column: str) -> str:
+        """Such as "Age"."""
+        return self.names.get(column, column)
+
+    def with_unit(self, column: str) -> str:
+        """Such as "Age (years)"."""
+        unit = self.units.get(column)
+        return f"{self.name(column)} ({unit})" if unit else self.name(column)
+
+    def level(self, column: str, level: str) -> str:
+        """Such as "postmenopausal" for the level 1 of meno."""
+        return self.names.get(f"{column}={level}", level)
+
+    def shown(self, column: pd.Series) -> pd.Series:
+        """A covariate as tables show it: under its label, and with rare levels pooled."""
+        name = str(column.name)
+        if not describe.is_continuous(column):
+            column = describe.pooled(column)
+            levels = {level: self.level(name, level) for level in column.cat.categories}
+            kind = pd.CategoricalDtype(list(dict.fromkeys(levels.values())), ordered=True)
+            column = column.astype(object).map(levels).astype(kind)
+        return column.rename(self.with_unit(name))
+
+
+def _dictionary(file: str) -> pd.DataFrame:
+    """The file's labels and units, indexed by column."""
+    frame = read_table(file, ["column", "label", "unit"]).frame.rename(columns=str.lower)
+    if not {"column", "label"} <= set(frame):
+        raise InputError(f"{file} needs a header with column, label and perhaps unit.")
+    frame = frame.reindex(columns=["column", "label", "unit"]).astype(object)
+    frame = frame.map(lambda cell: clean_name(label_text(cell)) or None, na_action="ignore")
+    frame = frame.dropna(subset="column").set_index("column")
+    if frame.index.has_duplicates:
+        raise InputError(f"{file} lists {listing(frame.index[frame.index.duplicated()])} twice.")
+    return frame

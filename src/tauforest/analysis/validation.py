@@ -1,0 +1,158 @@
+"""A saved model against the table of a second cohort."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tauforest.analysis.estimates import rule_findings, targeting_findings
+from tauforest.analysis.findings import Effect, Rows, Rule, Support, Targeting, effect_of, rows_of
+from tauforest.analysis.labels import Labels
+from tauforest.analysis.new_rows import beyond_training_range, origin_of
+from tauforest.analysis.questions import find_rule, main_measure
+from tauforest.analysis.results import Analysed
+from tauforest.checks import Floats
+from tauforest.errors import NotEstimable
+from tauforest.forest import ModelForest
+from tauforest.inference.missing import whole_cohort
+from tauforest.inputs.covariates import GROUPS
+from tauforest.inputs.sample import Sample
+from tauforest.tables.cohort import COVARIATE, Cohort
+from tauforest.tables.new_rows import read_new_rows
+from tauforest.tables.prepare import prepare_table
+from tauforest.tables.read import read_table
+from tauforest.tables.settings import OUTCOME_ROLES, Settings
+from tauforest.tables.table import Table
+
+#: The settings that a second cohort takes from the model's analysis, unless they are given.
+_ALWAYS = ("missing", "censor_at", "horizon", "at_least", "better", "min_benefit")
+_WORDS = ("rule_covariates", "arm_names", "event_name", "time_unit")
+#: These come only with their columns, and those of the last kind only if the table has them.
+_WITH_TREATMENT = ("treatment", "treated")
+_WITH_OUTCOME = (*OUTCOME_ROLES, "exposure", "event_value", "levels")
+_IF_PRESENT = ("start", "weights", "cluster")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Validated(Analysed):
+    """How a model fared in a second cohort. The fields are those of `decisions.Validation`."""
+
+    measure: str
+    effect: Effect
+    calibration_error: Effect
+    risk_slope: Effect
+    risk_error: Effect
+    risk_groups: Rows
+    targeting: Targeting
+    rule: Rule | None  # with its value in this cohort
+    development: pd.DataFrame  # the covariates of the model's own patients
+    development_weights: Floats
+    beyond_range: pd.Series  # for each row in use, the covariates in which it lies beyond those
+
+
+def read_second_cohort(
+    forest: ModelForest, file: Path, given: dict[str, Any]
+) -> tuple[Cohort, Settings]:
+    """The table, with the model's covariates, under the model's settings and the `given` ones."""
+    sample, stored = forest.record_.sample, origin_of(forest).settings
+    reading = {key: given.get(key) for key in ("sheet", "encoding", "decimal")}
+    table = read_table(file, sample.encoding.names, **reading)
+    optional = (GROUPS, sample.cluster_covariate)
+    levels = dict(zip(sample.encoding.names, sample.encoding.levels, strict=True))
+    names = [name for name in levels if name not in optional]
+    model = {"family": sample.outcome.family.name, "link": sample.outcome.family.link}
+    settings = Settings(
+        **_inherited(stored, given, table)
+        | given
+        | model
+        | {"file": str(file), "covariates": names}
+    )
+    # Only the model says whether a covariate holds numbers or labels.
+    as_is = [*settings.as_is, *(name for name in names if levels[name] is None)]
+    factors = [name for name in names if levels[name]]
+    cohort = prepare_table(table, settings.model_copy(update={"as_is": as_is, "factors": factors}))
+    table.frame = table.frame.loc[cohort.population.used.index]
+    X = read_new_rows(table, sample, settings.missing, as_is=settings.names("as_is"))
+    roles = cohort.rows.loc[:, ~cohort.rows.columns.str.startswith(COVARIATE)]
+    rows = roles.join(_as_in_training(X, sample).add_prefix(COVARIATE))
+    is_adjusted = sample.cluster_covariate == cohort.about.roles.get("cluster", "")
+    about = replace(cohort.about, unused_columns={}, adjusts_for_cluster=is_adjusted)
+    return Cohort(rows, about).named(settings), settings
+
+
+def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> Validated:
+    """Judge `forest` in this cohort. Raises NotEstimable if it has no absolute effects."""
+    origin, sample, everyone = origin_of(forest), forest.record_.sample, cohort.population
+    if origin.has_competing_events or cohort.about.has_competing_events:
+        raise NotEstimable(
+            "A model is validated by its absolute effects, and tauforest has none where events "
+            "compete. Count all of them as the event, with --event-value."
+        )
+    labels = Labels.read(cohort, settings.labels, Labels(**origin.labels))
+    measure = main_measure(sample, settings.horizon, settings.at_least, settings.time_unit)
+    rule = find_rule(forest, settings, measure)
+    check = forest.validate(
+        everyone.X,
+        everyone.y,
+        everyone.treatment,
+        measure.horizon,
+        rule=rule,
+        at_least=measure.at_least,
+        sample_weight=everyone.weights,
+        propensity=settings.propensity,
+        groups=everyone.groups,
+        exposure=everyone.exposure,
+        observed=cohort.observed,
+    )
+    overlap, development, found = check.overlap, _training_covariates(sample), None
+    if rule is not None and check.rule_value is not None:
+        treated = rule.predict(everyone.X)[overlap.supported]
+        weights = None if everyone.weights is None else everyone.weights[overlap.supported]
+        rule = replace(rule, value=check.rule_value, tree_value=check.rule_value)
+        found = rule_findings(rule, labels, development)
+        found = replace(found, share_treated=float(np.average(treated, weights=weights)))
+    return Validated(
+        settings=settings,
+        cohort=cohort,
+        labels=labels,
+        support=Support(overlap.gaps, overlap.n_extreme, overlap.propensity_range, None),
+        supported=overlap.supported[cohort.observed],
+        measure=measure.name,
+        effect=effect_of(check.effect),
+        calibration_error=effect_of(check.calibration_error),
+        risk_slope=effect_of(check.risk_slope),
+        risk_error=effect_of(check.risk_error),
+        risk_groups=rows_of(check.risk_groups),
+        targeting=targeting_findings(check),
+        rule=found,
+        development=development,
+        development_weights=whole_cohort(sample, forest.record_.missing).weight,
+        beyond_range=beyond_training_range(forest, cohort.X),
+    )
+
+
+def _inherited(stored: dict[str, Any], given: dict[str, Any], table: Table) -> dict[str, Any]:
+    keys = [*_ALWAYS, *_WORDS, *(key for key in _IF_PRESENT if stored.get(key) in table.frame)]
+    if "treatment" not in given:
+        keys += _WITH_TREATMENT
+    if not given.keys() & {"outcome", "event", "lower"}:
+        keys += _WITH_OUTCOME
+    as_is = [name for name in stored.get("as_is", []) if name in table.frame]
+    return {key: stored[key] for key in keys if key in stored} | {"as_is": as_is}
+
+
+def _as_in_training(X: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+    """Labels as factors with the model's levels."""
+    encoding = sample.encoding
+    columns = zip(encoding.names, encoding.levels, encoding.ordered, strict=True)
+    return X.astype({name: pd.CategoricalDtype(own, order) for name, own, order in columns if own})
+
+
+def _training_covariates(sample: Sample) -> pd.DataFrame:
+    X = pd.DataFrame(sample.x, columns=sample.encoding.names)
+    for name, levels in zip(X, sample.encoding.levels, strict=True):
+        if levels:
+            X[name] = X[name].map(dict(enumerate(levels)))
+    return _as_in_training(X, sample)

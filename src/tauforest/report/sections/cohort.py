@@ -1,0 +1,165 @@
+"""The patients: who was used, for how long they were followed, and how the arms differ."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from tauforest.analysis import describe
+from tauforest.analysis.disclosure import rounded
+from tauforest.analysis.results import Analysed, Results
+from tauforest.report import cohort_figures, counts, outcome, overlap, wording
+from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
+from tauforest.report.comparison import comparison_rows, traits
+from tauforest.report.markers import balance_figure
+from tauforest.report.reading import weights_sentence
+from tauforest.report.style import COLUMN_WIDTH
+from tauforest.tables.table import clean_name, listing
+
+MIN_DESCRIBED = 10  # patients without overlap, before we say what sets them apart
+BASELINE_CAPTION = (
+    "Medians (quartiles), or counts (percent of those with a known value). Quartiles are rounded, "
+    "and rare levels pooled. SMD is the standardised mean difference; beyond 0.1 it matters."
+)
+
+
+def rows(of: Analysed) -> Iterator[Block]:
+    """The rows used and left out, the follow-up, and how the table was read."""
+    cohort, about = of.cohort, of.cohort.about
+    yield _flow_table(of)
+    if of.settings.exact_counts:
+        text = "This report shows exact counts. Check it against your own disclosure rules."
+        yield Text(text, "warning")
+    names = ", ".join(map(of.labels.name, cohort.X))
+    sentences = [f"Adjusted for: {names}. Patients with a missing covariate are kept."]
+    if cohort.groups is not None:
+        sentences.append(
+            f"Intervals allow for dependence within the {len(set(cohort.groups)):,} values of "
+            f"{about.roles['cluster']}, which is {'also' if about.adjusts_for_cluster else 'not'} "
+            "adjusted for as a confounder."
+        )
+    if cohort.weights is not None:
+        sentences += [weights_sentence(cohort), "Estimates are weighted, and counts are not."]
+    yield Text(" ".join(sentences))
+    notes = [f"The column {name} is left out: {why}." for name, why in about.unused_columns.items()]
+    if notes := notes + list(map(of.disclosure.sentence, about.notes)):
+        yield Items(notes)
+
+
+def outcomes(of: Analysed) -> Iterator[Block]:
+    """Figures of the outcome by arm, before any adjustment."""
+    cohort, hides = of.cohort, not of.settings.exact_counts
+    if "time" in cohort.used and "cutoff" not in cohort.used:
+        if not cohort.about.has_competing_events:
+            yield Plot(
+                "kaplan-meier",
+                "Kaplan-Meier estimates at round times, before any adjustment."
+                + " Points are at least five events apart, or none." * hides,
+                partial(cohort_figures.kaplan_meier_figure, of),
+            )
+    elif isinstance(cohort.y, pd.Series) and cohort.events is None:
+        yield Plot(
+            "outcomes",
+            "The share of each arm with each outcome, before any adjustment. The ends take in all "
+            "outcomes beyond them." + " Neighbours with few patients are joined." * hides,
+            partial(cohort_figures.frequency_figure, of),
+        )
+    if of.settings.baseline:
+        yield Plot(
+            "alluvial",
+            "Each ribbon leads from a starting score to a later one, and its width is the share of "
+            "the arm that made this move." + " Moves of under five patients are left out." * hides,
+            partial(cohort_figures.alluvial_figure, of, clean_name(of.settings.baseline)),
+        )
+
+
+def patients(results: Results) -> Iterator[Block]:
+    """`rows`, then `outcomes`."""
+    yield from rows(results)
+    yield from outcomes(results)
+
+
+def balance(results: Results) -> Iterator[Block]:
+    """The baseline table, and how alike the weights of the absolute effects make the arms."""
+    cohort, terms = results.cohort, overlap.balance_table(results)
+    tally_of = partial(counts.covariate_tally, results)
+    yield Table(
+        "baseline",
+        f"{BASELINE_CAPTION} The weights are those of the absolute effects, over the patients with "
+        "overlap. An SMD that would give away a small count is left out.",
+        ["Covariate", cohort.about.treated, cohort.about.control, "SMD", "SMD, weighted"],
+        comparison_rows(cohort.X, cohort.treatment == 1, tally_of, terms, results),
+    )
+    after = terms["after"].abs().sort_values(ascending=False)
+    if len(apart := after.index[after > 0.1]):
+        yield Text(
+            f"After weighting, the arms still differ by more than 0.1 in "
+            f"{listing(apart, 10, quote=False)}. There, the adjustment leans on the model of the "
+            "outcome."
+        )
+    elif after.notna().any():
+        yield Text("After weighting, no covariate differs by more than 0.1.")
+    if np.ptp(results.propensity) > 0 and terms.count().all():
+        yield Plot(
+            "balance",
+            "The covariates in which the arms differ most. Left of the dotted line is balanced.",
+            partial(balance_figure, terms.dropna(how="all"), COLUMN_WIDTH),
+        )
+
+
+def common_support(results: Results) -> Iterator[Block]:
+    """Who has counterparts in the other arm."""
+    cohort, findings = results.cohort, overlap.gap_sentences(results)
+    likely = results.propensity > cohort.treatment.mean()
+    for arm, side in [(cohort.about.treated, likely), (cohort.about.control, ~likely)]:
+        bound = side & ~results.supported
+        if bound.sum() >= MIN_DESCRIBED and (words := traits(bound, results.supported, results)):
+            findings.append(
+                f"Those who were almost bound to get {arm} differ from the patients with overlap "
+                f"mainly in {wording.listed(words)}."
+            )
+    marked = " They are marked in effects.csv." if findings else ""
+    yield Text(overlap.population(results) + marked)
+    if findings:
+        yield Items(findings)
+    if np.ptp(results.propensity) > 0:
+        yield Plot(
+            "propensity",
+            "The arms can be compared where both curves are above zero. The further apart they "
+            "lie, the more the choice of treatment depended on the covariates.",
+            partial(cohort_figures.propensity_figure, cohort, results.propensity),
+        )
+
+
+def _flow_table(of: Analysed) -> Table:
+    cohort, about, rules = of.cohort, of.cohort.about, of.disclosure
+    sizes = {"In the file": counts.in_the_file(cohort, rules)}
+    sizes |= {f"Left out: {why}": n for why, n in counts.left_out(cohort, rules).items()}
+    sizes["Used"] = counts.used(cohort)
+    if cohort.events is not None:
+        sizes[f"Used, with {about.event}"] = counts.events(cohort, rules)
+    lines: list[list[Cell]] = [[label, *map(str, n)] for label, n in sizes.items()]
+    caption = (
+        "So that no patient can be singled out, a count from one to four is shown as <5, and a "
+        "count that would give it away as a range."
+    ) * (not of.settings.exact_counts)
+    if "time" in cohort.used:
+        parts = [cohort.y[cohort.treatment == 1], cohort.y[cohort.treatment == 0], cohort.y]
+        treated, control, both = (_follow_up(y, of) for y in parts)
+        lines.append(["Median follow-up", treated, control, "", both])
+        caption = f"Follow-up is by Kaplan-Meier, with censoring as the event. {caption}"
+    columns = ["Rows", about.treated, about.control, "Arm unknown", "All"]
+    if not sizes["In the file"].unknown.high:
+        columns, lines = columns[:3] + columns[4:], [line[:3] + line[4:] for line in lines]
+    return Table("patients", caption.strip(), columns, lines)
+
+
+def _follow_up(y: pd.DataFrame, of: Analysed) -> str:
+    if math.isinf(median := describe.median_follow_up(y)):
+        return "not reached"
+    per, label = outcome.time_axis(median, of)
+    if per > 1:
+        return f"{median / per:.1f} {label.lower()}"
+    return f"{rounded(median, y['time']):,g} {of.settings.time_unit or ''}".strip()

@@ -1,0 +1,136 @@
+"""What was done, in words to paste into a paper; and all that is needed to do it again."""
+
+from collections.abc import Iterator
+
+import yaml
+
+from tauforest import __version__
+from tauforest.analysis.results import Analysed, Results
+from tauforest.report import outcome, wording
+from tauforest.report.answers import main_scale
+from tauforest.report.blocks import Block, Items, Text
+from tauforest.report.page import versions
+from tauforest.report.summary import settings_in_use
+
+REFERENCES = {
+    "forests": "Dandl S, Bender A, Hothorn T. Heterogeneous treatment effect estimation for "
+    "observational data using model-based forests. arXiv:2210.02836.",
+    "scores": "Robins JM, Rotnitzky A, Zhao LP. Estimation of regression coefficients when some "
+    "regressors are not always observed. J Am Stat Assoc 1994;89:846-866.",
+    "path": "Kent DM, Paulus JK, van Klaveren D, et al. The Predictive Approaches to Treatment "
+    "effect Heterogeneity (PATH) Statement. Ann Intern Med 2020;172:35-45.",
+    "ranking": "Yadlowsky S, Fleming S, Shah N, Brunskill E, Wager S. Evaluating treatment "
+    "prioritization rules via rank-weighted average treatment effects. J Am Stat Assoc "
+    "2025;120:38-51.",
+    "rule": "Athey S, Wager S. Policy learning with observational data. Econometrica 2021. "
+    "doi:10.3982/ECTA15732.",
+    "markers": "Krzykalla J, Benner A, Kopp-Schneider A. Tree-based exploratory identification of "
+    "predictive biomarkers in observational data.",
+    "e_value": "VanderWeele TJ, Ding P. Sensitivity analysis in observational research: "
+    "introducing the E-value. Ann Intern Med 2017;167:268-274.",
+    "benchmarks": "Cinelli C, Hazlett C. Making sense of sensitivity: extending omitted variable "
+    "bias. J R Stat Soc B 2020;82:39-67.",
+}
+
+#: A sentence without its full stop, and the key of its reference, if it has one.
+Sentence = tuple[str, str | None]
+
+
+def methods(results: Results) -> Iterator[Block]:
+    """A paragraph that mentions only what this analysis did."""
+    yield from paragraph([*_the_model(results), *_the_questions(results), *closing(results)])
+
+
+def paragraph(sentences: list[Sentence]) -> Iterator[Block]:
+    """The sentences with numbered references, and then those."""
+    keys = [key for _, key in sentences if key]
+    marked = (f"{text} [{keys.index(key) + 1}]." if key else f"{text}." for text, key in sentences)
+    yield Text(" ".join(marked))
+    yield Items([REFERENCES[key] for key in keys], is_numbered=True)
+
+
+def closing(of: Analysed) -> Iterator[Sentence]:
+    """Missing data, weights, intervals and software."""
+    cohort = of.cohort
+    if cohort.X.isna().any(axis=None):
+        yield "Missing covariate values were modelled as missing, and not imputed", None
+    if not cohort.observed.all():
+        yield (
+            (
+                "Patients with an outcome were weighted by the inverse of their chance of one, "
+                "assuming that outcomes are missing at random"
+            ),
+            None,
+        )
+    if cohort.weights is not None:
+        yield "All estimates use the sampling weights", None
+    robust = "robust" if cohort.groups is None else "cluster-robust"
+    yield f"Intervals are {robust} 95% confidence intervals", None
+    yield f"We used tauforest {__version__}", None
+
+
+def provenance(of: Analysed) -> Iterator[Block]:
+    """The file, the settings and the versions."""
+    about = of.cohort.about
+    yield Text(
+        f"Each table is in tables/ as CSV, and each figure in figures/. The SHA-256 hash of "
+        f"{about.file_name}, and the settings:"
+    )
+    settings = yaml.safe_dump(
+        settings_in_use(of), sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
+    yield Text(f"{about.sha256}\n\n{settings}", "code")
+    yield Text(", ".join(f"{name} {number}" for name, number in versions().items()) + ".")
+
+
+def _the_model(results: Results) -> Iterator[Sentence]:
+    about, settings = results.cohort.about, results.settings
+    names = wording.listed(map(results.labels.name, results.cohort.X))
+    arms = f"between {about.treated} and {about.control} in {len(results.cohort.used):,} patients"
+    yield f"We compared {outcome.outcome_name(results)} {arms}, adjusting for {names}", None
+    modelled = "The chance of treatment and the prognosis were"
+    if settings.propensity is not None:
+        modelled = f"The chance of treatment was {settings.propensity}. The prognosis was"
+    yield f"{modelled} estimated by cross-fitting", None
+    learner = (
+        f"Each patient's {results.scale.name} was estimated under "
+        f"{wording.model_name(settings.family)} with Robinson's orthogonalisation, by an ensemble "
+        "of model-based forests and other learners that shrinks towards one effect for all"
+    )
+    yield learner, "forests"
+    if results.findings.heterogeneity_p_value is not None:
+        yield "Heterogeneity was judged by one global test over all covariates", None
+
+
+def _the_questions(results: Results) -> Iterator[Sentence]:
+    findings, scale = results.findings, main_scale(results)
+    if findings.absolute and scale:
+        among = "" if results.supported.all() else " among the patients with overlap"
+        censoring = ", with weights for censoring" if "time" in results.cohort.about.roles else ""
+        yield f"Differences in {scale.name}{among} are doubly robust{censoring}", "scores"
+    if findings.risk_groups:
+        yield "We estimated effects on both scales by quarter of predicted baseline risk", "path"
+    if findings.subgroups:
+        yield (
+            (
+                f"We examined subgroups of {len(findings.subgroups)} covariates, with tests of "
+                "interaction that are not adjusted for multiplicity"
+            ),
+            None,
+        )
+    if results.markers.importance:
+        yield "Covariates were screened for effect modification with predMOB", "markers"
+    if findings.targeting:
+        yield "The ranking of patients was judged on held-out folds by AUTOC and Qini", "ranking"
+    if findings.rule:
+        yield (
+            (
+                "A treatment rule of at most two questions was sought by exact search over binned "
+                "covariates, and valued by five-fold cross-validation"
+            ),
+            "rule",
+        )
+    if findings.e_value and results.settings.propensity is None:
+        yield "We report the E-value for unmeasured confounding", "e_value"
+    if findings.sensitivity:
+        yield "Its possible bias was benchmarked against the measured covariates", "benchmarks"

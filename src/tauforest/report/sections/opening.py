@@ -1,0 +1,55 @@
+"""The first screen."""
+
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+
+from tauforest.analysis.results import Analysed, Results
+from tauforest.report import fonts, outcome
+from tauforest.report.answers import answers
+from tauforest.report.blocks import Block, Text
+from tauforest.report.summary import cautions
+
+
+def opening(results: Results) -> Iterator[Block]:
+    """The answers, and what qualifies them."""
+    yield from answered(answers(results), cautions(results), results)
+    if not results.settings.better and results.findings.absolute:
+        hint = "For a rule on whom to treat, say which way is good: --better higher, or lower."
+        yield Text(hint, "caption")
+
+
+def answered(sentences: dict[str, str], warnings: Iterable[str], of: Analysed) -> Iterator[Block]:
+    """Each answer under its question, then the warnings and the assumptions."""
+    for question, text in sentences.items():
+        yield Text(text, lead=question if question.endswith("?") else f"{question}.")
+    for text in [*map(of.disclosure.sentence, of.cohort.about.warnings), *warnings]:
+        yield Text(text, "warning")
+    basis = (
+        "Treatment was not taken to be randomised. The results are causal only if the covariates "
+        "cover all that affected both treatment and outcome, and all date from before treatment."
+    )
+    if of.settings.propensity is not None:
+        basis = f"Treatment was taken to be randomised, with a chance of {of.settings.propensity}."
+    better = outcome.what_is_better(of) if of.settings.better else None
+    yield Text(" ".join(filter(None, [better, basis, of.settings.source])), "caption")
+    if tags := _tags(of):
+        yield Text(
+            "No font on the machine that drew the figures has some of the labels' characters, so "
+            "the figures show a tag in their place: "
+            + "; ".join(f"{tag} is {text}" for tag, text in tags.items())
+            + ". To see the labels, install a font such as Noto Sans CJK, and run this again.",
+            "note",
+        )
+
+
+def _tags(of: Analysed) -> dict[str, str]:
+    """The labels that figures may show and that no installed font has, by their tags."""
+    cohort, about = of.cohort, of.cohort.about
+    labels = [about.treated, about.control, about.event, of.settings.time_unit]
+    labels += map(of.labels.with_unit, [*about.roles.values(), *cohort.X])
+    for _, column in cohort.X.select_dtypes("category").items():
+        labels += list(of.labels.shown(column).cat.categories)
+    if isinstance(cohort.y, pd.Series) and cohort.y.dtype == "category":
+        labels += list(cohort.y.cat.categories)
+    return fonts.tags(" ".join(filter(None, labels)))

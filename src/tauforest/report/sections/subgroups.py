@@ -1,0 +1,105 @@
+"""The effect by one covariate at a time."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from tauforest.analysis.describe import MIN_SUBGROUP_ARM
+from tauforest.analysis.findings import LEVEL
+from tauforest.analysis.results import Results
+from tauforest.report import counts, wording
+from tauforest.report.answers import second_scale
+from tauforest.report.blocks import Block, Cell, Plot, Table, Text
+from tauforest.report.effect_figures import two_scale_figure
+from tauforest.report.outcome import Measured
+
+_WHY_CHOSEN = {
+    "user": "Named in the settings: {}.",
+    "strength": "Chosen for their bearing on the prognosis and on who was treated, without regard "
+    "to the effect: {}.",
+    "forest": "Picked because the effect seems to differ along them, which overstates their "
+    "differences and makes their p-values too small: {}.",
+}
+
+
+def subgroups(results: Results) -> Iterator[Block]:
+    """Counts, both scales and tests of interaction, as a table and a forest plot."""
+    findings, labels = results.findings, results.labels
+    if not findings.subgroups:
+        yield Text(f"No covariate has two subgroups with {MIN_SUBGROUP_ARM} patients in each arm.")
+        return
+    has_absolute = any(found.absolute for found in findings.subgroups.values())
+    absolute = second_scale(results) if has_absolute else None
+    yield Text(_how_chosen(results))
+    yield Text(_tests(results))
+    groups = {
+        labels.name(name): (found, {key: labels.level(name, key) for key in found.effects})
+        for name, found in findings.subgroups.items()
+    }
+    yield Plot(
+        "subgroups",
+        "Each line is a subgroup's adjusted effect. Compare it with the dotted overall effect, and "
+        "not with the solid line of no effect.",
+        partial(two_scale_figure, groups, findings, absolute),
+    )
+    yield _table(results, absolute)
+
+
+def _how_chosen(results: Results) -> str:
+    found, sentences = results.findings.subgroups, []
+    for why, words in _WHY_CHOSEN.items():
+        if names := [results.labels.name(name) for name in found if found[name].chosen_by == why]:
+            sentences.append(words.format(wording.listed(names)))
+    if any(
+        groups.cuts and name not in results.settings.cut_points for name, groups in found.items()
+    ):
+        sentences.append("Numbers are cut into thirds, unless --cuts gives cut points.")
+    return " ".join(sentences)
+
+
+def _tests(results: Results) -> str:
+    found, scale = results.findings.subgroups, results.scale.name
+    low = [results.labels.name(name) for name in found if found[name].p_value < LEVEL]
+    chance = 1 - (1 - LEVEL) ** len(found)
+    if not low:
+        return (
+            f"No test of interaction on the {scale} has p below 0.05. Such tests miss all but "
+            "large differences, so read the intervals for what remains possible."
+        )
+    text = f"The test of interaction on the {scale} has p below 0.05 for {wording.listed(low)}."
+    if len(found) > 1:
+        text += (
+            f" Among {len(found)} tests, chance alone gives one such in {chance:.0%} of studies."
+        )
+    return f"{text} It is more credible if it was expected beforehand, and in that direction."
+
+
+def _table(results: Results, absolute: Measured | None) -> Table:
+    about, labels, scale = results.cohort.about, results.labels, results.scale
+    rows: list[list[Cell]] = []
+    for name, found in results.findings.subgroups.items():
+        sizes = counts.by_subgroup(results, name)
+        for position, (group, effect) in enumerate(found.effects.items()):
+            tests = (found.p_value, found.absolute_p_value) if position == 0 else (None, None)
+            p_relative, p_absolute = map(wording.bare_p_value, tests)
+            row: list[Cell] = [
+                "" if position else labels.with_unit(name),
+                labels.level(name, group),
+            ]
+            row += [*sizes[group], wording.interval(effect, scale), p_relative]
+            rows.append(
+                row + ([absolute.cell(found.absolute[group]), p_absolute] if absolute else [])
+            )
+    kind = "patients" if results.cohort.events is None else "events / patients"
+    columns = ["Covariate", "Subgroup", f"{about.treated}: {kind}", f"{about.control}: {kind}"]
+    columns += [scale.name.capitalize(), f"Interaction p, {scale.name}"]
+    caption = f"Subgroups with at least {MIN_SUBGROUP_ARM} patients in each arm."
+    if "time" in about.roles:
+        caption += " Events are those of the whole follow-up."
+    if absolute:
+        columns += [absolute.heading, "Interaction p, difference"]
+        caption += f" The difference is in {absolute.name}, among the patients with overlap."
+    if any(counts.WITHHELD in str(cell) for row in rows for cell in row[2:4]):
+        caption += (
+            f" Events are shown as {counts.WITHHELD} where they would give away a small count."
+        )
+    return Table("subgroups", caption, columns, rows, n_labels=2)
