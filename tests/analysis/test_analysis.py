@@ -134,6 +134,16 @@ def test_balance_is_that_of_the_rows_and_weights_behind_the_absolute_effects(
     assert results.summary["effective_sample_size"]["all"] == round(1200**2 / 2800)
 
 
+def test_estimates_without_an_interval_are_worded_and_drawn_as_such(tmp_path, monkeypatch):
+    monkeypatch.setattr("tauforest.inference.estimate.half_width", lambda level, df: np.inf)
+    results = analysed(D[:300], tmp_path, **SURVIVAL, better="higher")
+    relative, absolute, *_, rule = results.summary["headline"]
+    assert "(no interval). There are too few clusters" in relative and "(no interval)" in absolute
+    assert "the data do not settle that" in rule
+    text = re.sub(r'"data:image[^"]*"', "", (tmp_path / "report.html").read_text())
+    assert not re.search(r"\b(inf|nan)\b", text)
+
+
 def raising(error):
     def method(*_, **__):
         raise error

@@ -12,6 +12,7 @@ from matplotlib.text import Text
 from tauforest.analysis.results import Results
 from tauforest.report.analysis import analysis_page
 from tauforest.report.analysis_figures import figures
+from tauforest.report.overlap import balance_table
 
 N = 500
 RANDOM = np.random.default_rng(1)
@@ -62,6 +63,12 @@ def test_no_figure_is_drawn_through_a_patient_s_value_or_time(results):
             points += [shapes.get_offsets(), *(path.vertices for path in shapes.get_paths())]
         texts = " ".join(text.get_text() for text in figure.findobj(Text))
         assert secrets_among([*np.concatenate(points).ravel(), *numbers_in(texts)]) == [], name
+
+
+def test_no_standardised_difference_gives_a_small_count_away(results):
+    before = balance_table(results)["before"]
+    largest = D["sex"][D["drug"] == 1].mode()[0]
+    assert before[["sex: (other)", f"sex: {largest}"]].isna().all() and before["age"] > 0
 
 
 def small_counts(html):

@@ -49,6 +49,15 @@ def test_its_model_predicts(tmp_path):
     np.testing.assert_allclose(pd.read_csv(out)["effect"], expected)
 
 
+def test_its_model_is_validated_once_the_columns_are_named(tmp_path, without_figures, capsys):
+    command = ["validate", str(FOLDER / "model.tauforest"), str(TABLE), "--out", str(tmp_path)]
+    assert main(command) == 1 and "'treatment' is required" in capsys.readouterr().err
+    assert main([*command, "--treatment=drug", "--time=days", "--event=died", "--horizon=365"]) == 0
+    stored = SUMMARY["absolute_effects"]["survival at 365"]
+    effect = json.loads((tmp_path / "summary.json").read_text())["effect"]
+    assert effect["estimate"] == pytest.approx(stored["estimate"], abs=stored["se"])
+
+
 def test_its_config_runs_again_into_the_same_folder(tmp_path, without_figures):
     out = shutil.copytree(FOLDER, tmp_path / "out")
     (settings,) = configured_analyses(yaml.safe_load((out / "config.yaml").read_text())).values()

@@ -169,11 +169,14 @@ def is_shared(value: float, values: Any) -> bool:
 def rounded(value: float, values: Any, down: bool = False) -> float:
     """`value`, rounded so far that five of `values` round to the same, unless five equal it.
 
+    A fraction of over two digits is rounded all the same, to be easier to read.
+
     The step is 1 or 5 times a power of ten, from about a hundredth of the interquartile range of
     `values` up to that range. `down` rounds towards minus infinity.
     """
     values = pd.Series(values, dtype=float).dropna().to_numpy()
-    if is_shared(value, values) and value == float(f"{value:.5g}"):  # not 0.795999527
+    is_short = value % 1 == 0 or value == float(f"{value:.2g}")
+    if is_short and is_shared(value, values):
         return float(value)
     spread = np.subtract(*np.quantile(values, [0.75, 0.25])) or values.std() or abs(value) or 1.0
     power = math.floor(math.log10(spread))

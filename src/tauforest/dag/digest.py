@@ -11,6 +11,7 @@ PACKAGE = Path(__file__).parents[1]
 
 
 def file_digest(path: str | Path) -> str:
+    """The SHA-256 hash of a file's content."""
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

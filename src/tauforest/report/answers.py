@@ -29,7 +29,7 @@ def answers(results: Results) -> dict[str, str]:
         "Relative effect" if results.scale.is_ratio else "Overall effect": relative_effect(results),
         "In each arm" if is_one_scale(results) else "Absolute effect": absolute_effect(results),
         who: who_gains(results),
-        f"Does the {results.scale.name} differ?": heterogeneity(results),
+        f"Is the {results.scale.name} the same for all?": heterogeneity(results),
         "Whom to treat": whom_to_treat(results),
     }
     return {question: text for question, text in sentences.items() if text}
@@ -62,6 +62,11 @@ def is_one_scale(results: Results) -> bool:
 def second_scale(results: Results) -> Measured | None:
     """`main_scale`, unless it would repeat the model's own."""
     return None if is_one_scale(results) else main_scale(results)
+
+
+def tau_heading(results: Results) -> str:
+    """For a column of effects on the model's own scale."""
+    return ", ".join(filter(None, [results.scale.name.capitalize(), _unit_of_tau(results)]))
 
 
 def _unit_of_tau(results: Results) -> str:

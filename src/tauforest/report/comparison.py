@@ -20,15 +20,19 @@ def standardised_differences(
 ) -> pd.DataFrame:
     """By labelled term, of the rows `inside` against the rest, under two sets of weights.
 
-    `before` is left out for a covariate with a small count, which could be worked out from it.
+    `before` would give a level's counts away. So it is left out where a tally gives a range: for
+    a level with a small count, and then for the largest too.
     """
     tables = []
     for _, raw in X.items():
         column = of.labels.shown(raw)
         table = describe.differences(column, inside, before, after)
-        codes = column.isna() if describe.is_continuous(column) else column.cat.codes
-        if of.disclosure.is_small(pd.crosstab(codes.to_numpy(), inside)).any(axis=None):
-            table.loc[table.index != column.name, "before"] = np.nan  # all but a mean are shares
+        is_number = describe.is_continuous(column)
+        levels = np.where(column.isna(), "missing", "known" if is_number else column.astype(object))
+        sizes = pd.crosstab(levels, inside)
+        if (small := of.disclosure.is_small(sizes)).any(axis=None):
+            hidden = [*sizes.index[small.any(axis=1)], *sizes.idxmax()]
+            table.loc[table.index.isin([f"{column.name}: {k}" for k in hidden]), "before"] = np.nan
         tables.append(table)
     return pd.concat(tables)
 
@@ -84,8 +88,9 @@ def traits(first: Flags, second: Flags, of: Analysed) -> list[str]:
             words = "{}: {} ({} against {})".format(column.name, level, *shares)
             is_apart = abs(gaps[level]) > 0.1  # a spread of 0 leaves no standardised difference
             found[words] = shifts.abs().fillna(np.inf).max() * is_apart
-    sizes = pd.Series(found, dtype=float)
-    return list(sizes[sizes > _LEAST_SHIFT].nlargest(_MOST_TRAITS).index)
+    sizes = pd.Series(found, dtype=float).clip(upper=3)
+    least = max(_LEAST_SHIFT, sizes.max() / 4)  # far behind the first, it is likely to be noise
+    return list(sizes[sizes > least].nlargest(_MOST_TRAITS).index)
 
 
 def _share(flags: pd.Series, of: Analysed) -> str:

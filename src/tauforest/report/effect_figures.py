@@ -87,7 +87,7 @@ def two_scale_figure(
         overall = absolute.scaled(findings.absolute[findings.measure or ""])
         scaled = [difference and absolute.scaled(difference) for difference in differences]
         _draw_intervals(panels[1], scaled, absolute.axis, overall, 3)
-        panels[1].set(xlabel=wrapped(wording.capitalised(absolute.axis.name), 20), yticks=[])
+        panels[1].set(xlabel=wrapped(absolute.heading, 20), yticks=[])
     return figure
 
 
@@ -266,8 +266,9 @@ def _effect_axis(axis: Axis, scale: EffectScale, n_ticks: int = 6) -> None:
     if high / low < 2.5:
         ticks = list(MaxNLocator(n_ticks + 1, steps=[1, 2, 5, 10]).tick_values(low, high))
     else:  # the finest steps that are not too many
-        for base in (2, 4, 10, 100, 1e4, 1e8):
-            ticks = [t for t in float(base) ** np.arange(-9, 10) if low <= t <= high]
+        fine = np.outer(10.0 ** np.arange(-9, 10), [1, 1.5, 2, 3, 5, 7]).ravel()
+        for steps in (fine, *(base ** np.arange(-9.0, 10) for base in (2, 4, 10, 100, 1e4, 1e8))):
+            ticks = [t for t in steps if low <= t <= high]
             if len(ticks) <= n_ticks + 1:
                 break
     axis.set_major_locator(FixedLocator([t for t in ticks if low <= t <= high]))

@@ -92,7 +92,7 @@ def time_axis(last: float, of: Analysed) -> tuple[float, str]:
     unit = of.settings.time_unit
     if time_unit_of(unit) == "day" and last > 2 * DAYS_PER_YEAR:
         return DAYS_PER_YEAR, "Years"
-    return 1.0, wording.capitalised(unit or of.labels.with_unit(of.cohort.about.roles["time"]))
+    return 1.0, unit.capitalize() if unit else of.labels.with_unit(of.cohort.about.roles["time"])
 
 
 def event_name(of: Analysed) -> str:

@@ -17,8 +17,8 @@ def gap_sentences(of: Analysed) -> list[str]:
     """A sentence for each way in which overlap fails."""
     support, rough = of.support, of.disclosure.rough
     sentences = [
-        f"{'All' if gap.all_treated else 'None'} of the {rough(gap.n_rows)} patients with "
-        f"{_conditions(gap, of)[0]} were treated."
+        f"{'All' if gap.all_treated else 'None'} of the patients with {_conditions(gap, of)[0]} "
+        f"were treated ({rough(gap.n_rows)} patients)."
         for gap in support.gaps
     ]
     if support.n_extreme:

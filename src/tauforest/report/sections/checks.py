@@ -7,7 +7,7 @@ import pandas as pd
 
 from tauforest.analysis.results import Results
 from tauforest.report import wording
-from tauforest.report.answers import main_scale
+from tauforest.report.answers import second_scale, tau_heading
 from tauforest.report.blocks import Block, Cell, Plot, Table, Text
 from tauforest.report.cohort_figures import calibration_figure
 from tauforest.report.effect_figures import (
@@ -108,22 +108,23 @@ def compared(results: Results) -> Iterator[Block]:
 
 
 def _benchmarks(results: Results) -> Table:
-    scale, absolute = results.scale, main_scale(results)
-    assert absolute is not None  # the benchmarks come with the absolute effects
+    scale, absolute = results.scale, second_scale(results)
     rows: list[list[Cell]] = []
     for name, row in results.findings.sensitivity.items():
         tau, difference = (
             {"estimate": row[key], "lower": row[f"{key}_lower"], "upper": row[f"{key}_upper"]}
             for key in ("tau", "difference")
         )
-        moved: list[Cell] = [wording.interval(tau, scale), absolute.cell(difference)]
+        moved: list[Cell] = [wording.interval(tau, scale)]
+        moved += [absolute.cell(difference)] if absolute else []
         shares = [f"{row[key]:.1%}" for key in ("treatment_r2", "outcome_r2")]
         rows.append([results.labels.name(name), *moved, f"{row['multiple_to_null']:.1f}", *shares])
-    columns = [scale.name.capitalize(), absolute.heading, "Times as strong, for no effect"]
+    columns = [tau_heading(results), *([absolute.heading] if absolute else [])]
+    columns.append("Times as strong, for no effect")
     return Table(
         "sensitivity",
-        "The overall effect if an unmeasured confounder were as strong as this covariate, and "
-        "biased it away from no effect. Strength is the share of the remaining variation that a "
+        "What would remain of the overall effect if an unmeasured confounder as strong as this "
+        "covariate had exaggerated it. Strength is the share of the remaining variation that a "
         "covariate explains, so covariates that repeat one another look weak.",
         ["As strong as", *columns, "Strength for treatment", "Strength for outcome"],
         rows,

@@ -86,6 +86,8 @@ def provenance(of: Analysed) -> Iterator[Block]:
 def _the_model(results: Results) -> Iterator[Sentence]:
     about, settings = results.cohort.about, results.settings
     names = wording.listed(map(results.labels.name, results.cohort.X))
+    if (count := results.cohort.X.shape[1]) > 12:
+        names = f"the {count} covariates in the baseline table"
     arms = f"between {about.treated} and {about.control} in {len(results.cohort.used):,} patients"
     yield f"We compared {outcome.outcome_name(results)} {arms}, adjusting for {names}", None
     modelled = "The chance of treatment and the prognosis were"

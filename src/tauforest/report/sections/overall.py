@@ -7,7 +7,7 @@ from typing import Any
 
 from tauforest.analysis.results import Results
 from tauforest.report import outcome, wording
-from tauforest.report.answers import why_no_absolute
+from tauforest.report.answers import tau_heading, why_no_absolute
 from tauforest.report.blocks import Block, Cell, Plot, Table, Text
 from tauforest.report.cohort_figures import adjusted_survival_figure
 
@@ -22,7 +22,7 @@ def overall(results: Results) -> Iterator[Block]:
     yield Table(
         "relative-effect",
         f"The crude estimate compares the arms as they are. Adjusted: {findings.estimand}",
-        ["Estimate", scale.name.capitalize(), "p"],
+        ["Estimate", tau_heading(results), "p"],
         [
             [name, wording.interval(effect, scale), wording.bare_p_value(effect["p_value"])]
             for name, effect in effects.items()

@@ -22,6 +22,7 @@ DEPENDENCE_CAPTION = (
     "Lines and points are the average estimate among patients with that value. Bands and bars "
     "hold the middle 80% of those patients: they are not confidence intervals."
 )
+LINES = "The solid line marks no effect, and the dotted line the overall effect."
 RISK_QUARTERS = ["Lowest", "Second", "Third", "Highest"]
 
 
@@ -30,8 +31,7 @@ def by_patient(results: Results) -> Iterator[Block]:
     findings, scale, absolute = results.findings, results.scale, answers.main_scale(results)
     yield Text(
         "effects.csv has every patient's estimates, each from models that were fitted without "
-        "that patient. In the figures, the solid line marks no effect and the dotted line the "
-        "overall effect."
+        "that patient."
     )
     found = None if answers.is_one_scale(results) else answers.differences(results)
     if found is not None and absolute is not None:
@@ -42,7 +42,7 @@ def by_patient(results: Results) -> Iterator[Block]:
         yield Plot(
             "differences",
             "The curve is high where many patients' absolute differences lie. These differ even "
-            f"under one {scale.name} for all, because baseline risks do.",
+            f"under one {scale.name} for all, because baseline risks do. {LINES}",
             partial(spread_figure, shown, absolute.axis, absolute.scaled(overall)),
         )
     if answers.tau_varies(results):
@@ -73,7 +73,8 @@ def by_risk(results: Results) -> Iterator[Block]:
     )
     yield Plot(
         "risk-groups",
-        f"The effect in each quarter of the predicted {what}.",
+        f"The effect in each quarter of the predicted {what}. {LINES}"
+        + (f" The difference is in {second.name}." if second else ""),
         partial(two_scale_figure, {"": (groups, names)}, results.findings, second),
     )
     rows: list[list[Cell]] = []
@@ -85,7 +86,7 @@ def by_risk(results: Results) -> Iterator[Block]:
         rows.append([name, *effects[: 2 if second else 1], *levels, *sizes])
     kind = "events / patients" if "events_treated" in row else "patients"
     arms = [about.treated, about.control]
-    columns = [scale.name.capitalize(), absolute.heading][: 2 if second else 1]
+    columns = [answers.tau_heading(results), absolute.heading][: 2 if second else 1]
     columns += [*(f"{arm}: adjusted" for arm in arms), f"{about.control}: predicted"]
     yield Table(
         "risk-groups",
@@ -104,7 +105,8 @@ def _on_the_model_s_scale(results: Results) -> Iterator[Block]:
     effects = results.effects.to_frame("calibrated")
     yield Plot(
         "spread",
-        f"For 90% of the patients the estimated {scale.name} lies between {low} and {high}.",
+        f"For 90% of the patients the estimated {scale.name} lies between {low} and {high}. "
+        + LINES,
         partial(spread_figure, effects, scale, overall),
     )
     yield Plot(

@@ -7,7 +7,7 @@ from tauforest.analysis.describe import MIN_SUBGROUP_ARM
 from tauforest.analysis.findings import LEVEL
 from tauforest.analysis.results import Results
 from tauforest.report import counts, wording
-from tauforest.report.answers import second_scale
+from tauforest.report.answers import second_scale, tau_heading
 from tauforest.report.blocks import Block, Cell, Plot, Table, Text
 from tauforest.report.effect_figures import two_scale_figure
 from tauforest.report.outcome import Measured
@@ -38,7 +38,8 @@ def subgroups(results: Results) -> Iterator[Block]:
     yield Plot(
         "subgroups",
         "Each line is a subgroup's adjusted effect. Compare it with the dotted overall effect, and "
-        "not with the solid line of no effect.",
+        "not with the solid line of no effect."
+        + (f" The difference is in {absolute.name}." if absolute else ""),
         partial(two_scale_figure, groups, findings, absolute),
     )
     yield _table(results, absolute)
@@ -58,7 +59,11 @@ def _how_chosen(results: Results) -> str:
 
 def _tests(results: Results) -> str:
     found, scale = results.findings.subgroups, results.scale.name
-    low = [results.labels.name(name) for name in found if found[name].p_value < LEVEL]
+    low = [
+        f"{results.labels.name(name)} ({wording.p_value(groups.p_value)})"
+        for name, groups in found.items()
+        if groups.p_value < LEVEL
+    ]
     chance = 1 - (1 - LEVEL) ** len(found)
     if not low:
         return (
@@ -91,7 +96,7 @@ def _table(results: Results, absolute: Measured | None) -> Table:
             )
     kind = "patients" if results.cohort.events is None else "events / patients"
     columns = ["Covariate", "Subgroup", f"{about.treated}: {kind}", f"{about.control}: {kind}"]
-    columns += [scale.name.capitalize(), f"Interaction p, {scale.name}"]
+    columns += [tau_heading(results), f"Interaction p, {scale.name}"]
     caption = f"Subgroups with at least {MIN_SUBGROUP_ARM} patients in each arm."
     if "time" in about.roles:
         caption += " Events are those of the whole follow-up."
