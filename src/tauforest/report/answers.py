@@ -18,7 +18,9 @@ COMPETING_EVENTS = (
     "the event column holds competing events, and survival that takes them for censoring would "
     "overstate the risk of the event"
 )
-_LEAST_SPREAD = 0.1  # of patients' estimates, as a share of their intervals' usual width
+# The spread of patients' estimates that is worth showing, as a share of their intervals' usual
+# width. Without evidence that tau differs, a slight spread in it is only what shrinkage has left.
+_LEAST_SPREAD, _LEAST_UNPROVEN_SPREAD = 0.1, 0.5
 _LEAST_ROWS = 40  # to describe quarters of
 
 
@@ -74,18 +76,20 @@ def _unit_of_tau(results: Results) -> str:
     return scale.unit if scale and is_one_scale(results) else ""
 
 
-def varies(patients: pd.DataFrame, columns: list[str]) -> bool:
+def varies(patients: pd.DataFrame, columns: list[str], least: float = _LEAST_SPREAD) -> bool:
     """Do the patients' estimates, with their lower and upper limits, differ enough to show?"""
     if columns[0] not in patients:
         return False
     estimate, lower, upper = (patients[name] for name in columns)
     spread = estimate.quantile(0.98) - estimate.quantile(0.02)
-    return bool(spread > _LEAST_SPREAD * (upper - lower).median())
+    return bool(spread > least * (upper - lower).median())
 
 
 def tau_varies(results: Results) -> bool:
     """On the model's own scale."""
-    return varies(results.patients, ["effect", "lower", "upper"])
+    p = results.findings.heterogeneity_p_value
+    least = _LEAST_SPREAD if p is not None and p < LEVEL else _LEAST_UNPROVEN_SPREAD
+    return varies(results.patients, ["effect", "lower", "upper"], least)
 
 
 def differences(results: Results) -> pd.Series | None:
@@ -161,7 +165,7 @@ def who_gains(results: Results) -> str | None:
     cause = "baseline risk" if results.cohort.about.event else "outlook without treatment"
     text = (
         f"For 90% of patients the model puts {what} between {scale.amount(low, False)} and "
-        f"{scale.amount(high)}{'' if tau_varies(results) else f', through their {cause}'}."
+        f"{scale.amount(high)}{'' if tau_varies(results) else f', mainly through their {cause}'}."
     )
     if not tau_varies(results) and findings.average["p_value"] >= LEVEL:
         text += " All of these are as uncertain in their direction as the overall effect."
