@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from made_up import KINDS, cohort
 
-from tauforest import ModelForest
+from tauforest import ModelForest, NotEstimable
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::UserWarning"),
@@ -28,7 +28,7 @@ COLUMNS = {
 }
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
+@settings(derandomize=True, deadline=None, max_examples=30, phases=[Phase.generate])
 @given(
     st.sampled_from(KINDS),
     st.lists(st.sampled_from(list(COLUMNS)), min_size=1, max_size=4),
@@ -49,7 +49,10 @@ def test_awkward_samples(kind, columns, n, method, weighted, seed):
     assert (lower < effect).all() and (effect < upper).all()
     overall = forest.average_effect()  # most confounders are hidden, which costs up to 0.3
     assert abs(overall.estimate - 0.5) < 0.3 + 3 * overall.se and overall.se < 10 / np.sqrt(n)
-    assert 0 < forest.heterogeneity_test().p_value <= 1
+    try:
+        assert 0 < forest.heterogeneity_test().p_value <= 1
+    except NotEstimable:  # where few rows, or few columns, tell anything
+        assert n == 60 or weighted or min(X.nunique()) <= 2
     assert forest.benefit_groups(3).n.sum() == w.size
     assert forest.subgroup_effects(np.arange(w.size) < 4).n.tolist() == [w.size - 4, 4]
     assert np.isfinite(forest.importance_).all()

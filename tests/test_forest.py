@@ -36,11 +36,12 @@ def test_robinson_recovers_what_naive_misses(family, link, form):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_same_bits_for_any_threads_and_with_the_nuisances_handed_in(method):
-    forest = ModelForest("cox", method=method, n_estimators=300, random_state=4, max_features=3)
+    shared = dict(method=method, n_estimators=300, random_state=4)
+    forest = ModelForest("cox", max_features=3, **shared)
     first = clone(forest).fit(X, SURVIVAL, COHORT.w)
     nuisances = dict(
-        propensity=fit_propensity(X, COHORT.w, random_state=4, n_jobs=2),
-        offset=fit_arms(X, SURVIVAL, COHORT.w, "cox", random_state=4, n_jobs=2),
+        propensity=fit_propensity(X, COHORT.w, n_jobs=2, **shared),
+        offset=fit_arms(X, SURVIVAL, COHORT.w, "cox", n_jobs=2, **shared),
     )
     second = clone(forest).set_params(n_jobs=3).fit(X, SURVIVAL, COHORT.w, **nuisances)
     second = pickle.loads(pickle.dumps(second))

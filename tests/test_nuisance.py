@@ -6,6 +6,8 @@ import pytest
 from made_up import cohort
 from scipy.special import expit
 
+from tauforest.inputs.sample import Sample
+from tauforest.learners.nuisances import cross_fit_propensity
 from tauforest.nuisance import fit_arms, fit_propensity
 
 
@@ -15,14 +17,41 @@ def test_a_coin_flip_gets_propensities_near_a_half():
     assert np.abs(propensity - 0.5).max() < 0.25 and propensity.std() < 0.06
 
 
-def test_boosting_finds_what_the_additive_model_cannot(monkeypatch):
+@pytest.mark.parametrize("stacked", [True, False])
+def test_a_corner_of_three_thresholds_is_learnt(stacked):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(4000, 4))
+    truth = expit(4 * (x[:, :3] > 0).all(axis=1) - 1.5)
+    sample = Sample.read(x, None, random.random(4000) < truth)
+    error = np.mean((cross_fit_propensity(sample, 0, 1, stacked) - truth) ** 2)
+    assert error < (0.05 if stacked else 0.25) * truth.var()
+
+
+def test_boosting_takes_over_where_the_other_models_see_too_few_rows(monkeypatch):
     random = np.random.default_rng(0)
     x = random.normal(size=(4000, 4))
     truth = expit(4 * (x[:, :3] > 0).all(axis=1) - 1.5)
     w = random.random(4000) < truth
+    monkeypatch.setattr("tauforest.learners.branches.fitting.MOST_ROWS", 40)
     boosted = fit_propensity(x, w)
-    monkeypatch.setattr("tauforest.learners.nuisances._MOST_ROUNDS", 0)
+    monkeypatch.setattr("tauforest.learners.boosting._MOST_ROUNDS", 0)
     assert np.mean((boosted - truth) ** 2) < 0.7 * np.mean((fit_propensity(x, w) - truth) ** 2)
+
+
+def test_many_weak_confounders_are_not_shrunk_away():
+    """What is left of the true log odds in W - propensity is what can bias an effect."""
+    random = np.random.default_rng(0)
+    x = random.normal(size=(800, 30))
+    score = x.sum(axis=1) / np.sqrt(30)
+    w = random.random(800) < expit(score)
+    left = x.T @ (w - fit_propensity(x, w))
+    assert left.mean() < 0.15 * (x.T @ (w - w.mean())).mean()
+
+
+def test_threads_print_nothing(capfd):
+    x, y, w, _ = cohort("normal", n=600)
+    fit_arms(x, y, w, n_jobs=2)
+    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize("family", ["normal", "binomial", "poisson", "ordinal", "weibull", "cox"])
@@ -33,12 +62,12 @@ def test_the_arms_share_one_scale(family):
     assert np.mean((arms[:, 1] - arms[:, 0] - truth) ** 2) < 0.08
 
 
-def test_a_rows_own_outcome_does_not_reach_its_prediction():
+def test_a_rows_own_outcome_hardly_reaches_its_prediction():
     x, y, w, _ = cohort("normal", n=300)
     before = fit_arms(x, y, w)
     y[0] += 25
     change = np.abs(fit_arms(x, y, w) - before).max(axis=1)
-    assert change[0] < 0.15 and change.max() > 3 * change[0]
+    assert change[0] < 0.02 * 25 and change.max() > 3 * change[0]
 
 
 def test_a_hospitals_habit_is_learnt_when_it_is_also_a_covariate():

@@ -62,7 +62,7 @@ class ModelForest(PatientQuestions):
         "calibrated", or one of the paper's: "naive", "robinson_w", "robinson",
         "robinson_tau_only", "gao_w" or "gao".
     n_estimators : int
-        Trees per forest.
+        Trees per forest. The number of Markov chains of "calibrated" is in proportion to it.
     min_samples_leaf : int
         Rows on each side of a cut. "calibrated" raises it with the sample size.
     min_samples_arm : int
@@ -224,10 +224,10 @@ class ModelForest(PatientQuestions):
         if offset is not None:
             offset = checks.offsets(offset, sample.n) / sample.outcome.y_scale
         given = Nuisances(propensity, offset)
-        nuisances = fit_nuisances(method, sample, missing, given, seed, n_threads)
+        nuisances = fit_nuisances(method, sample, missing, given, seed, n_threads, options.effort)
         problem = Problem(sample, *method.columns(sample, *nuisances), options, n_threads)
         learner = method.learner.fit(problem)
-        penalised = learner.penalised or problem.base_model().separates(sample.treated)
+        penalised = learner.penalised or problem.base_model().crude(sample.treated).penalised
         record = ForestRecord(
             settings=plain_settings(self.get_params(), options.seed),
             sample=sample,
@@ -244,10 +244,11 @@ class ModelForest(PatientQuestions):
                 "overall_fit_penalised": int(penalised),
             },
             columns_given=columns_given,
+            single_split=[] if method.stacks_nuisances else given.absent,
             missing=missing,
         )
         if record.stack is not None:
-            record.prognosis = Prognosis.fit(sample, record.stack, seed)
+            record.prognosis = Prognosis.fit(sample, record.stack, options, n_threads)
         if record.overlap.findings:
             warnings.warn(str(record.overlap), DataWarning, stacklevel=3)
         if penalised:
@@ -313,8 +314,10 @@ class ModelForest(PatientQuestions):
                 "sklearn.set_config(enable_metadata_routing=True)"
             )
         tau, (sample, _) = self.predict(X), self._second_cohort(X, y, treatment, None)
-        method, given = METHODS["calibrated"], Nuisances(None, None)
-        nuisances = fit_nuisances(method, sample, None, given, self._fitted.seed, self._n_threads)
+        method, given, options = METHODS["calibrated"], Nuisances(None, None), self.record_.options
+        nuisances = fit_nuisances(
+            method, sample, None, given, options.seed, self._n_threads, options.effort
+        )
         offset, contrast = method.columns(sample, *nuisances)
         base = BaseModel(sample.outcome, sample.weight)
         ours = base.fit(offset + tau / sample.outcome.y_scale * contrast)
@@ -375,7 +378,10 @@ class ModelForest(PatientQuestions):
         return e_values(self._sample, self.average_effect(level))
 
     def heterogeneity_test(self) -> Test:
-        """Test that tau is the same for all. The result has `p_value` and `statistic`."""
+        """Test that tau is the same for all. The result has `p_value` and `statistic`.
+
+        Raises NotEstimable if there are too few events or clusters for any test.
+        """
         return heterogeneity(self._sample, self._stack)
 
     def best_linear_projection(self, columns: Any = None, level: float = 0.95) -> pd.DataFrame:

@@ -5,6 +5,8 @@ from typing import Any
 from tauforest import checks
 from tauforest.checks import Floats
 from tauforest.inputs.sample import Sample
+from tauforest.learners.ensemble import MAX_TREES, USUAL_TREES
+from tauforest.learners.methods import METHODS
 from tauforest.learners.nuisances import cross_fit_outcome, cross_fit_propensity
 from tauforest.threads import thread_count
 
@@ -16,6 +18,8 @@ def fit_propensity(
     groups: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = 1,
+    method: str = "calibrated",
+    n_estimators: int = 500,
 ) -> Floats:
     """Each row's probability of treatment, from models that never saw the row.
 
@@ -23,8 +27,8 @@ def fit_propensity(
     ----------
     X, treatment, sample_weight, groups
         As for `ModelForest.fit`, with n rows.
-    random_state, n_jobs
-        As for `ModelForest`.
+    random_state, n_jobs, method, n_estimators
+        As for `ModelForest`, which then fits the very same.
 
     Returns
     -------
@@ -32,7 +36,7 @@ def fit_propensity(
         What `ModelForest.fit` takes as `propensity`.
     """
     sample = Sample.read(X, None, treatment, sample_weight=sample_weight, groups=groups)
-    return cross_fit_propensity(sample, checks.seed(random_state), thread_count(n_jobs))
+    return cross_fit_propensity(sample, *_settings(random_state, n_jobs, method, n_estimators))
 
 
 def fit_arms(
@@ -47,6 +51,8 @@ def fit_arms(
     ties: str = "efron",
     random_state: Any = 0,
     n_jobs: int | None = 1,
+    method: str = "calibrated",
+    n_estimators: int = 500,
 ) -> Floats:
     """Each row's linear predictor without and with treatment, from models that never saw the row.
 
@@ -54,8 +60,8 @@ def fit_arms(
     ----------
     X, y, treatment, sample_weight, groups, exposure
         As for `ModelForest.fit`, with n rows.
-    family, link, ties, random_state, n_jobs
-        As for `ModelForest`.
+    family, link, ties, random_state, n_jobs, method, n_estimators
+        As for `ModelForest`, which then fits the very same.
 
     Returns
     -------
@@ -74,5 +80,13 @@ def fit_arms(
         exposure=exposure,
         ties=ties,
     )
-    eta_by_arm = cross_fit_outcome(sample, checks.seed(random_state), thread_count(n_jobs))
+    eta_by_arm = cross_fit_outcome(sample, *_settings(random_state, n_jobs, method, n_estimators))
     return eta_by_arm * sample.outcome.y_scale
+
+
+def _settings(
+    random_state: Any, n_jobs: int | None, method: str, n_estimators: int
+) -> tuple[int, int, bool, float]:
+    stacked = METHODS[checks.choice(method, "method", METHODS)].stacks_nuisances
+    effort = checks.check_integer(n_estimators, "n_estimators", 1, MAX_TREES) / USUAL_TREES
+    return checks.seed(random_state), thread_count(n_jobs), stacked, effort

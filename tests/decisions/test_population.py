@@ -123,7 +123,7 @@ def test_censoring_that_follows_the_prognosis_is_allowed_for_once(monkeypatch, t
     found = forest.absolute_effects(1).iloc[0]
     assert (found.control + found.treated) / 2 == pytest.approx(np.mean(time > 1), abs=0.012)
     forest.save(tmp_path / "m")
-    monkeypatch.delattr(survival_errors, "cross_fit_outcome")
+    monkeypatch.delattr(survival_errors, "cross_fit_chance")
     assert load(tmp_path / "m").absolute_effects(1).iloc[0].equals(found)
 
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from tauforest import InputError, ModelForest, NotEstimable
 from tauforest.decisions import rule as rules
+from tauforest.decisions.bins import MOST_BINS, Bins, roundest
 from tauforest.decisions.search import Split, arms_given, best_trees
-from tauforest.inference.bins import MOST_BINS, Bins, roundest
 
 pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 

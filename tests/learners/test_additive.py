@@ -5,6 +5,7 @@ import pytest
 
 from tauforest.inputs.sample import Sample
 from tauforest.learners.additive import AdditiveFitter
+from tauforest.learners.terms import Term
 
 
 @pytest.mark.parametrize(("n", "p"), [(120_000, 3), (600, 300)], ids=["long", "wide"])
@@ -16,3 +17,9 @@ def test_a_large_table_gives_the_true_function(n, p):
     model = AdditiveFitter.prepare(sample, np.zeros(n), 1.0).fit(sample.used, 0)
     assert len(model.coefficients) < 500
     assert np.var(model.predict(x)[:, 0] * sample.outcome.y_scale - truth) < 0.03
+
+
+def test_a_covariate_that_alternates_keeps_its_term_in_a_long_table():
+    values = np.arange(40_000) % 2.0
+    columns = Term.learn(values, 0).at(values)
+    assert abs(np.corrcoef(columns[:, 0], values)[0, 1]) == pytest.approx(1)

@@ -7,30 +7,52 @@ import numpy as np
 import pytest
 from golden import CASES, answers
 
-from tauforest import load
+from tauforest import ModelForest, load
 from tauforest.storage.format_1 import _overlap
 
 pytestmark = pytest.mark.filterwarnings("ignore::tauforest.FitWarning")
 
 FOLDER = Path(__file__).parents[1] / "format-1"
 ANSWERS = json.loads((FOLDER / "answers.json").read_text())
+#: Answers that are tables of estimates: the number of columns, and the estimate's position.
+TABLES = {
+    "average_effect": (5, 0),
+    "absolute_effects": (7, 2),
+    "best_linear_projection": (5, 0),
+    "subgroup_effects": (5, 0),
+    "benefit_groups": (5, 0),
+}
+NEED_THE_STACK = ["predict_interval", "oob_interval", "predict_outcomes"]
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_stored_model_gives_its_answers(name, tmp_path):
     model = load(FOLDER / "models" / f"{name}.tauforest")
+    # A paper's method that was never asked for an interval holds no calibrated model.
+    has_stack = not isinstance(model, ModelForest) or model.record_.stack is not None
     model.save(tmp_path / "again")
     found = answers(load(tmp_path / "again"))
     for question, expected in ANSWERS[name].items():
+        answer = found[question]
         if expected is None:
-            assert found[question] is None
-        elif question == "absolute_effects":  # censoring now has a cross-fitted model
-            new, old = (np.reshape(table, (-1, 7)) for table in (found[question], expected))
-            assert (np.abs(new - old)[:, :4] < 0.3 * old[:, [3]]).all()
+            assert answer is None
+        elif question in TABLES:  # the errors now allow for small samples
+            width, position = TABLES[question]
+            new, old = (np.reshape(table, (-1, width)) for table in (answer, expected))
+            is_stored = has_stack and question not in ("absolute_effects", "benefit_groups")
+            estimates, errors = np.abs(new - old)[:, position], old[:, position + 1]
+            assert (estimates < (1e-5 if is_stored else 1.5) * errors).all(), question
+            assert new[:, position + 1] == pytest.approx(errors, rel=0.3), question
+        elif question == "heterogeneity_test":
+            assert abs(np.log(answer[0] / expected[0])) < 2 or max(*answer, *expected) < 0.05
         elif question == "importance" and getattr(model, "method", "calibrated") != "calibrated":
-            assert np.argmax(found[question]) == 2  # the method's own; the effect varies by sex
+            assert np.argmax(answer) == 2  # the method's own; the effect varies by sex
+        elif question == "e_value":
+            assert answer == pytest.approx(expected, rel=0.15)
+        elif has_stack or question not in NEED_THE_STACK:
+            np.testing.assert_allclose(answer, expected, 1e-5, 1e-8, err_msg=question)
         else:
-            np.testing.assert_allclose(found[question], expected, 1e-5, 1e-8, err_msg=question)
+            assert np.corrcoef(answer, expected)[0, 1] > 0.8
     assert model.overlap_.findings == ["None of the 34 patients with age below 38 were treated."]
     assert model.n_estimators == 20
 

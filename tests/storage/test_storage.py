@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from made_up_tables import COVARIATES, registry
 
 from tauforest import ModelForest, PredMOB, __version__, load
+from tauforest.core.branches import shapes
 from tauforest.storage.archive import ModelFileError
 
 D = registry()
@@ -109,7 +110,7 @@ def test_newer_and_edited_files_are_refused(model_file, tmp_path):
 def test_only_listed_candidates_are_built(tmp_path, monkeypatch):
     fitted(method="calibrated").save(tmp_path / "m")
     monkeypatch.setattr("tauforest.storage.codec.CANDIDATES", {})
-    with pytest.raises(ModelFileError, match="unknown candidate 'additive'"):
+    with pytest.raises(ModelFileError, match="unknown candidate 'branches'"):
         load(tmp_path / "m")
 
 
@@ -163,6 +164,25 @@ def _replace(part, **fields):
 def test_arrays_that_would_mislead_compiled_code_are_refused(model_file, spoil, tmp_path):
     forest = load(model_file)
     spoil(forest.record_.local)
+    forest.save(tmp_path / "m")
+    with pytest.raises(ModelFileError, match=r"\(its [a-z ]+ are inconsistent\)"):
+        load(tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda m: _set(m.branches, (-1, shapes.N_GATES), 5),
+        lambda m: _set(m.branches, (-1, [shapes.N_GATES, shapes.GATES]), [1, 99]),
+        lambda m: _set(m.branches, (-1, [shapes.N_TERMS, shapes.TERMS]), [1, -1]),
+        lambda m: _set(m.branches, (-1, shapes.GATES + 2), 256),
+        lambda m: _replace(m, cuts=m.cuts[:-1]),
+        lambda m: _set(m.draw, 0, m.n_draws),
+    ],
+)
+def test_branches_that_would_mislead_compiled_code_are_refused(spoil, tmp_path):
+    forest = fitted(method="calibrated")
+    spoil(forest.record_.prognosis.shape.model)
     forest.save(tmp_path / "m")
     with pytest.raises(ModelFileError, match=r"\(its [a-z ]+ are inconsistent\)"):
         load(tmp_path / "m")

@@ -1,5 +1,7 @@
 """Random draws from one seed per tree (SplitMix64), whatever thread grows it."""
 
+import math
+
 import numpy as np
 
 from tauforest.core.jit import inline, kernel
@@ -14,6 +16,19 @@ def random_integer(state: Array, n: int) -> int:
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return int(np.int64(((z >> np.uint64(32)) * np.uint64(n)) >> np.uint64(32)))
+
+
+@inline
+def random_uniform(state: Array) -> float:
+    """A uniform number strictly between 0 and 1."""
+    return (random_integer(state, 2**31) + 0.5) / 2**31
+
+
+@kernel
+def random_normal(state: Array) -> float:
+    """A standard normal number, by Box and Muller's method."""
+    radius = math.sqrt(-2 * math.log(random_uniform(state)))
+    return radius * math.cos(2 * math.pi * random_uniform(state))
 
 
 @kernel

@@ -9,21 +9,11 @@ import math
 import numpy as np
 from numba import types
 
-from tauforest.core.draws import random_integer
-from tauforest.core.jit import entry, inline, kernel
+from tauforest.core.draws import random_normal, random_uniform
+from tauforest.core.jit import entry
 from tauforest.core.layout import Array, Floats
 
 _VECTOR, _MATRIX, _INTEGERS = types.float64[::1], types.float64[:, ::1], types.int64[::1]
-
-
-@inline
-def _uniform(state: Array) -> float:
-    return (random_integer(state, 2**31) + 0.5) / 2**31
-
-
-@kernel
-def _normal(state: Array) -> float:
-    return math.sqrt(-2 * math.log(_uniform(state))) * math.cos(2 * math.pi * _uniform(state))
 
 
 @entry(
@@ -73,7 +63,7 @@ def sample(
             for k in range(n_grid):
                 odds[k] = counts[kind, k] * math.exp(odds[k] - top)
                 mass += odds[k]
-            pick, left = 0, _uniform(state) * mass - odds[0]
+            pick, left = 0, random_uniform(state) * mass - odds[0]
             while left > 0 and pick < n_grid - 1:
                 pick += 1
                 left -= odds[pick]
@@ -81,7 +71,9 @@ def sample(
             counts[kind, pick] += 1
             for j in range(bounds[g], bounds[g + 1]):
                 own, variance = rest[j] + gram[j, j] * beta[j], shrunk[j, pick]
-                value = variance * own + math.sqrt(variance) * _normal(state) if variance else 0.0
+                value = (
+                    variance * own + math.sqrt(variance) * random_normal(state) if variance else 0.0
+                )
                 if sweep >= 0:  # conditional means are far less noisy than the draws
                     draws[sweep, j] = value
                     for k in range(n_grid):

@@ -34,12 +34,15 @@ def fit_nuisances(
     given: Nuisances,
     seed: int,
     n_threads: int,
+    effort: float = 1.0,
 ) -> Nuisances:
     """`complete_nuisances`, where rows without an outcome also inform the propensity."""
     if missing is not None and method.centred and given.propensity is None:
-        propensity = cross_fit_propensity(whole_cohort(sample, missing), seed, n_threads)
+        propensity = cross_fit_propensity(
+            whole_cohort(sample, missing), seed, n_threads, method.stacks_nuisances, effort
+        )
         given = given._replace(propensity=propensity)
-    return complete_nuisances(method, sample, *given, seed, n_threads)
+    return complete_nuisances(method, sample, *given, seed, n_threads, effort)
 
 
 def overlap_of(
@@ -47,7 +50,9 @@ def overlap_of(
 ) -> Overlap:
     """Which rows have counterparts in the other arm, whether or not they have an outcome."""
     cohort = whole_cohort(sample, missing)
-    return find_overlap(cohort.encoding.variables(cohort.x), cohort.treated, propensity)
+    return find_overlap(
+        cohort.encoding.variables(cohort.x), cohort.treated, propensity, cohort.weight
+    )
 
 
 class Fitted:
@@ -59,12 +64,19 @@ class Fitted:
 
     @property
     def stack(self) -> Stack:
-        """The calibrated model. After a paper's method it is fitted now, with what that lacked."""
+        """The calibrated model. After a paper's method it is fitted now, with its own nuisances."""
         sample, record, method = self.sample, self.record, METHODS["calibrated"]
         if record.stack is None:
             given = Nuisances(record.propensity, record.eta_by_arm)
+            given = given._replace(**dict.fromkeys(record.single_split))
             nuisances = fit_nuisances(
-                method, sample, record.missing, given, self.seed, self.n_threads
+                method,
+                sample,
+                record.missing,
+                given,
+                self.seed,
+                self.n_threads,
+                record.options.effort,
             )
             columns = method.columns(sample, *nuisances)
             record.stack = Stack.fit(Problem(sample, *columns, record.options, self.n_threads))
@@ -75,7 +87,9 @@ class Fitted:
         """The model of new patients' prognosis."""
         record = self.record
         if record.prognosis is None:
-            record.prognosis = Prognosis.fit(self.sample, self.stack, self.seed, record.of_format_1)
+            record.prognosis = Prognosis.fit(
+                self.sample, self.stack, record.options, self.n_threads, record.of_format_1
+            )
         return record.prognosis
 
     @cached_property
@@ -86,7 +100,7 @@ class Fitted:
         if sample.outcome.is_time and record.censoring_risk is None:
             record.censoring_risk = censoring_risk(sample, self.seed, self.n_threads)
         chance, overlap = sample.treated - self.stack.centred_treatment, record.overlap
-        if record.propensity is None:  # the method itself knew no propensity to limit
+        if record.propensity is None or "propensity" in record.single_split:  # not the stack's
             overlap = overlap_of(sample, record.missing, chance)
         return Adjustment(
             sample=sample,
@@ -102,7 +116,7 @@ class Fitted:
         """Each row's rank in (0, 1) by the tau that other folds predict."""
         stack, options = self.stack, self.record.options
         columns = stack.offset, stack.centred_treatment
-        return benefit_ranks(Problem(self.sample, *columns, options, self.n_threads), stack)
+        return benefit_ranks(Problem(self.sample, *columns, options, self.n_threads))
 
     @cached_property
     def strength(self) -> Strength:

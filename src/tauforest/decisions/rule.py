@@ -11,10 +11,10 @@ import pandas as pd
 from tauforest import checks
 from tauforest.checks import Floats, Integers
 from tauforest.decisions import sentences
+from tauforest.decisions.bins import Bins
 from tauforest.decisions.search import Split, Tree, arms_given, best_trees
 from tauforest.errors import InputError, NotEstimable
 from tauforest.inference.arm_scores import ArmScores
-from tauforest.inference.bins import Bins
 from tauforest.inference.estimate import estimate_table
 from tauforest.inference.measures import Measure
 from tauforest.inputs.covariates import Encoding

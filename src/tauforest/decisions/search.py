@@ -12,7 +12,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from tauforest.checks import Flags, Floats, Integers
-from tauforest.inference.bins import Bins
+from tauforest.decisions.bins import Bins
 
 _ALL_SUBSETS = 8  # a factor with up to so many bins is split in every possible way
 

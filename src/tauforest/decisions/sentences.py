@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from tauforest.checks import Flags
+from tauforest.decisions.bins import Bins
 from tauforest.decisions.search import Split, Tree
-from tauforest.inference.bins import Bins
 
 #: The way to a leaf: for each variable on it, the bins that lead there.
 Path = dict[int, Flags]

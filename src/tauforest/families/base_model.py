@@ -118,9 +118,9 @@ class BaseModel:
         ratio = np.sum((fit.score * contrast) ** 2) / information.sum()
         return float(max(ratio, least * np.average(self.weight, weights=information)))
 
-    def separates(self, treated: Floats) -> bool:
-        """Is the crude effect infinite, as when an arm has no events?"""
-        return self.fit(np.zeros(self.n), treated).penalised
+    def crude(self, treated: Floats) -> BaseFit:
+        """The fit of the treatment alone. It is penalised if an arm has no events, say."""
+        return self.fit(np.zeros(self.n), treated)
 
     def fit(
         self, offset: Floats, contrast: Floats | None = None, start: Floats | None = None

@@ -13,7 +13,12 @@ from tauforest.families.outcome import Outcome
 
 
 class Normal(GeneralisedLinear):
-    """Least squares, on the outcome divided by its standard deviation."""
+    """The outcome is divided by its standard deviation, and then fitted by least squares.
+
+    Under the log link a few large values would decide a least-squares fit. So there the scores
+    are Poisson's, which estimate a ratio of means whatever the distribution (Gourieroux, Monfort
+    and Trognon 1984).
+    """
 
     name = "normal"
     suits = "measurements"
@@ -28,7 +33,7 @@ class Normal(GeneralisedLinear):
             return self.laid_out(glm.NORMAL, values, np.zeros(values.size), spread)
         if values.mean() <= 0:
             raise InputError("the log link needs an outcome with a positive mean")
-        return self.laid_out(glm.NORMAL_LOG, values, np.full(values.size, -np.log(spread)), spread)
+        return self.laid_out(glm.POISSON, values, np.full(values.size, -np.log(spread)), spread)
 
     @property
     def predmob_family(self) -> str | None:
@@ -39,4 +44,4 @@ class Normal(GeneralisedLinear):
     ) -> Floats:
         if self.is_linear:
             return np.ones(eta_by_arm.shape)
-        return np.exp(2 * (eta_by_arm - eta_by_arm.max(axis=1, keepdims=True)))
+        return np.exp(eta_by_arm - eta_by_arm.max(axis=1, keepdims=True))

@@ -35,13 +35,18 @@ class _Transformed(Distribution):
         return 1 - self.outcome.family.link_function.inverse(h - (eta - self.centre))
 
     def mean(self, eta: Floats) -> Floats:
-        bounds = self.outcome.intervals[:, [LOWER, UPPER]]
-        known = bounds[np.isfinite(bounds)]
-        edges = np.linspace(known.min(), known.max(), _STEPS + 1)
-        points = (edges[1:] + edges[:-1]) / 2
-        if _basis(self.outcome).log_shift == 1:  # counts
-            edges = np.unique(edges.round())
-            points = (edges[1:] + edges[:-1] - 1) / 2
+        basis, bounds = _basis(self.outcome), self.outcome.intervals[:, [LOWER, UPPER]]
+        known = np.unique(bounds[np.isfinite(bounds)])
+        if basis.knots.size > 2:  # the outcome takes the values that were seen
+            places = np.searchsorted(basis.position(known), np.linspace(0, 1, _STEPS + 1))
+            places = np.unique(places.clip(max=known.size - 1))
+            edges, points = known[places], known[(places[1:] + places[:-1] - 1) // 2]
+        else:
+            edges = np.linspace(known[0], known[-1], _STEPS + 1)
+            points = (edges[1:] + edges[:-1]) / 2
+            if basis.log_shift == 1:  # counts, in a model of the first release
+                edges = np.unique(edges.round())
+                points = (edges[1:] + edges[:-1] - 1) / 2
         steps = zip(np.diff(edges), points[:, None], strict=True)
         return sum((width * self.above(eta, y) for width, y in steps), np.full(eta.size, edges[0]))
 

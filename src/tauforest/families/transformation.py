@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.errors import InputError
 from tauforest.families import censoring
 from tauforest.families.basis import Basis
 from tauforest.families.censoring import LOWER, UPPER
@@ -18,7 +17,11 @@ BERNSTEIN_ORDER = 6
 
 
 class Transformation(Smooth):
-    """h is a Bernstein polynomial. Non-negative integers are counts: y stands for (y - 1, y]."""
+    """h is a Bernstein polynomial in the outcome's ranks, so only their order matters.
+
+    A value that several rows share, such as a count or a cost of 0, stands for all that lies
+    between it and the next smaller value.
+    """
 
     name = "transformation"
     suits = "skewed or censored measurements"
@@ -26,18 +29,18 @@ class Transformation(Smooth):
     forms = (ONE_COLUMN, TIME_AND_EVENT, INTERVAL)
 
     def read(self, y: Any, n: int | None, exposure: Any, ties: str) -> Outcome:
-        log_shift: float | None = None
+        quantile = self.link_function.forward
         if isinstance(y, pd.DataFrame) and y.shape[1] > 1:
             intervals, times = censoring.read_intervals(y, n, times=False)
-            bounds = intervals
-            if times:
-                bounds, log_shift = censoring.without_zeros(intervals), 0.0
-        else:
-            values, times = checks.numbers(y, "y", n), False
-            intervals, bounds = censoring.exact(values), censoring.exact(values)
-            if (values >= 0).all() and (values % 1 == 0).all():
-                bounds[:, LOWER], log_shift = np.where(values > 0, values - 1, -np.inf), 1.0
-            if np.unique(values).size < 2:
-                raise InputError("y has the same value in every row")
-        basis = Basis.spanning(bounds[:, [LOWER, UPPER]], BERNSTEIN_ORDER, log_shift)
-        return self.laid_out(intervals, bounds, basis, times)
+            bounds = censoring.without_zeros(intervals) if times else intervals
+            # Counting each value once keeps a crowd of censored rows from stretching the scale.
+            ends = np.unique(bounds[:, [LOWER, UPPER]])
+            basis = Basis.of_ranks(ends, BERNSTEIN_ORDER, 0.0 if times else None, quantile)
+            return self.laid_out(intervals, bounds, basis, times)
+        values = checks.numbers(y, "y", n)
+        basis = Basis.of_ranks(values, BERNSTEIN_ORDER, None, quantile)
+        _, rank, counts = np.unique(values, return_inverse=True, return_counts=True)
+        bounds, tied = censoring.exact(values), counts[rank] > 1
+        bounds[tied, LOWER] = np.append(-np.inf, basis.knots)[rank[tied]]
+        bounds[tied & (values == values.max()), UPPER] = np.inf
+        return self.laid_out(censoring.exact(values), bounds, basis, times=False)

@@ -41,8 +41,9 @@ class Weibull(Smooth):
         return self.name
 
     def log_likelihood(self, outcome: Outcome, weight: Floats, loss: float, scale: float) -> float:
-        if outcome.kernel == "weibull" and outcome.basis is not None:  # add the density's Jacobian
-            position, event = outcome.columns.T
-            width = outcome.basis.high - outcome.basis.low
-            loss += (weight * event) @ (outcome.basis.low + position * width + np.log(width))
+        assert outcome.basis is not None
+        # An exact time's density was taken by its position, so add the Jacobian.
+        exact = outcome.values == outcome.intervals[:, UPPER]
+        times = censoring.without_zeros(outcome.intervals)[exact, LOWER]
+        loss += weight[exact] @ np.log(times * np.ptp(outcome.basis.knots))
         return -loss * scale

@@ -49,7 +49,7 @@ def fit_constant(
     if is_plain or fit.penalised:
         effect = Estimate(tau, outcome.y_scale / math.sqrt(fit.information), n - 1)
     else:
-        effect = Scores.of_fit(fit, column, cluster, outcome.y_scale).mean()
+        effect = Scores.of_fit(fit, column, cluster, weight, outcome.y_scale).mean()
     effect = replace(effect, estimate=tau, penalised=fit.penalised, scale=outcome.family.scale)
     mean_weight = 1.0 if sample_weight is None else np.sum(sample_weight) / weight.sum()
     loglik = outcome.family.log_likelihood(outcome, weight, fit.loss, mean_weight)

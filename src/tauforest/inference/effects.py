@@ -14,9 +14,9 @@ from tauforest.families.base_model import BaseModel
 from tauforest.inference.estimate import Estimate, estimate_table
 from tauforest.inference.scores import Scores
 from tauforest.inputs.sample import N_FOLDS, Sample
-from tauforest.learners.candidates.forests import StepForest
 from tauforest.learners.problem import Problem
 from tauforest.learners.stack import Stack
+from tauforest.threads import in_parallel, one_blas_thread
 
 
 def average(sample: Sample, stack: Stack, rows: Flags, level: float) -> Estimate:
@@ -32,10 +32,10 @@ def average(sample: Sample, stack: Stack, rows: Flags, level: float) -> Estimate
     contrast, tau = stack.centred_treatment[rows], stack.held_out[rows]
     base = BaseModel(outcome.take(rows), sample.weight[rows])
     fit = base.fit(stack.offset[rows] + tau * contrast, contrast)
-    if fit.penalised or base.separates(sample.treated[rows]):
-        estimate = (np.average(tau, weights=sample.weight[rows]) + fit.tau) * outcome.y_scale
-        return Estimate(estimate, math.nan, 1, level, penalised=True, scale=scale)
-    scores = Scores.of_fit(fit, contrast, cluster, outcome.y_scale, tau)
+    crude = base.crude(sample.treated[rows])
+    if fit.penalised or crude.penalised:
+        return Estimate(crude.tau * outcome.y_scale, math.nan, 1, level, True, scale=scale)
+    scores = Scores.of_fit(fit, contrast, cluster, sample.weight[rows], outcome.y_scale, tau)
     return replace(scores.mean(level), scale=scale)
 
 
@@ -49,7 +49,9 @@ def overall(sample: Sample, stack: Stack, level: float) -> Estimate:
     if not family.link_function.collapsible:
         estimand += " It is conditional and not collapsible: whole populations differ by less."
     if effect.penalised:
-        estimand += " The likelihood has no maximum, so it is penalised and has no limits."
+        estimand += (
+            " The likelihood has no maximum, so it is unadjusted and penalised, with no limits."
+        )
     return replace(effect, estimand=estimand)
 
 
@@ -63,21 +65,34 @@ def by_group(
     return table.assign(penalised=[effect.penalised for effect in effects.values()])
 
 
-def benefit_ranks(problem: Problem, stack: Stack) -> Floats:
-    """(n,): each row's rank in (0, 1) within its fold, by the effect that other folds predict.
+def effects_by_other_folds(problem: Problem) -> Floats:
+    """(n,): each row's tau on the internal scale, from a stack fitted without its whole fold.
 
-    Out-of-bag effects will not do: rows that rank each other show reversed effects on pure noise.
+    Held-out effects will not do for forming groups: rows that rank each other show reversed
+    effects on pure noise.
     """
     sample, options = problem.sample, problem.options
-    fold, ranks = sample.folds(options.seed), np.zeros(sample.n)
-    smaller = replace(options, n_trees=math.ceil(options.n_trees / N_FOLDS))
-    for k in range(N_FOLDS):
-        held = fold == k
-        base = BaseModel(sample.outcome, sample.weight * ~held)
-        forest = StepForest.grown(replace(problem, options=smaller), base, leaf_divisor=1).model
-        steps = forest.predict(sample.x[held], None, problem.n_threads)
-        score = stack.members["additive"].held_out[held] + steps
-        ranks[held] = (stats.rankdata(score) - 0.5) / held.sum()
+    key = "effects by other folds", options, hash(problem.offset.tobytes())
+    if key not in sample.remembered:
+        fold = sample.folds(options.seed)
+        smaller = replace(options, n_trees=math.ceil(options.n_trees / N_FOLDS))
+
+        def without(k: int) -> Floats:
+            others = replace(sample, weight=sample.weight * (fold != k))
+            return Stack.fit(replace(problem, sample=others, options=smaller, n_threads=1)).held_out
+
+        with one_blas_thread():
+            effects = in_parallel(without, range(N_FOLDS), problem.n_threads, "Ranking patients")
+        sample.remembered[key] = np.array(effects)[fold, np.arange(sample.n)]
+    return sample.remembered[key]
+
+
+def benefit_ranks(problem: Problem) -> Floats:
+    """(n,): each row's rank in (0, 1) within its fold, by `effects_by_other_folds`."""
+    effects, fold = effects_by_other_folds(problem), problem.sample.folds(problem.options.seed)
+    ranks = np.zeros(fold.size)
+    for held in (fold == k for k in range(N_FOLDS)):
+        ranks[held] = (stats.rankdata(effects[held]) - 0.5) / held.sum()
     return ranks
 
 
@@ -85,5 +100,5 @@ def projection(sample: Sample, stack: Stack, terms: pd.DataFrame, level: float) 
     """The information-weighted least-squares fit of tau(x) on the n rows of `terms`."""
     outcome, contrast, tau = sample.outcome, stack.centred_treatment, stack.held_out
     fit = BaseModel(outcome, sample.weight).fit(stack.offset + tau * contrast, contrast)
-    scores = Scores.of_fit(fit, contrast, sample.cluster, outcome.y_scale, tau)
+    scores = Scores.of_fit(fit, contrast, sample.cluster, sample.weight, outcome.y_scale, tau)
     return estimate_table(scores.projection(terms[fit.curvature != 0], level), "term")

@@ -10,6 +10,7 @@ from scipy import stats
 
 from tauforest.errors import InputError
 from tauforest.families.scales import EffectScale
+from tauforest.inputs.clusters import LEAST_DF
 
 COLUMNS = ["estimate", "se", "lower", "upper", "p_value"]
 
@@ -30,7 +31,8 @@ class Estimate:
     estimate, se : float
         The value and its standard error. Both are NaN if there is no estimate.
     df : float
-        The degrees of freedom of the standard error.
+        The degrees of freedom of the standard error. Below about 1, the estimate rests on one
+        cluster or one heavy row, so the limits are infinite and there is no standard error.
     level : float
         The confidence level of `lower` and `upper`.
     lower, upper, p_value : float
@@ -55,9 +57,10 @@ class Estimate:
     p_value: float = field(init=False)
 
     def __post_init__(self) -> None:
-        estimate, se = float(self.estimate), math.nan if self.penalised else float(self.se)
-        margin = half_width(self.level, self.df) * se
-        margin = math.inf if self.penalised else margin
+        estimate, se = float(self.estimate), float(self.se)
+        margin = half_width(self.level, max(self.df, LEAST_DF)) * se
+        if self.penalised or self.df < LEAST_DF:
+            se, margin = math.nan, math.inf
         p_value = 2 * float(stats.t.sf(abs(estimate) / (se or 1e-300), self.df))
         values = estimate, se, estimate - margin, estimate + margin, p_value
         for name, value in zip(COLUMNS, values, strict=True):

@@ -19,7 +19,7 @@ from tauforest.families.registry import read_outcome
 from tauforest.inputs.covariates import as_frame
 from tauforest.inputs.leaks import leaks
 from tauforest.inputs.sample import Sample
-from tauforest.learners.nuisances import cross_fit_outcome
+from tauforest.learners.nuisances import cross_fit_chance
 
 _LEAST_ROWS = 20  # with and without an outcome, for a model with covariates
 _LEAST_CHANCE = 0.05  # so that no patient stands for more than 20
@@ -40,7 +40,7 @@ class MissingOutcomes:
             chance = (np.bincount(arm, weight * observed) / np.bincount(arm, weight))[arm]
         else:
             recorded = replace(everyone, outcome=read_outcome(observed, "binomial"))
-            chance = expit(cross_fit_outcome(recorded, seed, n_threads)[np.arange(arm.size), arm])
+            chance = expit(cross_fit_chance(recorded, seed, n_threads))
         return cls(weight, chance.clip(_LEAST_CHANCE))
 
 

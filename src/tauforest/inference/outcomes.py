@@ -13,18 +13,14 @@ import pandas as pd
 from tauforest.checks import Floats
 from tauforest.families.base_model import BaseModel
 from tauforest.families.distribution import Distribution
-from tauforest.families.registry import read_outcome
 from tauforest.inference.measures import Measure
-from tauforest.inference.small_trees import SmallTrees
 from tauforest.inputs.sample import Sample
 from tauforest.learners.additive import Additive, AdditiveFitter
+from tauforest.learners.branches.fitting import fit_branches
+from tauforest.learners.branches.model import Branches
+from tauforest.learners.ensemble import ForestOptions
 from tauforest.learners.stack import Stack
 from tauforest.threads import one_blas_thread
-
-_MOST_ROWS = 20_000  # for the trees; their target has little noise, so more add little
-_NEGLIGIBLE_SD = 0.02  # on the internal scale
-_LARGEST_WEIGHT = 1.5
-_MISSED = 0.5  # of the variance that the trees add, taken to be still unexplained
 
 
 def held_out_eta(sample: Sample, stack: Stack, treatment: float) -> Floats:
@@ -34,66 +30,75 @@ def held_out_eta(sample: Sample, stack: Stack, treatment: float) -> Floats:
 
 
 @dataclass(frozen=True)
+class Shape:
+    """How the sum of branches' linear predictor varies with x, at one share treated."""
+
+    model: Branches
+    mix: Floats  # (2,): of the model's prognosis and effect
+    level: Floats  # see `Branches.level`
+
+    @classmethod
+    def fit(cls, sample: Sample, options: ForestOptions, n_threads: int) -> Self:
+        """At the sample's own share. The stack has usually fitted the model already."""
+        model = fit_branches(sample, True, options.seed, n_threads, options.effort).model
+        mix = np.array([1.0, sample.share_treated])
+        return cls(model, mix, model.level(sample.x, mix))
+
+    def predict(self, x: Floats) -> Floats:
+        """(m,): for the encoded rows `x`."""
+        return self.mix @ self.model.predict(x)
+
+
+@dataclass(frozen=True)
 class Prognosis:
-    """The prognosis of new patients on the internal scale: an additive model plus small trees."""
+    """New patients' prognosis on the internal scale: the sum of branches, plus an additive model.
+
+    The latter takes up what the branches miss, such as many weak trends or a large factor.
+    """
 
     additive: Additive
+    shape: Shape | None
     posterior: Additive  # the fit that has a covariance; usually `additive` itself
-    trees: SmallTrees | None
     floor: float  # the variance that all predictions share
     eta: Floats  # (n,): the training rows' fitted linear predictors, in their own arms
 
     @classmethod
-    def fit(cls, sample: Sample, stack: Stack, seed: int, as_format_1: bool = False) -> Self:
+    def fit(
+        cls,
+        sample: Sample,
+        stack: Stack,
+        options: ForestOptions,
+        n_threads: int,
+        as_format_1: bool = False,
+    ) -> Self:
         """Fit with the training rows' effects as known.
 
-        `as_format_1` gives the model by which a file of format 1 answered: it has no trees, and
+        `as_format_1` gives the model by which a file of format 1 answered: it has no branches, and
         its coefficients come from the sampler's short run.
         """
         known = stack.held_out * sample.treatment.centred(sample.share_treated)
-        base = BaseModel(sample.outcome, sample.weight)
+        base, seed = BaseModel(sample.outcome, sample.weight), options.seed
         with one_blas_thread():
-            trees = None if as_format_1 else _interactions(sample, stack, known, seed)
-            added = np.zeros(sample.n) if trees is None else trees.predict(sample.x)
-            fitter = AdditiveFitter.prepare(sample, known + added, 1.0)
+            shape = None if as_format_1 else Shape.fit(sample, options, n_threads)
+            known += 0.0 if shape is None else shape.predict(sample.x)
+            fitter = AdditiveFitter.prepare(sample, known, 1.0)
             posterior = fitter.fit(sample.used, seed, uncertainty=True)
             additive = fitter.fit(sample.used, seed) if as_format_1 else posterior
-            eta = known + added + additive.predict(sample.x)[:, 0]
+            eta = known + additive.predict(sample.x)[:, 0]
             fit = base.fit(eta)
         of_level = base.dispersion(fit, np.ones(sample.n)) / np.abs(fit.curvature).sum()
-        return cls(additive, posterior, trees, float(of_level + _MISSED * added.var()), eta)
+        return cls(additive, shape, posterior, float(of_level), eta)
 
     def predict(self, x: Floats) -> Floats:
         """(m,): for the encoded rows `x`."""
-        added = 0.0 if self.trees is None else self.trees.predict(x)
+        added = 0.0 if self.shape is None else self.shape.predict(x)
         return self.additive.predict(x)[:, 0] + added
 
     def variance(self, x: Floats) -> Floats:
         """(m,): the expected squared error of `predict`."""
-        return self.posterior.variance(x) + self.floor
-
-
-def _interactions(sample: Sample, stack: Stack, known: Floats, seed: int) -> SmallTrees | None:
-    """Trees that copy what the cross-fitted outcome model has beyond an additive one.
-
-    That model exists only as its predictions for the training rows. The copy is scaled as the
-    likelihood supports, so a poor `offset` of the user's own does no harm.
-    """
-    target = held_out_eta(sample, stack, sample.share_treated)
-    if target[sample.used].std() < _NEGLIGIBLE_SD:
-        return None
-    outcome = read_outcome(target, "normal")
-    fitter = AdditiveFitter.prepare(replace(sample, outcome=outcome), np.zeros(sample.n), 1.0)
-    smooth = fitter.fit(sample.used, seed).predict(sample.x)[:, 0] * outcome.y_scale
-    remainder = target - smooth - np.mean(target - smooth)
-    if remainder.std() < _NEGLIGIBLE_SD:
-        return None
-    rows = np.random.default_rng(seed).permutation(np.flatnonzero(sample.used))[:_MOST_ROWS]
-    trees = SmallTrees.fit(sample.x[rows], sample.encoding.n_levels, remainder[rows], target[rows])
-    fit = BaseModel(sample.outcome, sample.weight).fit(known + smooth, trees.predict(sample.x))
-    if fit.penalised or fit.tau <= 0:
-        return None
-    return replace(trees, values=trees.values * min(fit.tau, _LARGEST_WEIGHT))
+        shape = self.shape
+        added = 0.0 if shape is None else shape.model.variance(x, shape.mix, shape.level)
+        return self.posterior.variance(x) + added + self.floor
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from tauforest.families.distribution import Distribution
 from tauforest.families.registry import read_outcome
 from tauforest.families.survival import breslow
 from tauforest.inputs.sample import Sample
-from tauforest.learners.nuisances import cross_fit_outcome
+from tauforest.learners.nuisances import cross_fit_chance
 
 _INTERVALS = 64  # of equal length, and as many with equal numbers of patients leaving
 _LEAST_CENSORED = 20  # rows, for a model with covariates
@@ -33,7 +33,7 @@ def censoring_risk(sample: Sample, seed: int, n_threads: int) -> Floats:
         return np.ones(sample.n)
     times = {"time": outcome.values, "event": censored, "entry": outcome.entry.clip(0)}
     reverse = replace(sample, outcome=read_outcome(pd.DataFrame(times), "cox"))
-    eta = cross_fit_outcome(reverse, seed, n_threads)[np.arange(sample.n), sample.treatment.arm]
+    eta = cross_fit_chance(reverse, seed, n_threads)
     return np.exp(eta.mean() - eta)
 
 

@@ -1,4 +1,4 @@
-"""Rows that depend on each other, and the one sandwich variance that allows for them."""
+"""Rows that depend on each other, and the robust variances that allow for them."""
 
 from typing import Any
 
@@ -10,6 +10,9 @@ from tauforest import checks
 from tauforest.checks import Floats, Integers
 from tauforest.errors import InputError
 from tauforest.inputs.limits import MIN_CLUSTERS
+
+#: With fewer degrees of freedom an estimate rests on one cluster or row, and has no interval.
+LEAST_DF = 0.8
 
 
 def read_clusters(groups: Any, n: int) -> Integers:
@@ -26,7 +29,7 @@ def read_clusters(groups: Any, n: int) -> Integers:
     return codes.astype(np.int64)
 
 
-def cluster_totals(values: Floats, cluster: Integers) -> Floats:
+def cluster_totals(values: Any, cluster: Integers) -> Floats:
     """Sums of values (n,), or of columns (n, k), with one row for each cluster that is present."""
     if (np.diff(cluster) > 0).all():
         return values
@@ -35,12 +38,53 @@ def cluster_totals(values: Floats, cluster: Integers) -> Floats:
     return sparse.csr_array(entries, shape=(present.size, index.size)) @ values
 
 
-def sandwich(influence: Floats, cluster: Integers, corrected: bool = True) -> Floats:
-    """The covariance of the sum of `influence`, which is (n,) or (n, k), over the rows.
-
-    This is the robust variance of Liang and Zeger (1986). With G clusters it is multiplied by
-    G / (G - 1) if `corrected`, as it should be when the influences were made to sum to 0.
-    """
+def sandwich(influence: Floats, cluster: Integers) -> Floats:
+    """The covariance of the sum of `influence`, (n,) or (n, k), by Liang and Zeger (1986)."""
     totals = cluster_totals(influence, cluster)
-    factor = len(totals) / max(len(totals) - 1, 1) if corrected else 1.0
-    return totals.T @ totals * factor
+    return totals.T @ totals
+
+
+def robust_variance(
+    loadings: Floats,
+    residual: Floats,
+    own_fit: Floats,
+    information: Floats,
+    weight: Floats,
+    cluster: Integers,
+) -> tuple[Floats, Floats]:
+    """The variances of k least-squares estimates, and their degrees of freedom, in small samples.
+
+    Each estimate is the sum over the n rows of its `loadings`, (n, k), times a response whose
+    `residual` is given. `own_fit` is (clusters, k): by how much a cluster's part of that sum moves
+    the fit to its own rows. Over the part's variance, that is the cluster's leverage.
+
+    A cluster's squared residual is raised by what its leverage has hidden, and the degrees of
+    freedom are Satterthwaite's, as in Bell and McCaffrey (2002). Their matrices are replaced by one
+    leverage per cluster, which is exact for a mean and for single rows. A row's variance is taken
+    to go with its information times its sampling weight, so a few heavy rows give few degrees.
+    """
+    shares = information[:, None] * loadings**2
+    share, noise = (cluster_totals(part, cluster) for part in (shares, shares * weight[:, None]))
+    share, noise = share + 1e-300, noise + 1e-300
+    leverage = (own_fit / share).clip(max=1)
+    total_share, total_noise = share.sum(axis=0), noise.sum(axis=0)
+    others_weight = (total_noise - noise) / np.maximum(total_share - share, 1e-12 * total_share)
+    left = (1 - leverage) * (1 - leverage + leverage * others_weight * share / noise)
+    squares = cluster_totals(loadings * residual, cluster) ** 2
+    variance = np.sum(squares / np.maximum(left, 1e-8), axis=0)
+    parts = noise / total_noise
+    df = np.sum(parts * (1 - leverage), axis=0) / np.sum(parts**2, axis=0)
+    return variance, np.where(total_share > 1e-200, df, 0.0)
+
+
+def mean_variance(
+    residual: Floats, information: Floats, weight: Floats, cluster: Integers
+) -> tuple[float, float]:
+    """`robust_variance` of the information-weighted mean. All arguments are (n,)."""
+    total = information.sum()
+    own_fit = (cluster_totals(information, cluster)[:, None] / total) ** 2 / total
+    loadings = np.full((residual.size, 1), 1 / total)
+    variance, df = robust_variance(
+        loadings, residual[:, None], own_fit, information, weight, cluster
+    )
+    return float(variance[0]), float(df[0])

@@ -13,7 +13,7 @@ MAX_ODDS_RATIO = 20.0  # a patient's odds of treatment against the cohort's, eit
 MIN_GAP_ROWS = 10
 FALSE_ALARM = 0.01  # the chance that a randomised trial shows any gap
 
-Relation = Literal["below", "above", "equal", "missing"]
+Relation = Literal["below", "above", "equal", "among", "missing"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Gap:
     covariate: str
     relation: Relation
     cut: float | None  # for "below" and "above": the other arm's most extreme value
-    level: str | None  # for "equal"
+    level: str | None  # for "equal"; for "among", how many, such as "12 levels"
     n_rows: int
     all_treated: bool
 
@@ -34,6 +34,7 @@ class Gap:
             "below": (f"{name} below {cut}", f"{name} of at least {cut}"),
             "above": (f"{name} above {cut}", f"{name} of at most {cut}"),
             "equal": (f"{name} = {self.level}", f"{name} other than {self.level}"),
+            "among": (f"one of {self.level} of {name}", f"any other level of {name}"),
             "missing": (f"{name} missing", f"{name} recorded"),
         }[self.relation]
 
@@ -84,11 +85,15 @@ class Overlap:
 
 
 def find_overlap(
-    variables: list[Variable], treatment: Floats, propensity: Floats | None = None
+    variables: list[Variable],
+    treatment: Floats,
+    propensity: Floats | None = None,
+    weight: Floats | None = None,
 ) -> Overlap:
     """Flags ranges and levels of one covariate that only one arm has, and extreme propensities.
 
-    `treatment` is 0/1, and it and `propensity` are (n,). Nothing is clipped or dropped.
+    `treatment` is 0/1, and it, `propensity` and the sampling weights are (n,).
+    Nothing is clipped or dropped.
     """
     treated = np.asarray(treatment) == 1
     supported, gaps = np.ones(len(treated), bool), []
@@ -99,7 +104,8 @@ def find_overlap(
     gaps.sort(key=lambda gap: -gap.n_rows)
     if propensity is None or np.ptp(propensity) == 0:
         return Overlap(supported, gaps)
-    odds = treated.sum() / (~treated).sum()
+    share = np.average(treated, weights=weight)  # propensities are fitted under the weights too
+    odds = share / (1 - share)
     low, high = (float(o / (1 + o)) for o in (odds / MAX_ODDS_RATIO, odds * MAX_ODDS_RATIO))
     extreme = supported & ((propensity < low) | (propensity > high))
     return Overlap(supported & ~extreme, gaps, int(extreme.sum()), (low, high))
@@ -123,10 +129,35 @@ def _gaps(variable: Variable, treated: Flags, n_variables: int) -> Iterator[tupl
         arms, n_tests = (x.compress(treated), x.compress(~treated)), 5
         low, high = np.max([*map(np.fmin.reduce, arms)]), np.min([*map(np.fmax.reduce, arms)])
         candidates += [("below", float(low), None, x < low), ("above", float(high), None, x > high)]
+    limit, flagged = np.log(FALSE_ALARM / (n_tests * n_variables)), np.zeros(x.size, bool)
     for relation, cut, level, rows in candidates:
         count = int(np.count_nonzero(rows))
         if count < MIN_GAP_ROWS or 0 < np.count_nonzero(treated & rows) < count:
             continue
         arm = bool(treated[rows.argmax()])
-        if count * np.log(np.mean(treated == arm)) < np.log(FALSE_ALARM / (n_tests * n_variables)):
+        if count * np.log(np.mean(treated == arm)) < limit:
+            flagged |= rows
             yield Gap(variable.name, relation, cut, level, count, arm), rows
+    if variable.distinct.size > 2 and variable.levels is not None:
+        yield from _small_levels(variable, treated, ~flagged & ~np.isnan(x), n_variables)
+
+
+def _small_levels(
+    variable: Variable, treated: Flags, rows: Flags, n_variables: int
+) -> Iterator[tuple[Gap, Flags]]:
+    """Levels that each could lack an arm by chance, but not all of them: small hospitals, say."""
+    codes, names = variable.codes(), variable.level_names()
+    sizes = np.bincount(codes[rows], minlength=len(names) + 1)
+    for arm in (False, True):
+        in_arm = np.bincount(codes[rows], treated[rows] == arm, sizes.size)
+        one_arm = (in_arm == sizes) & (sizes > 0)
+        count = int(sizes[one_arm].sum())
+        if count < MIN_GAP_ROWS:
+            continue
+        # Chernoff's bound on the chance of so many rows in such levels, had arms been drawn by lot.
+        chance = (in_arm.sum() / sizes.sum()) ** sizes[sizes > 0]
+        tilt = np.geomspace(1e-3, 2, 40)[:, None]
+        moments = np.log1p(chance * np.expm1(np.minimum(tilt * sizes[sizes > 0], 700))).sum(axis=1)
+        if np.min(moments - tilt[:, 0] * count) < np.log(FALSE_ALARM / (2 * n_variables)):
+            level = f"{one_arm.sum()} levels"
+            yield Gap(variable.name, "among", None, level, count, arm), rows & one_arm[codes]

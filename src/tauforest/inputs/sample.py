@@ -103,12 +103,17 @@ class Sample:
         """The number of clusters, or of independent rows, with any weight."""
         return int(np.count_nonzero(np.bincount(self.cluster, self.weight)))
 
+    @cached_property
+    def remembered(self) -> dict[Any, Any]:
+        """Costly fits to this very sample that more than one step needs."""
+        return {}
+
     def of_treatment(self) -> Self:
         """The same rows with the treatment as their outcome, for a model of the propensity."""
         return replace(self, outcome=read_outcome(self.treated, "binomial"))
 
-    def folds(self, seed: int) -> Integers:
-        """(n,): each row's fold. Clusters stay whole, and the arms are spread evenly."""
+    def check_size(self) -> None:
+        """Raises InputError unless there are enough rows and clusters to leave some out."""
         counts = self.treatment.counts(self.used)
         for label, count in zip(self.treatment.labels, counts, strict=True):
             if count < MIN_ROWS_PER_ARM:
@@ -117,6 +122,10 @@ class Sample:
                 )
         if self.n_clusters < MIN_CLUSTERS:
             raise InputError(f"fewer than {MIN_CLUSTERS} clusters have any weight")
+
+    def folds(self, seed: int) -> Integers:
+        """(n,): each row's fold. Clusters stay whole, and the arms are spread evenly."""
+        self.check_size()
         mass = np.bincount(self.cluster, self.weight)
         share = np.bincount(self.cluster, self.weight * self.treated) / np.where(mass > 0, mass, 1)
         order = np.lexsort((np.random.default_rng(seed).random(mass.size), share, mass > 0))
@@ -124,14 +133,18 @@ class Sample:
         fold[order] = np.arange(mass.size) % N_FOLDS
         return fold[self.cluster]
 
-    def nuisance_folds(self, seed: int) -> Integers:
-        """As `folds`, but by row where the cluster is also a covariate.
+    @cached_property
+    def nuisance_clusters(self) -> Integers:
+        """(n,): what a nuisance model leaves out together: a cluster, or else a row.
 
-        A hospital's own treatment habit cannot be learnt from other hospitals.
+        It is the row where the cluster is also a covariate, because a hospital's own treatment
+        habit cannot be learnt from other hospitals.
         """
-        if self.cluster_covariate is not None:
-            return replace(self, cluster=np.arange(self.n)).folds(seed)
-        return self.folds(seed)
+        return self.cluster if self.cluster_covariate is None else np.arange(self.n)
+
+    def nuisance_folds(self, seed: int) -> Integers:
+        """As `folds`, for `nuisance_clusters`."""
+        return replace(self, cluster=self.nuisance_clusters).folds(seed)
 
     @property
     def cluster_covariate(self) -> str | None:

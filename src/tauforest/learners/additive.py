@@ -9,7 +9,7 @@ of `core.gibbs`, in a quadratic model of the loss that is renewed a few times.
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,7 +19,9 @@ from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseFit, BaseModel
 from tauforest.inputs.clusters import sandwich
 from tauforest.inputs.sample import Sample
+from tauforest.learners.posterior import Posterior, left_out
 from tauforest.learners.terms import CURVE, LEVELS, MISSING, TREND, Term
+from tauforest.learners.working import WorkingModel
 
 _PRODUCT, _SURFACE, _CONSTANT, _N_KINDS = range(MISSING + 1, MISSING + 5)
 _PAIRED = 10  # covariates whose trends are multiplied
@@ -28,6 +30,7 @@ _MOST_COLUMNS = 400  # beyond, covariates are screened by their scores
 _MOST_ROWS = 100_000  # a fit with so few columns gains little from more
 _CHUNK = 20_000  # rows whose columns are held at once
 _MOST_PASSES = 8
+_THINNING = 3  # of the draws, for held-out predictions
 _NOISE = 4.0  # a change in the log-likelihood that the sampler's own noise can cause
 # Dirichlet counts by kind: the odds against an effect, then shares of sizes from small to large.
 _ODDS_AGAINST = {TREND: 3.0, CURVE: 8.0, LEVELS: 3.0, MISSING: 8.0, _PRODUCT: 25.0, _SURFACE: 8.0}
@@ -89,6 +92,17 @@ class Additive:
         """Each part's f, one column each."""
         return np.vstack([self.columns.at(part) @ self.coefficients for part in _chunks(x)])
 
+    def about_its_mean(self, x: Floats) -> Self:
+        """With `variance` that of the last part less its mean over the rows `x`."""
+        centring = np.eye(len(self.covariance))
+        centring[0] -= self.columns.at(x).mean(axis=0)  # the first column is the constant
+        return replace(self, covariance=centring @ self.covariance @ centring.T)
+
+    def spread(self, x: Floats) -> Floats:
+        """(m, d): a square root of the posterior covariance of the last part's f."""
+        sizes, directions = np.linalg.eigh(self.covariance)
+        return self.columns.at(x) @ (directions * np.sqrt(sizes.clip(0)))
+
     def variance(self, x: Floats) -> Floats:
         """The posterior variance of the last part's f."""
         blocks = map(self.columns.at, _chunks(x))
@@ -118,6 +132,30 @@ class AdditiveFitter:
 
     def fit(self, used: Flags, seed: Any, uncertainty: bool = False) -> Additive:
         """Fit to the rows in `used`. With `uncertainty`, also keep the posterior covariance."""
+        return self._fit(used, seed, uncertainty).model
+
+    def held_out(self, cluster: Integers, seed: Any) -> tuple[Additive, Floats]:
+        """The model of all rows, and its parts (n, parts) in each row without the row's cluster."""
+        sample = self.sample
+        model, rows, draws = self._fit(sample.used, seed, uncertainty=True)
+        some = draws[::_THINNING]
+        roots = ((some - some.mean(axis=0)) / np.sqrt(len(some))).astype(np.float32)
+        roots = roots.T.reshape(self.multipliers.shape[1], -1, len(some))
+        parts, multipliers = model.predict(sample.x), self.multipliers[rows]
+
+        def posterior(chosen: Integers) -> Posterior:
+            columns = model.columns.at(sample.x[rows[chosen]]).astype(np.float32)
+            return Posterior(parts[rows[chosen]].T, columns @ roots)
+
+        probes = np.nan_to_num(sample.x[rows].T)
+        working = WorkingModel(
+            sample.outcome.take(rows), sample.weight[rows], cluster[rows], probes
+        )
+        quadratic = working.expand(self.offset[rows] + np.sum(parts[rows] * multipliers, axis=1))
+        parts[rows] = left_out(posterior, multipliers.T, quadratic, cluster[rows]).T
+        return model, parts
+
+    def _fit(self, used: Flags, seed: Any, uncertainty: bool) -> "_Fitted":
         random, rows = np.random.default_rng(seed), np.flatnonzero(used & self.sample.used)
         if rows.size > _MOST_ROWS:
             rows = np.sort(random.choice(rows, _MOST_ROWS, replace=False))
@@ -147,13 +185,13 @@ class AdditiveFitter:
             beta, eta = beta + share * step, eta + share * change
             if count > 0 and before.loss - fit.loss < noise:
                 break
-        covariance = np.zeros((0, 0))
+        covariance = draws = np.zeros((0, 0))
         if uncertainty:
             quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers)
             beta, draws = quadratic.sample(beta, 1500, random)
             scores = matrix * (fit.score * multipliers[:, -1] / quadratic.dispersion)[:, None]
             covariance = _with_clusters(draws[:, -len(beta) :], scores, self.sample.cluster[rows])
-        return Additive(columns, beta, fit.theta, covariance)
+        return _Fitted(Additive(columns, beta, fit.theta, covariance), rows, draws)
 
     def _screened(self, x: Floats, scores: Floats) -> Columns:
         sizes = np.array([term.kinds.size for term in self.terms])
@@ -166,6 +204,12 @@ class AdditiveFitter:
         return Columns(
             [self.terms[j] for j in variables], variables, np.zeros((0, 4), np.int64), variables[:0]
         )
+
+
+class _Fitted(NamedTuple):
+    model: Additive
+    rows: Integers  # that it was fitted to
+    draws: Floats  # of all coefficients, with the parts end to end
 
 
 def _prognostic(columns: Columns, matrix: Floats, offset: Floats, noise: float) -> Integers:
@@ -280,8 +324,9 @@ def _damped(
 def _with_clusters(draws: Floats, scores: Floats, cluster: Integers) -> Floats:
     """The draws' covariance, plus what correlation within clusters adds to the sampling error."""
     covariance = np.atleast_2d(np.cov(draws, rowvar=False))
-    if not 1 < np.unique(cluster).size < cluster.size:
+    n_clusters = np.unique(cluster).size
+    if not 1 < n_clusters < cluster.size:
         return covariance
-    excess = sandwich(scores, cluster) - scores.T @ scores
+    excess = sandwich(scores, cluster) * n_clusters / (n_clusters - 1) - scores.T @ scores
     sizes, directions = np.linalg.eigh(covariance @ excess @ covariance)
     return covariance + directions * sizes.clip(0) @ directions.T

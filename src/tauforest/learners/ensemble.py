@@ -18,7 +18,7 @@ from tauforest.families.base_model import BaseModel
 from tauforest.inputs.sample import Sample
 from tauforest.threads import in_batches
 
-MAX_TREES = 100_000
+USUAL_TREES, MAX_TREES = 500, 100_000
 _ROWS_PER_BATCH = 50_000  # summed over its trees: some hundredths of a second
 _TREES_PER_SUM = 25  # fixed, so that sums are rounded alike for any number of threads
 
@@ -125,6 +125,11 @@ class ForestOptions:
     n_trees: int
     honest: bool
     seed: int
+
+    @property
+    def effort(self) -> float:
+        """The number of trees over the usual one. Other learners scale their work by it."""
+        return self.n_trees / USUAL_TREES
 
 
 def grow(

@@ -20,6 +20,7 @@ class Method:
     """One row of the table in docs/methods.md."""
 
     learner: type[Learner] = LocalForest
+    stacks_nuisances: bool = False  # or are they boosted in one split, which is quicker?
     centred: bool = True  # is the treatment's column less its propensity?
     offset: bool = True
     gao: bool = False  # is that propensity weighted by the arms' information?
@@ -52,7 +53,7 @@ class Method:
 
 
 METHODS = {
-    "calibrated": Method(learner=Stack),
+    "calibrated": Method(learner=Stack, stacks_nuisances=True),
     "naive": Method(centred=False, offset=False),
     "robinson_w": Method(offset=False),
     "robinson": Method(),
@@ -68,6 +69,11 @@ class Nuisances(NamedTuple):
     propensity: Floats | None  # (n,)
     eta_by_arm: Floats | None  # (n, 2), or m(x) as (n, 1); on the internal scale
 
+    @property
+    def absent(self) -> list[str]:
+        """The names of those that are None."""
+        return [name for name, value in self._asdict().items() if value is None]
+
 
 def complete_nuisances(
     method: Method,
@@ -76,10 +82,11 @@ def complete_nuisances(
     eta_by_arm: Floats | None,
     seed: int,
     n_threads: int,
+    effort: float,
 ) -> Nuisances:
     """Fit those that the method needs and that are not given."""
     if method.centred and propensity is None:
-        propensity = cross_fit_propensity(sample, seed, n_threads)
+        propensity = cross_fit_propensity(sample, seed, n_threads, method.stacks_nuisances, effort)
     if method.needs_outcome_model and eta_by_arm is None:
-        eta_by_arm = cross_fit_outcome(sample, seed, n_threads)
+        eta_by_arm = cross_fit_outcome(sample, seed, n_threads, method.stacks_nuisances, effort)
     return Nuisances(propensity, eta_by_arm)

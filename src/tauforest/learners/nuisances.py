@@ -1,131 +1,150 @@
-"""Cross-fitted nuisances: the propensity, and the linear predictors eta0 and eta1 of the two arms.
+"""The nuisances: the propensity, and the linear predictors eta0 and eta1 of the two arms.
 
-Both are boosted with LightGBM under the family's own loss, starting from the additive model. The
-number of rounds is chosen by the held-out loss over all folds, and may be zero.
+Each row's values come from models that did not see it. All are fitted under the family's own
+loss, and one model serves both arms, so that they share thresholds or a baseline hazard.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import lsq_linear
 from scipy.special import expit
 
 from tauforest.checks import Floats
-from tauforest.families.base_model import BaseModel
+from tauforest.families.base_model import BaseFit, BaseModel, centred
 from tauforest.inputs.sample import N_FOLDS, Sample
-from tauforest.learners.additive import AdditiveFitter
+from tauforest.learners.additive import Additive, AdditiveFitter
+from tauforest.learners.boosting import RANDOMISED, Fold, Start, boost
+from tauforest.learners.branches.fitting import ONE_CHAIN, fit_branches
+from tauforest.learners.branches.model import Branches
+from tauforest.learners.undersmoothing import undersmoothed
 from tauforest.threads import in_parallel, one_blas_thread
 
-_ROUNDS_PER_LOOK = 10
-_MOST_ROUNDS = 600
-_PATIENCE = 2  # looks without a gain
 _LARGEST_LOGIT = 15.0  # only so that no propensity rounds to 0 or 1
-_SETTINGS = {
-    "objective": "none",
-    "learning_rate": 0.1,
-    "extra_trees": True,
-    "bagging_fraction": 0.7,
-    "bagging_freq": 1,
-    "min_data_in_leaf": 20,
-    "min_data_per_group": 20,
-    "lambda_l2": 1.0,
-    "max_delta_step": 2.0,
-    "max_bin": 63,
-    "feature_pre_filter": False,
-    "deterministic": True,
-    "force_col_wise": True,
-    "num_threads": 1,  # folds run side by side instead
-    "verbosity": -1,
-}
+# The prior of the weights of the sum of branches and of the additive model.
+_PRIOR_WEIGHTS, _PRIOR_SD, _LARGEST_WEIGHT = np.array([0.6, 0.4]), 0.25, 1.5
+_LEAST_GAIN = 4.0  # in log-likelihood, for boosted trees to be worth the noise of their folds
 
 
-def cross_fit_propensity(sample: Sample, seed: int, n_threads: int) -> Floats:
-    """(n,): each row's chance of treatment."""
-    fitter = AdditiveFitter.prepare(sample.of_treatment(), np.zeros(sample.n), 1.0)
-    logit = _cross_fit(fitter, seed, n_threads, "Propensity")[:, 0]
+class _Stacked(NamedTuple):
+    eta_by_arm: Floats  # (n, arms), held out
+    branches: Branches
+    additive: Additive
+
+    def spread(self, x: Floats) -> Floats:
+        """(m, d): a root of the posterior covariance of a prognosis, mixed over both models."""
+        parts = self.branches.posterior(x).spread[0], self.additive.spread(x)
+        scaled = [part * share**0.5 for part, share in zip(parts, _PRIOR_WEIGHTS, strict=True)]
+        return np.hstack(scaled, dtype=np.float32)
+
+
+def cross_fit_propensity(
+    sample: Sample, seed: int, n_threads: int, stacked: bool = True, effort: float = 1.0
+) -> Floats:
+    """(n,): each row's chance of treatment. Unless `stacked`, as for the paper's methods."""
+    sample = sample.of_treatment()
+    if stacked:
+        fit = _stacked(sample, False, seed, n_threads, effort)
+        with one_blas_thread():
+            eta = undersmoothed(sample, fit.eta_by_arm[:, 0], fit.spread)
+        logit = eta + BaseModel(sample.outcome, sample.weight).fit(eta).theta[0]
+    else:
+        logit = _single_split(sample, False, seed, n_threads)[:, 0]
     return expit(logit.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT))
 
 
-def cross_fit_outcome(sample: Sample, seed: int, n_threads: int) -> Floats:
-    """(n, 2): eta0 and eta1 on the internal scale.
-
-    One model serves both arms, so that they share thresholds or a baseline hazard.
-    """
-    contrast = sample.treatment.centred(sample.share_treated)
-    fitter = AdditiveFitter.prepare(sample, np.zeros(sample.n), 1.0, contrast)
-    return _cross_fit(fitter, seed, n_threads, "Outcome model")
-
-
-class _Fold:
-    """The model that leaves one fold out. With two parts, the treatment is a feature too."""
-
-    def __init__(self, fitter: AdditiveFitter, held: Any, seed: list[int]) -> None:
-        import lightgbm  # it takes seconds to import
-
-        sample, outcome, multipliers = fitter.sample, fitter.sample.outcome, fitter.multipliers
-        self.held, self.by_arm = held, multipliers.shape[1] == 2
-        used = ~held & sample.used
-        additive = fitter.fit(used, seed)
-        parts, self.theta = additive.predict(sample.x), additive.theta
-        eta = np.sum(parts * multipliers, axis=1)
-        self.intercept = self.theta[0] if outcome.family.has_intercept else -eta.mean()
-        arms = np.unique(multipliers[:, -1]) if self.by_arm else np.zeros(1)
-        self.start = parts[held, :1] + parts[held, -1:] * arms
-
-        features = np.column_stack([sample.x, sample.treated]) if self.by_arm else sample.x
-        self.features, self.eta, self.held_eta = features[held], eta[used], eta[held]
-        self.training = BaseModel(outcome.take(used), sample.weight[used])
-        self.testing = BaseModel(outcome.take(held), sample.weight[held])
-        settings = _SETTINGS | {
-            "seed": int(np.random.default_rng(seed).integers(2**31)),
-            "num_leaves": int(np.clip(used.sum() // 500, 6, 31)),
-        }
-        factors = np.flatnonzero(sample.encoding.n_levels > 2).tolist()
-        data = lightgbm.Dataset(
-            features[used], np.zeros(used.sum()), categorical_feature=factors, params=settings
-        )
-        self.booster = lightgbm.Booster(settings, data)
-        # LightGBM fails when it finds nothing to split on.
-        self.splits = any(data.feature_num_bin(j) > 1 for j in range(features.shape[1]))
-
-    def _objective(self, boosted: Floats, _: Any) -> tuple[Floats, Floats]:
-        _, score, curvature = self.training.evaluate(self.eta + boosted, self.theta)
-        return -score, np.abs(curvature)
-
-    def advance(self, rounds: int) -> float:
-        """Boost some more rounds; returns the held-out loss."""
-        before = self.booster.current_iteration()
-        for _ in range(rounds if self.splits else 0):
-            self.booster.update(fobj=self._objective)
-        if self.booster.current_iteration() > before:
-            self.held_eta += self._boosted(self.features, before, -1)
-        return self.testing.evaluate(self.held_eta, self.theta)[0]
-
-    def _boosted(self, features: Floats, first: int, rounds: int) -> Any:
-        return self.booster.predict(features, first, rounds, raw_score=True, num_threads=1)
-
-    def predictions(self, rounds: int) -> Floats:
-        result = self.start + self.intercept
-        for arm in range(result.shape[1] if rounds and self.splits else 0):
-            if self.by_arm:
-                self.features[:, -1] = arm
-            result[:, arm] += self._boosted(self.features, 0, rounds)
-        return result
+def cross_fit_outcome(
+    sample: Sample, seed: int, n_threads: int, stacked: bool = True, effort: float = 1.0
+) -> Floats:
+    """(n, 2): eta0 and eta1 on the internal scale. Unless `stacked`, as for the paper's methods."""
+    if stacked:
+        return _stacked(sample, True, seed, n_threads, effort).eta_by_arm
+    return _single_split(sample, True, seed, n_threads)
 
 
-def _cross_fit(fitter: AdditiveFitter, seed: int, n_threads: int, label: str) -> Floats:
-    fold_of = fitter.sample.nuisance_folds(seed)
+def cross_fit_chance(sample: Sample, seed: int, n_threads: int) -> Floats:
+    """(n,): eta in each row's own arm, with less effort, for a model that only gives weights."""
+    return _own(sample, _stacked(sample, True, seed, n_threads, ONE_CHAIN).eta_by_arm)
+
+
+def _additive(sample: Sample, by_arm: bool) -> AdditiveFitter:
+    contrasts = [sample.treatment.centred(sample.share_treated)] if by_arm else []
+    return AdditiveFitter.prepare(sample, np.zeros(sample.n), 1.0, *contrasts)
+
+
+def _by_arm(sample: Sample, parts: Floats) -> Floats:
+    """(n, arms), from (n, 2): eta at the share treated, and the effect; or from (n, 1)."""
+    if parts.shape[1] == 1:
+        return parts
+    return parts[:, :1] + parts[:, 1:] * (np.arange(2) - sample.share_treated)
+
+
+def _own(sample: Sample, eta_by_arm: Floats) -> Floats:
+    return np.where(sample.treated == 1, eta_by_arm[:, -1], eta_by_arm[:, 0])
+
+
+def _intercept(sample: Sample, start: Start) -> float:
+    """What makes eta give the mean; or where there is no intercept, makes it average 0."""
+    return float(start.theta[0] if sample.outcome.family.has_intercept else -start.eta.mean())
+
+
+def _single_split(sample: Sample, by_arm: bool, seed: int, n_threads: int) -> Floats:
+    """In each fold the additive model, then boosting from there."""
+    fitter, fold_of = _additive(sample, by_arm), sample.nuisance_folds(seed)
+    result = np.empty((sample.n, fitter.multipliers.shape[1]))
+
+    def prepare(k: int) -> Fold:
+        held = fold_of == k
+        additive = fitter.fit(~held, [seed, k])
+        parts = additive.predict(sample.x)
+        start = Start(np.sum(parts * fitter.multipliers, axis=1), additive.theta)
+        result[held] = _by_arm(sample, parts)[held] + _intercept(sample, start)
+        return Fold(sample, start, by_arm, held, [seed, k], RANDOMISED)
+
     with one_blas_thread():
-        folds = in_parallel(
-            lambda k: _Fold(fitter, fold_of == k, [seed, k]), range(N_FOLDS), n_threads, label
-        )
-    losses = [sum(fold.advance(0) for fold in folds)]
-    while (
-        len(losses) - np.argmin(losses) <= _PATIENCE
-        and len(losses) * _ROUNDS_PER_LOOK <= _MOST_ROUNDS
-    ):
-        looks = in_parallel(lambda fold: fold.advance(_ROUNDS_PER_LOOK), folds, n_threads, label)
-        losses.append(np.nan_to_num(sum(looks), nan=np.inf))
-    result = np.empty((fitter.sample.n, fitter.multipliers.shape[1]))
-    for fold in folds:
-        result[fold.held] = fold.predictions(int(np.argmin(losses)) * _ROUNDS_PER_LOOK)
-    return result
+        folds = in_parallel(prepare, range(N_FOLDS), n_threads, "Additive models")
+    return result + boost(folds, 0.0, n_threads, "Boosting")
+
+
+def _stacked(sample: Sample, by_arm: bool, seed: int, n_threads: int, effort: float) -> _Stacked:
+    """The sum of branches and the additive model, stacked, then boosting from there."""
+    fold_of = sample.nuisance_folds(seed)
+    branches_model, (prognosis, effect) = fit_branches(sample, by_arm, seed, n_threads, effort)
+    branches = np.column_stack([prognosis + effect * sample.share_treated, effect])
+    with one_blas_thread():
+        fitter = _additive(sample, by_arm)
+        additive_model, additive = fitter.held_out(sample.nuisance_clusters, seed)
+        members = [
+            _by_arm(sample, centred(parts, sample.weight))
+            for parts in (branches[:, : additive.shape[1]], additive)
+        ]
+        eta_by_arm, fit = _weigh(sample, np.stack(members, axis=-1))
+    start = Start(_own(sample, eta_by_arm), fit.theta)
+    folds = [Fold(sample, start, by_arm, fold_of == k, [seed, k], {}) for k in range(N_FOLDS)]
+    dispersion = BaseModel(sample.outcome, sample.weight).dispersion(fit, np.ones(sample.n))
+    boosted = boost(folds, _LEAST_GAIN * dispersion, n_threads, "Boosting")
+    eta_by_arm += boosted + _intercept(sample, start)
+    return _Stacked(eta_by_arm, branches_model, additive_model)
+
+
+def _weigh(sample: Sample, members: Floats) -> tuple[Floats, BaseFit]:
+    """The best sum of the members, (n, arms, members), and of one effect for all; and its fit.
+
+    The weights need not add up to 1, so that the sum is recalibrated too.
+    """
+    base, by_arm = BaseModel(sample.outcome, sample.weight), members.shape[1] == 2
+    contrast = sample.treatment.centred(sample.share_treated) if by_arm else None
+    own = members[np.arange(sample.n), sample.treatment.arm if by_arm else 0]
+    weights, prior = _PRIOR_WEIGHTS, np.eye(_PRIOR_WEIGHTS.size) / _PRIOR_SD**2
+    fit = base.fit(own @ weights, contrast)
+    for _ in range(3):
+        curvature = np.abs(fit.curvature)
+        shapes, dispersion = centred(own, curvature), base.dispersion(fit, np.ones(sample.n))
+        gram = shapes.T @ (shapes * curvature[:, None]) / dispersion
+        target = shapes.T @ fit.score / dispersion + gram @ weights + prior @ _PRIOR_WEIGHTS
+        root = np.linalg.cholesky(gram + prior)
+        bounds = 0, _LARGEST_WEIGHT
+        weights = lsq_linear(root.T, np.linalg.solve(root, target), bounds, method="bvls").x
+        fit = base.fit(own @ weights, contrast)
+    effect = fit.tau * (np.arange(2) - sample.share_treated) if by_arm else 0.0
+    return members @ weights + effect, fit

@@ -1,27 +1,29 @@
-"""The calibrated estimator: a constant plus a weighted sum of candidates.
+"""The calibrated estimator: a constant plus a weighted mean of candidates.
 
-Each candidate's held-out predictions get the weight that the likelihood supports, so that noise
-gets none. This is stacking (Breiman 1996), under the loss of Nie and Wager (2021, section 4.2).
+Each candidate gets the weight that its held-out predictions earn. This is stacking (Breiman 1996),
+under the loss of Nie and Wager (2021).
 """
 
+import math
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Self
 
 import numpy as np
-from scipy.optimize import lsq_linear
+from scipy import special, stats
 
 from tauforest.checks import Floats, Integers
 from tauforest.core.newton import CONVERGED
 from tauforest.families.base_model import BaseFit, centred
-from tauforest.inputs.clusters import sandwich
+from tauforest.inputs.clusters import LEAST_DF, mean_variance, sandwich
 from tauforest.learners.candidates.candidate import Candidate, Proposal
 from tauforest.learners.candidates.registry import CANDIDATES
 from tauforest.learners.problem import Problem
 from tauforest.threads import one_blas_thread
 
-_MISSED = 0.5  # of the variance that the forests add, taken to be still unexplained
-_CHANCE_GAIN = 2.0  # in deviance; twice the usual 1, because rows predict one another
-_PRIOR_SD, _LARGEST_WEIGHT = 0.4, 1.5
+_CONSTANT_COUNT = 0.1  # the `prior_count` of one effect for all
+_STEPS = 20  # the weights' posterior is summed over multiples of 1 / _STEPS
+_LEAST_WEIGHT = 0.02  # below this a candidate is not worth storing
 
 
 @dataclass(frozen=True)
@@ -32,66 +34,65 @@ class Member:
     held_out: Floats  # (n,)
     model: Candidate | None  # dropped if it enters neither estimates nor variances
     variance_weight: float = 0.0  # of the model's own variance
-    doubt: float = 0.0  # the share of the model's prediction that counts as a further error
 
 
 @dataclass(frozen=True)
 class Stack:
-    """A fitted stack on the internal scale."""
+    """A fitted stack on the internal scale.
+
+    Its variance is that of a mixture of the candidates (Buckland, Burnham and Augustin 1997): the
+    weighted mean of their own variances and of their squared distances from the stack.
+    """
 
     offset: Floats  # (n,)
     centred_treatment: Floats  # (n,)
     constant: float
     members: dict[str, Member]
     floor: float  # the variance that all predictions share
+    disagreement: Floats  # (members, members): that mean of squares, as a form in the predictions
     node_fits: Integers
     penalised: bool
 
     @classmethod
     def fit(cls, problem: Problem) -> Self:
         """Fit every candidate of the registry, then weigh them."""
+        problem.sample.check_size()
         proposals: dict[str, Proposal] = {}
         with one_blas_thread():
             for name, candidate in CANDIDATES.items():
                 proposals[name] = candidate.propose(problem, proposals)
             held_out = np.column_stack([proposal.held_out for proposal in proposals.values()])
-            expected = np.array([candidate.prior_weight for candidate in CANDIDATES.values()])
-            weights, errors, fit = _weigh(problem, held_out, expected)
-        # A forest shrunk by w keeps an error variance of w times its noise, bias included. And
-        # where the forests find much that the additive model lacks, they are likely to miss more.
-        chance = float((weights + errors) @ [proposal.noise for proposal in proposals.values()])
-        floor = max(chance, _MISSED * _variance_beyond(held_out @ weights, held_out @ expected))
-        shrunk_away = float(max(1 - weights.sum(), 0))
-        members = {}
-        for (name, proposal), weight in zip(proposals.items(), weights, strict=True):
-            prior = proposal.model.prior_weight
-            model = proposal.model if weight or prior else None
-            members[name] = Member(
-                float(weight), proposal.held_out, model, prior, prior * shrunk_away
-            )
+            counts = [candidate.prior_count for candidate in CANDIDATES.values()]
+            weights, fit = _weigh(problem, held_out, np.array([*counts, _CONSTANT_COUNT]))
+        if (crude := problem.base_model().crude(problem.sample.treated)).penalised:
+            # The nuisances have then run off towards infinity, and tell nothing about the size.
+            weights, fit = 0 * weights, crude
+        members = {
+            name: Member(weight, proposal.held_out, proposal.model if weight else None, weight)
+            for (name, proposal), weight in zip(proposals.items(), weights.tolist(), strict=True)
+        }
+        noise = float(weights @ [proposal.noise for proposal in proposals.values()])
         return cls(
             offset=problem.offset,
             centred_treatment=problem.centred_treatment,
             constant=fit.tau,
             members=members,
-            floor=float(floor),
+            floor=_variance_of_constant(problem, fit) + noise,
+            disagreement=np.diag(weights) - np.outer(weights, weights),
             node_fits=np.sum([proposal.node_fits for proposal in proposals.values()], axis=0),
             penalised=fit.penalised,
         )
 
     @property
     def held_out(self) -> Floats:
-        """(n,): tau for the training rows, from candidates that never saw them."""
+        """(n,): tau for the training rows, from candidates that left them out."""
         parts = [member.weight * member.held_out for member in self.members.values()]
         return self.constant + np.sum(parts, axis=0)
 
     def predict(self, x: Floats, identity: Integers | None, n_threads: int) -> Floats:
         """(m,): tau for the encoded rows `x`. `identity` is as for `Learner.effects`."""
-        tau = np.full(len(x), self.constant)
-        for member in self.members.values():
-            if member.model is not None and member.weight:
-                tau += member.weight * member.model.predict(x, identity, n_threads)
-        return tau
+        weights = np.array([member.weight for member in self.members.values()])
+        return self.constant + weights @ self._predictions(x, identity, n_threads, weights)
 
     def effects(
         self, x: Floats, identity: Integers | None, n_threads: int
@@ -104,48 +105,65 @@ class Stack:
         return self.held_out, np.full(len(x), CONVERGED)
 
     def variance(self, x: Floats, n_threads: int) -> Floats:
-        """(m,): the expected squared error: noise, and what shrinking may have hidden."""
-        total = np.full(len(x), self.floor)
+        """(m,): the expected squared error of `predict`."""
+        predictions = self._predictions(x, None, n_threads, self.disagreement.diagonal())
+        total = self.floor + np.sum(predictions * (self.disagreement @ predictions), axis=0)
         for member in self.members.values():
             if member.model is not None and member.variance_weight:
                 total += member.variance_weight * member.model.variance(x)
-            if member.model is not None and member.doubt:
-                total += (member.doubt * member.model.predict(x, None, n_threads)) ** 2
         return total
 
+    def _predictions(
+        self, x: Floats, identity: Integers | None, n_threads: int, needed: Floats
+    ) -> Floats:
+        """(members, m), with zeros for the members whose entry in `needed` is 0."""
+        predictions = np.zeros((len(self.members), len(x)))
+        for k, member in enumerate(self.members.values()):
+            if member.model is not None and needed[k]:
+                predictions[k] = member.model.predict(x, identity, n_threads)
+        return predictions
 
-def _weigh(problem: Problem, held_out: Floats, expected: Floats) -> tuple[Floats, Floats, BaseFit]:
-    """Non-negative weights by penalised likelihood, their standard errors, and the fit."""
+
+def _weigh(problem: Problem, held_out: Floats, counts: Floats) -> tuple[Floats, BaseFit]:
+    """The candidates' weights, and the fit of a constant beside them.
+
+    The weights are the posterior mean under a Dirichlet prior with these `counts`, of which the
+    last is the constant's. Unlike the best weights, they change little when the data do.
+    """
     base, offset, contrast = problem.base_model(), problem.offset, problem.centred_treatment
-    weights, prior = np.zeros(expected.size), np.eye(expected.size) / _PRIOR_SD**2
-    constant = fit = base.fit(offset, contrast)
-    for _ in range(4):
+    bars = np.array(list(combinations(range(_STEPS + counts.size - 1), counts.size - 1)))
+    steps = np.diff(bars, prepend=-1, append=_STEPS + counts.size - 1) - 1  # all ways to share out
+    log_prior = np.sum(special.gammaln(steps + counts) - special.gammaln(steps + 1), axis=1)
+    grid, weights = steps[:, :-1] / _STEPS, counts[:-1] / counts.sum()
+    for _ in range(2):
+        fit = base.fit(offset + held_out @ weights * contrast, contrast)
         information, score = np.abs(fit.curvature) * contrast * contrast, fit.score * contrast
-        shapes = centred(held_out, information)
+        shapes, change = centred(held_out, information), grid - weights
         dispersion = base.dispersion(fit, contrast) * _design_effect(
             shapes.sum(axis=1) * score, problem.sample.cluster
         )
-        gram = shapes.T @ (shapes * information[:, None]) / dispersion
-        target = shapes.T @ score / dispersion + gram @ weights + prior @ expected
-        root = np.linalg.cholesky(gram + prior)
-        bounds = (0, _LARGEST_WEIGHT)
-        weights = lsq_linear(root.T, np.linalg.solve(root, target), bounds, method="bvls").x
-        fit = base.fit(offset + held_out @ weights * contrast, contrast)
-    # No weight unless the gain exceeds what chance would give, and full weight soon after.
-    gain = 2 * (constant.loss - fit.loss) / dispersion
-    weights = weights * (1 - (_CHANCE_GAIN / max(gain, _CHANCE_GAIN)) ** 2)
-    errors = np.sqrt(np.diag(np.linalg.inv(gram + prior)))
-    return weights, errors, base.fit(offset + held_out @ weights * contrast, contrast)
+        gram = shapes.T @ (shapes * information[:, None])
+        gain = change @ (shapes.T @ score) - np.sum(change @ gram * change, axis=1) / 2
+        weights = special.softmax(log_prior + gain / dispersion) @ grid
+    weights[weights < _LEAST_WEIGHT] = 0.0
+    return weights, base.fit(offset + held_out @ weights * contrast, contrast)
 
 
 def _design_effect(scores: Floats, cluster: Integers) -> float:
     """By how much clusters inflate the variance of the scores' sum."""
     scores = scores - scores.mean()
-    clustered = sandwich(scores, cluster, corrected=False)
-    return max(float(clustered / (scores @ scores + 1e-300)), 1.0)
+    return max(float(sandwich(scores, cluster) / (scores @ scores + 1e-300)), 1.0)
 
 
-def _variance_beyond(values: Floats, known: Floats) -> float:
-    """The variance of the values that a line in `known` leaves."""
-    covariance = np.cov(values, known)
-    return float(covariance[0, 0] - covariance[0, 1] ** 2 / (covariance[1, 1] + 1e-300))
+def _variance_of_constant(problem: Problem, fit: BaseFit) -> float:
+    """Its robust variance, raised where it has fewer degrees of freedom than there are clusters."""
+    sample, used, curvature = problem.sample, problem.sample.used, np.abs(fit.curvature)
+    contrast = centred(problem.centred_treatment, curvature)
+    residual, information = fit.score * contrast, curvature * contrast**2 + 1e-300
+    variance, df = mean_variance(
+        residual[used], information[used], sample.weight[used], sample.cluster[used]
+    )
+    if df < LEAST_DF:
+        return math.inf
+    own, usual = stats.t.ppf(0.975, [df, sample.n_clusters - 1])
+    return float(variance * (own / usual) ** 2)

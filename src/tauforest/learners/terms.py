@@ -1,6 +1,5 @@
 """Each covariate as a few columns for the additive model: a trend, a curve, levels, a gap."""
 
-import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tauforest.checks import Floats
+from tauforest.learners.posterior import typical_rows
 
 #: Kinds of columns. Those of one kind and covariate are shrunk together.
 TREND, CURVE, LEVELS, MISSING = range(4)
@@ -29,7 +29,7 @@ class Term:
     @classmethod
     def learn(cls, x: Floats, n_levels: int) -> Self:
         """Columns with mean 0, whose variances sum to 1 within each kind."""
-        x = x[:: math.ceil(x.size / _MOST_ROWS)]
+        x = x[typical_rows(x.size, _MOST_ROWS)]
         seen = x[~np.isnan(x)]
         if seen.size == 0 or seen.min() == seen.max():
             knots, parts = np.zeros(1), {}

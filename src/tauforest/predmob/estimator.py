@@ -181,7 +181,9 @@ class PredMOB(EffectEstimator):
                 DataWarning,
                 stacklevel=2,
             )
-        self.overlap_ = find_overlap(problem.confounders, sample.treated, self.propensity_)
+        self.overlap_ = find_overlap(
+            problem.confounders, sample.treated, self.propensity_, sample.weight
+        )
         if self.overlap_.findings:
             warnings.warn(str(self.overlap_), DataWarning, stacklevel=2)
         return self
@@ -203,7 +205,7 @@ class PredMOB(EffectEstimator):
             problem, weighting, adjustment.regresses, share, options, seeds, n_threads
         )
         sample, outcome = problem.sample, problem.sample.outcome
-        p_values = marker_p_values(problem) if self.marker_test else np.nan
+        p_values = marker_p_values(problem, seed) if self.marker_test else np.nan
         if self.marker_test and np.isnan(p_values).any():
             message = "The marker test needs twice as many rows as terms, so p_value is missing."
             warnings.warn(message, DataWarning, stacklevel=3)

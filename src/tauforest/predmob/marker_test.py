@@ -3,11 +3,14 @@
 Each candidate gets a score test of its interaction with treatment. The treatment is centred at its
 propensity, and the interaction is made orthogonal to the outcome model, so an error in one of the
 two models does no first-order harm. Both models are richer than the forest's: they bend in numeric
-variables, and take in the products of two variables that stand out in either. The strongest marker
-then joins the model and the others are tested again, so that its correlates are not flagged.
+variables, and take in the products of two variables that stand out in either. Where the sum of
+branches finds more in who was treated, as under a guideline, that joins both too. The strongest
+marker then joins the model and the others are tested again, so that its correlates are not flagged.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import linalg, special, stats
@@ -15,7 +18,8 @@ from scipy import linalg, special, stats
 from tauforest.checks import Floats
 from tauforest.core.regression import Terms
 from tauforest.inputs.clusters import sandwich
-from tauforest.inputs.covariates import Variable
+from tauforest.inputs.covariates import Encoding, Variable
+from tauforest.learners.branches.fitting import ONE_CHAIN, fit_branches
 from tauforest.predmob.linear import (
     MAX_TERMS,
     Columns,
@@ -29,12 +33,13 @@ from tauforest.predmob.problem import MarkerProblem
 _LEVEL = 0.05  # for a marker or a product to join the model
 _MAX_MARKERS = 10  # that join; later ones are tested given these
 _MAX_PRODUCTS = 20
+_LEAST_GAIN = 4.0  # in log-likelihood, for the sum of branches to join the models
 _MAX_KNOTS = 4
 _ROWS_PER_KNOT = 30
 _MAX_LEVELS, _ROWS_PER_LEVEL = 40, 10  # rarer levels are tested as one
 
 
-def marker_p_values(problem: MarkerProblem) -> Floats:
+def marker_p_values(problem: MarkerProblem, seed: int) -> Floats:
     """One adjusted p-value per candidate; all NaN if the rows are too few for the models."""
     sample, known = problem.sample, {v.values.tobytes() for v in problem.confounders}
     inputs = problem.confounders + [
@@ -45,12 +50,20 @@ def marker_p_values(problem: MarkerProblem) -> Floats:
     if main.size > min(n // 2, MAX_TERMS):
         return np.full(len(problem.candidates), np.nan)
 
-    columns = main.plus(_hinges(inputs, problem))
+    columns = main.plus(_splines(inputs, problem))
     propensity, score = _propensity(problem, columns), _Scores.residuals(problem, columns)
     residuals = [sample.weight * (sample.treated - propensity), score]
     if products := _products(main.numeric, residuals, min(_MAX_PRODUCTS, n // _ROWS_PER_KNOT)):
         columns = columns.plus(products)
         propensity = _propensity(problem, columns)
+    if problem.given_propensity is None:
+        richer = columns.plus([_learnt_log_odds(problem, inputs, seed)])
+        better = _propensity(problem, richer)
+        ratios = np.where(sample.treated == 1, better / propensity, (1 - better) / (1 - propensity))
+        if sample.weight @ np.log(ratios) > _LEAST_GAIN * np.average(
+            sample.weight, weights=sample.weight
+        ):
+            columns, propensity = richer, better
 
     contrast = sample.treated - propensity
     columns = columns.plus([propensity, contrast])
@@ -84,7 +97,18 @@ def _propensity(problem: MarkerProblem, columns: Columns) -> Floats:
     return logistic_propensity(columns.terms(), problem.sample.treated, problem.sample.weight)
 
 
-def _hinges(inputs: list[Variable], problem: MarkerProblem) -> list[Floats]:
+def _learnt_log_odds(problem: MarkerProblem, inputs: list[Variable], seed: int) -> Floats:
+    """(n,): of treatment, from a sum of branches that leaves each row out."""
+    names, levels = [v.name for v in inputs], [v.levels for v in inputs]
+    sample = replace(
+        problem.sample.of_treatment(),
+        encoding=Encoding(names, levels, [False] * len(inputs)),
+        x=np.column_stack([v.values for v in inputs]),
+    )
+    return fit_branches(sample, False, seed, 1, ONE_CHAIN).held_out[0]
+
+
+def _splines(inputs: list[Variable], problem: MarkerProblem) -> list[Floats]:
     """Linear splines, with as many knots as the rows, events and smaller arm can bear."""
     numeric = [variable for variable in inputs if not variable.is_factor]
     counts = [np.bincount(problem.sample.treated.astype(int)).min()]
@@ -92,12 +116,14 @@ def _hinges(inputs: list[Variable], problem: MarkerProblem) -> list[Floats]:
     if (event := outcome.event) is not None:
         counts += [event.sum()] if outcome.is_time else [event.sum(), (~event).sum()]
     n_knots = min(_MAX_KNOTS, 3 * min(counts) // (_ROWS_PER_KNOT * max(len(numeric), 1)))
-    hinges = []
+    ramps = []
     for variable in numeric:
         knots = np.nanquantile(variable.values, np.arange(1, n_knots + 1) / (n_knots + 1))
         knots = np.unique(knots.clip(variable.distinct[1], variable.distinct[-2]))
-        hinges += [standardised(np.maximum(variable.values - knot, 0)) for knot in knots]
-    return hinges
+        # Bounded ramps, since hinges of a skewed variable would be almost copies of it.
+        segments = pairwise([-np.inf, *knots])
+        ramps += [standardised(variable.values.clip(*segment)) for segment in segments]
+    return ramps
 
 
 def _products(columns: list[Floats], residuals: list[Floats], most: int) -> list[Floats]:
@@ -165,7 +191,7 @@ class _Scores:
         return np.log(2) + min(self._log_tail(scores[:, :1]), self._log_tail(scores))
 
     def _log_tail(self, scores: Floats) -> float:
-        variances, axes = np.linalg.eigh(sandwich(scores, self.cluster, corrected=False))
+        variances, axes = np.linalg.eigh(sandwich(scores, self.cluster))
         kept = variances > max(1e-10 * variances[-1], 1e-14)
         if not kept.any():
             return 0.0

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tauforest.core.branches import shapes
 from tauforest.core.layout import (
     FIRST_MEMBER,
     LEAF,
@@ -16,7 +17,10 @@ from tauforest.core.layout import (
 )
 from tauforest.errors import InputError
 from tauforest.families.outcome import Outcome
+from tauforest.inference.outcomes import Shape
 from tauforest.inputs.covariates import Encoding
+from tauforest.learners.branches.model import Branches
+from tauforest.learners.candidates.branches import BranchesEffect
 from tauforest.learners.candidates.forests import StepForest
 from tauforest.learners.local import LocalForest
 from tauforest.storage.records import PredMOBRecord, Record
@@ -40,13 +44,17 @@ def check_record(record: Record) -> None:
             ensemble = forest.ensemble
             _require(_within(ensemble.rows, sample.n), "training rows")
             _trees(ensemble.trees, ensemble.n_levels, encoding, len(ensemble.rows))
+    shape = record.prognosis and record.prognosis.shape
+    for part in [shape, *models]:
+        if isinstance(part, Shape | BranchesEffect):
+            _branches(part.model, len(encoding.names))
     if local := record.local:
         outcome, model = local.outcome, local.model
         lines = outcome.columns[local.ensemble.rows]
         _require(np.array_equal(local.table[:, OUTCOME - WEIGHT :], lines), "outcomes")
         _require(np.array_equal(model.constants, outcome.constants), "constants")
-        shapes = {model.start.shape, model.lower.shape, model.free.shape}
-        _require(shapes == {(_outcome(outcome),)}, "parameters")
+        sizes = {model.start.shape, model.lower.shape, model.free.shape}
+        _require(sizes == {(_outcome(outcome),)}, "parameters")
 
 
 def _require(holds: Any, what: str) -> None:
@@ -68,6 +76,18 @@ def _outcome(outcome: Outcome) -> int:
     if outcome.family.is_ordinal:
         _require(_within(outcome.columns, layout.n_parameters), "outcome levels")
     return layout.n_parameters
+
+
+def _branches(model: Branches, n_variables: int) -> None:
+    branches, n_features = model.branches, len(model.features.items)
+    _require(_within(model.features.variables, n_variables), "features")
+    _require(model.cuts.shape == (n_features, shapes.N_CUTS + 1), "cuts")
+    _require(branches.shape[1:] == (shapes.BRANCH_SIZE,), "branches")
+    _require(_within(branches[:, shapes.N_GATES], shapes.MAX_GATES + 1), "branches")
+    _require(_within(branches[:, shapes.N_TERMS], shapes.MAX_TERMS + 1), "branches")
+    _require(_within(shapes.features_in_use(branches), n_features), "branches")
+    _require(_within(branches[:, shapes.GATES + 2 : shapes.TERMS : 3], shapes.N_CUTS), "branches")
+    _require(_within(model.branch, len(branches)) and _within(model.draw, model.n_draws), "draws")
 
 
 def _trees(trees: Trees, n_levels: np.ndarray, encoding: Encoding, n_rows: int) -> None:

@@ -75,12 +75,18 @@ def _forest(old: Plain) -> Plain:
 
 def _outcome(old: Plain) -> Plain:
     is_time = old["kernel"] == "cox" or (old["basis"] and old["basis"]["log_shift"] == 0)
-    kept = "kernel", "constants", "columns", "intervals", "shift", "levels", "basis"
+    kept = "kernel", "constants", "columns", "intervals", "shift", "levels"
     return {key: old[key] for key in kept} | {
         "family": {"name": old["family"], "link": old["link"]},
         "y_scale": old["unit"],
+        "basis": old["basis"] and _basis(old["basis"]),
         "cause": np.isfinite(old["intervals"][:, 1]).astype(np.int64) if is_time else None,
     }
+
+
+def _basis(old: Plain) -> Plain:
+    ends = {"knots": np.array([old["low"], old["high"]]), "positions": np.array([0.0, 1.0])}
+    return {"order": old["order"], "log_shift": old["log_shift"]} | ends
 
 
 def _stack(old: Plain) -> Plain:
@@ -90,17 +96,21 @@ def _stack(old: Plain) -> Plain:
     for k, name in enumerate(["additive", "forest", "residual_forest"]):
         members[name] = {"weight": weights[k], "held_out": old["candidates"][:, k], "model": None}
         if k > 0 and weights[k]:
-            members[name]["model"] = {"kind": name, "fields": next(forests)}
+            members[name]["model"] = {"kind": "forest", "fields": next(forests)}
     members["additive"] |= {
         "model": {
             "kind": "additive",
             "fields": {"model": old["additive"], "centre": old["centre"]},
         },
         "variance_weight": 1.0,
-        "doubt": max(1 - weights.sum(), 0),
     }
     kept = "offset", "constant", "floor", "node_fits", "penalised"
-    return {key: old[key] for key in kept} | {"centred_treatment": old["v"], "members": members}
+    return {key: old[key] for key in kept} | {
+        "centred_treatment": old["v"],
+        "members": members,
+        # What the weights had shrunk away from the additive model counted as error.
+        "disagreement": np.diag([max(1 - weights.sum(), 0) ** 2, 0.0, 0.0]),
+    }
 
 
 def _predmob(old: Plain) -> Plain:

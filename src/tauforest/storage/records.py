@@ -53,6 +53,8 @@ class ForestRecord:
     diagnostics: dict[str, int]
     origin: TableOrigin | None = None
     columns_given: list[str] | None = None  # with those that were left out; format 1 lacks them
+    #: The fields of `Nuisances` that a paper's method fitted itself. The stack fits them anew.
+    single_split: list[str] = field(default_factory=list)
     missing: MissingOutcomes | None = None
     prognosis: Prognosis | None = None
     censoring_risk: Floats | None = None  # (n,)

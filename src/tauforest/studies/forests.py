@@ -13,7 +13,12 @@ from tauforest.studies.batch import Arrays, outcome
 def judge_forest(
     data: Arrays, nuisances: Arrays, family: str, overlay: bool, method: str, trees: int
 ) -> dict[str, Any]:
-    """The MSE on the test rows, and what went wrong. A method may end in `_honest`."""
+    """The MSE on the test rows, and what went wrong. A method may end in `_honest`.
+
+    The calibrated method fits its own nuisances, and is told only a trial's propensity.
+    """
+    known = data if method == "calibrated" else nuisances
+    propensity = known.get("propensity")
     forest = ModelForest(
         family=family,
         method=method.removesuffix("_honest"),
@@ -27,8 +32,8 @@ def judge_forest(
             data["x"],
             outcome(data, family, overlay),
             treatment=data["treatment"],
-            propensity=np.broadcast_to(nuisances["propensity"], data["treatment"].shape),
-            offset=nuisances[family],
+            propensity=None if propensity is None else np.full(len(data["x"]), propensity),
+            offset=known.get(family),
             groups=data.get("groups"),
         )
         error = forest.predict(data["test_x"]) - data["test_tau"]

@@ -1,28 +1,20 @@
-"""The nuisances of simulated data sets."""
+"""The nuisances of simulated data sets, which the paper's methods share."""
 
 from collections.abc import Sequence
 
-from tauforest.nuisance import fit_arms, fit_propensity
+from tauforest.inputs.sample import Sample
+from tauforest.learners.nuisances import cross_fit_outcome, cross_fit_propensity
 from tauforest.studies.batch import Arrays, outcome
 
 
 def fit_nuisances(data: Arrays, families: Sequence[str], overlay: bool) -> Arrays:
     """One replicate's propensity, and under each family's name its eta0 and eta1."""
-    x, treatment = data["x"], data["treatment"]
-    groups, seed = data.get("groups"), int(data["seed"])
-    nuisances = {
-        family: fit_arms(
-            x,
-            outcome(data, family, overlay),
-            treatment,
-            family=family,
-            groups=groups,
-            random_state=seed,
-        )
-        for family in families
-    }
+    seed, nuisances = int(data["seed"]), {}
+    for family in families:
+        y, groups = outcome(data, family, overlay), data.get("groups")
+        sample = Sample.build(data["x"], y, data["treatment"], family, groups=groups)
+        eta_by_arm = cross_fit_outcome(sample, seed, 1, stacked=False)
+        nuisances[family] = eta_by_arm * sample.outcome.y_scale
     if "propensity" in data:
         return nuisances | {"propensity": data["propensity"]}
-    return nuisances | {
-        "propensity": fit_propensity(x, treatment, groups=groups, random_state=seed)
-    }
+    return nuisances | {"propensity": cross_fit_propensity(sample, seed, 1, stacked=False)}

@@ -81,7 +81,7 @@ class Plan:
     def families(self, wildcards: Mapping[str, str]) -> dict[int, list[str]]:
         """For each replicate of a batch, the families that need nuisances."""
         needed = defaultdict(set)
-        for group in set(METHOD_GROUPS.values()):
+        for group in set(METHOD_GROUPS.values()) - {"calibrated"}:  # which fits its own
             for fit in self._fits[Job(**wildcards, group=group)]:
                 needed[fit.replicate].add(fit.family)
         return {replicate: sorted(needed[replicate]) for replicate in sorted(needed)}
@@ -93,7 +93,7 @@ class Plan:
         """
         size = max(1, int(wildcards["n"]) / 1600) * max(1, int(wildcards["p"]) / 20)
         if "group" in wildcards:
-            each = (10 if wildcards["group"] == "calibrated" else 2) * max(1, self.trees / 500)
+            each = (15 if wildcards["group"] == "calibrated" else 2) * max(1, self.trees / 500)
             seconds = each * len(self.fits(wildcards))
         else:
             seconds = 2 * sum(map(len, self.families(wildcards).values()))

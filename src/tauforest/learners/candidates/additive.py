@@ -6,19 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from tauforest.checks import Floats, Integers
-from tauforest.families.base_model import centred
-from tauforest.inputs.sample import N_FOLDS
 from tauforest.learners.additive import Additive, AdditiveFitter
 from tauforest.learners.candidates.candidate import Candidate, Proposal
+from tauforest.learners.posterior import typical_rows
 from tauforest.learners.problem import Problem
-from tauforest.threads import in_parallel
 
 
 @dataclass(frozen=True)
 class AdditiveEffect(Candidate):
-    """Fitted once to all rows, and once without each fold for the held-out predictions."""
+    """It models tau alone, given the nuisances, and suits many small effects and large factors."""
 
-    prior_weight = 1.0
+    prior_count = 0.4
 
     model: Additive
     centre: float  # of its predictions for the training rows
@@ -27,19 +25,12 @@ class AdditiveEffect(Candidate):
     def propose(cls, problem: Problem, earlier: Mapping[str, Proposal]) -> Proposal:
         sample, seed = problem.sample, problem.options.seed
         fitter = AdditiveFitter.prepare(sample, problem.offset, problem.centred_treatment)
-        fold = sample.folds(seed)
-        subsets = [sample.used, *(fold != k for k in range(N_FOLDS))]
-        full, *others = in_parallel(
-            lambda k: fitter.fit(subsets[k], [seed, k], uncertainty=k == 0),
-            range(len(subsets)),
-            problem.n_threads,
-            "Effect model",
+        model, held_out = fitter.held_out(sample.cluster, seed)
+        centre = float(np.average(model.predict(sample.x)[:, 0], weights=sample.weight))
+        return Proposal(
+            cls(model.about_its_mean(sample.x[typical_rows(sample.n)]), centre),
+            held_out[:, 0] - centre,
         )
-        held_out = np.zeros(sample.n)
-        for k, model in enumerate(others):
-            held_out[fold == k] = centred(model.predict(sample.x)[:, 0], sample.weight)[fold == k]
-        centre = float(np.average(full.predict(sample.x)[:, 0], weights=sample.weight))
-        return Proposal(cls(full, centre), held_out)
 
     def predict(self, x: Floats, identity: Integers | None, n_threads: int) -> Floats:
         return self.model.predict(x)[:, 0] - self.centre

@@ -19,8 +19,8 @@ class Candidate(ABC):
     dataclasses of those. That is all that a model file needs to store it.
     """
 
-    #: The weight that the stack expects: 1 for a model that shrinks itself, and otherwise 0.
-    prior_weight: ClassVar[float] = 0.0
+    #: Its count in the Dirichlet prior of the weights: how much it is trusted beforehand.
+    prior_count: ClassVar[float] = 0.05
 
     @classmethod
     @abstractmethod
@@ -32,7 +32,7 @@ class Candidate(ABC):
         """(m,): for the encoded rows `x`. `identity` is as for `Learner.effects`."""
 
     def variance(self, x: Floats) -> Floats:
-        """(m,): the variance of `predict`, where the model knows it row by row."""
+        """(m,): the variance of `predict` about its level, where the model knows it row by row."""
         return np.zeros(len(x))
 
 

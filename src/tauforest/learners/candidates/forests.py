@@ -1,4 +1,4 @@
-"""Forests as candidates. Each predicts one Newton step in tau from the fit that it was grown on."""
+"""A forest as a candidate. It predicts one Newton step in tau from the fit that it was grown on."""
 
 import math
 from collections.abc import Mapping
@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tauforest.checks import Floats, Integers
-from tauforest.families.base_model import BaseModel
 from tauforest.learners.candidates.candidate import Candidate, Proposal
 from tauforest.learners.ensemble import Ensemble, grow
 from tauforest.learners.problem import Problem
@@ -26,13 +25,9 @@ class StepForest(Candidate):
 
     @classmethod
     def propose(cls, problem: Problem, earlier: Mapping[str, Proposal]) -> Proposal:
-        return cls.grown(problem, problem.base_model(), leaf_divisor=1)
-
-    @classmethod
-    def grown(cls, problem: Problem, base: BaseModel, leaf_divisor: int) -> Proposal:
-        """Grow on the rows of `base`, with leaves of at least sqrt(n) / `leaf_divisor` rows."""
+        base = problem.base_model()
         sample, options, contrast = problem.sample, problem.options, problem.centred_treatment
-        leaf = max(options.tree.min_leaf, math.isqrt(int(sample.used.sum())) // leaf_divisor)
+        leaf = max(options.tree.min_leaf, math.isqrt(int(sample.used.sum())))
         options = replace(options, tree=options.tree._replace(min_leaf=leaf))
         fit = base.fit(problem.offset, contrast)
         table, model = base.table(problem.offset, contrast), base.model(fit.theta)
@@ -52,17 +47,3 @@ class StepForest(Candidate):
     def predict(self, x: Floats, identity: Integers | None, n_threads: int) -> Floats:
         information, score = self.ensemble.sums(x, identity, self.statistics, n_threads).T
         return score / (information + self.ridge)
-
-
-@dataclass(frozen=True)
-class ResidualForest(StepForest):
-    """A finer forest on what the additive model leaves, which pays when noise is low."""
-
-    @classmethod
-    def propose(cls, problem: Problem, earlier: Mapping[str, Proposal]) -> Proposal:
-        residual = replace(
-            problem,
-            offset=problem.offset + earlier["additive"].held_out * problem.centred_treatment,
-            options=replace(problem.options, seed=problem.options.seed + 1),
-        )
-        return cls.grown(residual, problem.base_model(), leaf_divisor=3)

@@ -1,11 +1,12 @@
 """The stack's candidates, in the order of fitting. Model files know them by these names."""
 
 from tauforest.learners.candidates.additive import AdditiveEffect
+from tauforest.learners.candidates.branches import BranchesEffect
 from tauforest.learners.candidates.candidate import Candidate
-from tauforest.learners.candidates.forests import ResidualForest, StepForest
+from tauforest.learners.candidates.forests import StepForest
 
 CANDIDATES: dict[str, type[Candidate]] = {
+    "branches": BranchesEffect,
     "additive": AdditiveEffect,
     "forest": StepForest,
-    "residual_forest": ResidualForest,
 }

@@ -1,0 +1,121 @@
+"""LightGBM under any family's own loss, cross-fitted, on top of a model that it starts from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tauforest.checks import Flags, Floats
+from tauforest.families.base_model import BaseModel
+from tauforest.inputs.sample import Sample
+from tauforest.threads import in_parallel
+
+_ROUNDS_PER_LOOK = 10
+_MOST_ROUNDS = 600
+_PATIENCE = 2  # looks without a gain
+_SETTINGS = {
+    "objective": "none",
+    "learning_rate": 0.1,
+    "min_data_in_leaf": 20,
+    "min_data_per_group": 20,
+    "lambda_l2": 1.0,
+    "max_delta_step": 2.0,
+    "max_bin": 63,
+    "feature_pre_filter": False,
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": 1,  # folds run side by side instead
+    "verbosity": -1,
+}
+#: Random cuts and random rows, which smooth what the trees add.
+RANDOMISED = {"extra_trees": True, "bagging_fraction": 0.7, "bagging_freq": 1}
+
+
+@dataclass(frozen=True)
+class Start:
+    """The model that boosting starts from, on the internal scale."""
+
+    eta: Floats  # (n,): in each row's own arm
+    theta: Floats  # the family's own parameters there, with tau last
+
+
+class Fold:
+    """The boosted trees that leave the rows in `held` out. If `by_arm`, treatment is a feature."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        start: Start,
+        by_arm: bool,
+        held: Flags,
+        seed: list[int],
+        settings: dict[str, Any],
+    ) -> None:
+        import lightgbm  # it takes seconds to import
+
+        self.held, self.by_arm, self.theta = held, by_arm, start.theta
+        used = ~held & sample.used
+        features = np.column_stack([sample.x, sample.treated]) if by_arm else sample.x
+        self.features, self.eta, self.held_eta = features[held], start.eta[used], start.eta[held]
+        self.training = BaseModel(sample.outcome.take(used), sample.weight[used])
+        self.testing = BaseModel(sample.outcome.take(held), sample.weight[held])
+        settings = _SETTINGS | settings
+        settings["seed"] = int(np.random.default_rng(seed).integers(2**31))
+        settings["num_leaves"] = int(np.clip(used.sum() // 500, 6, 31))
+        factors = np.flatnonzero(sample.encoding.n_levels > 2).tolist()
+        data = lightgbm.Dataset(
+            features[used], np.zeros(used.sum()), categorical_feature=factors, params=settings
+        )
+        self.booster = lightgbm.Booster(settings, data)
+        # LightGBM fails when it finds nothing to split on.
+        self.splits = any(data.feature_num_bin(j) > 1 for j in range(features.shape[1]))
+
+    def advance(self, rounds: int) -> float:
+        """Boost some more rounds; returns the held-out loss."""
+        # LightGBM keeps its verbosity per thread, and this may be a thread that it has not met.
+        if self.splits:
+            self.booster.reset_parameter({"verbosity": -1})
+        before = self.booster.current_iteration()
+        for _ in range(rounds if self.splits else 0):
+            self.booster.update(fobj=self._objective)
+        if self.booster.current_iteration() > before:
+            self.held_eta += self._boosted(before, -1)
+        return self.testing.evaluate(self.held_eta, self.theta)[0]
+
+    def corrections(self, rounds: int) -> Floats:
+        """(held rows, arms): what the first `rounds` trees add to the start."""
+        result = np.zeros((len(self.features), 2 if self.by_arm else 1))
+        for arm in range(result.shape[1] if rounds and self.splits else 0):
+            if self.by_arm:
+                self.features[:, -1] = arm
+            result[:, arm] = self._boosted(0, rounds)
+        return result
+
+    def _objective(self, boosted: Floats, _: Any) -> tuple[Floats, Floats]:
+        _, score, curvature = self.training.evaluate(self.eta + boosted, self.theta)
+        return -score, np.abs(curvature)
+
+    def _boosted(self, first: int, rounds: int) -> Any:
+        return self.booster.predict(self.features, first, rounds, raw_score=True, num_threads=1)
+
+
+def boost(folds: list[Fold], least_gain: float, n_threads: int, label: str) -> Floats:
+    """(n, arms): each row's correction, from the fold that held it out.
+
+    The number of rounds is the one with the least held-out loss over all folds. It is zero unless
+    that loss has fallen by more than `least_gain`.
+    """
+    losses = [sum(fold.advance(0) for fold in folds)]
+    while (
+        len(losses) - np.argmin(losses) <= _PATIENCE
+        and len(losses) * _ROUNDS_PER_LOOK <= _MOST_ROUNDS
+    ):
+        looks = in_parallel(lambda fold: fold.advance(_ROUNDS_PER_LOOK), folds, n_threads, label)
+        losses.append(np.nan_to_num(sum(looks), nan=np.inf))
+    rounds = int(np.argmin(losses)) * _ROUNDS_PER_LOOK
+    if losses[0] - min(losses) <= least_gain:
+        rounds = 0
+    result = np.empty((folds[0].held.size, 2 if folds[0].by_arm else 1))
+    for fold in folds:
+        result[fold.held] = fold.corrections(rounds)
+    return result

@@ -1,0 +1,1 @@
+"""A Bayesian sum of small trees and of curved risk scores."""

@@ -1,0 +1,87 @@
+"""Fitting the sum of branches to a sample."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tauforest.checks import Floats
+from tauforest.core.branches.shapes import N_CUTS
+from tauforest.inputs.sample import Sample
+from tauforest.learners.branches.model import Branches
+from tauforest.learners.branches.sampler import Draw, Rows, Sampler
+from tauforest.learners.features import Features
+from tauforest.learners.posterior import left_out
+from tauforest.learners.working import WorkingModel
+from tauforest.threads import in_parallel, one_blas_thread
+
+MOST_ROWS = 20_000  # that are fitted; the other learners see the rest too
+ONE_CHAIN, _MOST_EFFORT = 0.0, 8.0  # as `effort`
+
+
+class BranchesFit(NamedTuple):
+    """A fitted model, and its two functions in the n training rows, each row left out."""
+
+    model: Branches
+    held_out: Floats  # (2, n): the prognosis and the effect
+
+
+def fit_branches(
+    sample: Sample, by_arm: bool, seed: int, n_threads: int, effort: float = 1.0
+) -> BranchesFit:
+    """Fit the sample's outcome, with an effect of treatment if `by_arm`.
+
+    `effort` is a factor on the number of chains, which is at least 1. The outcome model and the
+    stack both need the same fit, so the sample remembers it.
+    """
+    n_chains = max(int(min(effort, _MOST_EFFORT) * _usual_chains(sample.used.sum(), by_arm)), 1)
+    key = "branches", by_arm, seed, n_chains
+    if key not in sample.remembered:
+        with one_blas_thread():
+            sample.remembered[key] = _fit(sample, by_arm, seed, n_threads, n_chains)
+    return sample.remembered[key]
+
+
+def _usual_chains(n_rows: int, by_arm: bool) -> int:
+    """More in small samples, where they cost little and the posterior is wide.
+
+    A chain tends to keep a doubtful branch once it has found it, so many short chains are steadier
+    than a few long ones. That matters most for the effect, which is read patient by patient.
+    """
+    if not by_arm:
+        return 4 if n_rows <= 1500 else 2
+    return 2 * round(float(np.clip(9000 / n_rows, 1, 6)))
+
+
+def _cuts(features: Features, values: NDArray[np.float32]) -> NDArray[np.float32]:
+    places = (np.arange(N_CUTS) + 1) * values.shape[1] // (N_CUTS + 1)
+    quantiles = np.sort(values, axis=1)[:, places]
+    quantiles[[feature.is_indicator for feature in features.items]] = 0.5
+    return np.ascontiguousarray(np.column_stack([quantiles, values.mean(axis=1)]))
+
+
+def _fit(sample: Sample, by_arm: bool, seed: int, n_threads: int, n_chains: int) -> BranchesFit:
+    used = np.flatnonzero(sample.used)
+    if used.size > MOST_ROWS:
+        used = np.sort(np.random.default_rng(seed).choice(used, MOST_ROWS, replace=False))
+    features, x, arm = Features.learn(sample), sample.x[used], sample.treatment.arm[used]
+    values, cluster = features.at(x), sample.nuisance_clusters[used]
+    rows = Rows(values, _cuts(features, values), features.variables, arm if by_arm else None)
+
+    def working_model() -> WorkingModel:
+        return WorkingModel(sample.outcome.take(used), sample.weight[used], cluster, values)
+
+    def run(chain: int) -> list[Draw]:
+        return Sampler(rows, working_model(), np.random.default_rng([seed, chain])).run()
+
+    model = Branches.of_chains(
+        features, rows.cuts, in_parallel(run, range(n_chains), n_threads, "Sampling small trees")
+    )
+    held_out, multipliers = model.predict(sample.x), np.array([np.ones(used.size), arm])
+    eta = np.sum(held_out[:, used] * multipliers, axis=0)
+    quadratic = working_model().expand(eta, model.draw.size / model.n_draws, rows.with_arm)
+    # Chains that have settled on different branches would stay apart whichever row were left out.
+    held_out[:, used] = left_out(
+        lambda some: model.posterior(x[some], within_chains=True), multipliers, quadratic, cluster
+    )
+    return BranchesFit(model, held_out)

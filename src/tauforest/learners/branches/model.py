@@ -1,0 +1,108 @@
+"""A fitted sum of branches."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tauforest.checks import Floats, Integers
+from tauforest.core.branches.shapes import MULTIPLIER, branch_values
+from tauforest.learners.branches.sampler import BY_ARM, Draw
+from tauforest.learners.features import Features
+from tauforest.learners.posterior import Posterior, typical_rows
+
+_CHUNK = 1000  # rows whose branches' values are held at once
+
+
+@dataclass(frozen=True)
+class Branches:
+    """Draws from the posterior of eta = prognosis(x) + effect(x) * treated.
+
+    Draws share many branches, so each distinct one is kept once. An *entry* is one branch in one
+    draw. The level of the prognosis is left to the family's own parameters.
+    """
+
+    features: Features
+    cuts: NDArray[np.float32]
+    branches: NDArray[np.int32]  # (distinct, BRANCH_SIZE)
+    n_chains: int
+    n_draws: int  # of all chains, end to end
+    draw: Integers  # per entry
+    branch: Integers  # per entry: its row in `branches`
+    mean: Floats  # per entry: the coefficient's mean, given the draw's branches
+    deviation: Floats  # per entry: the drawn coefficient less that mean
+
+    @classmethod
+    def of_chains(
+        cls, features: Features, cuts: NDArray[np.float32], chains: list[list[Draw]]
+    ) -> Self:
+        """Gather the draws of chains of one length."""
+        draws = [draw for chain in chains for draw in chain]
+        branches, mean, deviation = map(np.concatenate, zip(*draws, strict=True))
+        draw = np.repeat(np.arange(len(draws)), [len(one.mean) for one in draws])
+        as_bytes = branches.view(np.dtype((np.void, branches[0].nbytes))).ravel()
+        _, first, branch = np.unique(as_bytes, return_index=True, return_inverse=True)
+        distinct = branches[first]
+        return cls(features, cuts, distinct, len(chains), len(draws), draw, branch, mean, deviation)
+
+    def effect_alone(self) -> Self:
+        """Without the branches that act alike in both arms. Its prognosis means nothing."""
+        kept = self.branches[self.branch, MULTIPLIER] > 0
+        used, branch = np.unique(self.branch[kept], return_inverse=True)
+        return replace(
+            self,
+            branches=self.branches[used],
+            draw=self.draw[kept],
+            branch=branch,
+            mean=self.mean[kept],
+            deviation=self.deviation[kept],
+        )
+
+    def predict(self, x: Floats) -> Floats:
+        """(2, m): the posterior mean of the prognosis and of the effect, for encoded rows `x`."""
+        return self._combined(self._means(), x).astype(float)
+
+    def posterior(self, x: Floats, within_chains: bool = False) -> Posterior:
+        """Both functions with their uncertainty, which takes memory for each draw and row.
+
+        `within_chains` leaves out by how much the chains differ from each other.
+        """
+        coefficients = (self.mean + self.deviation) * self._multipliers()
+        places = np.append(self.draw, self.draw + self.n_draws), np.tile(self.branch, 2)
+        shape = 2 * self.n_draws, len(self.branches)
+        by_draw = sparse.csr_array((coefficients.ravel(), places), shape=shape)
+        values = self._combined(sparse.vstack([self._means(), by_draw]), x)
+        n_groups = self.n_chains if within_chains else 1
+        draws = values[2:].reshape(2, n_groups, self.n_draws // n_groups, len(x))
+        draws -= draws.mean(axis=2, keepdims=True)
+        spread = draws.reshape(2, self.n_draws, len(x)) / np.float32(np.sqrt(self.n_draws))
+        return Posterior(values[:2].astype(float), spread.transpose(0, 2, 1))
+
+    def variance(self, x: Floats, mix: Floats, level: Floats) -> Floats:
+        """(m,): of `mix @ predict(x)` less its mean over some rows, for which `level` was found."""
+        parts = np.array_split(x, len(x) // _CHUNK + 1)
+        spreads = (np.tensordot(mix, self.posterior(part).spread, 1) - level for part in parts)
+        return np.concatenate([np.sum(spread**2, axis=1) for spread in spreads])
+
+    def level(self, x: Floats, mix: Floats) -> Floats:
+        """(draws,): the spread of the mean of `mix @ predict(x)` over these rows."""
+        return mix @ self.posterior(x[typical_rows(len(x))]).spread.mean(axis=1)
+
+    def _multipliers(self) -> Floats:
+        """(2, entries): what each entry adds to the prognosis and to the effect."""
+        control, treated = BY_ARM[self.branches[self.branch, MULTIPLIER]].T
+        return np.array([control, treated - control])
+
+    def _means(self) -> sparse.csr_array:
+        totals = [np.bincount(self.branch, self.mean * factor) for factor in self._multipliers()]
+        return sparse.csr_array(np.array(totals) / self.n_draws)
+
+    def _combined(self, coefficients: sparse.csr_array, x: Floats) -> NDArray[np.float32]:
+        """For each line of coefficients, its sum of the branches in each row."""
+        matrix = sparse.csr_array(coefficients, dtype=np.float32)
+        matrix.eliminate_zeros()
+        parts = np.array_split(x, len(x) // _CHUNK + 1)
+        values = (branch_values(self.branches, self.features.at(part), self.cuts) for part in parts)
+        return np.hstack([matrix @ part for part in values])

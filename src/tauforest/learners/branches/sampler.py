@@ -1,0 +1,162 @@
+"""One Markov chain over sums of branches. The moves are compiled; the priors are learnt here.
+
+There are two kinds of branch, prognostic ones and those that change the effect. For each kind the
+number of branches is Poisson, and their coefficients follow a t distribution. The rate and the
+scale are sampled too, so a kind for which the data give no sign stays almost empty. Both kinds
+share the features' probabilities, which have the sparse Dirichlet prior of Linero (2018).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from tauforest.checks import Floats, Integers
+from tauforest.core.branches.chain import MOST_INFORMATION, Chain, Evidence, advance
+from tauforest.core.branches.shapes import BRANCH_SIZE, MULTIPLIER, branch_values, features_in_use
+from tauforest.core.layout import Array
+from tauforest.learners.working import Quadratic, WorkingModel
+
+#: A branch acts alike in both arms, or on their difference, or in one arm alone. These are its
+#: multipliers without and with treatment.
+BY_ARM = np.array([[1.0, 1.0], [-0.5, 0.5], [0.0, 1.0], [1.0, 0.0]])
+
+# Prior means, for prognostic branches and for the others.
+_EXPECTED_BRANCHES = np.array([10.0, 3.0])
+_EXPECTED_VARIANCE = np.array([0.5, 0.5])  # of a coefficient, on the internal scale
+_SCALE_SHAPE = 1.5  # of the gamma prior of that variance
+_TAILS = 4.0  # the t distribution's degrees of freedom
+_CONCENTRATION = 0.7  # of the Dirichlet prior, for each covariate
+_FREE_VARIANCE = 25.0  # of the intercept, and of one effect for all
+
+_MOST_BRANCHES = 150
+# The quadratic model of the likelihood is renewed after each stage.
+_WARM_UP_STAGES, _KEPT_STAGES, _SWEEPS_PER_STAGE = 5, 4, 8
+_LEAST_MOVES, _MOVES_PER_BRANCH = 300, 15  # in a sweep
+_LONGEST_STEP = 2.0  # in eta, from one stage to the next
+
+
+class Rows(NamedTuple):
+    """The covariates and arms of the n rows that are fitted."""
+
+    features: Array  # (features, n)
+    cuts: Array  # see `core.branches.shapes`
+    variables: Integers  # each feature's covariate
+    arm: Integers | None  # (n,); None for a prognosis alone
+
+    @property
+    def with_arm(self) -> Array:
+        """The features, and the arm as one more."""
+        if self.arm is None:
+            return self.features
+        return np.vstack([self.features, self.arm], dtype=np.float32)
+
+
+class Draw(NamedTuple):
+    """The m branches of one draw, with their coefficients. The intercept comes first."""
+
+    branches: Array  # (m, BRANCH_SIZE)
+    mean: Floats  # (m,): given the branches; far less noisy than the draw itself
+    deviation: Floats  # (m,): the draw less that mean
+
+
+class Sampler:
+    """Fits eta = the sum of coefficient * branch(x) * multiplier(arm)."""
+
+    def __init__(self, rows: Rows, working: WorkingModel, random: np.random.Generator) -> None:
+        self.rows, self.working, self.random = rows, working, random
+        n, room = rows.features.shape[1], _MOST_BRANCHES + 1
+        self.multipliers = np.ones((1, n)) if rows.arm is None else BY_ARM[:, rows.arm]
+        self.n_kinds = 1 if rows.arm is None else 2  # each has one fixed branch, without gates
+        self.chain = Chain(
+            branches=np.zeros((room, BRANCH_SIZE), np.int32),
+            columns=np.empty((room, n), np.float32),
+            variances=np.full(room, _FREE_VARIANCE),
+            gram=np.zeros((room, room)),
+            target=np.zeros(room),
+            covariance=np.zeros((room, room)),
+            mean=np.zeros(room),
+            size=np.array([self.n_kinds]),
+            state=random.integers(2**63, size=1, dtype=np.uint64),
+        )
+        self.chain.branches[: self.n_kinds, MULTIPLIER] = range(self.n_kinds)
+        self.concentration = _CONCENTRATION / np.bincount(rows.variables)[rows.variables]
+        self.scales = _EXPECTED_VARIANCE
+
+    @property
+    def size(self) -> int:
+        """The number of branches now."""
+        return int(self.chain.size[0])
+
+    def run(self) -> list[Draw]:
+        """The draws after the warm-up, one per sweep."""
+        chain, draws = self.chain, list[Draw]()
+        quadratic = self.working.expand(np.zeros(self.rows.features.shape[1]))
+        width = np.clip(np.sqrt(len(self.rows.features) / 20), 1, 4)  # a wider search takes longer
+        for stage in range(-_WARM_UP_STAGES, _KEPT_STAGES):
+            evidence = self._renew(quadratic)
+            if stage <= 0:
+                n_moves = round(width * max(_LEAST_MOVES, _MOVES_PER_BRANCH * self.size))
+            fitted, fresh = np.zeros(quadratic.eta.size), []
+            for _ in range(_SWEEPS_PER_STAGE):
+                fresh.append(self._sweep(evidence, n_moves))
+                fitted += chain.mean[: self.size].astype(np.float32) @ chain.columns[: self.size]
+            eta = fitted / _SWEEPS_PER_STAGE / np.sqrt(quadratic.curvature)
+            level = np.average(eta, weights=self.working.weight)  # the family's own business
+            for draw in fresh if stage >= 0 else []:
+                draw.mean[0] -= level
+                draws.append(draw)
+            step = eta - level - quadratic.eta
+            if not self.working.base.family.is_linear:
+                step = step.clip(-_LONGEST_STEP, _LONGEST_STEP)
+            # After the warm-up, expand about the mean of all stages since.
+            eta = quadratic.eta + step / max(stage + 2, 1)
+            # Early on, large residuals show a poor fit rather than noise.
+            features = self.rows.with_arm if stage >= -2 else None
+            quadratic = self.working.expand(eta, self.size, features)
+        return draws
+
+    def _renew(self, quadratic: Quadratic) -> Evidence:
+        """Put the chain's branches under a new quadratic model."""
+        chain, rows, size, root = self.chain, self.rows, self.size, np.sqrt(quadratic.curvature)
+        multipliers = np.ascontiguousarray(self.multipliers * root, np.float32)
+        response = (root * quadratic.eta + quadratic.score / root).astype(np.float32)
+        branches = chain.branches[:size]
+        chain.columns[:size] = branch_values(branches, rows.features, rows.cuts)
+        chain.columns[:size] *= multipliers[branches[:, MULTIPLIER]]
+        columns = chain.columns[:size].astype(float)
+        chain.gram[:size, :size], chain.target[:size] = columns @ columns.T, columns @ response
+        return Evidence(rows.features, rows.cuts, multipliers, response, self.n_kinds)
+
+    def _sweep(self, evidence: Evidence, n_moves: int) -> Draw:
+        """Draw the coefficients, then the priors' parameters, and then move the branches."""
+        chain, random, free = self.chain, self.random, slice(self.n_kinds, self.size)
+        mean, root = self._solve()
+        draw = Draw(chain.branches[: self.size].copy(), mean, root @ random.normal(size=self.size))
+
+        kind = np.minimum(draw.branches[free, MULTIPLIER], 1)
+        counts, squares = np.bincount(kind, minlength=2), (mean + draw.deviation)[free] ** 2
+        variances = (_TAILS * self.scales[kind] + squares) / random.chisquare(_TAILS + 1, kind.size)
+        self.scales = random.gamma(_SCALE_SHAPE + counts * _TAILS / 2) / (
+            _SCALE_SHAPE / _EXPECTED_VARIANCE + np.bincount(kind, _TAILS / 2 / variances, 2)
+        )
+        rates = random.gamma(1 + counts) / (1 + 1 / _EXPECTED_BRANCHES)
+        uses = np.bincount(features_in_use(draw.branches), minlength=self.concentration.size)
+        odds = np.cumsum(random.gamma(self.concentration + uses) + 1e-300)
+        chain.variances[free] = variances
+        self._solve()
+
+        kinds = np.minimum(np.arange(len(self.multipliers)), 1)
+        fresh = np.outer(_TAILS / random.chisquare(_TAILS, n_moves), self.scales[kinds])
+        advance(chain, evidence, odds / odds[-1], rates[kinds] * self.n_kinds, fresh)
+        return draw
+
+    def _solve(self) -> tuple[Floats, Floats]:
+        """The coefficients' posterior mean, and a root of their covariance, from scratch."""
+        chain, size = self.chain, self.size
+        gram, variances = chain.gram[:size, :size], chain.variances[:size]
+        variances[:] = np.minimum(variances, MOST_INFORMATION / (gram.diagonal() + 1e-30))
+        root = linalg.lapack.dtrtri(np.linalg.cholesky(gram + np.diag(1 / variances)).T)[0]
+        chain.covariance[:size, :size] = covariance = root @ root.T
+        chain.mean[:size] = mean = covariance @ chain.target[:size]
+        return mean, root

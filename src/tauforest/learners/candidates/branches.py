@@ -1,0 +1,42 @@
+"""The sum of branches as a candidate: the one that models the arms' outcomes, not only tau."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tauforest.checks import Floats, Integers
+from tauforest.learners.branches.fitting import fit_branches
+from tauforest.learners.branches.model import Branches
+from tauforest.learners.candidates.candidate import Candidate, Proposal
+from tauforest.learners.problem import Problem
+
+_EFFECT = np.array([0.0, 1.0])  # of the model's two functions
+
+
+@dataclass(frozen=True)
+class BranchesEffect(Candidate):
+    """The difference between the arms in the outcome's own model, less its mean."""
+
+    prior_count = 2.0
+
+    model: Branches
+    centre: float  # of its predictions for the training rows
+    level: Floats  # the same for each draw, as in `Posterior.spread`
+
+    @classmethod
+    def propose(cls, problem: Problem, earlier: Mapping[str, Proposal]) -> Proposal:
+        sample = problem.sample
+        fit = fit_branches(
+            sample, True, problem.options.seed, problem.n_threads, problem.options.effort
+        )
+        model = fit.model.effect_alone()
+        centre = float(np.average(model.predict(sample.x)[1], weights=sample.weight))
+        level = model.level(sample.x, _EFFECT)
+        return Proposal(cls(model, centre, level), fit.held_out[1] - centre)
+
+    def predict(self, x: Floats, identity: Integers | None, n_threads: int) -> Floats:
+        return self.model.predict(x)[1] - self.centre
+
+    def variance(self, x: Floats) -> Floats:
+        return self.model.variance(x, _EFFECT, self.level)

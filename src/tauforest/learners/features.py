@@ -1,0 +1,96 @@
+"""Covariates as standardised numbers without gaps, for the learners that need them so."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special, stats
+
+from tauforest.checks import Floats, Integers
+from tauforest.inputs.sample import Sample
+
+_MOST_LEVELS = 60  # of a factor, the commonest first
+_LEAST_ROWS = 5  # of a level, or of missing values, to have a feature
+_REACH = 6.0  # in standard deviations; further values are drawn in
+_SKEWED = 1.5  # a covariate with this skewness, or with long tails, gets its normal scores too
+_SHARES = np.linspace(0.01, 0.99, 33)
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A function of one covariate that is linear between knots, and level beyond them."""
+
+    variable: int
+    knots: Floats
+    values: Floats  # at the knots
+    if_missing: float
+
+    @property
+    def is_indicator(self) -> bool:
+        """Is it 0 or 1? If not, it has mean 0 and variance 1."""
+        return bool(((self.values == 0) | (self.values == 1)).all())
+
+    def at(self, x: Floats) -> Floats:
+        """(m,): for the encoded rows `x`."""
+        column = x[:, self.variable]
+        values = np.interp(column, self.knots, self.values)
+        return np.where(np.isnan(column), self.if_missing, values)
+
+
+@dataclass(frozen=True)
+class Features:
+    """All features of a sample's covariates."""
+
+    items: list[Feature]
+
+    @classmethod
+    def learn(cls, sample: Sample) -> Self:
+        """A number gives one or two features, a factor one for each level, and a gap one more."""
+        items = []
+        for j, n_levels in enumerate(sample.encoding.n_levels):
+            column = sample.x[sample.used, j]
+            seen = column[~np.isnan(column)]
+            distinct, counts = np.unique(seen, return_counts=True)
+            if distinct.size == 2:
+                items.append(Feature(j, distinct, np.array([0.0, 1.0]), float(counts.argmax())))
+            elif n_levels:
+                common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+                for level in distinct[common[counts[common] >= _LEAST_ROWS]]:
+                    items.append(Feature(j, level + np.arange(-1, 2), np.eye(3)[1], 0.0))
+            elif distinct.size > 2:
+                items += _of_a_number(j, seen)
+            if min(seen.size, column.size - seen.size) >= _LEAST_ROWS:
+                items.append(Feature(j, np.zeros(1), np.zeros(1), 1.0))
+        return cls(items or [Feature(0, np.zeros(1), np.zeros(1), 0.0)])
+
+    @property
+    def variables(self) -> Integers:
+        """Each feature's covariate."""
+        return np.array([feature.variable for feature in self.items])
+
+    def at(self, x: Floats) -> NDArray[np.float32]:
+        """(features, m) in single precision, for the encoded rows `x`."""
+        values = np.empty((len(self.items), len(x)), np.float32)
+        for line, feature in zip(values, self.items, strict=True):
+            line[:] = feature.at(x)
+        return values
+
+
+def _of_a_number(variable: int, seen: Floats) -> list[Feature]:
+    def standardised(knots: Floats, values: Floats) -> Feature:
+        found = np.interp(seen, knots, values)
+        return Feature(variable, knots, (values - found.mean()) / found.std(), 0.0)
+
+    inner = seen.clip(*np.quantile(seen, [0.02, 0.98], method="nearest"))
+    inner = inner if np.ptp(inner) > 0 else seen
+    reach = inner.mean() + _REACH * inner.std() * np.array([-1, 1])
+    ends = reach.clip(seen.min(), seen.max())
+    plain = standardised(ends, np.array([0.0, 1.0]))
+    z = np.interp(seen, plain.knots, plain.values)
+    quantiles = np.quantile(seen, _SHARES, method="nearest")
+    knots, index = np.unique(quantiles, return_inverse=True)
+    if knots.size < 5 or (abs(stats.skew(z)) < _SKEWED and stats.kurtosis(z) < 3):
+        return [plain]
+    scores = np.bincount(index, special.ndtri(_SHARES)) / np.bincount(index)
+    return [plain, standardised(knots, scores)]

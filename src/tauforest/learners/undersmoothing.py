@@ -1,0 +1,83 @@
+"""Taking back some of a propensity model's shrinkage.
+
+The model that predicts best leaves out weak signals. Where the outcome's model leaves out the same
+ones, the product of the two errors biases the effect. Extra noise in the propensity only widens
+the interval a little. So the fit is allowed to move further in the directions in which its
+posterior is unsure, and its link is allowed to bend, as in a single-index model (Ichimura 1993).
+On undersmoothing, see Hejazi, Benkeser, Díaz and van der Laan (arXiv 2205.05777).
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg
+
+from tauforest.checks import Floats, Integers
+from tauforest.inputs.sample import Sample
+from tauforest.learners.posterior import Posterior, left_out, typical_rows
+from tauforest.learners.working import WorkingModel
+
+_FREEDOM = 2.0  # the prior variance of the move, as a multiple of the posterior's
+_MOST_DIRECTIONS = 100
+_SEGMENTS, _SLOPE_SD = 8, 0.8  # of the link, whose slope in each segment is 1 on average
+_STEPS = 5
+_MOST_ROWS = 100_000
+_CHUNK = 10_000
+
+
+def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats]) -> Floats:
+    """(n,): the held-out linear predictors `eta`, refitted and held out again. Any level goes.
+
+    `spread` gives a root of the posterior covariance, (m, d), for encoded rows.
+    """
+    rows = np.flatnonzero(sample.used)[typical_rows(int(sample.used.sum()), _MOST_ROWS)]
+    cluster, probes = sample.nuisance_clusters[rows], np.nan_to_num(sample.x[rows].T)
+    working = WorkingModel(sample.outcome.take(rows), sample.weight[rows], cluster, probes)
+    directions = _leading_directions(sample.x, rows, spread)
+    knots = np.quantile(eta[rows], np.linspace(0, 1, _SEGMENTS + 1))
+    middles = (knots[:-1] + knots[1:]) / 2
+
+    def ramps(index: Floats) -> Floats:
+        return index[:, None].clip(knots[:-1], knots[1:]) - middles
+
+    # Bends leave the overall slope at 1. It would otherwise fall, and undo the move.
+    bends = _SLOPE_SD * linalg.null_space([(eta[rows] - eta[rows].mean()) @ ramps(eta[rows])])
+    bends = bends[:, : _SEGMENTS - 1]
+    # The move, the link's bends, and the level: each is standard normal a priori.
+    parameters = np.zeros(directions.shape[1] + _SEGMENTS)
+
+    def linearised(some: Integers) -> tuple[Floats, Floats]:
+        """The new eta in these rows, and its derivatives in the parameters."""
+        move, bend, level = np.split(parameters, [-_SEGMENTS, -1])
+        index = eta[some] + directions[some] @ move
+        curves, slope = ramps(index) @ bends, 1 + np.interp(index, middles, bends @ bend)
+        derivatives = [directions[some] * slope[:, None], curves, np.ones((len(some), 1))]
+        return index + curves @ bend + level, np.hstack(derivatives)
+
+    for step in range(_STEPS + 1):
+        fitted, derivatives = linearised(rows)
+        quadratic = working.expand(fitted)
+        weighted = derivatives * np.sqrt(quadratic.curvature)[:, None]
+        root = np.linalg.cholesky(weighted.T @ weighted + np.eye(parameters.size))
+        if step < _STEPS:
+            gradient = derivatives.T @ quadratic.score - parameters
+            parameters += linalg.cho_solve((root, True), gradient)
+
+    parts = np.array_split(np.arange(sample.n), sample.n // _CHUNK + 1)
+    result = np.concatenate([linearised(part)[0] for part in parts])
+    inverse = np.linalg.inv(root).T
+
+    def posterior(some: Integers) -> Posterior:
+        return Posterior(fitted[None, some], (derivatives[some] @ inverse)[None])
+
+    result[rows] = left_out(posterior, np.ones((1, rows.size)), quadratic, cluster)[0]
+    return result
+
+
+def _leading_directions(x: Floats, rows: Integers, spread: Callable[[Floats], Floats]) -> Floats:
+    """(n, k): the spread's principal components, which stand for nearly all of it."""
+    typical = spread(x[rows[typical_rows(rows.size)]])
+    mean = typical.mean(axis=0)
+    axes = np.linalg.eigh((typical - mean).T @ (typical - mean))[1][:, -_MOST_DIRECTIONS:]
+    parts = np.array_split(x, len(x) // _CHUNK + 1)
+    return np.vstack([(spread(part) - mean) @ axes for part in parts]) * _FREEDOM**0.5

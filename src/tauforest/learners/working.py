@@ -1,0 +1,80 @@
+"""Any family's likelihood as weighted least squares near a fit, as in Fisher's scoring."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tauforest.checks import Floats, Integers
+from tauforest.errors import NotEstimable
+from tauforest.families.base_model import BaseModel
+from tauforest.families.outcome import Outcome
+from tauforest.inputs.clusters import cluster_totals
+from tauforest.learners.variance import relative_precision
+
+_MOST_PROBES = 50
+_LONGEST_PULL = 3.0  # no row's working response lies further than this from its fit
+
+
+class Quadratic(NamedTuple):
+    """The log-likelihood near `eta`, scaled so that it can be taken at face value. All are (n,)."""
+
+    eta: Floats
+    score: Floats
+    curvature: Floats
+
+
+class WorkingModel:
+    """Makes quadratic models of one likelihood. It must not be shared between threads."""
+
+    def __init__(
+        self, outcome: Outcome, weight: Floats, cluster: Integers, probes: NDArray[np.floating]
+    ) -> None:
+        """`probes` is (k, n): covariates, along which clustering is judged."""
+        self.base, self.weight, self.cluster = BaseModel(outcome, weight), weight, cluster
+        self.probes = None
+        if np.unique(cluster).size < cluster.size:
+            self.probes = probes[:_MOST_PROBES] - probes[:_MOST_PROBES].mean(axis=1, keepdims=True)
+        self.theta: Floats | None = None
+
+    def expand(
+        self, eta: Floats, n_parameters: float = 0.0, features: NDArray[np.floating] | None = None
+    ) -> Quadratic:
+        """Fit the family's own parameters at `eta`, and give the quadratic model there.
+
+        Scores and curvatures are divided by the dispersion, which holds the normal family's
+        variance, overdispersion, and the cost of unequal weights and of clusters. Residuals of a
+        fit with `n_parameters` are smaller than errors, and that is allowed for. A free variance
+        may depend on eta and on the `features`, (k, n), if they are given.
+        """
+        try:
+            fit = self.base.fit(eta, start=self.theta)
+        except NotEstimable:  # the last fit's parameters are too far off
+            fit = self.base.fit(eta)
+        self.theta, family, used = fit.theta, self.base.family, self.weight > 0
+        curvature = np.abs(fit.curvature) + 1e-12 * used
+        precision = np.ones(eta.size)
+        if features is not None and family.has_free_variance:
+            residual = fit.score / np.sqrt(curvature * self.weight)
+            precision = relative_precision(residual, np.vstack([features, eta], dtype=np.float32))
+        spread = np.sum((precision * fit.score**2)[used] / self.weight[used]) / curvature.sum()
+        spread /= max(1 - n_parameters / used.sum(), 0.5)
+        if not family.has_free_variance:
+            spread = 1.0 if family.has_exact_variance else max(spread, 1.0)
+        dispersion = max(spread, 1e-6) * np.average(self.weight, weights=curvature)
+        dispersion *= self._design_effect(fit.score)
+        if not family.is_linear:
+            # An unexpected event has a large score and next to no curvature, and a parabola would
+            # promise unlimited gains from chasing it.
+            raised = np.maximum(curvature, np.abs(fit.score) / _LONGEST_PULL)
+            curvature = raised * curvature.sum() / raised.sum()
+        precision /= dispersion
+        return Quadratic(eta, fit.score * precision, curvature * precision)
+
+    def _design_effect(self, score: Floats) -> float:
+        """By how much clusters inflate the variance of a typical covariate's score."""
+        if self.probes is None:
+            return 1.0
+        products = (self.probes * score).T
+        clustered = np.sum(cluster_totals(products, self.cluster) ** 2, axis=0)
+        return max(float(np.median(clustered / (np.sum(products**2, axis=0) + 1e-300))), 1.0)
