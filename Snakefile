@@ -19,6 +19,11 @@ if "simulation" in config:
     include: "workflow/rules/simulation.smk"
 
 
+if "audit" in config or "decisions" in config:
+
+    include: "workflow/rules/repeated.smk"
+
+
 if "predmob" in config:
 
     include: "workflow/rules/predmob.smk"

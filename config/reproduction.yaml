@@ -29,6 +29,7 @@ simulation:
     calibrated_wager_athey: *supplement
     calibrated:
       replicates: 20
+      methods: [calibrated]
     inference:
       setups: [C, WA1, C-clustered, WA1-clustered]
     power:

@@ -33,3 +33,9 @@ def code(script, only=None):
 def per_attempt(amount):
     """A resource that grows with each retry."""
     return lambda wildcards, attempt: amount * attempt
+
+
+def batches(section):
+    """The runs of each job as "first-last", for a section with `runs` and `runs_per_job`."""
+    runs, size = section["runs"], section["runs_per_job"]
+    return [f"{first}-{min(first + size, runs) - 1}" for first in range(0, runs, size)]

@@ -4,10 +4,6 @@ from tauforest.dag.digest import file_digest
 
 PREDMOB = config["predmob"]
 GBSG2 = ROOT / "workflow" / "resources" / "gbsg2" / "gbsg2.csv"
-PREDMOB_BATCHES = [
-    f"{first}-{min(first + PREDMOB['runs_per_job'], PREDMOB['runs']) - 1}"
-    for first in range(0, PREDMOB["runs"], PREDMOB["runs_per_job"])
-]
 PREDMOB_STUDIES = ["identification", "accuracy"]
 GBSG2_TABLES = {
     name: f"results/predmob/gbsg2/{name}.csv"
@@ -43,7 +39,7 @@ rule predmob_simulate:
 rule predmob_collect:
     input:
         **{
-            name: expand(f"results/predmob/runs/{name}-{{batch}}.csv", batch=PREDMOB_BATCHES)
+            name: expand(f"results/predmob/runs/{name}-{{batch}}.csv", batch=batches(PREDMOB))
             for name in PREDMOB_STUDIES
         },
     output:

@@ -8,12 +8,20 @@ from tauforest.files import atomic
 
 OVERALL = ["means.csv", "ratios.csv", "agreement.csv", "directions.csv"]
 STUDY = ["*.png", "figure1.pdf", "table?.*", "ratios.csv", "beside_published.csv", "coverage.csv"]
-PREDMOB = ["claims.csv", "figures/*.png"]
+SECTIONS = {
+    "predmob": ["claims.csv", "figures/*.png"],
+    "audit": ["summary.csv", "runs.csv"],
+    "decisions": ["summary.csv", "runs.csv"],
+}
 APPLICATION = ["summary.json", "figures/*.png"]
 
 
 def publish(
-    results: Path, docs: Path, studies: Sequence[str], applications: Sequence[str], predmob: bool
+    results: Path,
+    docs: Path,
+    studies: Sequence[str],
+    applications: Sequence[str],
+    sections: Sequence[str],
 ) -> None:
     """Give each study and application of the run a folder of `docs`, and leave the rest alone."""
     if studies:
@@ -22,8 +30,8 @@ def publish(
         _copy(results / "simulation" / name, STUDY, docs / "simulation" / name)
     for name in applications:
         _copy(results / "analyses" / name, APPLICATION, docs / "applications" / name)
-    if predmob:
-        _copy(results / "predmob", PREDMOB, docs / "predmob")
+    for name in sections:
+        _copy(results / name, SECTIONS[name], docs / name)
 
 
 def _copy(source: Path, patterns: Sequence[str], target: Path) -> None:

@@ -44,6 +44,14 @@ EFFECTS: dict[str, Callable[[Floats], Floats]] = {
     "all_benefit": lambda x: 0.3 + 0.2 * np.tanh(x[:, 3]),
 }
 SETUPS = [*EFFECTS, "constant_difference"]
+#: Each setup and size, with every how many runs it has a turn. Coverage needs the most.
+DESIGNS = {
+    ("crossing", 2000): 1,
+    ("all_benefit", 2000): 4,
+    ("constant_difference", 2000): 4,
+    ("crossing", 4000): 20,
+    ("corner", 4000): 20,
+}
 
 
 def _severity(x: Floats) -> Floats:
@@ -101,6 +109,12 @@ def replicate(
         **_rule(forest, horizon, new, population),
         "autoc_rejects": float(forest.ranking("higher", horizon).autoc.p_value < 0.05),
     }
+
+
+def run_all(run: int, seed: int, trees: int) -> list[dict[str, Any]]:
+    """`replicate` for every family, in each design that has a turn in this run."""
+    designs = [(setup, n) for (setup, n), every in DESIGNS.items() if (run + 1) % every == 0]
+    return [replicate(family, *design, run, trees, seed) for design in designs for family in LINKS]
 
 
 def summarise(rows: pd.DataFrame) -> pd.DataFrame:

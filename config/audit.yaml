@@ -1,0 +1,14 @@
+# The default method on hard cohorts, and its decisions, with no other study. About 4 CPU hours.
+#   snakemake --cores 32 --configfile config/audit.yaml
+
+simulation: false
+predmob: false
+applications: false
+
+audit: &repeated
+  seed: 1
+  runs: 200
+  runs_per_job: 5
+  trees: 500
+
+decisions: *repeated
