@@ -36,11 +36,12 @@ benchmark: .venv/peers
 	$(VENV) $(INSTALL) --no-deps --no-build-isolation --editable .
 	touch $@
 
-.venv/peers: .venv/installed envs/benchmark.lock
-	$(VENV) $(INSTALL) --require-hashes --no-deps --requirement envs/benchmark.lock
+.venv/peers: .venv/installed envs/benchmark.lock envs/benchmark-data.lock
+	$(VENV) $(INSTALL) --require-hashes --no-deps --requirement envs/benchmark.lock --requirement envs/benchmark-data.lock
 	touch $@
 
 # After a change of dependencies. Needs uv.
 lock:
 	$(LOCK) pyproject.toml envs/build.in --extra slurm --extra test --output-file envs/requirements.lock
 	$(LOCK) envs/benchmark.in --constraint envs/requirements.lock --output-file envs/benchmark.lock
+	$(LOCK) envs/benchmark-data.in --no-deps --output-file envs/benchmark-data.lock

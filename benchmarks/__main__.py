@@ -1,6 +1,5 @@
 """python -m benchmarks [PART ...] writes its tables and plot to results/benchmark/."""
 
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -9,10 +8,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
-from benchmarks import peers, predmob, scaling
+from benchmarks import accuracy, peers, predmob, scaling
+from benchmarks.task import RSCRIPT
 from tauforest.report import style
 
 PARTS = {
+    "accuracy": accuracy.run,
     "peers": peers.run,
     "predmob": predmob.run,
     "threads": scaling.threads,
@@ -46,8 +47,8 @@ def plot(table: pd.DataFrame) -> Figure:
 def main(names: list[str]) -> None:
     if unknown := set(names) - set(PARTS):
         sys.exit(f"No benchmark is called {min(unknown)!r}; choose from {', '.join(PARTS)}.")
-    if {"peers", "predmob"} & set(names) and not shutil.which(os.environ.get("RSCRIPT", "Rscript")):
-        sys.exit("The peers need Rscript with grf and partykit: see docs/performance.md.")
+    if {"accuracy", "peers", "predmob"} & set(names) and not shutil.which(RSCRIPT):
+        sys.exit("The peers need Rscript with grf, dbarts and partykit: see docs/performance.md.")
     FOLDER.mkdir(parents=True, exist_ok=True)
     for name in names:
         with threadpool_limits(1):

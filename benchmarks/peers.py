@@ -1,7 +1,5 @@
 """Fit plus 1000 predictions on one thread, beside grf and EconML."""
 
-import os
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -10,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.task import Task, timed
+from benchmarks.task import Task, run_r, timed
 from tauforest.forest import ModelForest
 
 SIZES = [(800, 10, 500), (1600, 20, 500), (16_000, 20, 50)]  # rows, covariates, trees
@@ -28,10 +26,7 @@ def _grf(task: Task, trees: int | str) -> Result:
             files[0], index=False
         )
         test.to_csv(files[1], index=False)
-        script = Path(__file__).with_name("grf.R")
-        subprocess.run(
-            [os.environ.get("RSCRIPT", "Rscript"), script, *files, str(trees)], check=True
-        )
+        run_r("grf.R", *files, trees)
         values = np.loadtxt(files[2])
     return values[0], values[1:]
 

@@ -17,6 +17,7 @@ import pandas as pd
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
+from benchmarks.task import RSCRIPT
 from tauforest.predmob.estimator import PredMOB
 from tauforest.predmob.problem import MarkerProblem
 from tauforest.studies.markers.scenarios import IDENTIFICATION
@@ -47,7 +48,7 @@ def _partykit_seconds(table: pd.DataFrame) -> float:
         data, script = Path(folder, "data.csv"), Path(folder, "lmtree.R")
         table.to_csv(data, index=False)
         script.write_text(LMTREE)
-        command = [os.environ.get("RSCRIPT", "Rscript"), str(script), str(data), str(TREES)]
+        command = [RSCRIPT, str(script), str(data), str(TREES)]
         one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         return float(subprocess.check_output(command, env=one_thread))
 

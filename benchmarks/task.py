@@ -1,8 +1,11 @@
 """The one made-up task that all forests get: setup B, with its true nuisances."""
 
+import os
+import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,8 @@ from tauforest.forest import ModelForest
 from tauforest.studies.batch import Arrays, outcome
 from tauforest.studies.setups import SETUPS
 from tauforest.studies.simulate import simulate
+
+RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,11 @@ class Task:
 
     def mse(self, predictions: np.ndarray) -> float:
         return float(np.mean((predictions.ravel() - self.data["test_tau"]) ** 2))
+
+
+def run_r(script: str, *arguments: Any) -> None:
+    """Run one of this folder's R scripts."""
+    subprocess.run([RSCRIPT, Path(__file__).with_name(script), *map(str, arguments)], check=True)
 
 
 def timed(

@@ -1,0 +1,77 @@
+"""The default's error, coverage, width and time, beside grf, BART and a Gaussian process."""
+
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import gaussian_process
+from benchmarks.cohorts import Cohort, all_cohorts, small_trial
+from benchmarks.task import run_r, timed
+from tauforest import DataWarning, ModelForest
+
+#: CPU seconds, and (3, n): the training rows' effects with their lower and upper limits.
+Result = tuple[float, np.ndarray]
+
+
+def _ours(cohort: Cohort) -> Result:
+    def work() -> np.ndarray:
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            forest = ModelForest().fit(cohort.X, cohort.y, cohort.treated)
+        lower, upper = forest.predict_interval(cohort.X)
+        return np.array([(lower + upper) / 2, lower, upper])
+
+    return timed(work)
+
+
+def _in_r(rival: str, cohort: Cohort) -> Result:
+    table = pd.get_dummies(cohort.X, dtype=int).assign(y=cohort.y, w=cohort.treated)
+    with tempfile.TemporaryDirectory() as folder:
+        given, found = Path(folder, "table.csv"), Path(folder, "found.csv")
+        table.to_csv(given, index=False)
+        run_r("rivals.R", given, found, rival)
+        values = pd.read_csv(found).to_numpy().T
+    return values[3, 0], values[:3]
+
+
+def _process_per_arm(cohort: Cohort) -> Result:
+    def work() -> np.ndarray:
+        x = pd.get_dummies(cohort.X).to_numpy(float)
+        x = (x - x.mean(axis=0)) / (x.std(axis=0) + 1e-9)
+        arms = cohort.treated == 0, cohort.treated == 1
+        control, treated = (gaussian_process.posterior(x[arm], cohort.y[arm], x) for arm in arms)
+        error = np.sqrt(control[1] + treated[1])
+        return treated[0] - control[0] + np.outer([0, -1.96, 1.96], error)
+
+    return timed(work)
+
+
+ESTIMATORS = {
+    "tauforest": _ours,
+    "grf": partial(_in_r, "grf"),
+    "dbarts": partial(_in_r, "dbarts"),
+    "Gaussian process": _process_per_arm,
+}
+
+
+def run() -> pd.DataFrame:
+    """Means over each benchmark's data sets."""
+    _ours(small_trial("no subgroup", 0))  # loads the compiled code and LightGBM
+    rows = []
+    for benchmark, cohort in all_cohorts():
+        for name, estimator in ESTIMATORS.items():
+            seconds, (tau, lower, upper) = estimator(cohort)
+            rows.append(
+                {
+                    "benchmark": benchmark,
+                    "estimator": name,
+                    "rmse": np.sqrt(np.mean((tau - cohort.tau) ** 2)),
+                    "coverage": np.mean((lower <= cohort.tau) & (cohort.tau <= upper)),
+                    "width": np.mean(upper - lower),
+                    "seconds": seconds,
+                }
+            )
+    return pd.DataFrame(rows).groupby(["benchmark", "estimator"], sort=False, as_index=False).mean()
