@@ -11,10 +11,12 @@ from tauforest.learners.nuisances import cross_fit_propensity
 from tauforest.nuisance import fit_arms, fit_propensity
 
 
-def test_a_coin_flip_gets_propensities_near_a_half():
+@pytest.mark.parametrize(("n", "p"), [(100, 3), (100, 15), (500, 30)])
+def test_a_coin_flip_gets_propensities_near_a_half(n, p):
     random = np.random.default_rng(0)
-    propensity = fit_propensity(random.normal(size=(500, 20)), random.integers(2, size=500))
-    assert np.abs(propensity - 0.5).max() < 0.25 and propensity.std() < 0.06
+    for _ in range(3):
+        propensity = fit_propensity(random.normal(size=(n, p)), random.integers(2, size=n))
+        assert np.abs(propensity - 0.5).max() < 0.35 and propensity.std() < 0.1
 
 
 @pytest.mark.parametrize("stacked", [True, False])

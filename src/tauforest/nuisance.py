@@ -21,7 +21,7 @@ def fit_propensity(
     method: str = "calibrated",
     n_estimators: int = 500,
 ) -> Floats:
-    """Each row's probability of treatment, from models that never saw the row.
+    """Each row's probability of treatment, from models that leave the row out.
 
     Parameters
     ----------
@@ -54,7 +54,7 @@ def fit_arms(
     method: str = "calibrated",
     n_estimators: int = 500,
 ) -> Floats:
-    """Each row's linear predictor without and with treatment, from models that never saw the row.
+    """Each row's linear predictor without and with treatment, from models that leave it out.
 
     Parameters
     ----------

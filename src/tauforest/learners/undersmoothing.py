@@ -13,11 +13,13 @@ import numpy as np
 from scipy import linalg
 
 from tauforest.checks import Floats, Integers
+from tauforest.families.base_model import BaseModel
 from tauforest.inputs.sample import Sample
 from tauforest.learners.posterior import Posterior, left_out, typical_rows
 from tauforest.learners.working import WorkingModel
 
 _FREEDOM = 2.0  # the prior variance of the move, as a multiple of the posterior's
+_CLEAR_GAIN = 10.0  # in held-out log-likelihood over a constant; with less, the freedom is less
 _MOST_DIRECTIONS = 100
 _SEGMENTS, _SLOPE_SD = 8, 0.8  # of the link, whose slope in each segment is 1 on average
 _STEPS = 5
@@ -30,10 +32,13 @@ def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats
 
     `spread` gives a root of the posterior covariance, (m, d), for encoded rows.
     """
+    reach = float(np.clip(_gain(sample, eta) / _CLEAR_GAIN, 0, 1)) ** 0.5
+    if reach == 0:  # as in a trial, where there is only chance to be found
+        return eta
     rows = np.flatnonzero(sample.used)[typical_rows(int(sample.used.sum()), _MOST_ROWS)]
     cluster, probes = sample.nuisance_clusters[rows], np.nan_to_num(sample.x[rows].T)
     working = WorkingModel(sample.outcome.take(rows), sample.weight[rows], cluster, probes)
-    directions = _leading_directions(sample.x, rows, spread)
+    directions = _leading_directions(sample.x, rows, spread) * reach
     knots = np.quantile(eta[rows], np.linspace(0, 1, _SEGMENTS + 1))
     middles = (knots[:-1] + knots[1:]) / 2
 
@@ -42,7 +47,7 @@ def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats
 
     # Bends leave the overall slope at 1. It would otherwise fall, and undo the move.
     bends = _SLOPE_SD * linalg.null_space([(eta[rows] - eta[rows].mean()) @ ramps(eta[rows])])
-    bends = bends[:, : _SEGMENTS - 1]
+    bends = bends[:, : _SEGMENTS - 1] * reach
     # The move, the link's bends, and the level: each is standard normal a priori.
     parameters = np.zeros(directions.shape[1] + _SEGMENTS)
 
@@ -72,6 +77,12 @@ def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats
 
     result[rows] = left_out(posterior, np.ones((1, rows.size)), quadratic, cluster)[0]
     return result
+
+
+def _gain(sample: Sample, eta: Floats) -> float:
+    base = BaseModel(sample.outcome, sample.weight)
+    constant = base.fit(np.zeros(sample.n))
+    return (constant.loss - base.fit(eta).loss) / base.dispersion(constant, np.ones(sample.n))
 
 
 def _leading_directions(x: Floats, rows: Integers, spread: Callable[[Floats], Floats]) -> Floats:
