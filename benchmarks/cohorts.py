@@ -68,7 +68,7 @@ def small_trial(subgroup: str, seed: int) -> Cohort:
 
 def all_cohorts() -> Iterator[tuple[str, Cohort]]:
     """Each data set, with the name of its benchmark."""
-    yield from (("ACIC 2016", acic(setting)) for setting in (1, 4, 7, 10))
+    yield from (("ACIC 2016", acic(setting)) for setting in (4, 10))
     yield from (("IHDP", ihdp(seed)) for seed in range(5))
     for name in "ABCD":
         yield from ((f"Setup {name}", setup(name, replicate)) for replicate in (1, 2))

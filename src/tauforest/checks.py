@@ -170,3 +170,9 @@ def seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(random_state.bytes(4))
     return check_integer(random_state, "random_state", 0, 2**64 - 1)
+
+
+def has_ties(values: Floats) -> bool:
+    """Are any two of these numbers equal? A missing value counts as a tie."""
+    ordered = np.sort(values)
+    return not (ordered[1:] > ordered[:-1]).all()

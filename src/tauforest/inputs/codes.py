@@ -40,10 +40,14 @@ def stray_codes(x: Floats, may_be_capped: bool = False) -> list[float]:
     judged together, so that 888 cannot hide 999, nor -99 hide either. In a column that
     `may_be_capped`, as follow-up is at a study's end, a pile must lie further off.
     """
-    values, counts = np.unique(x[np.isfinite(x)], return_counts=True)
+    x = x[np.isfinite(x)]
+    ends = (x.min(), x.max()) if x.size else ()
+    if not any(_is_suspect(end, np.count_nonzero(x == end)) for end in ends):
+        return []
+    values, counts = np.unique(x, return_counts=True)
     suspect = [
         [
-            is_usual_code(value) or value in (7, 8, 9) or count >= PILE
+            _is_suspect(value, count)
             for value, count in zip(values[::side][:MOST_CODES], counts[::side], strict=False)
         ]
         for side in (1, -1)
@@ -60,6 +64,10 @@ def stray_codes(x: Floats, may_be_capped: bool = False) -> list[float]:
         ):
             return [*map(float, values[:low]), *map(float, values[stop:])]
     return []
+
+
+def _is_suspect(value: float, count: int) -> bool:
+    return is_usual_code(value) or value in (7, 8, 9) or count >= PILE
 
 
 def _lie_apart(
@@ -117,9 +125,10 @@ def why_labels(name: str, x: Floats, signals: list[Floats], cluster: Integers | 
     `signals` are the treatment and the outcome, as numbers. They change gradually along a
     measurement, but jump from one hospital's number to the next.
     """
-    known, is_diagnosis = ~np.isnan(x), _DIAGNOSIS.fullmatch("".join(words_of(name)))
-    if not is_diagnosis and ((x[:100] % 1 > 0).any() or (x[known] % 1 != 0).any()):
+    is_diagnosis = _DIAGNOSIS.fullmatch("".join(words_of(name)))
+    if not is_diagnosis and ((x[:100] % 1 > 0).any() or (x % 1 > 0).any()):
         return None
+    known = ~np.isnan(x)
     values, level = np.unique(x[known], return_inverse=True)
     if not 3 <= len(values) <= min(MAX_LEVELS, known.sum() / 2):
         return None

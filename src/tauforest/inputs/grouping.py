@@ -18,15 +18,15 @@ from tauforest.inputs.limits import MAX_LEVELS
 def with_clusters(X: Any, kept: Any, y: Any, treated: Floats, groups: Any) -> tuple[Any, Any]:
     """The covariates and the groups to fit with. `kept` is what screening has left of X."""
     frame, outcome = as_frame(kept), list(outcome_columns(y, len(treated)).values())
-    may_adjust, dtypes = True, frame.dtypes
+    may_adjust, dtypes, given = True, frame.dtypes, dict(frame.items())
     if groups is not None:
         _refuse_variants(groups := checks.column(groups, "groups", len(treated)))
-    elif found := _repeated_id(as_frame(X)):
+    elif found := _repeated_id(X):
         name, groups = found
         _announce(f"Rows that share a value of {name!r} are taken as one cluster.")
         frame = frame.drop(columns=name, errors="ignore")
     else:
-        columns = [*(column for _, column in frame.items()), *outcome]
+        columns = [*given.values(), *outcome]
         groups, may_adjust = repeats.clusters_of_copies(columns, treated), False
         if groups is not None:
             _announce(
@@ -39,7 +39,7 @@ def with_clusters(X: Any, kept: Any, y: Any, treated: Floats, groups: Any) -> tu
 
     signals = codes.signals_of(treated, outcome)
     for name in [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"]:
-        x = frame[name].to_numpy(float, na_value=float("nan"))
+        x = given[name].to_numpy(float, na_value=float("nan"))
         if why := codes.why_labels(name, x, signals, cluster):
             frame[name] = frame[name].astype("category")
             _announce(f"Column {name!r} is taken as a factor, since {why}.")
@@ -54,7 +54,10 @@ def _announce(sentence: str) -> None:
     warnings.warn(f"{sentence} {advice}", DataWarning, stacklevel=5)
 
 
-def _repeated_id(X: pd.DataFrame) -> tuple[str, Integers] | None:
+def _repeated_id(X: Any) -> tuple[str, Integers] | None:
+    if not isinstance(X, pd.DataFrame):  # an array has no names
+        return None
+    X = as_frame(X)
     names = [name for name in X if screening.named_like_id(name)]
     return repeats.widest_clusters({n: X[n] for n in names if screening.is_id(n, X[n])})
 

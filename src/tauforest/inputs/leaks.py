@@ -46,6 +46,8 @@ def recorded_by_outcome(X: pd.DataFrame, y: Any) -> dict[Hashable, str]:
     its gaps adjusts for the outcome.
     """
     gaps = X.isna()
+    if not gaps.to_numpy().any():
+        return {}
     gaps = gaps.loc[:, (gaps.sum() >= MIN_ROWS_TO_JUDGE).to_numpy()]
     found = {}
     for contrast in _contrasts(y, len(X)) if gaps.shape[1] else ():

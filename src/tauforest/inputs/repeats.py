@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from tauforest.checks import Floats, Integers
+from tauforest.checks import Floats, Integers, has_ties
 from tauforest.inputs.limits import MAX_LEVELS, MIN_CLUSTERS
 
 MOST_COLUMNS = 30  # rows are compared in the columns that tell them apart best
@@ -36,7 +36,9 @@ def clusters_of_copies(columns: Iterable[Any], treated: Floats) -> Integers | No
     some of the `columns`, which are the covariates and the outcome. Rows can agree by chance too,
     but then they do not keep agreeing in the treatment, which the searches never look at.
     """
-    coded = [pd.factorize(column, use_na_sentinel=False)[0].astype(np.int32) for column in columns]
+    columns = list(columns)
+    tied = [c for c in columns if c.dtype != float or has_ties(np.asarray(c))]
+    coded = [pd.factorize(column, use_na_sentinel=False)[0].astype(np.int32) for column in tied]
     rated = [(chance, c) for c in coded if 0 < (chance := _chance_of_a_tie(c)) < _AGREEMENT]
     if not (rated := sorted(rated, key=lambda pair: pair[0])[:MOST_COLUMNS]):
         return None
@@ -44,7 +46,7 @@ def clusters_of_copies(columns: Iterable[Any], treated: Floats) -> Integers | No
     for search in (_by_several_columns, _by_one_column):
         if (cluster := search(codes, chances, treated)) is not None:
             return cluster
-    return _by_stacking([*coded, treated.astype(np.int32)])
+    return _by_stacking([*coded, treated.astype(np.int32)]) if len(tied) == len(columns) else None
 
 
 def _by_several_columns(codes: Any, chances: Floats, treated: Floats) -> Integers | None:

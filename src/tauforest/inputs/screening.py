@@ -75,7 +75,7 @@ def is_vouched_for(X: Any) -> bool:
 
 def _doubts(X: pd.DataFrame, y: Any, used: Any) -> Iterator[str]:
     outcome = pd.DataFrame(outcome_columns(y, len(X)), pd.RangeIndex(len(X)))
-    if used is not None:
+    if used is not None and not used.all():
         X, outcome = X[used], outcome[used]
     numeric = {
         f"Column {name!r}": (column.to_numpy(float, na_value=np.nan), False)

@@ -34,9 +34,14 @@ def core_data(
     padded[:, :p] = x[rows]
     ranks = np.empty((n, p), np.uint32)
     for j in range(p):
-        ranks[np.argsort(padded[:, j].copy(), kind="stable"), j] = np.arange(n)
+        ranks[_stable_order(padded[:, j].copy()), j] = np.arange(n)
     clusters = np.unique(cluster[rows], return_inverse=True)[1].astype(np.uint32)
     return Data(padded, ranks, n_levels, table, treated[rows].astype(np.uint8), clusters)
+
+
+def _stable_order(values: Floats) -> Integers:
+    """Without ties any sort is stable, and numpy's default is several times faster."""
+    return np.argsort(values, kind="stable" if checks.has_ties(values) else None)
 
 
 def with_limits(
