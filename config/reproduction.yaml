@@ -13,9 +13,6 @@ simulation:
     - wager_athey_no_overlay
     - blended
     - calibrated
-    - calibrated_wager_athey
-    - inference
-    - power
   studies:
     no_overlay: &supplement
       n: [800]
@@ -26,17 +23,6 @@ simulation:
     wager_athey: *supplement
     wager_athey_no_overlay: *supplement
     blended: *supplement
-    calibrated_wager_athey: *supplement
     calibrated:
       replicates: 20
       methods: [calibrated]
-    inference:
-      setups: [C, WA1, C-clustered, WA1-clustered]
-    power:
-      setups: [B]
-      overlay: true
-      families: [normal]
-      n: [800]
-      p: [10]
-      methods: [calibrated]
-      replicates: 200

@@ -111,10 +111,12 @@ def test_publish_copies_summaries_and_keeps_the_page(project):
     docs = project / "docs" / "reproduction"
     docs.mkdir(parents=True)
     (docs / "README.md").write_text("kept")
+    (docs / "simulation" / "main").mkdir(parents=True)
+    (docs / "simulation" / "main" / "outdated.png").touch()
     snakemake(project, "publish", "--cores", "1")
     names = {path.name for path in docs.rglob("*")}
     assert {"README.md", "figure1.png", "table4.tex", "agreement.csv"} <= names
-    assert "fits.csv" not in names
+    assert not {"fits.csv", "outdated.png"} & names
     published = ROOT / "src/tauforest/studies/published_values/published_means.csv"
     assert list(pd.read_csv(docs / "means.csv")) == list(pd.read_csv(published))
 

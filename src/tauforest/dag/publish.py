@@ -40,3 +40,6 @@ def _copy(source: Path, patterns: Sequence[str], target: Path) -> None:
         for file in source.glob(pattern):
             with atomic(target / file.name) as partial:
                 shutil.copyfile(file, partial)
+        for earlier in target.glob(Path(pattern).name):
+            if not any(source.glob(f"**/{earlier.name}")):  # a figure that is no longer drawn
+                earlier.unlink()

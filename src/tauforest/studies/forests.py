@@ -1,11 +1,12 @@
 """Fitting one forest to a simulated data set, and judging it against the truth."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from tauforest.errors import FitWarning
+from tauforest.errors import FitWarning, NotEstimable
 from tauforest.forest import ModelForest
 from tauforest.studies.batch import Arrays, outcome
 
@@ -62,5 +63,13 @@ def _judge_inference(forest: Any, data: Arrays) -> dict[str, float]:
         "overall_se": overall.se,
         "overall_lower": overall.lower,
         "overall_upper": overall.upper,
-        "heterogeneity_p": forest.heterogeneity_test().p_value,
+        "heterogeneity_p": or_nan(lambda: forest.heterogeneity_test().p_value),
     }
+
+
+def or_nan(answer: Callable[[], float]) -> float:
+    """The answer, or NaN if these data allow none."""
+    try:
+        return answer()
+    except NotEstimable:
+        return np.nan

@@ -11,10 +11,11 @@ import pandas as pd
 from scipy.special import expit
 
 from tauforest.checks import Floats
-from tauforest.errors import DataWarning, FitWarning, NotEstimable
+from tauforest.errors import DataWarning, FitWarning
 from tauforest.forest import ModelForest
 from tauforest.predmob.estimator import PredMOB
 from tauforest.studies.audit.cohorts import COHORTS, Patients, Random
+from tauforest.studies.forests import or_nan
 from tauforest.studies.seeds import model_seed, stream
 
 EFFECT, HORIZON = 0.3, 1.0
@@ -70,14 +71,14 @@ def audit(cohort: str, outcome: str, run: int, seed: int, trees: int = 500) -> d
         warnings.simplefilter("ignore", DataWarning)
         warnings.simplefilter("ignore", FitWarning)
         forest.fit(*data, **given)
-        marker_p = _or_nan(lambda: _least_marker_p(forest, data, given))
+        marker_p = or_nan(lambda: _least_marker_p(forest, data, given))
     return {
         "cohort": cohort,
         "outcome": outcome,
         "run": run,
         **_judged("", forest.average_effect().row(), EFFECT),
         **_absolute(forest, kind, patients),
-        "heterogeneity_p": _or_nan(lambda: forest.heterogeneity_test().p_value),
+        "heterogeneity_p": or_nan(lambda: forest.heterogeneity_test().p_value),
         "marker_p": marker_p,
     }
 
@@ -114,13 +115,6 @@ def summarise(rows: pd.DataFrame) -> pd.DataFrame:
         no_test=("no_test", "mean"),
         marker_false_alarms=("marker", "mean"),
     )
-
-
-def _or_nan(answer: Callable[[], float]) -> float:
-    try:
-        return answer()
-    except NotEstimable:
-        return math.nan
 
 
 def _judged(prefix: str, effect: Any, truth: float) -> dict[str, float]:
