@@ -44,6 +44,6 @@ def balance_figure(balance: pd.DataFrame, width: float = 0.75 * PAGE_WIDTH) -> F
     axes.axvline(0.1, color="black", linewidth=0.6, linestyle=":", label="Usual limit")
     axes.grid(axis="y")
     axes.set_yticks(places, [drawable(term, round(7 * width)) for term in top.index])
-    axes.set(xlabel="Absolute standardised mean difference", xlim=0, ylim=(len(top) - 0.4, -0.6))
+    axes.set(xlabel="Absolute standardised difference", xlim=0, ylim=(len(top) - 0.4, -0.6))
     figure.legend(loc="outside upper center", ncols=3, columnspacing=1, handletextpad=0.3)
     return figure

@@ -65,7 +65,7 @@ def closing(of: Analysed) -> Iterator[Sentence]:
     if cohort.weights is not None:
         yield "All estimates use the sampling weights", None
     robust = "robust" if cohort.groups is None else "cluster-robust"
-    yield f"Intervals are {robust} 95% confidence intervals", None
+    yield f"Intervals of averages are {robust} 95% confidence intervals", None
     yield f"We used tauforest {__version__}", None
 
 
@@ -93,11 +93,12 @@ def _the_model(results: Results) -> Iterator[Sentence]:
     modelled = "The chance of treatment and the prognosis were"
     if settings.propensity is not None:
         modelled = f"The chance of treatment was {settings.propensity}. The prognosis was"
-    yield f"{modelled} estimated by cross-fitting", None
+    yield f"{modelled} estimated by stacked models, with each patient left out", None
     learner = (
         f"Each patient's {results.scale.name} was estimated under "
-        f"{wording.model_name(settings.family)} with Robinson's orthogonalisation, by an ensemble "
-        "of model-based forests and other learners that shrinks towards one effect for all"
+        f"{wording.model_name(settings.family)} with Robinson's orthogonalisation, by a weighted "
+        "mean of a Bayesian sum of small trees and risk scores, a sparse additive model and a "
+        "model-based forest, which shrinks towards one effect for all"
     )
     yield learner, "forests"
     if results.findings.heterogeneity_p_value is not None:
