@@ -42,7 +42,7 @@ def stray_codes(x: Floats, may_be_capped: bool = False) -> list[float]:
     """
     x = x[np.isfinite(x)]
     ends = (x.min(), x.max()) if x.size else ()
-    if not any(_is_suspect(end, np.count_nonzero(x == end)) for end in ends):
+    if not any(_is_suspect(end, int(np.sum(x == end))) for end in ends):
         return []
     values, counts = np.unique(x, return_counts=True)
     suspect = [
