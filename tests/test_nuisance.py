@@ -16,7 +16,7 @@ def test_a_coin_flip_gets_propensities_near_a_half(n, p):
     random = np.random.default_rng(0)
     for _ in range(3):
         propensity = fit_propensity(random.normal(size=(n, p)), random.integers(2, size=n))
-        assert np.abs(propensity - 0.5).max() < 0.35 and propensity.std() < 0.1
+        assert np.abs(propensity - 0.5).max() < 0.35 and propensity.std() < 1.5 / np.sqrt(n)
 
 
 @pytest.mark.parametrize("stacked", [True, False])

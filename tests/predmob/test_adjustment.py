@@ -100,6 +100,7 @@ def test_trimming_caps_the_largest_weights():
 def test_balance_of_missing_values():
     X, y, treated = unequal_arms()
     lab = pd.Series(np.random.default_rng(1).normal(treated * 0.3)).mask(X[:, 0] == 1)
+    y = np.random.default_rng(2).permutation(y)  # or the gaps would give the outcome away
     balance = PredMOB(n_estimators=2).fit(lab.to_frame("lab"), y, treated).balance_
     for term, values in {"lab": lab, "lab: missing": lab.isna()}.items():
         arms = values.groupby(treated)

@@ -9,7 +9,9 @@ from tauforest.predmob.problem import MarkerProblem
 from tauforest.studies.audit.cohorts import COHORTS
 
 
-@pytest.mark.parametrize(("name", "strength"), [("guideline", 2.0), ("skewed_laboratory", 1.0)])
+@pytest.mark.parametrize(
+    ("name", "strength"), [("guideline", 2.0), ("skewed_laboratory", 1.0), ("uneven_weights", 1.0)]
+)
 def test_no_marker_is_found_where_the_effect_is_constant(name, strength):
     least = []
     for seed in range(15):
@@ -17,5 +19,6 @@ def test_no_marker_is_found_where_the_effect_is_constant(name, strength):
         patients = COHORTS[name].draw(random)
         w = random.binomial(1, expit(patients.logit))
         y = random.normal(strength * patients.prognosis + 0.3 * w)
-        least.append(marker_p_values(MarkerProblem.read("normal", patients.X, y, w), seed).min())
+        problem = MarkerProblem.read("normal", patients.X, y, w, sample_weight=patients.weight)
+        least.append(marker_p_values(problem, seed).min())
     assert np.sum(np.less(least, 0.05)) <= 3

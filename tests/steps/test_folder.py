@@ -45,7 +45,7 @@ def test_a_refused_run(out):
     ("mishap", "error"),
     [
         (lambda: 1 / 0, ZeroDivisionError),
-        (lambda: signal.raise_signal(signal.SIGINT), KeyboardInterrupt),
+        (lambda: signal.default_int_handler(signal.SIGINT, None), KeyboardInterrupt),
         (lambda: signal.raise_signal(signal.SIGTERM), SystemExit),
     ],
     ids=["a bug", "Ctrl-C", "SIGTERM"],

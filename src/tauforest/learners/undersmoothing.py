@@ -19,7 +19,8 @@ from tauforest.learners.posterior import Posterior, left_out, typical_rows
 from tauforest.learners.working import WorkingModel
 
 _FREEDOM = 2.0  # the prior variance of the move, as a multiple of the posterior's
-_CLEAR_GAIN = 10.0  # in held-out log-likelihood over a constant; with less, the freedom is less
+# The freedom rises from none to all of that between these gains in held-out log-likelihood.
+_GAINS = 5.0, 10.0
 _MOST_DIRECTIONS = 100
 _SEGMENTS, _SLOPE_SD = 8, 0.8  # of the link, whose slope in each segment is 1 on average
 _STEPS = 5
@@ -32,7 +33,7 @@ def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats
 
     `spread` gives a root of the posterior covariance, (m, d), for encoded rows.
     """
-    reach = float(np.clip(_gain(sample, eta) / _CLEAR_GAIN, 0, 1)) ** 0.5
+    reach = float(np.interp(_gain(sample, eta), _GAINS, [0, 1])) ** 0.5
     if reach == 0:  # as in a trial, where there is only chance to be found
         return eta
     rows = np.flatnonzero(sample.used)[typical_rows(int(sample.used.sum()), _MOST_ROWS)]

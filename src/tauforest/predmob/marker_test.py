@@ -46,7 +46,7 @@ def marker_p_values(problem: MarkerProblem, seed: int) -> Floats:
         v for v in problem.candidates if v.values.tobytes() not in known
     ]
     main = Columns.main_effects(inputs)
-    n = int(np.count_nonzero(sample.weight))
+    n = _effective_rows(sample.weight)
     if main.size > min(n // 2, MAX_TERMS):
         return np.full(len(problem.candidates), np.nan)
 
@@ -91,6 +91,11 @@ def marker_p_values(problem: MarkerProblem, seed: int) -> Floats:
     return p_values
 
 
+def _effective_rows(weight: Floats) -> int:
+    """How many rows of equal weight would tell as much (Kish 1965)."""
+    return round(weight.sum() ** 2 / (weight @ weight))
+
+
 def _propensity(problem: MarkerProblem, columns: Columns) -> Floats:
     if problem.given_propensity is not None:
         return problem.given_propensity
@@ -115,7 +120,8 @@ def _splines(inputs: list[Variable], problem: MarkerProblem) -> list[Floats]:
     outcome = problem.sample.outcome
     if (event := outcome.event) is not None:
         counts += [event.sum()] if outcome.is_time else [event.sum(), (~event).sum()]
-    n_knots = min(_MAX_KNOTS, 3 * min(counts) // (_ROWS_PER_KNOT * max(len(numeric), 1)))
+    fewest = min(counts) * _effective_rows(problem.sample.weight) // problem.sample.n
+    n_knots = min(_MAX_KNOTS, 3 * fewest // (_ROWS_PER_KNOT * max(len(numeric), 1)))
     ramps = []
     for variable in numeric:
         knots = np.nanquantile(variable.values, np.arange(1, n_knots + 1) / (n_knots + 1))
@@ -171,7 +177,7 @@ class _Scores:
         self.score, self.cluster = fit.score, sample.cluster
         self.curvature = fit.curvature
         # Residuals are smaller than errors, by the share of the rows that the fit has used up.
-        self.shrinkage = 1 - columns.size / np.count_nonzero(sample.weight)
+        self.shrinkage = 1 - columns.size / _effective_rows(sample.weight)
 
     @staticmethod
     def residuals(problem: MarkerProblem, columns: Columns) -> Floats:
