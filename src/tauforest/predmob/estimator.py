@@ -207,7 +207,7 @@ class PredMOB(EffectEstimator):
         sample, outcome = problem.sample, problem.sample.outcome
         p_values = marker_p_values(problem, seed) if self.marker_test else np.nan
         if self.marker_test and np.isnan(p_values).any():
-            message = "The marker test needs twice as many effective rows as terms, so p_value is missing."
+            message = "p_value is missing: it needs twice as many effective rows as terms."
             warnings.warn(message, DataWarning, stacklevel=3)
         # The core's normal loss is half the squared error of the standardised outcome.
         loss_scale = 2 * outcome.y_scale**2 if outcome.family.is_linear else 1.0
