@@ -29,7 +29,7 @@ rule predmob_simulate:
     threads: 1
     resources:
         mem_mb=per_attempt(1000),
-        runtime=per_attempt(5 + PREDMOB["runs_per_job"] * PREDMOB["trees"] // 200),
+        runtime=per_attempt(5 + PREDMOB["runs_per_job"] * PREDMOB["trees"] // 150),
     conda:
         ENV
     script:

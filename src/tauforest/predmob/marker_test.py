@@ -17,8 +17,10 @@ from scipy import linalg, special, stats
 
 from tauforest.checks import Floats
 from tauforest.core.regression import Terms
+from tauforest.families.base_model import BaseModel
 from tauforest.inputs.clusters import sandwich
 from tauforest.inputs.covariates import Encoding, Variable
+from tauforest.inputs.sample import Sample
 from tauforest.learners.branches.fitting import ONE_CHAIN, fit_branches
 from tauforest.predmob.linear import (
     MAX_TERMS,
@@ -57,13 +59,11 @@ def marker_p_values(problem: MarkerProblem, seed: int) -> Floats:
         columns = columns.plus(products)
         propensity = _propensity(problem, columns)
     if problem.given_propensity is None:
-        richer = columns.plus([_learnt_log_odds(problem, inputs, seed)])
-        better = _propensity(problem, richer)
-        ratios = np.where(sample.treated == 1, better / propensity, (1 - better) / (1 - propensity))
-        if sample.weight @ np.log(ratios) > _LEAST_GAIN * np.average(
-            sample.weight, weights=sample.weight
-        ):
-            columns, propensity = richer, better
+        # An in-sample fit gains half a unit of log-likelihood per term, even if the model is true.
+        bar = _log_likelihood(sample, propensity) - columns.size / 2 + _LEAST_GAIN
+        if learnt := _learnt_log_odds(sample, inputs, bar, seed):
+            columns = columns.plus(learnt)
+            propensity = _propensity(problem, columns)
 
     contrast = sample.treated - propensity
     columns = columns.plus([propensity, contrast])
@@ -102,15 +102,27 @@ def _propensity(problem: MarkerProblem, columns: Columns) -> Floats:
     return logistic_propensity(columns.terms(), problem.sample.treated, problem.sample.weight)
 
 
-def _learnt_log_odds(problem: MarkerProblem, inputs: list[Variable], seed: int) -> Floats:
-    """(n,): of treatment, from a sum of branches that leaves each row out."""
+def _log_likelihood(sample: Sample, propensity: Floats) -> float:
+    """Of the treatment, on the scale of the effective rows."""
+    own_arm = np.where(sample.treated == 1, propensity, 1 - propensity)
+    return _effective_rows(sample.weight) * np.average(np.log(own_arm), weights=sample.weight)
+
+
+def _learnt_log_odds(sample: Sample, inputs: list[Variable], bar: float, seed: int) -> list[Floats]:
+    """A sum of branches' log odds of treatment, if its held-out log-likelihood is above `bar`."""
     names, levels = [v.name for v in inputs], [v.levels for v in inputs]
     sample = replace(
-        problem.sample.of_treatment(),
+        sample.of_treatment(),
         encoding=Encoding(names, levels, [False] * len(inputs)),
         x=np.column_stack([v.values for v in inputs]),
     )
-    return fit_branches(sample, False, seed, 1, ONE_CHAIN).held_out[0]
+    model, (held_out, _) = fit_branches(sample, False, seed, 1, ONE_CHAIN)
+    level = BaseModel(sample.outcome, sample.weight).fit(held_out).theta[0]
+    if _log_likelihood(sample, special.expit(held_out + level)) <= bar:
+        return []
+    # Not the held-out values: beside the main effects, a regression could work out from them
+    # each row's own treatment.
+    return [model.predict(sample.x)[0]]
 
 
 def _splines(inputs: list[Variable], problem: MarkerProblem) -> list[Floats]:
