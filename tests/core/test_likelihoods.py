@@ -167,3 +167,9 @@ def test_zero_times():
     assert read_outcome(y, "cox").values[0] == 0
     left = read_outcome(pd.DataFrame({"lower": [0, 2.0], "upper": [6, 3.0]}), "weibull")
     assert left.intervals[0, :2].tolist() == [-np.inf, 6]
+
+
+def test_a_fit_from_a_hopeless_start_begins_again():
+    base = BaseModel(outcome_of("weibull"), WEIGHT)
+    again = base.fit(OFFSET, V, start=np.array([1e4, 1.0, 0.0]))
+    assert again.theta == pytest.approx(base.fit(OFFSET, V).theta)

@@ -130,6 +130,9 @@ class BaseModel:
         model = self.model(self.start(offset) if start is None else start, contrast is not None)
         table = self.table(offset, column)
         status, theta, information = newton.fit_table(self.outcome.likelihood, table, model)
+        if status == newton.FAILED and start is not None:
+            # A start can be too far off, or so near that rounding hides every further gain.
+            return self.fit(offset, contrast)
         if status == newton.FAILED:
             raise NotEstimable(
                 f"the {self.family.name} model could not be fitted to the whole sample; "

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tauforest.checks import Floats, Integers
-from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseModel
 from tauforest.families.outcome import Outcome
 from tauforest.inputs.clusters import cluster_totals
@@ -47,10 +46,7 @@ class WorkingModel:
         fit with `n_parameters` are smaller than errors, and that is allowed for. A free variance
         may depend on eta and on the `features`, (k, n), if they are given.
         """
-        try:
-            fit = self.base.fit(eta, start=self.theta)
-        except NotEstimable:  # the last fit's parameters are too far off
-            fit = self.base.fit(eta)
+        fit = self.base.fit(eta, start=self.theta)
         self.theta, family, used = fit.theta, self.base.family, self.weight > 0
         curvature = np.abs(fit.curvature) + 1e-12 * used
         precision = np.ones(eta.size)
