@@ -165,6 +165,14 @@ def test_the_predmob_rules_judge_the_paper_s_claims(project, tmp_path):
     assert "GBSG2" in (results / "report.html").read_text(encoding="utf-8")
 
 
+def test_a_repeated_study_joins_its_batches_into_a_section(project, tmp_path):
+    tiny = {"seed": 1, "runs": 2, "runs_per_job": 1, "trees": 20}
+    snakemake(project, "--cores", "2", "--directory", tmp_path, sections={"decisions": tiny})
+    summary = pd.read_csv(tmp_path / "results" / "decisions" / "summary.csv")
+    assert summary["runs"].tolist() == [2, 2, 2] and summary["patient_covered"].min() > 0.7
+    assert "Risk groups" in (tmp_path / "results" / "report.html").read_text(encoding="utf-8")
+
+
 def test_the_interpreter_is_quoted_for_the_system_s_shell():
     assert quoted(r"C:\Program Files\python.exe", "nt") == r'"C:\Program Files\python.exe"'
     assert quoted(r"C:\env\python.exe", "nt") == r"C:\env\python.exe"
