@@ -5,6 +5,8 @@ from scipy import special, stats
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from tauforest.studies.batch import load_batch, save_batch
+from tauforest.studies.forests import judge_forest
+from tauforest.studies.nuisances import fit_nuisances
 from tauforest.studies.setups import SETUPS
 from tauforest.studies.simulate import simulate
 
@@ -77,3 +79,10 @@ def test_data_depend_on_seed_and_replicate_alone(tmp_path):
     for replicate, seed in [(2, 1), (1, 2)]:
         assert not np.isin(simulate("A", 100, 5, replicate, seed, 10)["x"], first["x"]).any()
     assert not np.isin(first["test_x"], first["x"]).any()
+
+
+def test_a_replicate_with_boosted_nuisances_gives_the_first_releases_error():
+    data = simulate("A", 800, 10, 1, seed=1, test_rows=200)
+    nuisances = fit_nuisances(data, ["binomial"], overlay=True)
+    found = judge_forest(data, nuisances, "binomial", True, "robinson", trees=100)
+    assert found["mse"] == pytest.approx(0.888596492113, rel=1e-5)

@@ -72,9 +72,7 @@ class Fold:
 
     def advance(self, rounds: int) -> float:
         """Boost some more rounds; returns the held-out loss."""
-        # LightGBM keeps its verbosity per thread, and this may be a thread that it has not met.
-        if self.splits:
-            self.booster.reset_parameter({"verbosity": -1})
+        _silence_this_thread()
         before = self.booster.current_iteration()
         for _ in range(rounds if self.splits else 0):
             self.booster.update(fobj=self._objective)
@@ -97,6 +95,16 @@ class Fold:
 
     def _boosted(self, first: int, rounds: int) -> Any:
         return self.booster.predict(self.features, first, rounds, raw_score=True, num_threads=1)
+
+
+def _silence_this_thread() -> None:
+    """LightGBM keeps its verbosity per thread, and sets it whenever it reads parameters.
+
+    Resetting a booster's own parameters would also restart its random draws.
+    """
+    import lightgbm
+
+    lightgbm.Dataset(np.zeros((1, 1)), params={"verbosity": -1, "num_threads": 1}).construct()
 
 
 def boost(folds: list[Fold], least_gain: float, n_threads: int, label: str) -> Floats:
