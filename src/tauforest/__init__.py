@@ -15,11 +15,13 @@ __all__ = [
     "PredMOB",
     "analyze",
     "load",
+    "pool",
 ]
 
 if TYPE_CHECKING:
     from tauforest.forest import ModelForest
     from tauforest.loading import load
+    from tauforest.pooled.answers import pool
     from tauforest.predmob.estimator import PredMOB
     from tauforest.steps.analyze import analyze
 else:
@@ -29,6 +31,7 @@ else:
         "PredMOB": "predmob.estimator",
         "analyze": "steps.analyze",
         "load": "loading",
+        "pool": "pooled.answers",
     }
 
     def __getattr__(name: str) -> object:

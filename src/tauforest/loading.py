@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from tauforest.forest import ModelForest
+from tauforest.pooled.forest import PooledForest
 from tauforest.predmob.estimator import PredMOB
 from tauforest.storage.archive import read_record
-from tauforest.storage.records import ForestRecord
+from tauforest.storage.records import ForestRecord, PooledRecord
 
 
-def load(path: str | Path) -> ModelForest | PredMOB:
+def load(path: str | Path) -> ModelForest | PredMOB | PooledForest:
     """Read a model file of this release or of an earlier one.
 
     Parameters
@@ -18,8 +19,8 @@ def load(path: str | Path) -> ModelForest | PredMOB:
 
     Returns
     -------
-    ModelForest or PredMOB
-        The fitted estimator.
+    ModelForest, PredMOB or PooledForest
+        The fitted estimator. The last comes from imputed data.
 
     Raises
     ------
@@ -27,6 +28,8 @@ def load(path: str | Path) -> ModelForest | PredMOB:
         If the file is damaged, or comes from a newer release.
     """
     record = read_record(path)
+    if isinstance(record, PooledRecord):
+        return PooledForest([ModelForest(**own.settings).restore(own) for own in record.forests])
     if isinstance(record, ForestRecord):
         return ModelForest(**record.settings).restore(record)
     return PredMOB(**record.settings).restore(record)

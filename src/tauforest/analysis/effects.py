@@ -9,6 +9,7 @@ import pandas as pd
 from tauforest.decisions.rule import TreatmentRule
 from tauforest.files import write_text
 from tauforest.forest import ModelForest
+from tauforest.inference.pooled_tables import pool_tables
 from tauforest.tables.cohort import Cohort
 
 #: The columns that hold those of `predict_difference`.
@@ -52,6 +53,25 @@ def absolute_columns(
     if rule is not None and rule.is_selective:
         table["rule"] = np.where(rule.predict(X), "treat", "do not treat")
     return table
+
+
+def pool_effects(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """One table from those that several imputations give for the same rows.
+
+    A row has overlap if it does in most. Rules and scores cannot be pooled, and are left out.
+    """
+    names = [n for n in tables[0] if all(n in table for table in tables)]
+    first = tables[0][[n for n in names if n != "rule" and not n.startswith("score_")]]
+    numbers = list(first.select_dtypes(float))
+    pooled = first.assign(**pool_tables([table[numbers] for table in tables]))
+    if "overlap" in pooled:
+        share = np.mean([table["overlap"] == "yes" for table in tables], axis=0)
+        pooled["overlap"] = first["overlap"].mask(
+            first["overlap"].notna(), np.where(share > 0.5, "yes", "no")
+        )
+    if "reason" in pooled:  # if one imputation gives no estimate, there is none
+        pooled["reason"] = pd.concat([t["reason"].fillna("") for t in tables], axis=1).max(axis=1)
+    return pooled
 
 
 def as_text(cell: str) -> str:

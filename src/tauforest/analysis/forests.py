@@ -12,6 +12,7 @@ from tauforest.errors import DataWarning, FitWarning, InputError
 from tauforest.forest import ModelForest
 from tauforest.inference.missing import stand_ins, weighted_for_gaps
 from tauforest.loading import load
+from tauforest.pooled.forest import NO_VALIDATION, PooledForest
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
 
@@ -44,6 +45,8 @@ def compared_effects(cohort: Cohort, settings: Settings, n_threads: int = 1) -> 
 def load_forest(path: str | Path) -> ModelForest:
     """A model file that must hold a `ModelForest`."""
     forest = load(path)
+    if isinstance(forest, PooledForest):
+        raise InputError(f"{path} cannot be used here: {NO_VALIDATION}.")
     if not isinstance(forest, ModelForest):
         raise InputError(f"{path} holds a {type(forest).__name__}, and not a ModelForest.")
     return forest

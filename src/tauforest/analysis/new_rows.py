@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tauforest.analysis.effects import absolute_columns, with_ratios
+from tauforest.analysis.effects import absolute_columns, pool_effects, with_ratios
 from tauforest.analysis.labels import Labels
 from tauforest.analysis.questions import find_rule, main_measure
 from tauforest.errors import NotEstimable
 from tauforest.forest import ModelForest
 from tauforest.inference.measures import Measure
+from tauforest.pooled.forest import PooledForest
 from tauforest.storage.records import TableOrigin
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Label, Settings, Step
@@ -43,7 +44,9 @@ def origin_of(forest: Any) -> TableOrigin:
 
 
 def new_effects(forest: Any, X: pd.DataFrame) -> pd.DataFrame:
-    """A ModelForest's or PredMOB's tau for new rows, with marks on unusual ones."""
+    """A saved model's tau for new rows, with marks on unusual ones."""
+    if isinstance(forest, PooledForest):
+        return pool_effects([new_effects(own, X) for own in forest.forests_])
     has_intervals = isinstance(forest, ModelForest)
     lower, upper = forest.predict_interval(X) if has_intervals else np.full((2, len(X)), np.nan)
     effects = with_ratios(forest, forest.predict(X), lower, upper, X.index)
@@ -67,6 +70,8 @@ def new_differences(
 
     Raises NotEstimable if the model has no such scale.
     """
+    if isinstance(forest, PooledForest):
+        return pool_effects([new_differences(own, X, horizon, at_least) for own in forest.forests_])
     trained = origin_of(forest)
     if not isinstance(forest, ModelForest):
         raise NotEstimable("predMOB does not model the outcome itself")

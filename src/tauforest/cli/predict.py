@@ -8,6 +8,7 @@ from tauforest.analysis.new_rows import new_differences, new_effects, origin_of
 from tauforest.errors import InputError, NotEstimable
 from tauforest.forest import ModelForest
 from tauforest.loading import load
+from tauforest.pooled.forest import PooledForest
 from tauforest.tables.labels import as_typed
 from tauforest.tables.new_rows import read_new_rows
 from tauforest.tables.read import read_table
@@ -31,8 +32,9 @@ def run(
     _check_target(out, file)
     forest = load(model).set_params(n_jobs=cores)
     table = read_table(file, list(forest.feature_names_in_), **reading)
-    fitted = forest.record_.sample if isinstance(forest, ModelForest) else forest.encoding_
-    trained = origin_of(forest)
+    one = forest.forests_[0] if isinstance(forest, PooledForest) else forest  # all read rows alike
+    fitted = one.record_.sample if isinstance(one, ModelForest) else one.encoding_
+    trained = origin_of(one)
     vouched = [*trained.settings.get("as_is", []), *(as_is or [])]
     X = read_new_rows(table, fitted, [*trained.missing, *(missing or [])], id, vouched)
     effects = new_effects(forest, X)

@@ -76,14 +76,14 @@ def _row(scores: ArmScores, effect: Estimate) -> dict[str, float]:
     control, treated = map(scores.average, scores.values.T)
     row = {"control": control, "treated": treated} | effect.row()
     if scores.measure.is_share:
-        row |= _number_needed(effect)
+        row |= number_needed(effect)
     row["n_control"], row["n_treated"] = scores.seen.sum(axis=0)
     if scores.events is not None:
         row["events_control"], row["events_treated"] = scores.events @ scores.seen
     return row
 
 
-def _number_needed(effect: Estimate) -> dict[str, float]:
+def number_needed(effect: Estimate) -> dict[str, float]:
     """How many must be treated for one outcome to change, in the direction of the estimate.
 
     If the data allow no effect, there is no upper limit (Altman 1998).

@@ -6,11 +6,12 @@ of `inputs.clusters`. The shapes' p-values are joined by the weighted form of Si
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, field
+from itertools import combinations, groupby
+from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from tauforest.checks import Floats
 from tauforest.errors import NotEstimable
@@ -27,14 +28,23 @@ _BATCH = 32  # products that are held at once
 # How the test's level is shared among the kinds of shape.
 _TRENDS, _CURVES, _PRODUCTS = range(3)
 _SHARES = np.array([0.65, 0.2, 0.15])
+_PRODUCT = -1  # a kind of shape beside those of a `Term`
+
+#: Each shape's t value and degrees of freedom. A key has the kind of its `Term`'s column, or
+#: `_PRODUCT`, then its covariate, then what tells it from that covariate's other shapes.
+Slopes = dict[tuple[Any, ...], tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class Test:
-    """A test's result. `statistic` is the p-value as a one-sided z score."""
+    """A test's result. `statistic` is the p-value as a one-sided z score.
+
+    `slopes` are what it was made from. They are kept because imputations are pooled by them.
+    """
 
     statistic: float
     p_value: float
+    slopes: Slopes = field(default_factory=dict, repr=False, compare=False)
 
 
 def heterogeneity(sample: Sample, stack: Stack) -> Test:
@@ -43,18 +53,24 @@ def heterogeneity(sample: Sample, stack: Stack) -> Test:
     contrast = stack.centred_treatment
     fit = BaseModel(sample.outcome, sample.weight).fit(stack.offset, contrast)
     scores, rows = Scores.of_fit(fit, contrast, sample.cluster, sample.weight), fit.curvature != 0
-    batches = list(_p_values(scores, sample.x[rows], sample.encoding.n_levels, stack.offset[rows]))
-    p_values = np.concatenate([np.zeros(0), *(p for _, p in batches)])
-    if fit.penalised or not p_values.size:
+    slopes = _slopes(scores, sample.x[rows], sample.encoding.n_levels, stack.offset[rows])
+    return joint_test({} if fit.penalised else slopes)
+
+
+def joint_test(slopes: Slopes) -> Test:
+    """Test that all slopes are 0. Raises NotEstimable if there are none."""
+    if not slopes:
         raise NotEstimable(
             "no covariate varies among enough independent patients to test whether the effect "
             "differs between them"
         )
+    batches = list(_p_values(slopes))
+    p_values = np.concatenate([p for _, p in batches])
     kinds = np.repeat([kind for kind, _ in batches], [p.size for _, p in batches])
     weights, order = _SHARES[kinds] / np.bincount(kinds)[kinds], np.argsort(p_values)
     p_value = float(np.min(p_values[order] / weights[order].cumsum()) * weights.sum())
     p_value = min(max(p_value, 1e-300), 1.0)
-    return Test(float(stats.norm.isf(min(p_value, 0.5))), p_value)
+    return Test(float(stats.norm.isf(min(p_value, 0.5))), p_value, slopes)
 
 
 def _check_events(sample: Sample) -> None:
@@ -72,29 +88,43 @@ def _check_events(sample: Sample) -> None:
         )
 
 
-def _p_values(
-    scores: Scores, x: Floats, n_levels: np.ndarray, offset: Floats
-) -> Iterator[tuple[int, Floats]]:
-    """Batches of p-values, each with its kind of shape."""
+def _p_values(slopes: Slopes) -> Iterator[tuple[int, Floats]]:
+    """Batches of p-values, each with the share of the level that it draws on."""
+    for (kind, _), keys in groupby(slopes, key=lambda key: key[:2]):
+        t, df = np.transpose([slopes[key] for key in keys])
+        p = 2 * special.stdtr(df, -np.abs(t))
+        if kind == LEVELS and p.size > 4:  # one level may stand out, or all may differ a little
+            together = stats.combine_pvalues(p.clip(1e-300)).pvalue
+            p = np.minimum([p.min() * p.size, together], 1.0)
+        yield {CURVE: _CURVES, _PRODUCT: _PRODUCTS}.get(kind, _TRENDS), p
 
-    def tested(columns: Floats) -> Floats:
-        t, df = scores.slopes(columns)
-        return 2 * stats.t.sf(np.abs(t[df >= _LEAST_DF]), df[df >= _LEAST_DF])
 
-    trends = []
-    for values, count in zip(x.T, n_levels, strict=True):
+def _slopes(scores: Scores, x: Floats, n_levels: np.ndarray, offset: Floats) -> Slopes:
+    """Of all shapes with enough degrees of freedom. A key and its sign mean the same in any fit."""
+    slopes: Slopes = {}
+
+    def add(keys: list[tuple[Any, ...]], columns: Floats) -> None:
+        tests = zip(keys, *scores.slopes(columns), strict=True)
+        slopes.update({key: (t, df) for key, t, df in tests if df >= _LEAST_DF})
+
+    trends: dict[int, Floats] = {}
+    for j, (values, count) in enumerate(zip(x.T, n_levels, strict=True)):
         term = Term.learn(values, count)
         columns, kinds = term.at(values), term.kinds
-        trends += list(columns.T[kinds == TREND])
-        yield _TRENDS, tested(columns[:, (kinds == TREND) | (kinds == MISSING)])
-        yield _CURVES, tested(columns[:, kinds == CURVE][:, :2])
-        by_level = tested(columns[:, kinds == LEVELS])
-        if by_level.size > 4:  # one level may stand out, or all may differ a little
-            together = stats.combine_pvalues(by_level.clip(1e-300)).pvalue
-            by_level = np.minimum([by_level.min() * by_level.size, together], 1.0)
-        yield _TRENDS, by_level
+        if TREND in kinds:
+            (trends[j],) = columns.T[kinds == TREND]
+        straight = (kinds == TREND) | (kinds == MISSING)
+        add([(kind, j) for kind in kinds[straight]], columns[:, straight])
+        at_last_knot = term.table[-2, kinds == CURVE][:2]  # a curve's own sign is arbitrary
+        curves = columns[:, kinds == CURVE][:, :2] * np.copysign(1, at_last_knot)
+        add([(CURVE, j, k) for k in range(curves.shape[1])], curves)
+        levels = term.table[:-1, kinds == LEVELS].argmax(axis=0)
+        add([(LEVELS, j, level) for level in levels], columns[:, kinds == LEVELS])
     # With many covariates, pair those that matter most for the prognosis.
-    trends.sort(key=lambda trend: -abs(trend @ (offset - offset.mean())))
-    pairs = list(combinations(trends[:_MOST_PAIRED], 2))
+    leading = sorted(trends, key=lambda j: -abs(trends[j] @ (offset - offset.mean())))
+    pairs = list(combinations(leading[:_MOST_PAIRED], 2))
     for first in range(0, len(pairs), _BATCH):
-        yield _PRODUCTS, tested(np.column_stack([a * b for a, b in pairs[first : first + _BATCH]]))
+        batch = pairs[first : first + _BATCH]
+        products = np.column_stack([trends[j] * trends[k] for j, k in batch])
+        add([(_PRODUCT, *sorted(pair)) for pair in batch], products)
+    return slopes

@@ -23,11 +23,16 @@ from tauforest.learners.branches.model import Branches
 from tauforest.learners.candidates.branches import BranchesEffect
 from tauforest.learners.candidates.forests import StepForest
 from tauforest.learners.local import LocalForest
-from tauforest.storage.records import PredMOBRecord, Record
+from tauforest.storage.records import PooledRecord, PredMOBRecord, Record
 
 
 def check_record(record: Record) -> None:
     """Raises ValueError unless all parts of the record fit together."""
+    if isinstance(record, PooledRecord):
+        _require(len(record.forests) > 1, "imputations")
+        for forest_record in record.forests:
+            check_record(forest_record)
+        return
     if isinstance(record, PredMOBRecord):
         drawn = int(np.count_nonzero(record.weights))
         _trees(record.trees, record.variable_kinds, record.encoding, drawn)

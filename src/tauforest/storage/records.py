@@ -81,8 +81,19 @@ class PredMOBRecord:
     columns_given: list[str] | None = None  # as for `ForestRecord`
 
 
-Record = ForestRecord | PredMOBRecord
-RECORDS: dict[str, type[Record]] = {"ModelForest": ForestRecord, "PredMOB": PredMOBRecord}
+@dataclass
+class PooledRecord:
+    """A `PooledForest`."""
+
+    forests: list[ForestRecord]  # one for each imputation
+
+
+Record = ForestRecord | PredMOBRecord | PooledRecord
+RECORDS: dict[str, type[Record]] = {
+    "ModelForest": ForestRecord,
+    "PredMOB": PredMOBRecord,
+    "PooledForest": PooledRecord,
+}
 
 
 def plain_settings(parameters: dict[str, Any], seed: int) -> dict[str, Any]:

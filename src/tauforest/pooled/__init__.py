@@ -1,0 +1,1 @@
+"""Answers from several imputations of one table: `tauforest.pool` and `PooledForest`."""

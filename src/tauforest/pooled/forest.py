@@ -1,0 +1,144 @@
+"""The forests of all imputations, asked as one."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Any, NoReturn, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from tauforest.checks import Floats
+from tauforest.errors import InputError, NotEstimable
+from tauforest.forest import ModelForest
+from tauforest.inference.pooled_tables import pool_limits, pool_tables
+from tauforest.inference.pooling import pool_estimates, pool_tests
+from tauforest.inference.sensitivity import e_values
+from tauforest.storage.archive import write_record
+from tauforest.storage.records import PooledRecord
+
+NO_VALIDATION = (
+    "a model that is pooled over imputations (--imputation) cannot be validated: tauforest judges "
+    "the predictions of one forest"
+)
+
+
+def _pooled(question: Callable[..., Any], join: Callable[..., Any] = pool_tables) -> Any:
+    """A method that puts `question` to each forest, and joins the answers."""
+
+    @wraps(question)
+    def method(self: "PooledForest", *args: Any, **kwargs: Any) -> Any:
+        answers = [question(forest, *args, **kwargs) for forest in self.forests_]
+        if join is not pool_tables:
+            return join(answers)
+        given = inspect.signature(question).bind(self, *args, **kwargs).arguments
+        return pool_tables(answers, given.get("level", 0.95))
+
+    return method
+
+
+def _refused(reason: str) -> Any:
+    def method(self: "PooledForest", *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotEstimable(reason)
+
+    return method
+
+
+class PooledForest:
+    """One fitted `ModelForest` for each imputation. Its methods are theirs, with pooled answers.
+
+    Attributes
+    ----------
+    forests_ : list of ModelForest
+        Their training rows are the same patients, in the same order.
+    scale_, feature_names_in_
+        As for each forest.
+    """
+
+    def __init__(self, forests: Sequence[ModelForest]) -> None:
+        for forest in forests:
+            check_is_fitted(forest)
+        samples = [forest.record_.sample for forest in forests]
+        if len({(s.n, s.outcome.family.scale, *s.encoding.names) for s in samples}) > 1:
+            raise InputError(
+                "these forests differ in their number of rows, their covariates or their scale, "
+                "so they are not fits to imputations of one table"
+            )
+        self.forests_ = list(forests)
+        self.scale_, self.feature_names_in_ = forests[0].scale_, forests[0].feature_names_in_
+
+    average_effect = _pooled(ModelForest.average_effect, pool_estimates)
+    heterogeneity_test = _pooled(ModelForest.heterogeneity_test, pool_tests)
+    best_linear_projection = _pooled(ModelForest.best_linear_projection)
+    subgroup_effects = _pooled(ModelForest.subgroup_effects)
+    benefit_groups = _pooled(ModelForest.benefit_groups)
+    absolute_effects = _pooled(ModelForest.absolute_effects)
+    risk_groups = _pooled(ModelForest.risk_groups)
+    survival_curves = _pooled(ModelForest.survival_curves)
+    predict_difference = _pooled(ModelForest.predict_difference)
+    oob_difference = _pooled(ModelForest.oob_difference)
+    predict_outcomes = _pooled(
+        ModelForest.predict_outcomes,
+        lambda answers: tuple(map(pool_tables, zip(*answers, strict=True))),
+    )
+    treatment_rule = _refused(
+        "each imputation chooses a rule of its own, and rules cannot be pooled"
+    )
+    validate = _refused(NO_VALIDATION)
+    doubly_robust_scores = _refused(
+        "the mean of the imputations' scores would give intervals that are too narrow. Use the "
+        "scores of each of forests_, and pool what you estimate from them"
+    )
+
+    def predict(self, X: Any) -> Floats:
+        """tau(x) for new rows: the mean of the forests'."""
+        return np.mean([forest.predict(X) for forest in self.forests_], axis=0)
+
+    def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Floats, Floats]:
+        """Pointwise `(lower, upper)`, centred on `predict(X)`."""
+        answers = [(f.predict(X), *f.predict_interval(X, level)) for f in self.forests_]
+        _, lower, upper = pool_limits(np.stack(answers, axis=1), level)
+        return lower, upper
+
+    @property
+    def oob_effect_(self) -> Floats:
+        """Shape (n,): tau for each patient, from models that left that patient out."""
+        return np.mean([forest.oob_effect_ for forest in self.forests_], axis=0)
+
+    def oob_interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
+        """Pointwise `(lower, upper)`, centred on `oob_effect_`."""
+        answers = [(forest.oob_effect_, *forest.oob_interval(level)) for forest in self.forests_]
+        _, lower, upper = pool_limits(np.stack(answers, axis=1), level)
+        return lower, upper
+
+    def e_value(self, level: float = 0.95) -> tuple[float, float] | None:
+        """E-values of the pooled ratio and of its limit nearer to 1; None if it is no ratio."""
+        effect = self.average_effect(level)
+        # Each forest has its own share of events, if the outcome was imputed.
+        values: Any = [e_values(forest.record_.sample, effect) for forest in self.forests_]
+        return values[0] and tuple(np.mean(values, axis=0).tolist())
+
+    @property
+    def importance_(self) -> pd.Series:
+        """The mean of the forests'."""
+        return sum(forest.importance_ for forest in self.forests_) / len(self.forests_)
+
+    def covariate_strength(self) -> pd.DataFrame:
+        """The mean of the forests', the strongest first."""
+        table = pool_tables([forest.covariate_strength() for forest in self.forests_])
+        return table.loc[table.sum(axis=1).sort_values(ascending=False, kind="stable").index]
+
+    def set_params(self, *, n_jobs: int | None) -> Self:
+        """Set the number of threads. No other setting can change after the fit."""
+        for forest in self.forests_:
+            forest.set_params(n_jobs=n_jobs)
+        return self
+
+    def save(self, path: str | Path) -> None:
+        """Write all forests to one file, for `tauforest.load`. It holds patient-level data."""
+        write_record(PooledRecord([forest.record_ for forest in self.forests_]), path)
+
+    def __repr__(self) -> str:
+        return f"PooledForest({len(self.forests_)} imputations of {self.forests_[0]!r})"
