@@ -1,6 +1,7 @@
 """python -m benchmarks [PART ...] writes its tables and plot to results/benchmark/."""
 
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -8,16 +9,27 @@ import pandas as pd
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
-from benchmarks import accuracy, peers, predmob, scaling
+from benchmarks import accuracy, commands, features, peers, predmob, scaling
 from benchmarks.task import RSCRIPT
 from tauforest.report import style
 
-PARTS = {
-    "accuracy": accuracy.run,
+BESIDE_R = {
     "peers": peers.run,
+    "acic": accuracy.on_acic,
+    "accuracy": accuracy.run,
     "predmob": predmob.run,
+    "rotterdam": commands.rotterdam,
+    "library": features.library,
+    "commands": features.commands,
+}
+PARTS = {
+    "scaling": scaling.run,  # first, since its processes inherit the peak memory of this one
+    **BESIDE_R,
+    "tables": commands.larger_tables,
     "threads": scaling.threads,
-    "scaling": scaling.run,
+    "growth": scaling.growth,
+    "million": commands.longest_table,
+    "clone": commands.fresh_clone,
 }
 FOLDER = Path("results", "benchmark")
 
@@ -47,9 +59,10 @@ def plot(table: pd.DataFrame) -> Figure:
 def main(names: list[str]) -> None:
     if unknown := set(names) - set(PARTS):
         sys.exit(f"No benchmark is called {min(unknown)!r}; choose from {', '.join(PARTS)}.")
-    if {"accuracy", "peers", "predmob"} & set(names) and not shutil.which(RSCRIPT):
+    if set(BESIDE_R) & set(names) and not shutil.which(RSCRIPT):
         sys.exit("The peers need Rscript with grf, dbarts and partykit: see docs/performance.md.")
     FOLDER.mkdir(parents=True, exist_ok=True)
+    subprocess.run([sys.executable, "-m", "tauforest.core"], check=True)  # compiles what is not yet
     for name in names:
         with threadpool_limits(1):
             table = PARTS[name]()

@@ -2,6 +2,7 @@
 
 import tempfile
 import warnings
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import gaussian_process
-from benchmarks.cohorts import Cohort, all_cohorts, small_trial
+from benchmarks.cohorts import Cohort, acic_cohorts, all_cohorts, small_trial
 from benchmarks.task import run_r, timed
 from tauforest import DataWarning, ModelForest
 
@@ -59,11 +60,20 @@ ESTIMATORS = {
 
 def run() -> pd.DataFrame:
     """Means over each benchmark's data sets."""
+    return _compare(all_cohorts(), list(ESTIMATORS))
+
+
+def on_acic() -> pd.DataFrame:
+    """Only ACIC, and only beside BART."""
+    return _compare(acic_cohorts(), ["tauforest", "dbarts"])
+
+
+def _compare(cohorts: Iterable[tuple[str, Cohort]], names: list[str]) -> pd.DataFrame:
     _ours(small_trial("no subgroup", 0))  # loads the compiled code and LightGBM
     rows = []
-    for benchmark, cohort in all_cohorts():
-        for name, estimator in ESTIMATORS.items():
-            seconds, (tau, lower, upper) = estimator(cohort)
+    for benchmark, cohort in cohorts:
+        for name in names:
+            seconds, (tau, lower, upper) = ESTIMATORS[name](cohort)
             rows.append(
                 {
                     "benchmark": benchmark,

@@ -66,9 +66,14 @@ def small_trial(subgroup: str, seed: int) -> Cohort:
     return Cohort(pd.DataFrame(x).add_prefix("x"), y, treated, tau)
 
 
+def acic_cohorts() -> Iterator[tuple[str, Cohort]]:
+    """Two of ACIC's settings, with the name of their benchmark."""
+    return (("ACIC 2016", acic(setting)) for setting in (4, 10))
+
+
 def all_cohorts() -> Iterator[tuple[str, Cohort]]:
     """Each data set, with the name of its benchmark."""
-    yield from (("ACIC 2016", acic(setting)) for setting in (4, 10))
+    yield from acic_cohorts()
     yield from (("IHDP", ihdp(seed)) for seed in range(5))
     for name in "ABCD":
         yield from ((f"Setup {name}", setup(name, replicate)) for replicate in (1, 2))

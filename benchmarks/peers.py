@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +29,12 @@ def _grf(task: Task, trees: int | str) -> Result:
         run_r("grf.R", *files, trees)
         values = np.loadtxt(files[2])
     return values[0], values[1:]
+
+
+@cache
+def yardstick() -> float:
+    """The CPU seconds of grf's default forest with variances, at N = 1,600 and P = 20."""
+    return _grf(Task.draw(1600, 20), "default")[0]
 
 
 def _econml(task: Task, trees: int) -> Result:
