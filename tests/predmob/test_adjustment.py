@@ -7,9 +7,13 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import optimize
 
+from tauforest.inputs.limits import LONG_TABLE
 from tauforest.predmob import matching
 from tauforest.predmob.estimator import PredMOB
+from tauforest.predmob.linear import fit_linear
+from tauforest.predmob.problem import MarkerProblem
 from tauforest.studies.markers.scenarios import ACCURACY
 
 points = st.lists(st.integers(0, 4), min_size=1, max_size=3)
@@ -107,3 +111,23 @@ def test_balance_of_missing_values():
         expected = arms.mean().diff().iloc[1] / np.sqrt(arms.var().mean())
         assert balance.loc[term, "before"] == pytest.approx(expected, rel=1e-3)
     assert balance["after"].abs().max() < 0.05
+
+
+def test_a_long_table_gets_the_weibull_fit_that_a_general_optimiser_finds():
+    random, n = np.random.default_rng(1), LONG_TABLE + 1
+    x, treated = random.normal(size=(n, 10)), random.integers(2, size=n)
+    time = np.sqrt(random.exponential(size=n) * np.exp(x[:, 0] - x[:, 1] + 0.5 * treated))
+    y = pd.DataFrame({"time": time.clip(max=1.5), "event": time < 1.5})
+    problem = MarkerProblem.read("weibull", x, y, treated)
+    fit = fit_linear(problem.sample.outcome, problem.terms, treated - 0.5, np.ones(n), np.zeros(n))
+
+    design, event = np.column_stack([np.log(y["time"]), np.ones(n), -x, -treated]), y["event"]
+
+    def loss(beta):
+        log_hazard = design @ beta
+        return np.mean(np.exp(log_hazard) - event * (log_hazard + np.log(beta[0])))
+
+    bounds = [(0.1, None)] + [(None, None)] * 12
+    best = optimize.minimize(loss, np.eye(13)[0], bounds=bounds, tol=1e-12).x
+    assert fit.parameters[1:11] == pytest.approx(best[2:12] * x.std(axis=0), abs=0.004)
+    assert fit.parameters[-1] == pytest.approx(best[-1], abs=0.002)

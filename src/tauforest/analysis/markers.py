@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from tauforest.analysis.nuisances import Nuisances
 from tauforest.errors import InputError, NotEstimable
 from tauforest.families.registry import get_family
+from tauforest.inputs.limits import LONG_TABLE
 from tauforest.predmob.estimator import SHARE, PredMOB
 from tauforest.predmob.problem import MarkerProblem
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
 ROWS_PER_TREE = 5_000
+_DEPTH_IN_LONG_TABLES = 6
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,15 @@ def screen_markers(
         random_state=settings.seed,
         n_jobs=n_threads,
     )
+    offset = None
+    if len(cohort.X) > LONG_TABLE:
+        # The shared model of the outcome spares each tree a regression of its own, and the deep
+        # splits of so many rows are nearly all noise.
+        offset = nuisances.arms
+        screen.set_params(adjustment="iptw", max_depth=_DEPTH_IN_LONG_TABLES)
     try:
-        screen.fit_problem(MarkerProblem.of(cohort.sample(family), propensity=nuisances.propensity))
+        sample = cohort.sample(family)
+        screen.fit_problem(MarkerProblem.of(sample, None, nuisances.propensity, offset))
     except (InputError, NotEstimable) as error:
         return Markers(unavailable=str(error))
     return Markers(family, screen.importance_.to_dict("index"))

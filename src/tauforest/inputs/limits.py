@@ -5,3 +5,6 @@ MAX_COVARIATES = 10_000
 MAX_LEVELS = 2_000  # of a factor
 MIN_ROWS_PER_ARM = 10  # where nuisances or the default method are fitted
 MIN_CLUSTERS = 5
+
+#: With more rows than this, time is saved as docs/calibrated.md describes under "Long tables".
+LONG_TABLE = 5_000

@@ -17,10 +17,12 @@ from tauforest.errors import NotEstimable
 from tauforest.families.outcome import Outcome
 from tauforest.families.registry import read_outcome
 from tauforest.inputs.covariates import Variable
+from tauforest.inputs.limits import LONG_TABLE
 
 MAX_TERMS = 2_500
 _FEW_LEVELS = 8  # a factor with more is kept as codes, not as columns
 LIMIT = 10.0  # on log odds and log hazard ratios, per level or standard deviation
+_TOLERANCE, _MOST_TURNS = 2e-3, 20  # of the search for the log of a baseline's stretch
 
 
 def standardised(values: Floats) -> Floats:
@@ -94,6 +96,7 @@ class LinearFit(NamedTuple):
     score: Floats  # by row, weighted
     curvature: Floats
     status: int  # `core.newton`'s CONVERGED or FAILED
+    stretch: float  # of a Weibull baseline, over that without covariates
 
 
 def fit_linear(
@@ -132,15 +135,25 @@ def _fit_linear(
         )
         per_unit[:] = parameters / stretch
         score, curvature = block[[SCORE, CURVATURE], : len(table)]
-        return loss, LinearFit(table, model, limit, parameters, score, curvature, status)
+        return loss, LinearFit(table, model, limit, parameters, score, curvature, status, stretch)
 
     if outcome.family.has_intercept or terms.size == 0:
         return solve(1.0)[1]
     # Covariates explain part of the spread of the times, which steepens the baseline.
-    best = minimize_scalar(
-        lambda log: solve(np.exp(log))[0], bounds=(-1, 2.5), options={"xatol": 2e-3}
-    )
-    return solve(np.exp(best.x))[1]
+    if len(table) <= LONG_TABLE or terms.size <= WIDTH:
+        best = minimize_scalar(
+            lambda log: solve(np.exp(log))[0], bounds=(-1, 2.5), options={"xatol": _TOLERANCE}
+        )
+        return solve(np.exp(best.x))[1]
+    # The same search needs far fewer fits of all terms if their sum stands in for them.
+    stretch = 1.0
+    for _ in range(_MOST_TURNS):
+        fit = solve(stretch)[1]
+        summed = Columns(len(table), [linear_predictor(terms, fit.parameters)], []).terms()
+        before, stretch = stretch, _fit_linear(outcome, summed, contrast, weight, offset).stretch
+        if abs(np.log(stretch / before)) < _TOLERANCE:
+            break
+    return fit
 
 
 def logistic_propensity(terms: Terms, treated: Floats, weight: Floats) -> Floats:
