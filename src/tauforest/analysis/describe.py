@@ -10,7 +10,7 @@ from tauforest.analysis.disclosure import MIN_COUNT, Disclosure, grid, rounded
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.families.survival import sum_from
 from tauforest.inputs.balance import balance
-from tauforest.inputs.covariates import Encoding
+from tauforest.inputs.covariates import Variable
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.table import label_text
 
@@ -21,7 +21,11 @@ MIN_SUBGROUP_ARM = 10
 
 def is_continuous(column: pd.Series) -> bool:
     """Is it described by ranges and quartiles, and not level by level?"""
-    return column.dtype != "category" and column.nunique() > 5
+    if column.dtype == "category":
+        return False
+    values = column.to_numpy(float)
+    # The first rows nearly always settle it.
+    return any(pd.unique(part[~np.isnan(part)]).size > 5 for part in (values[:100], values))
 
 
 def cut_text(cut: float) -> str:
@@ -47,12 +51,21 @@ def ranges(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
 def pooled(column: pd.Series, most: int = MOST_LEVELS, least: int = MIN_COUNT) -> pd.Series:
     """An ordered factor of the `most` commonest levels with at least `least` rows, and the rest."""
     column = column.astype("category")
-    counts = column.value_counts()
-    kept = counts.index[counts >= least][:most]
-    labels = {c: label_text(c) if c in kept else OTHER for c in column.cat.categories}
-    order = sorted(dict.fromkeys(labels.values()), key=lambda name: name == OTHER)
-    factor = column.astype(object).map(labels).astype(pd.CategoricalDtype(order, ordered=True))
-    return factor.cat.remove_unused_categories()
+    levels, codes = column.array.categories, column.array.codes
+    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+    commonest = np.argsort(-counts, kind="stable")[:most]
+    kept = set(commonest[counts[commonest] >= least])
+    labels = [label_text(level) if k in kept else OTHER for k, level in enumerate(levels)]
+    present = [label for label, count in zip(labels, counts, strict=True) if count]
+    return relabelled(column, labels, sorted(present, key=lambda label: label == OTHER))
+
+
+def relabelled(factor: pd.Series, labels: list[str], order: list[str]) -> pd.Series:
+    """An ordered factor with a label for each level of `factor`. Equal labels are one level."""
+    places = {label: k for k, label in enumerate(dict.fromkeys(order))}
+    codes = np.array([*(places.get(label, -1) for label in labels), -1])[factor.array.codes]
+    values = pd.Categorical.from_codes(codes, list(places), ordered=True)
+    return pd.Series(values, factor.index, name=factor.name)
 
 
 def subgroups(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
@@ -64,12 +77,16 @@ def subgroups(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
 
 def differences(column: pd.Series, inside: Flags, before: Floats, after: Floats) -> pd.DataFrame:
     """`inputs.balance.balance` of the rows `inside` against the rest, for `Labels.shown`."""
-    frame = column.to_frame()
-    encoding = Encoding.learn(frame)
+    if column.dtype == "category":
+        codes, levels = column.array.codes, list(column.array.categories)
+        values = np.where(codes < 0, np.nan, codes)
+    else:
+        values, levels = column.to_numpy(float), None
+    missing = np.isnan(values)
+    variable = Variable(str(column.name), values, levels, np.unique(values[~missing]))
     with np.errstate(invalid="ignore"):  # a side may have no weight at all
-        variables = encoding.variables(encoding.encode(frame))
-        table = balance(variables, inside.astype(float), before, after)
-    if 0 < column.isna().sum() < MIN_COUNT:
+        table = balance([variable], inside.astype(float), before, after)
+    if 0 < missing.sum() < MIN_COUNT:
         return table.iloc[:-1]  # the last term is the share that is missing
     return table
 

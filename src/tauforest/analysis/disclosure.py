@@ -94,14 +94,18 @@ class Disclosure:
             becomes a range too, to make up for the arm's small cells.
         """
         columns = [np.asarray(g) for g in (*groupings, *([] if arms is None else [arms]))]
-        labels = pd.DataFrame(dict(enumerate(columns)))
-        cell = labels.groupby(list(labels), dropna=False).ngroup().to_numpy(int)
+        cell = np.zeros(len(columns[0]), int)
+        for column in columns:
+            codes, labels = pd.factorize(column, sort=True, use_na_sentinel=False)
+            cell = pd.factorize(cell * len(labels) + codes, sort=True)[0]
         sizes = np.bincount(cell)
         small, largest = self.is_small(sizes), None
         known = np.where(small, 0, sizes)
         if arms is not None:
-            arm_of_cell = pd.Series(columns[-1]).groupby(cell).first()
-            largest = pd.Series(sizes).groupby(arm_of_cell).transform("idxmax").to_numpy()
+            arm_of_cell = np.empty(sizes.size, int)
+            arm_of_cell[cell] = codes  # the last column's
+            largest = np.argmax(sizes * (arm_of_cell == np.arange(len(labels))[:, None]), axis=1)
+            largest = largest[arm_of_cell]
             small[largest] = False
             known = np.bincount(np.where(small, largest, np.arange(sizes.size)), sizes, sizes.size)
 
@@ -174,7 +178,8 @@ def rounded(value: float, values: Any, down: bool = False) -> float:
     The step is 1 or 5 times a power of ten, from about a hundredth of the interquartile range of
     `values` up to that range. `down` rounds towards minus infinity.
     """
-    values = pd.Series(values, dtype=float).dropna().to_numpy()
+    values = np.asarray(values, float)
+    values = values[~np.isnan(values)]
     is_short = value % 1 == 0 or value == float(f"{value:.2g}")
     if is_short and is_shared(value, values):
         return float(value)

@@ -54,9 +54,8 @@ class Labels:
         name = str(column.name)
         if not describe.is_continuous(column):
             column = describe.pooled(column)
-            levels = {level: self.level(name, level) for level in column.cat.categories}
-            kind = pd.CategoricalDtype(list(dict.fromkeys(levels.values())), ordered=True)
-            column = column.astype(object).map(levels).astype(kind)
+            levels = [self.level(name, level) for level in column.array.categories]
+            column = describe.relabelled(column, levels, levels)
         return column.rename(self.with_unit(name))
 
 

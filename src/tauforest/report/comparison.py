@@ -9,7 +9,7 @@ import pandas as pd
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import MIN_COUNT, Count, Tally, rounded
 from tauforest.analysis.results import Analysed
-from tauforest.checks import Flags, Floats
+from tauforest.checks import Flags, Floats, Integers
 from tauforest.report.blocks import Cell
 
 _LEAST_SHIFT, _MOST_TRAITS = 0.3, 3  # in standard deviations; and how many are named
@@ -27,14 +27,23 @@ def standardised_differences(
     for _, raw in X.items():
         column = of.labels.shown(raw)
         table = describe.differences(column, inside, before, after)
-        is_number = describe.is_continuous(column)
-        levels = np.where(column.isna(), "missing", "known" if is_number else column.astype(object))
-        sizes = pd.crosstab(levels, inside)
-        if (small := of.disclosure.is_small(sizes)).any(axis=None):
-            hidden = [*sizes.index[small.any(axis=1)], *sizes.idxmax()]
+        levels, sizes = _sizes(column, inside)
+        if (small := of.disclosure.is_small(sizes)).any():
+            hidden = [*levels[small.any(axis=1)], *levels[sizes.argmax(axis=0)]]
             table.loc[table.index.isin([f"{column.name}: {k}" for k in hidden]), "before"] = np.nan
         tables.append(table)
     return pd.concat(tables)
+
+
+def _sizes(column: pd.Series, inside: Flags) -> tuple[np.ndarray, Integers]:
+    """The names of a shown covariate's levels, sorted as a tally's are, and their (k, 2) sizes."""
+    if column.dtype == "category":
+        names, codes = list(column.array.categories), column.array.codes
+    else:
+        names, codes = ["known"], np.where(column.isna(), -1, 0)
+    levels, position = np.unique([*names, "missing"], return_inverse=True)
+    sizes = np.bincount(2 * position[codes] + inside, minlength=2 * levels.size)
+    return levels, sizes.reshape(-1, 2)
 
 
 def comparison_rows(
@@ -65,7 +74,8 @@ def comparison_rows(
             lines[f"{column.name}: missing"] = cells
     shifts = differences[~differences.index.duplicated()].reindex(list(lines))
     texts = shifts.map(lambda shift: "" if math.isnan(shift) else f"{shift:z.2f}")
-    return [[term, *cells, *texts.loc[term]] for term, cells in lines.items()]
+    pairs = zip(lines.items(), texts.to_numpy(), strict=True)
+    return [[term, *cells, *own] for (term, cells), own in pairs]
 
 
 def traits(first: Flags, second: Flags, of: Analysed) -> list[str]:
@@ -74,9 +84,12 @@ def traits(first: Flags, second: Flags, of: Analysed) -> list[str]:
     ones = np.ones(rows.sum())
     for _, raw in of.cohort.X.items():
         column = of.labels.shown(raw)
-        if min(column[first].count(), column[second].count()) < MIN_COUNT:
+        known = column.notna().to_numpy()
+        if min(np.sum(known & first), np.sum(known & second)) < MIN_COUNT:
             continue
         shifts = describe.differences(column[rows], first[rows], ones, ones)["before"]
+        if (np.abs(shifts.to_numpy()) <= _LEAST_SHIFT).all():
+            continue
         if describe.is_continuous(column):
             medians = [_median(column, side) for side in (first, second)]
             words = "{} (median {} against {})".format(column.name, *medians)
@@ -108,9 +121,11 @@ def _with_share(count: Count, among: Count) -> str:
 
 
 def _quartiles(column: pd.Series, rows: Flags) -> str:
-    if column[rows].count() < MIN_COUNT:
+    values = column.to_numpy(float)
+    own = values[rows & ~np.isnan(values)]
+    if own.size < MIN_COUNT:
         return "too few"
     # Each is rounded as far as it needs, which could put two close ones out of order.
-    quartiles = sorted(rounded(q, column) for q in column[rows].quantile([0.25, 0.5, 0.75]))
+    quartiles = sorted(rounded(q, values) for q in np.quantile(own, [0.25, 0.5, 0.75]))
     low, middle, high = map(describe.cut_text, quartiles)
     return f"{middle} ({low} to {high})"
