@@ -30,6 +30,7 @@ class Outcome:
     levels: list[Any] | None = None  # of an ordinal outcome, lowest first
     basis: Basis | None = None
     cause: Integers | None = None  # (n,), for times only: 0 is censored, and 1 the event
+    label: Any = None  # with competing risks: the cause that counts as the event here
 
     @property
     def likelihood(self) -> Entry:

@@ -78,8 +78,8 @@ def effects_by_other_folds(problem: Problem) -> Floats:
         smaller = replace(options, n_trees=math.ceil(options.n_trees / N_FOLDS))
 
         def without(k: int) -> Floats:
-            others = replace(sample, weight=sample.weight * (fold != k))
-            return Stack.fit(replace(problem, sample=others, options=smaller, n_threads=1)).held_out
+            others = replace(problem.whole, weight=problem.whole.weight * (fold != k))
+            return Stack.fit(replace(problem, whole=others, options=smaller, n_threads=1)).held_out
 
         with one_blas_thread():
             effects = in_parallel(without, range(N_FOLDS), problem.n_threads, "Ranking patients")

@@ -3,10 +3,11 @@
 import warnings
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.checks import Floats, Integers
+from tauforest.checks import Integers
 from tauforest.errors import DataWarning, InputError
 from tauforest.inputs import codes, repeats, screening, spelling
 from tauforest.inputs.clusters import read_clusters
@@ -15,12 +16,14 @@ from tauforest.inputs.leaks import outcome_columns
 from tauforest.inputs.limits import MAX_LEVELS
 
 
-def with_clusters(X: Any, kept: Any, y: Any, treated: Floats, groups: Any) -> tuple[Any, Any]:
+def with_clusters(X: Any, kept: Any, y: Any, arm: Integers, groups: Any) -> tuple[Any, Any]:
     """The covariates and the groups to fit with. `kept` is what screening has left of X."""
+    treated = (arm > 0).astype(float)
     frame, outcome = as_frame(kept), list(outcome_columns(y, len(treated)).values())
     may_adjust, dtypes, given = True, frame.dtypes, dict(frame.items())
     if groups is not None:
-        _refuse_variants(groups := checks.column(groups, "groups", len(treated)))
+        groups = checks.column(groups, "groups", len(treated))
+        spelling.refuse_variants(groups.dropna().unique(), "groups")
     elif found := _repeated_id(X):
         name, groups = found
         _announce(f"Rows that share a value of {name!r} are taken as one cluster.")
@@ -43,7 +46,7 @@ def with_clusters(X: Any, kept: Any, y: Any, treated: Floats, groups: Any) -> tu
         if why := codes.why_labels(name, x, signals, cluster):
             frame[name] = frame[name].astype("category")
             _announce(f"Column {name!r} is taken as a factor, since {why}.")
-    if cluster is not None and may_adjust and _is_confounder(cluster, treated, frame):
+    if cluster is not None and may_adjust and _is_confounder(cluster, arm, frame):
         frame[GROUPS] = pd.Categorical(cluster)
         _announce(f"The groups differ in whom they treat, so they are adjusted for, as {GROUPS!r}.")
     return kept if frame.dtypes.equals(dtypes) else frame, groups  # an array is quicker to encode
@@ -62,19 +65,11 @@ def _repeated_id(X: Any) -> tuple[str, Integers] | None:
     return repeats.widest_clusters({n: X[n] for n in names if screening.is_id(n, X[n])})
 
 
-def _refuse_variants(groups: pd.Series) -> None:
-    labels = [label for label in groups.dropna().unique() if isinstance(label, str)]
-    for spellings in filter(spelling.mean_the_same, spelling.variants(labels)):
-        raise InputError(
-            f"groups spells one label in several ways: {', '.join(map(repr, spellings))}. "
-            "Spell it in one way, or number the groups"
-        )
-
-
-def _is_confounder(cluster: Integers, treated: Floats, X: pd.DataFrame) -> bool:
+def _is_confounder(cluster: Integers, arm: Integers, X: pd.DataFrame) -> bool:
     """Do the clusters differ in whom they treat, while no factor of X tells them apart?"""
-    if not (
-        repeats.varies_within(cluster, treated) and repeats.differ_in_treatment(cluster, treated)
+    if not any(
+        repeats.varies_within(cluster, got) and repeats.differ_in_treatment(cluster, got)
+        for got in np.eye(arm.max() + 1)[1:, arm]
     ):
         return False
     factors = [column for _, column in X.items() if column.dtype.kind not in "biufm"]

@@ -15,12 +15,13 @@ def leaks(X: pd.DataFrame, y: Any, treatment: np.ndarray) -> list[str]:
     """A message for each covariate that determines the treatment or copies the outcome."""
     if len(treatment) != len(X):
         return []
-    determines = _separation_test(treatment == 1, slack=0.02)
+    arms = [1] if treatment.max() <= 1 else range(int(treatment.max()) + 1)
+    arm_tests = [_separation_test(treatment == arm, slack=0.02) for arm in arms]
     outcome_tests = list(_outcome_tests(y, len(X)))
     columns = {name: _Values.of(column) for name, column in X.items()}
     problems = []
     for name, values in columns.items():
-        if determines(values):
+        if any(determines(values) for determines in arm_tests):
             problems.append(
                 f"Covariate {name!r} determines the treatment, so no treated and untreated "
                 "patients are alike. If it records the treatment (a dose, say), exclude it. "

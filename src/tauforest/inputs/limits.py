@@ -3,6 +3,7 @@
 MAX_ROWS = 20_000_000
 MAX_COVARIATES = 10_000
 MAX_LEVELS = 2_000  # of a factor
+MAX_ARMS = 10
 MIN_ROWS_PER_ARM = 10  # where nuisances or the default method are fitted
 MIN_CLUSTERS = 5
 

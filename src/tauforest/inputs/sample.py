@@ -1,6 +1,6 @@
 """The checked data of a fit. Everything above this layer takes a `Sample`, and checks no more."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,15 +9,17 @@ import numpy as np
 from tauforest import checks
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.errors import InputError
+from tauforest.families.causes import of_one_cause, read_causes
 from tauforest.families.censoring import as_columns
 from tauforest.families.outcome import Outcome
 from tauforest.families.registry import read_outcome
+from tauforest.families.scales import EffectScale
 from tauforest.inputs.clusters import read_clusters
 from tauforest.inputs.covariates import Encoding, as_frame
 from tauforest.inputs.grouping import with_clusters
 from tauforest.inputs.limits import MIN_CLUSTERS, MIN_ROWS_PER_ARM
 from tauforest.inputs.screening import is_vouched_for, screen_covariates
-from tauforest.inputs.treatment import Treatment
+from tauforest.inputs.treatment import Pair, Treatment
 
 N_FOLDS = 5
 
@@ -32,6 +34,7 @@ class Sample:
     outcome: Outcome
     weight: Floats  # (n,): sampling weights; the positive ones average 1
     cluster: Integers  # (n,): codes; without clusters, the row's own number
+    competing: list[Outcome] = field(default_factory=list)  # one for each other cause
 
     @classmethod
     def read(cls, X: Any, y: Any, treatment: Any, **more: Any) -> Self:
@@ -43,12 +46,14 @@ class Sample:
         """
         X, y = checks.as_pandas(X), as_columns(y)
         checks.same_order(X=X, y=y, treatment=treatment, **more)
-        treated = checks.binary(treatment, "treatment", len(as_frame(X)))
-        used = checks.weights(more.get("sample_weight"), treated.size) > 0
-        kept = screen_covariates(X, y, treated, used)
-        if not is_vouched_for(X) and 0 < treated.sum() < treated.size:
-            kept, more["groups"] = with_clusters(X, kept, y, treated, more.get("groups"))
-        return cls.build(kept, y, treated, **more)
+        n, cause = len(as_frame(X)), more.get("cause")
+        arms = Treatment.read(treatment, n, more.pop("control", None), more.pop("dose", None))
+        used = checks.weights(more.get("sample_weight"), n) > 0
+        screened = y if cause is None else of_one_cause(y, cause)
+        kept = screen_covariates(X, screened, arms.arm, used)
+        if not is_vouched_for(X) and np.ptp(arms.arm) > 0:
+            kept, more["groups"] = with_clusters(X, kept, screened, arms.arm, more.get("groups"))
+        return cls.build(kept, y, arms, **more)
 
     @classmethod
     def build(
@@ -62,21 +67,30 @@ class Sample:
         groups: Any = None,
         exposure: Any = None,
         ties: str = "efron",
+        control: Any = None,
+        dose: Any = None,
+        cause: Any = None,
     ) -> Self:
         """A sample from covariates that have been screened for ids and leaks.
 
-        The arguments are those of `ModelForest` and its `fit`. With `y=None` the treatment
-        itself is the outcome. Raises InputError for anything that cannot be used.
+        The arguments are those of `ModelForest` and its `fit`. With `y=None` the outcome is
+        whether a row is outside the control arm. Raises InputError for what cannot be used.
         """
         encoding = Encoding.learn(X)
         x = encoding.encode(X)
         weight = checks.weights(sample_weight, len(x))
-        arms, cluster = Treatment.read(treatment, weight), read_clusters(groups, len(x))
+        arms = Treatment.read(treatment, len(x), control, dose)
+        arms.check_present(weight > 0)
+        cluster = read_clusters(groups, len(x))
         if y is None:
-            outcome = read_outcome(arms.treated, "binomial")
-        else:
-            outcome = read_outcome(as_columns(y), family, link, len(x), exposure, ties)
-        return cls(encoding, x, arms, outcome, weight, cluster)
+            y, family, link = arms.arm > 0, "binomial", None
+
+        def read(values: Any) -> Outcome:
+            return read_outcome(values, family, link, len(x), exposure, ties)
+
+        y = as_columns(y)
+        outcome, *competing = [read(y)] if cause is None else read_causes(y, cause, read)
+        return cls(encoding, x, arms, outcome, weight, cluster, competing)
 
     @property
     def n(self) -> int:
@@ -90,13 +104,32 @@ class Sample:
 
     @cached_property
     def treated(self) -> Floats:
-        """(n,): 1 if treated and 0 if not."""
+        """(n,): 1 if treated and 0 if not; or the position of a dose."""
         return self.treatment.treated
 
     @property
     def share_treated(self) -> float:
         """The weighted share of rows that were treated."""
         return float(np.average(self.treated, weights=self.weight))
+
+    @property
+    def shares(self) -> Floats:
+        """(arms - 1,): the weighted mean of each of the treatment's contrasts."""
+        return np.array([np.average(c, weights=self.weight) for c in self.treatment.contrasts.T])
+
+    @property
+    def scale(self) -> EffectScale:
+        """What tau means."""
+        scale = self.outcome.family.scale
+        if self.treatment.dose is None:
+            return scale
+        return replace(scale, name=f"{scale.name} per unit of dose")
+
+    @property
+    def tau_scale(self) -> float:
+        """The factor that takes tau from the internal scale to the caller's."""
+        dose = self.treatment.dose
+        return self.outcome.y_scale / (1.0 if dose is None else dose.unit)
 
     @property
     def n_clusters(self) -> int:
@@ -108,9 +141,24 @@ class Sample:
         """Costly fits to this very sample that more than one step needs."""
         return {}
 
-    def of_treatment(self) -> Self:
-        """The same rows with the treatment as their outcome, for a model of the propensity."""
-        return replace(self, outcome=read_outcome(self.treated, "binomial"))
+    def with_outcome(self, y: Any, family: str) -> Self:
+        """The same rows with another outcome, for a model of their treatment, say."""
+        return replace(self, outcome=read_outcome(y, family), competing=[])
+
+    def of_cause(self, position: int) -> Self:
+        """The same rows, with this entry of `competing` as the outcome of interest."""
+        others = [self.outcome, *self.competing]
+        outcome = others.pop(position + 1)
+        return replace(self, outcome=outcome, competing=others)
+
+    def of_pair(self, pair: Pair, tilt: Floats | float = 1.0) -> Self:
+        """Two arms, with weight 0 on the rows of any other. `tilt` is a factor on the weights."""
+        treatment = self.treatment
+        if pair == Pair() and not treatment.has_several_arms:
+            return self
+        weight = checks.weights(self.weight * tilt * np.isin(treatment.arm, pair), self.n)
+        two = Treatment(1 * (treatment.arm == pair.arm), [treatment.labels[k] for k in pair])
+        return replace(self, treatment=two, weight=weight)
 
     def check_size(self) -> None:
         """Raises InputError unless there are enough rows and clusters to leave some out."""
@@ -127,8 +175,8 @@ class Sample:
         """(n,): each row's fold. Clusters stay whole, and the arms are spread evenly."""
         self.check_size()
         mass = np.bincount(self.cluster, self.weight)
-        share = np.bincount(self.cluster, self.weight * self.treated) / np.where(mass > 0, mass, 1)
-        order = np.lexsort((np.random.default_rng(seed).random(mass.size), share, mass > 0))
+        arm = np.bincount(self.cluster, self.weight * self.treatment.arm) / np.where(mass, mass, 1)
+        order = np.lexsort((np.random.default_rng(seed).random(mass.size), arm, mass > 0))
         fold = np.empty(mass.size, np.int64)
         fold[order] = np.arange(mass.size) % N_FOLDS
         return fold[self.cluster]

@@ -42,9 +42,9 @@ WRITTEN_DATE = (
 def screen_covariates(X: Any, y: Any, treatment: Any, used: Any = None) -> Any:
     """X without ids, dates and free text, each named in a DataWarning.
 
-    `treatment` is 0/1. Raises InputError if a covariate holds numbers mixed with text or codes for
-    missing values, determines the treatment or gives away the outcome. `used` flags the rows with
-    any weight, by default all; the values of the others are not doubted.
+    `treatment` numbers the arms from 0. Raises InputError if a covariate holds numbers mixed with
+    text or codes for missing values, determines the treatment or gives away the outcome. `used`
+    flags the rows with any weight, by default all; the values of the others are not doubted.
     """
     X, problems = checks.as_pandas(X), []
     if isinstance(X, pd.DataFrame):

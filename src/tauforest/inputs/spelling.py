@@ -3,6 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
+
+from tauforest.errors import InputError
 
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _SPACING = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=\w)")
@@ -42,6 +45,16 @@ def mean_the_same(spellings: list[str]) -> bool:
 
     visible = [_INVISIBLE.sub("", unicodedata.normalize("NFKC", label)) for label in spellings]
     return len({"".join(label.split()) for label in visible}) == 1 or all(map(is_wording, visible))
+
+
+def refuse_variants(labels: Iterable[Any], name: str) -> None:
+    """Raises InputError if the argument `name` spells one of its distinct labels in two ways."""
+    words = [label for label in labels if isinstance(label, str)]
+    for spellings in filter(mean_the_same, variants(words)):
+        raise InputError(
+            f"{name} spells one label in several ways: {', '.join(map(repr, spellings))}. "
+            "Spell it in one way, or use numbers"
+        )
 
 
 def may_be_a_slip(first: str, second: str) -> bool:

@@ -27,6 +27,7 @@ _PRODUCT, _SURFACE, _CONSTANT, _N_KINDS = range(MISSING + 1, MISSING + 5)
 _PAIRED = 10  # covariates whose trends are multiplied
 _CURVED = 4  # covariates whose first curves are multiplied too
 _MOST_COLUMNS = 400  # beyond, covariates are screened by their scores
+_MOST_COEFFICIENTS = 1200  # of all parts together, which matters with many arms
 _MOST_ROWS = 100_000  # a fit with so few columns gains little from more
 _CHUNK = 20_000  # rows whose columns are held at once
 _MOST_PASSES = 8
@@ -196,11 +197,12 @@ class AdditiveFitter:
     def _screened(self, x: Floats, scores: Floats) -> Columns:
         sizes = np.array([term.kinds.size for term in self.terms])
         variables = np.arange(sizes.size)
-        if sizes.sum() > _MOST_COLUMNS:
+        room = min(_MOST_COLUMNS, _MOST_COEFFICIENTS // scores.shape[1])
+        if sizes.sum() > room:
             standard = scores / (scores.std(axis=0) + 1e-300)
             strength = [np.sum((t.at(x[:, j]).T @ standard) ** 2) for j, t in enumerate(self.terms)]
             best = np.argsort(np.negative(strength), kind="stable")
-            variables = np.sort(best[np.cumsum(sizes[best]) <= _MOST_COLUMNS])
+            variables = np.sort(best[np.cumsum(sizes[best]) <= room])
         return Columns(
             [self.terms[j] for j in variables], variables, np.zeros((0, 4), np.int64), variables[:0]
         )

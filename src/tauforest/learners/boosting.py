@@ -40,7 +40,10 @@ class Start:
 
 
 class Fold:
-    """The boosted trees that leave the rows in `held` out. If `by_arm`, treatment is a feature."""
+    """The boosted trees that leave the rows in `held` out. If `by_arm`, the arm is a feature.
+
+    A dose is none: the nuisances are straight lines in it, which trees cannot correct.
+    """
 
     def __init__(
         self,
@@ -53,9 +56,10 @@ class Fold:
     ) -> None:
         import lightgbm  # it takes seconds to import
 
-        self.held, self.by_arm, self.theta = held, by_arm, start.theta
+        treatment, self.held, self.theta = sample.treatment, held, start.theta
+        self.n_arms = len(treatment.labels) if by_arm and treatment.dose is None else 1
         used = ~held & sample.used
-        features = np.column_stack([sample.x, sample.treated]) if by_arm else sample.x
+        features = np.hstack([sample.x, treatment.contrasts]) if self.n_arms > 1 else sample.x
         self.features, self.eta, self.held_eta = features[held], start.eta[used], start.eta[held]
         self.training = BaseModel(sample.outcome.take(used), sample.weight[used])
         self.testing = BaseModel(sample.outcome.take(held), sample.weight[held])
@@ -82,10 +86,10 @@ class Fold:
 
     def corrections(self, rounds: int) -> Floats:
         """(held rows, arms): what the first `rounds` trees add to the start."""
-        result = np.zeros((len(self.features), 2 if self.by_arm else 1))
+        result = np.zeros((len(self.features), self.n_arms))
         for arm in range(result.shape[1] if rounds and self.splits else 0):
-            if self.by_arm:
-                self.features[:, -1] = arm
+            if self.n_arms > 1:
+                self.features[:, 1 - self.n_arms :] = np.arange(1, self.n_arms) == arm
             result[:, arm] = self._boosted(0, rounds)
         return result
 
@@ -123,7 +127,7 @@ def boost(folds: list[Fold], least_gain: float, n_threads: int, label: str) -> F
     rounds = int(np.argmin(losses)) * _ROUNDS_PER_LOOK
     if losses[0] - min(losses) <= least_gain:
         rounds = 0
-    result = np.empty((folds[0].held.size, 2 if folds[0].by_arm else 1))
+    result = np.empty((folds[0].held.size, folds[0].n_arms))
     for fold in folds:
         result[fold.held] = fold.corrections(rounds)
     return result

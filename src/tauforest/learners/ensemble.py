@@ -24,7 +24,7 @@ _TREES_PER_SUM = 25  # fixed, so that sums are rounded alike for any number of t
 
 
 def core_data(
-    x: Floats, n_levels: Integers, rows: Integers, table: Floats, treated: Floats, cluster: Integers
+    x: Floats, n_levels: Integers, rows: Integers, table: Floats, treated: Any, cluster: Integers
 ) -> Data:
     """The core's view of `rows`, which `table` already follows."""
     n, p = rows.size, x.shape[1]
@@ -147,7 +147,7 @@ def grow(
 ) -> Ensemble:
     """One tree per seed, each on half of the clusters. `table` and `model` come from `base`."""
     n_levels, likelihood = sample.encoding.n_levels, base.outcome.likelihood
-    data = core_data(sample.x, n_levels, base.rows, table, sample.treated, sample.cluster)
+    data = core_data(sample.x, n_levels, base.rows, table, sample.treatment.arm, sample.cluster)
     seeds = tree_seeds(options.seed, options.n_trees)
     drawn = max((int(data.cluster.max()) + 1) // 2, 1)
     filling = drawn // 2 if options.honest else 0

@@ -9,9 +9,11 @@ from tauforest.checks import Floats
 from tauforest.core.layout import TEST_MU, TEST_TAU
 from tauforest.errors import InputError
 from tauforest.inputs.sample import Sample
+from tauforest.inputs.treatment import Pair
+from tauforest.learners.ensemble import ForestOptions
 from tauforest.learners.local import LocalForest
 from tauforest.learners.nuisances import cross_fit_outcome, cross_fit_propensity
-from tauforest.learners.problem import Learner
+from tauforest.learners.problem import Learner, Problem
 from tauforest.learners.stack import Stack
 
 
@@ -51,6 +53,16 @@ class Method:
             offset = eta_by_arm[:, 0] + centre * (eta_by_arm[:, -1] - eta_by_arm[:, 0])
         return offset, sample.treatment.centred(centre)
 
+    def problems(
+        self, sample: Sample, nuisances: "Nuisances", options: ForestOptions, n_threads: int
+    ) -> list[Problem]:
+        """One for each arm against the control, or one for a dose."""
+        problems = []
+        for pair in sample.treatment.pairs:
+            columns = self.columns(sample.of_pair(pair), *nuisances.of_pair(pair))
+            problems.append(Problem(sample, *columns, options, n_threads, pair))
+        return problems
+
 
 METHODS = {
     "calibrated": Method(learner=Stack, stacks_nuisances=True),
@@ -66,8 +78,17 @@ METHODS = {
 class Nuisances(NamedTuple):
     """What a method needs beside the sample. What it does not need may be None."""
 
-    propensity: Floats | None  # (n,)
-    eta_by_arm: Floats | None  # (n, 2), or m(x) as (n, 1); on the internal scale
+    propensity: Floats | None  # as `cross_fit_propensity` gives it
+    eta_by_arm: Floats | None  # (n, arms), or m(x) as (n, 1); on the internal scale
+
+    def of_pair(self, pair: Pair) -> "Nuisances":
+        """Those of the rows that got one of these two arms."""
+        propensity, eta_by_arm = self
+        if propensity is not None and propensity.ndim == 2:
+            propensity = propensity[:, pair.arm] / propensity[:, pair].sum(axis=1)
+        if eta_by_arm is not None and eta_by_arm.shape[1] > 2:
+            eta_by_arm = eta_by_arm[:, pair]
+        return Nuisances(propensity, eta_by_arm)
 
     @property
     def absent(self) -> list[str]:

@@ -1,7 +1,7 @@
-"""The nuisances: the propensity, and the linear predictors eta0 and eta1 of the two arms.
+"""The nuisances: the propensity, and the linear predictors eta0, eta1, ... of the arms.
 
 Each row's values come from models that did not see it. All are fitted under the family's own
-loss, and one model serves both arms, so that they share thresholds or a baseline hazard.
+loss, and one model serves all arms, so that they share thresholds or a baseline hazard.
 """
 
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from tauforest.checks import Floats
 from tauforest.families.base_model import BaseFit, BaseModel, centred
+from tauforest.families.joint import fit_jointly
 from tauforest.inputs.sample import N_FOLDS, Sample
 from tauforest.learners.additive import Additive, AdditiveFitter
 from tauforest.learners.boosting import RANDOMISED, Fold, Start, boost
@@ -21,6 +22,7 @@ from tauforest.learners.undersmoothing import undersmoothed
 from tauforest.threads import in_parallel, one_blas_thread
 
 _LARGEST_LOGIT = 15.0  # only so that no propensity rounds to 0 or 1
+_RESCALINGS = 20
 # The prior of the weights of the sum of branches and of the additive model.
 _PRIOR_WEIGHTS, _PRIOR_SD, _LARGEST_WEIGHT = np.array([0.6, 0.4]), 0.25, 1.5
 _LEAST_GAIN = 4.0  # in log-likelihood, for boosted trees to be worth the noise of their folds
@@ -41,22 +43,50 @@ class _Stacked(NamedTuple):
 def cross_fit_propensity(
     sample: Sample, seed: int, n_threads: int, stacked: bool = True, effort: float = 1.0
 ) -> Floats:
-    """(n,): each row's chance of treatment. Unless `stacked`, as for the paper's methods."""
-    sample = sample.of_treatment()
-    if stacked:
-        fit = _stacked(sample, False, seed, n_threads, effort)
-        with one_blas_thread():
-            eta = undersmoothed(sample, fit.eta_by_arm[:, 0], fit.spread)
-        logit = eta + BaseModel(sample.outcome, sample.weight).fit(eta).theta[0]
-    else:
-        logit = _single_split(sample, False, seed, n_threads)[:, 0]
-    return expit(logit.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT))
+    """Each row's expected treatment. Unless `stacked`, as for the paper's methods.
+
+    That is (n,) for the chance of the second of two arms, or for the position of a dose. More arms
+    have multinomial chances, (n, arms), from a model of each arm against the rest.
+    """
+
+    def chance(got: Floats) -> Floats:
+        logit = _expected(sample.with_outcome(got, "binomial"), seed, n_threads, stacked, effort)
+        return expit(logit.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT))
+
+    if sample.treatment.dose is not None:
+        return cross_fit_mean(sample, sample.treated, seed, n_threads, stacked, effort)
+    if not sample.treatment.has_several_arms:
+        return chance(sample.treated)
+    indicators = sample.treatment.indicators
+    chances = np.column_stack([chance(got) for got in indicators.T])
+    for _ in range(_RESCALINGS):  # until rows add up to 1, and columns to the arms' sizes
+        chances *= sample.weight @ indicators / (sample.weight @ chances)
+        chances /= chances.sum(axis=1, keepdims=True)
+    return chances
+
+
+def cross_fit_mean(
+    sample: Sample, values: Floats, seed: int, n_threads: int, stacked: bool, effort: float
+) -> Floats:
+    """(n,): the expectation of `values`, given the covariates."""
+    sample = sample.with_outcome(values, "normal")
+    return _expected(sample, seed, n_threads, stacked, effort) * sample.outcome.y_scale
+
+
+def _expected(sample: Sample, seed: int, n_threads: int, stacked: bool, effort: float) -> Floats:
+    """(n,): eta with its intercept, in a model without the treatment."""
+    if not stacked:
+        return _single_split(sample, False, seed, n_threads)[:, 0]
+    fit = _stacked(sample, False, seed, n_threads, effort)
+    with one_blas_thread():
+        eta = undersmoothed(sample, fit.eta_by_arm[:, 0], fit.spread)
+    return eta + BaseModel(sample.outcome, sample.weight).fit(eta).theta[0]
 
 
 def cross_fit_outcome(
     sample: Sample, seed: int, n_threads: int, stacked: bool = True, effort: float = 1.0
 ) -> Floats:
-    """(n, 2): eta0 and eta1 on the internal scale. Unless `stacked`, as for the paper's methods."""
+    """(n, arms): eta on the internal scale. Unless `stacked`, as for the paper's methods."""
     if stacked:
         return _stacked(sample, True, seed, n_threads, effort).eta_by_arm
     return _single_split(sample, True, seed, n_threads)
@@ -68,19 +98,24 @@ def cross_fit_chance(sample: Sample, seed: int, n_threads: int) -> Floats:
 
 
 def _additive(sample: Sample, by_arm: bool) -> AdditiveFitter:
-    contrasts = [sample.treatment.centred(sample.share_treated)] if by_arm else []
+    contrasts = list((sample.treatment.contrasts - sample.shares).T) if by_arm else []
     return AdditiveFitter.prepare(sample, np.zeros(sample.n), 1.0, *contrasts)
 
 
 def _by_arm(sample: Sample, parts: Floats) -> Floats:
-    """(n, arms), from (n, 2): eta at the share treated, and the effect; or from (n, 1)."""
+    """(n, arms), from eta at the arms' shares and each effect, as columns; or from (n, 1)."""
     if parts.shape[1] == 1:
         return parts
-    return parts[:, :1] + parts[:, 1:] * (np.arange(2) - sample.share_treated)
+    return parts[:, :1] + parts[:, 1:] @ _centred_contrasts(sample)
+
+
+def _centred_contrasts(sample: Sample) -> Floats:
+    """(arms - 1, arms): the value of each contrast in each arm, less its mean."""
+    return np.eye(len(sample.treatment.labels))[1:] - sample.shares[:, None]
 
 
 def _own(sample: Sample, eta_by_arm: Floats) -> Floats:
-    return np.where(sample.treated == 1, eta_by_arm[:, -1], eta_by_arm[:, 0])
+    return eta_by_arm[:, 0] if eta_by_arm.shape[1] == 1 else sample.treatment.own(eta_by_arm)
 
 
 def _intercept(sample: Sample, start: Start) -> float:
@@ -109,8 +144,10 @@ def _single_split(sample: Sample, by_arm: bool, seed: int, n_threads: int) -> Fl
 def _stacked(sample: Sample, by_arm: bool, seed: int, n_threads: int, effort: float) -> _Stacked:
     """The sum of branches and the additive model, stacked, then boosting from there."""
     fold_of = sample.nuisance_folds(seed)
-    branches_model, (prognosis, effect) = fit_branches(sample, by_arm, seed, n_threads, effort)
-    branches = np.column_stack([prognosis + effect * sample.share_treated, effect])
+    branches_model, functions = fit_branches(sample, by_arm, seed, n_threads, effort)
+    branches = functions.T.copy()
+    if by_arm:
+        branches[:, 0] += sample.shares @ functions[1:]
     with one_blas_thread():
         fitter = _additive(sample, by_arm)
         additive_model, additive = fitter.held_out(sample.nuisance_clusters, seed)
@@ -132,11 +169,17 @@ def _weigh(sample: Sample, members: Floats) -> tuple[Floats, BaseFit]:
 
     The weights need not add up to 1, so that the sum is recalibrated too.
     """
-    base, by_arm = BaseModel(sample.outcome, sample.weight), members.shape[1] == 2
-    contrast = sample.treatment.centred(sample.share_treated) if by_arm else None
-    own = members[np.arange(sample.n), sample.treatment.arm if by_arm else 0]
+    base, by_arm = BaseModel(sample.outcome, sample.weight), members.shape[1] > 1
+    own = np.column_stack([_own(sample, member) for member in members.transpose(2, 0, 1)])
+
+    def refit(weights: Floats) -> tuple[Floats | float, BaseFit]:
+        if not by_arm:
+            return 0.0, base.fit(own @ weights)
+        effects, fit = fit_jointly(base, own @ weights, sample.treatment.contrasts - sample.shares)
+        return effects @ _centred_contrasts(sample), fit
+
     weights, prior = _PRIOR_WEIGHTS, np.eye(_PRIOR_WEIGHTS.size) / _PRIOR_SD**2
-    fit = base.fit(own @ weights, contrast)
+    effect, fit = refit(weights)
     for _ in range(3):
         curvature = np.abs(fit.curvature)
         shapes, dispersion = centred(own, curvature), base.dispersion(fit, np.ones(sample.n))
@@ -145,6 +188,5 @@ def _weigh(sample: Sample, members: Floats) -> tuple[Floats, BaseFit]:
         root = np.linalg.cholesky(gram + prior)
         bounds = 0, _LARGEST_WEIGHT
         weights = lsq_linear(root.T, np.linalg.solve(root, target), bounds, method="bvls").x
-        fit = base.fit(own @ weights, contrast)
-    effect = fit.tau * (np.arange(2) - sample.share_treated) if by_arm else 0.0
+        effect, fit = refit(weights)
     return members @ weights + effect, fit

@@ -1,23 +1,35 @@
 """What a learner of tau(x) is given, and what it must give back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol, Self
 
 from tauforest.checks import Floats, Integers
 from tauforest.families.base_model import BaseModel
 from tauforest.inputs.sample import Sample
+from tauforest.inputs.treatment import Pair
 from tauforest.learners.ensemble import ForestOptions
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Find tau in eta = offset + tau(x) * centred_treatment, on the internal scale."""
+    """Find tau in eta = offset + tau(x) * centred_treatment, on the internal scale.
 
-    sample: Sample
+    It concerns a dose or one pair of arms. Given the covariates, the rows of other arms say nothing
+    on that pair's effect except through the nuisances, which all arms share.
+    """
+
+    whole: Sample
     offset: Floats  # (n,)
     centred_treatment: Floats  # (n,)
     options: ForestOptions
     n_threads: int
+    pair: Pair = field(default_factory=Pair)
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The rows of the pair."""
+        return self.whole.of_pair(self.pair)
 
     def base_model(self) -> BaseModel:
         """The sample's likelihood."""

@@ -112,7 +112,7 @@ def _learnt_log_odds(sample: Sample, inputs: list[Variable], bar: float, seed: i
     """A sum of branches' log odds of treatment, if its held-out log-likelihood is above `bar`."""
     names, levels = [v.name for v in inputs], [v.levels for v in inputs]
     sample = replace(
-        sample.of_treatment(),
+        sample.with_outcome(sample.treated, "binomial"),
         encoding=Encoding(names, levels, [False] * len(inputs)),
         x=np.column_stack([v.values for v in inputs]),
     )

@@ -92,6 +92,7 @@ def _branches(model: Branches, n_variables: int) -> None:
     _require(_within(branches[:, shapes.N_TERMS], shapes.MAX_TERMS + 1), "branches")
     _require(_within(shapes.features_in_use(branches), n_features), "branches")
     _require(_within(branches[:, shapes.GATES + 2 : shapes.TERMS : 3], shapes.N_CUTS), "branches")
+    _require(_within(branches[:, shapes.MULTIPLIER], len(model.by_arm)), "branches")
     _require(_within(model.branch, len(branches)) and _within(model.draw, model.n_draws), "draws")
 
 

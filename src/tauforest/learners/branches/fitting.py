@@ -20,10 +20,10 @@ ONE_CHAIN, _MOST_EFFORT = 0.0, 8.0  # as `effort`
 
 
 class BranchesFit(NamedTuple):
-    """A fitted model, and its two functions in the n training rows, each row left out."""
+    """A fitted model, and its functions in the n training rows, each row left out."""
 
     model: Branches
-    held_out: Floats  # (2, n): the prognosis and the effect
+    held_out: Floats  # (arms, n): the prognosis, then the effects
 
 
 def fit_branches(
@@ -64,9 +64,10 @@ def _fit(sample: Sample, by_arm: bool, seed: int, n_threads: int, n_chains: int)
     used = np.flatnonzero(sample.used)
     if used.size > MOST_ROWS:
         used = np.sort(np.random.default_rng(seed).choice(used, MOST_ROWS, replace=False))
-    features, x, arm = Features.learn(sample), sample.x[used], sample.treatment.arm[used]
+    features, x = Features.learn(sample), sample.x[used]
+    indicators = sample.treatment.indicators[used]
     values, cluster = features.at(x), sample.nuisance_clusters[used]
-    rows = Rows(values, _cuts(features, values), features.variables, arm if by_arm else None)
+    rows = Rows(values, _cuts(features, values), features.variables, indicators if by_arm else None)
 
     def working_model() -> WorkingModel:
         return WorkingModel(sample.outcome.take(used), sample.weight[used], cluster, values)
@@ -74,10 +75,11 @@ def _fit(sample: Sample, by_arm: bool, seed: int, n_threads: int, n_chains: int)
     def run(chain: int) -> list[Draw]:
         return Sampler(rows, working_model(), np.random.default_rng([seed, chain])).run()
 
-    model = Branches.of_chains(
-        features, rows.cuts, in_parallel(run, range(n_chains), n_threads, "Sampling small trees")
-    )
-    held_out, multipliers = model.predict(sample.x), np.array([np.ones(used.size), arm])
+    chains = in_parallel(run, range(n_chains), n_threads, "Sampling small trees")
+    n_arms = indicators.shape[1] if by_arm else 2
+    model = Branches.of_chains(features, rows.cuts, chains, n_arms)
+    held_out = model.predict(sample.x)
+    multipliers = np.vstack([np.ones(used.size), indicators.T[1:n_arms]])
     eta = np.sum(held_out[:, used] * multipliers, axis=0)
     quadratic = working_model().expand(eta, model.draw.size / model.n_draws, rows.with_arm)
     # Chains that have settled on different branches would stay apart whichever row were left out.

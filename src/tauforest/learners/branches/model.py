@@ -9,7 +9,8 @@ from scipy import sparse
 
 from tauforest.checks import Floats, Integers
 from tauforest.core.branches.shapes import MULTIPLIER, branch_values
-from tauforest.learners.branches.sampler import BY_ARM, Draw
+from tauforest.inputs.treatment import Pair
+from tauforest.learners.branches.sampler import Draw, multipliers_by_arm
 from tauforest.learners.features import Features
 from tauforest.learners.posterior import Posterior, typical_rows
 
@@ -20,6 +21,7 @@ _CHUNK = 1000  # rows whose branches' values are held at once
 class Branches:
     """Draws from the posterior of eta = prognosis(x) + effect(x) * treated.
 
+    Its *functions* are the control's prognosis, and the effect of each other arm.
     Draws share many branches, so each distinct one is kept once. An *entry* is one branch in one
     draw. The level of the prognosis is left to the family's own parameters.
     """
@@ -33,10 +35,11 @@ class Branches:
     branch: Integers  # per entry: its row in `branches`
     mean: Floats  # per entry: the coefficient's mean, given the draw's branches
     deviation: Floats  # per entry: the drawn coefficient less that mean
+    by_arm: Floats  # (multipliers, arms)
 
     @classmethod
     def of_chains(
-        cls, features: Features, cuts: NDArray[np.float32], chains: list[list[Draw]]
+        cls, features: Features, cuts: NDArray[np.float32], chains: list[list[Draw]], n_arms: int
     ) -> Self:
         """Gather the draws of chains of one length."""
         draws = [draw for chain in chains for draw in chain]
@@ -44,12 +47,13 @@ class Branches:
         draw = np.repeat(np.arange(len(draws)), [len(one.mean) for one in draws])
         as_bytes = branches.view(np.dtype((np.void, branches[0].nbytes))).ravel()
         _, first, branch = np.unique(as_bytes, return_index=True, return_inverse=True)
-        distinct = branches[first]
-        return cls(features, cuts, distinct, len(chains), len(draws), draw, branch, mean, deviation)
+        sizes, by_arm = (len(chains), len(draws)), multipliers_by_arm(n_arms)
+        return cls(features, cuts, branches[first], *sizes, draw, branch, mean, deviation, by_arm)
 
-    def effect_alone(self) -> Self:
-        """Without the branches that act alike in both arms. Its prognosis means nothing."""
-        kept = self.branches[self.branch, MULTIPLIER] > 0
+    def effect_alone(self, pair: Pair) -> Self:
+        """For two arms, without the branches that act alike in both. Its prognosis is void."""
+        by_arm = self.by_arm[:, pair]
+        kept = np.ptp(by_arm, axis=1)[self.branches[self.branch, MULTIPLIER]] > 0
         used, branch = np.unique(self.branch[kept], return_inverse=True)
         return replace(
             self,
@@ -58,27 +62,29 @@ class Branches:
             branch=branch,
             mean=self.mean[kept],
             deviation=self.deviation[kept],
+            by_arm=by_arm,
         )
 
     def predict(self, x: Floats) -> Floats:
-        """(2, m): the posterior mean of the prognosis and of the effect, for encoded rows `x`."""
+        """(functions, m): their posterior means, for the encoded rows `x`."""
         return self._combined(self._means(), x).astype(float)
 
     def posterior(self, x: Floats, within_chains: bool = False) -> Posterior:
-        """Both functions with their uncertainty, which takes memory for each draw and row.
+        """The functions with their uncertainty, which takes memory for each draw and row.
 
         `within_chains` leaves out by how much the chains differ from each other.
         """
         coefficients = (self.mean + self.deviation) * self._multipliers()
-        places = np.append(self.draw, self.draw + self.n_draws), np.tile(self.branch, 2)
-        shape = 2 * self.n_draws, len(self.branches)
+        k = len(coefficients)
+        places = (self.draw + self.n_draws * np.arange(k)[:, None]).ravel(), np.tile(self.branch, k)
+        shape = k * self.n_draws, len(self.branches)
         by_draw = sparse.csr_array((coefficients.ravel(), places), shape=shape)
         values = self._combined(sparse.vstack([self._means(), by_draw]), x)
         n_groups = self.n_chains if within_chains else 1
-        draws = values[2:].reshape(2, n_groups, self.n_draws // n_groups, len(x))
+        draws = values[k:].reshape(k, n_groups, self.n_draws // n_groups, len(x))
         draws -= draws.mean(axis=2, keepdims=True)
-        spread = draws.reshape(2, self.n_draws, len(x)) / np.float32(np.sqrt(self.n_draws))
-        return Posterior(values[:2].astype(float), spread.transpose(0, 2, 1))
+        spread = draws.reshape(k, self.n_draws, len(x)) / np.float32(np.sqrt(self.n_draws))
+        return Posterior(values[:k].astype(float), spread.transpose(0, 2, 1))
 
     def variance(self, x: Floats, mix: Floats, level: Floats) -> Floats:
         """(m,): of `mix @ predict(x)` less its mean over some rows, for which `level` was found."""
@@ -91,9 +97,9 @@ class Branches:
         return mix @ self.posterior(x[typical_rows(len(x))]).spread.mean(axis=1)
 
     def _multipliers(self) -> Floats:
-        """(2, entries): what each entry adds to the prognosis and to the effect."""
-        control, treated = BY_ARM[self.branches[self.branch, MULTIPLIER]].T
-        return np.array([control, treated - control])
+        """(functions, entries): what each entry adds to each."""
+        by_arm = self.by_arm[self.branches[self.branch, MULTIPLIER]].T
+        return np.vstack([by_arm[0], by_arm[1:] - by_arm[0]])
 
     def _means(self) -> sparse.csr_array:
         totals = [np.bincount(self.branch, self.mean * factor) for factor in self._multipliers()]

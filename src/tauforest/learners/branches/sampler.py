@@ -17,10 +17,6 @@ from tauforest.core.branches.shapes import BRANCH_SIZE, MULTIPLIER, branch_value
 from tauforest.core.layout import Array
 from tauforest.learners.working import Quadratic, WorkingModel
 
-#: A branch acts alike in both arms, or on their difference, or in one arm alone. These are its
-#: multipliers without and with treatment.
-BY_ARM = np.array([[1.0, 1.0], [-0.5, 0.5], [0.0, 1.0], [1.0, 0.0]])
-
 # Prior means, for prognostic branches and for the others.
 _EXPECTED_BRANCHES = np.array([10.0, 3.0])
 _EXPECTED_VARIANCE = np.array([0.5, 0.5])  # of a coefficient, on the internal scale
@@ -36,20 +32,31 @@ _LEAST_MOVES, _MOVES_PER_BRANCH = 300, 15  # in a sweep
 _LONGEST_STEP = 2.0  # in eta, from one stage to the next
 
 
+def multipliers_by_arm(n_arms: int) -> Floats:
+    """(multipliers, arms): the ways in which a branch can act.
+
+    It acts alike in all arms, or on one arm's difference from the others, or in one arm alone.
+    Among three or more, it can also act on all but the control, as related treatments often do.
+    """
+    control, *others = np.eye(n_arms)
+    shared = [1 - control, 0.5 - control] if n_arms > 2 else []
+    return np.array([np.ones(n_arms), *(np.array(others) - 0.5), *others, control, *shared])
+
+
 class Rows(NamedTuple):
     """The covariates and arms of the n rows that are fitted."""
 
     features: Array  # (features, n)
     cuts: Array  # see `core.branches.shapes`
     variables: Integers  # each feature's covariate
-    arm: Integers | None  # (n,); None for a prognosis alone
+    indicators: Floats | None  # (n, arms), of the treatment; None for a prognosis alone
 
     @property
     def with_arm(self) -> Array:
-        """The features, and the arm as one more."""
-        if self.arm is None:
+        """The features, and the treatment's contrasts as more."""
+        if self.indicators is None:
             return self.features
-        return np.vstack([self.features, self.arm], dtype=np.float32)
+        return np.vstack([self.features, self.indicators.T[1:]], dtype=np.float32)
 
 
 class Draw(NamedTuple):
@@ -66,8 +73,10 @@ class Sampler:
     def __init__(self, rows: Rows, working: WorkingModel, random: np.random.Generator) -> None:
         self.rows, self.working, self.random = rows, working, random
         n, room = rows.features.shape[1], _MOST_BRANCHES + 1
-        self.multipliers = np.ones((1, n)) if rows.arm is None else BY_ARM[:, rows.arm]
-        self.n_kinds = 1 if rows.arm is None else 2  # each has one fixed branch, without gates
+        self.multipliers, self.n_fixed = np.ones((1, n)), 1  # one fixed branch for each arm's level
+        if rows.indicators is not None:
+            self.n_fixed = rows.indicators.shape[1]
+            self.multipliers = multipliers_by_arm(self.n_fixed) @ rows.indicators.T
         self.chain = Chain(
             branches=np.zeros((room, BRANCH_SIZE), np.int32),
             columns=np.empty((room, n), np.float32),
@@ -76,10 +85,10 @@ class Sampler:
             target=np.zeros(room),
             covariance=np.zeros((room, room)),
             mean=np.zeros(room),
-            size=np.array([self.n_kinds]),
+            size=np.array([self.n_fixed]),
             state=random.integers(2**63, size=1, dtype=np.uint64),
         )
-        self.chain.branches[: self.n_kinds, MULTIPLIER] = range(self.n_kinds)
+        self.chain.branches[: self.n_fixed, MULTIPLIER] = range(self.n_fixed)
         self.concentration = _CONCENTRATION / np.bincount(rows.variables)[rows.variables]
         self.scales = _EXPECTED_VARIANCE
 
@@ -126,11 +135,11 @@ class Sampler:
         chain.columns[:size] *= multipliers[branches[:, MULTIPLIER]]
         columns = chain.columns[:size].astype(float)
         chain.gram[:size, :size], chain.target[:size] = columns @ columns.T, columns @ response
-        return Evidence(rows.features, rows.cuts, multipliers, response, self.n_kinds)
+        return Evidence(rows.features, rows.cuts, multipliers, response, self.n_fixed)
 
     def _sweep(self, evidence: Evidence, n_moves: int) -> Draw:
         """Draw the coefficients, then the priors' parameters, and then move the branches."""
-        chain, random, free = self.chain, self.random, slice(self.n_kinds, self.size)
+        chain, random, free = self.chain, self.random, slice(self.n_fixed, self.size)
         mean, root = self._solve()
         draw = Draw(chain.branches[: self.size].copy(), mean, root @ random.normal(size=self.size))
 
@@ -148,7 +157,7 @@ class Sampler:
 
         kinds = np.minimum(np.arange(len(self.multipliers)), 1)
         fresh = np.outer(_TAILS / random.chisquare(_TAILS, n_moves), self.scales[kinds])
-        advance(chain, evidence, odds / odds[-1], rates[kinds] * self.n_kinds, fresh)
+        advance(chain, evidence, odds / odds[-1], rates[kinds] * (kinds[-1] + 1), fresh)
         return draw
 
     def _solve(self) -> tuple[Floats, Floats]:

@@ -16,7 +16,10 @@ _EFFECT = np.array([0.0, 1.0])  # of the model's two functions
 
 @dataclass(frozen=True)
 class BranchesEffect(Candidate):
-    """The difference between the arms in the outcome's own model, less its mean."""
+    """The difference between the arms in the outcome's own model, less its mean.
+
+    That model is of all arms at once, so that they share a prognosis and what else they can.
+    """
 
     prior_count = 2.0
 
@@ -26,14 +29,12 @@ class BranchesEffect(Candidate):
 
     @classmethod
     def propose(cls, problem: Problem, earlier: Mapping[str, Proposal]) -> Proposal:
-        sample = problem.sample
-        fit = fit_branches(
-            sample, True, problem.options.seed, problem.n_threads, problem.options.effort
-        )
-        model = fit.model.effect_alone()
+        sample, options = problem.sample, problem.options
+        fit = fit_branches(problem.whole, True, options.seed, problem.n_threads, options.effort)
+        model = fit.model.effect_alone(problem.pair)
         centre = float(np.average(model.predict(sample.x)[1], weights=sample.weight))
         level = model.level(sample.x, _EFFECT)
-        return Proposal(cls(model, centre, level), fit.held_out[1] - centre)
+        return Proposal(cls(model, centre, level), problem.pair.of(fit.held_out[1:].T) - centre)
 
     def predict(self, x: Floats, identity: Integers | None, n_threads: int) -> Floats:
         return self.model.predict(x)[1] - self.centre

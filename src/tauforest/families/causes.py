@@ -1,0 +1,49 @@
+"""Competing risks: an event column with several causes, as one outcome for each cause."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from tauforest import checks
+from tauforest.errors import InputError
+from tauforest.families.outcome import Outcome
+
+MAX_CAUSES = 10
+_COLUMNS = {"time", "event", "entry"}
+_CENSORED = {"0", "no", "false", "censor", "censored"}
+
+
+def read_causes(y: Any, cause: Any, read: Callable[[pd.DataFrame], Outcome]) -> list[Outcome]:
+    """The cause-specific outcomes, that of `cause` first. In each, other causes count as censored.
+
+    `read` takes a data frame whose `event` is true or false.
+    """
+    events = _events(y, cause)
+    return [replace(read(y.assign(event=rows)), label=label) for label, rows in events.items()]
+
+
+def of_one_cause(y: Any, cause: Any) -> pd.DataFrame:
+    """`y`, with `event` true for this cause alone."""
+    return y.assign(event=next(iter(_events(y, cause).values())))
+
+
+def _events(y: Any, cause: Any) -> dict[Any, checks.Flags]:
+    if not (isinstance(y, pd.DataFrame) and {"time", "event"} <= set(y) <= _COLUMNS):
+        raise InputError("with cause=, y must have the columns time and event, and perhaps entry")
+    codes, found = pd.factorize(y["event"], sort=True)
+    checks.refuse(codes < 0, "event is missing (NaN)")
+    labels = [checks.plain_label(label) for label in found]
+    causes = [c for c in labels if str(c).strip().lower().removesuffix(".0") not in _CENSORED]
+    if len(causes) > MAX_CAUSES:
+        raise InputError(f"event has {len(causes)} causes; join some, to at most {MAX_CAUSES}")
+    if causes == labels and any(isinstance(label, str) for label in labels):
+        raise InputError(
+            f"event holds {labels}, and none of them is 0 or 'censored'. Code the censored rows "
+            "so; if there are none, number the causes"
+        )
+    if (cause := checks.plain_label(cause)) not in causes:
+        raise InputError(f"cause must be one of the events {causes}, not {cause!r}")
+    ordered = sorted(causes, key=lambda label: label != cause)
+    return {label: codes == labels.index(label) for label in ordered}
