@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from tauforest.threads import in_batches
+from tauforest.threads import in_batches, in_parallel
 
 
 def test_an_interrupt_drops_the_batches_that_have_not_begun():
@@ -25,3 +25,41 @@ def test_results_come_in_order():
         (2, 4),
         (4, 5),
     ]
+
+
+def test_nested_work_keeps_as_many_threads_busy_as_allowed_and_no_more():
+    busy, counts, pair = set(), [], threading.Barrier(2, timeout=60)
+
+    def inner(item):
+        busy.add(item)
+        pair.wait()  # passes only if two are at work, even when one outer task is left
+        counts.append(len(busy))
+        pair.wait()
+        busy.remove(item)
+        return item
+
+    def outer(items):
+        return in_parallel(inner, items, 2, "")
+
+    assert in_parallel(outer, ["ab", "", "cdef"], 2, "") == [["a", "b"], [], ["c", "d", "e", "f"]]
+    assert counts == [2] * 6
+
+
+@pytest.mark.parametrize("inner_threads", [1, 2])
+def test_an_interrupt_reaches_nested_work(inner_threads):
+    begun, has_begun = [], threading.Event()
+
+    def inner(item):
+        begun.append(item)
+        has_begun.set()
+        threading.Event().wait(0.05)
+
+    def outer(is_interrupted):
+        if is_interrupted:
+            has_begun.wait(60)
+            raise KeyboardInterrupt
+        in_parallel(inner, range(500), inner_threads, "")
+
+    with pytest.raises(KeyboardInterrupt):
+        in_parallel(outer, [True, False], 2, "")
+    assert 0 < len(begun) < 500

@@ -1,9 +1,11 @@
 """Run batches of compiled work on threads, with a progress bar and a prompt Ctrl-C."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from functools import cache
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import AbstractContextManager, closing
+from contextvars import ContextVar
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from joblib import cpu_count
@@ -36,24 +38,65 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
+class _Team:
+    """The threads of one call of `in_batches`, and of all the calls that its work makes."""
+
+    def __init__(self, n_threads: int) -> None:
+        self.turns, self.has_stopped = threading.Semaphore(n_threads), False
+
+    def run(self, work: Callable[[slice], T], batch: slice) -> T:
+        """Work on the batch, once fewer threads than allowed are busy."""
+        _TEAM.set(self)
+        with self.turns:
+            return _unless_stopped(work, batch)
+
+
+_TEAM: ContextVar[_Team | None] = ContextVar("the team that this thread works in", default=None)
+
+
+def _unless_stopped(work: Callable[[slice], T], batch: slice) -> T:
+    if (team := _TEAM.get()) and team.has_stopped:
+        raise CancelledError
+    return work(batch)
+
+
+def _on_threads(
+    work: Callable[[slice], T], batches: list[slice], n_threads: int
+) -> Generator[T, None, None]:
+    outer, pool = _TEAM.get(), ThreadPoolExecutor(n_threads)
+    team = outer or _Team(n_threads)
+    if outer:
+        outer.turns.release()  # this thread only waits from now on
+    try:
+        yield from pool.map(partial(team.run, work), batches)
+    finally:
+        if not outer:
+            team.has_stopped = True
+        pool.shutdown(cancel_futures=True)
+        if outer:
+            outer.turns.acquire()
+
+
 def in_batches(
     work: Callable[[slice], T], n: int, size: int, n_threads: int, label: str
 ) -> Iterator[T]:
     """Yield `work` on consecutive slices of range(n), in order.
 
-    The bar appears only in a terminal, after two seconds. On an interrupt, batches that have not
-    begun are dropped.
+    `work` may call this function too. The outermost `n_threads` then limits how many threads are
+    busy in all. The bar appears only in a terminal, after two seconds. On an interrupt, batches
+    that have not begun are dropped.
     """
     batches = [slice(first, min(first + size, n)) for first in range(0, n, size)]
-    pool = ThreadPoolExecutor(n_threads)
-    try:
-        results = pool.map(work, batches) if n_threads > 1 else map(work, batches)
-        with tqdm(total=n, desc=label, unit="", disable=None, delay=2, leave=False) as bar:
-            for batch, result in zip(batches, results, strict=True):
-                bar.update(batch.stop - batch.start)
-                yield result
-    finally:
-        pool.shutdown(cancel_futures=True)
+    results = (_unless_stopped(work, batch) for batch in batches)
+    if n_threads > 1:
+        results = _on_threads(work, batches, n_threads)
+    with (
+        closing(results),
+        tqdm(total=n, desc=label, unit="", disable=None, delay=2, leave=False) as bar,
+    ):
+        for batch, result in zip(batches, results, strict=True):
+            bar.update(batch.stop - batch.start)
+            yield result
 
 
 def in_parallel(
@@ -61,3 +104,9 @@ def in_parallel(
 ) -> list[T]:
     """`work` on each item."""
     return list(in_batches(lambda batch: work(items[batch.start]), len(items), 1, n_threads, label))
+
+
+def side_by_side(tasks: Sequence[Callable[[], Any]], n_threads: int, label: str) -> list[Any]:
+    """The results of tasks that do not depend on each other, with BLAS on one thread."""
+    with one_blas_thread():
+        return in_parallel(lambda task: task(), tasks, n_threads, label)
