@@ -16,7 +16,7 @@ class Wave(Candidate):
     height: float
 
     @classmethod
-    def propose(cls, problem, earlier):
+    def propose(cls, problem):
         sample, contrast = problem.sample, problem.centred_treatment
         fit = problem.base_model().fit(problem.offset, contrast)
         column, fold = wave(sample.x) * contrast, sample.folds(problem.options.seed)

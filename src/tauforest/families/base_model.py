@@ -38,14 +38,15 @@ class BaseModel:
     """A likelihood bound to n rows. Rows of weight 0 take no part.
 
     Offsets, contrasts and linear predictors are (n,), in the caller's order. One object must not
-    be used by two threads at once.
+    be used by two threads at once. In a subsample, `stands_for` is a further factor on each weight.
     """
 
-    def __init__(self, outcome: Outcome, weight: Floats) -> None:
+    def __init__(self, outcome: Outcome, weight: Floats, stands_for: Floats | float = 1.0) -> None:
         self.family = outcome.family
         order = self.family.order(outcome)
         self.n, self.rows = order.size, order[weight[order] > 0]
-        self.outcome, self.weight = outcome.take(self.rows), weight[self.rows]
+        self.outcome, self.weight = outcome.take(self.rows), (weight * stands_for)[self.rows]
+        self._own_weight = weight[self.rows]
         m, inputs = self.rows.size, self.table(np.zeros(self.n), np.zeros(self.n)).T
         self._block = np.zeros((WEIGHT + len(inputs), (m // WIDTH + 2) * WIDTH))
         self._block[WEIGHT:, :m] = inputs
@@ -116,7 +117,7 @@ class BaseModel:
         information = (np.abs(fit.curvature) * contrast * contrast)[self.rows] + 1e-300
         least = 1e-10 if self.family.has_free_variance else 1.0
         ratio = np.sum((fit.score * contrast) ** 2) / information.sum()
-        return float(max(ratio, least * np.average(self.weight, weights=information)))
+        return float(max(ratio, least * np.average(self._own_weight, weights=information)))
 
     def crude(self, treated: Floats) -> BaseFit:
         """The fit of the treatment alone. It is penalised if an arm has no events, say."""

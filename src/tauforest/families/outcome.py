@@ -55,6 +55,14 @@ class Outcome:
         return self.values == 1 if self.family.is_binary else None
 
     @property
+    def is_telling(self) -> Flags:
+        """(n,): the rows with the event, or with another outcome than the commonest."""
+        if self.cause is not None:
+            return self.cause == 1
+        values, counts = np.unique(self.values, return_counts=True)
+        return self.values != values[counts.argmax()]
+
+    @property
     def entry(self) -> Floats:
         """(n,): when each row came under observation; minus infinity if from the start."""
         return self.intervals[:, ENTRY]

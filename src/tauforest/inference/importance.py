@@ -18,10 +18,11 @@ def importance(sample: Sample, learner: Learner, seed: int, n_threads: int) -> p
     rows = random.choice(sample.n, _ROWS, p=sample.weight / sample.weight.sum())
     x, variances = sample.x[rows], []
     tau = learner.effects(x, rows, n_threads)[0]
+    shuffled, predict = x.copy(), learner.after_change(x, rows, n_threads)
     for j in range(x.shape[1]):
-        shuffled = x.copy()
         shuffled[:, j] = random.permutation(x[:, j])
-        change = learner.effects(shuffled, rows, n_threads)[0] - tau
+        change = predict(shuffled, j) - tau
+        shuffled[:, j] = x[:, j]
         known = ~np.isnan(change)  # a paper's method can lack an estimate
         variances.append(np.sum(change[known] ** 2) / (2 * max(known.sum(), 1)))
     index = pd.Index(sample.encoding.names, name="variable")

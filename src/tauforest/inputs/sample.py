@@ -171,14 +171,14 @@ class Sample:
         if self.n_clusters < MIN_CLUSTERS:
             raise InputError(f"fewer than {MIN_CLUSTERS} clusters have any weight")
 
-    def folds(self, seed: int) -> Integers:
+    def folds(self, seed: int, count: int = N_FOLDS) -> Integers:
         """(n,): each row's fold. Clusters stay whole, and the arms are spread evenly."""
         self.check_size()
         mass = np.bincount(self.cluster, self.weight)
         arm = np.bincount(self.cluster, self.weight * self.treatment.arm) / np.where(mass, mass, 1)
         order = np.lexsort((np.random.default_rng(seed).random(mass.size), arm, mass > 0))
         fold = np.empty(mass.size, np.int64)
-        fold[order] = np.arange(mass.size) % N_FOLDS
+        fold[order] = np.arange(mass.size) % count
         return fold[self.cluster]
 
     @cached_property
@@ -190,9 +190,9 @@ class Sample:
         """
         return self.cluster if self.cluster_covariate is None else np.arange(self.n)
 
-    def nuisance_folds(self, seed: int) -> Integers:
+    def nuisance_folds(self, seed: int, count: int = N_FOLDS) -> Integers:
         """As `folds`, for `nuisance_clusters`."""
-        return replace(self, cluster=self.nuisance_clusters).folds(seed)
+        return replace(self, cluster=self.nuisance_clusters).folds(seed, count)
 
     @property
     def cluster_covariate(self) -> str | None:

@@ -20,7 +20,8 @@ from tauforest.families.base_model import BaseFit, BaseModel
 from tauforest.inputs.clusters import sandwich
 from tauforest.inputs.sample import Sample
 from tauforest.learners.posterior import Posterior, left_out
-from tauforest.learners.terms import CURVE, LEVELS, MISSING, TREND, Term
+from tauforest.learners.rows import Subsample, in_chunks, typical_rows
+from tauforest.learners.terms import CURVE, LEVELS, MISSING, TERM_ROWS, TREND, Term
 from tauforest.learners.working import WorkingModel
 
 _PRODUCT, _SURFACE, _CONSTANT, _N_KINDS = range(MISSING + 1, MISSING + 5)
@@ -29,7 +30,7 @@ _CURVED = 4  # covariates whose first curves are multiplied too
 _MOST_COLUMNS = 400  # beyond, covariates are screened by their scores
 _MOST_COEFFICIENTS = 1200  # of all parts together, which matters with many arms
 _MOST_ROWS = 100_000  # a fit with so few columns gains little from more
-_CHUNK = 20_000  # rows whose columns are held at once
+_CHUNK = 6000  # rows whose columns are held at once
 _MOST_PASSES = 8
 _THINNING = 3  # of the draws, for held-out predictions
 _NOISE = 4.0  # a change in the log-likelihood that the sampler's own noise can cause
@@ -91,7 +92,7 @@ class Additive:
 
     def predict(self, x: Floats) -> Floats:
         """Each part's f, one column each."""
-        return np.vstack([self.columns.at(part) @ self.coefficients for part in _chunks(x)])
+        return in_chunks(lambda some: self.columns.at(some) @ self.coefficients, x, _CHUNK)
 
     def about_its_mean(self, x: Floats) -> Self:
         """With `variance` that of the last part less its mean over the rows `x`."""
@@ -106,12 +107,12 @@ class Additive:
 
     def variance(self, x: Floats) -> Floats:
         """The posterior variance of the last part's f."""
-        blocks = map(self.columns.at, _chunks(x))
-        return np.concatenate([np.sum(b @ self.covariance * b, axis=1) for b in blocks])
 
+        def of(some: Floats) -> Floats:
+            matrix = self.columns.at(some)
+            return np.sum(matrix @ self.covariance * matrix, axis=1)
 
-def _chunks(x: Floats) -> list[Floats]:
-    return np.array_split(x, len(x) // _CHUNK + 1)
+        return in_chunks(of, x, _CHUNK)
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,8 @@ class AdditiveFitter:
     @classmethod
     def prepare(cls, sample: Sample, offset: Floats, *multipliers: Any) -> Self:
         """One part for each multiplier, which is (n,) or a number."""
-        x = sample.x[sample.used]
+        used = np.flatnonzero(sample.used)
+        x = sample.x[used[typical_rows(used.size, TERM_ROWS)]]
         terms = [Term.learn(x[:, j], k) for j, k in enumerate(sample.encoding.n_levels)]
         by_part = np.column_stack([np.broadcast_to(m, sample.n) for m in multipliers])
         return cls(sample, offset, by_part, terms)
@@ -138,31 +140,30 @@ class AdditiveFitter:
     def held_out(self, cluster: Integers, seed: Any) -> tuple[Additive, Floats]:
         """The model of all rows, and its parts (n, parts) in each row without the row's cluster."""
         sample = self.sample
-        model, rows, draws = self._fit(sample.used, seed, uncertainty=True)
-        some = draws[::_THINNING]
+        model, part, matrix, draws = self._fit(sample.used, seed, uncertainty=True)
+        some, rows, known = draws[::_THINNING], part.rows, part.with_mates(cluster)
         roots = ((some - some.mean(axis=0)) / np.sqrt(len(some))).astype(np.float32)
         roots = roots.T.reshape(self.multipliers.shape[1], -1, len(some))
-        parts, multipliers = model.predict(sample.x), self.multipliers[rows]
+        multipliers = self.multipliers[rows]
+        parts = matrix @ model.coefficients if rows.size == sample.n else model.predict(sample.x)
 
         def posterior(chosen: Integers) -> Posterior:
-            columns = model.columns.at(sample.x[rows[chosen]]).astype(np.float32)
-            return Posterior(parts[rows[chosen]].T, columns @ roots)
+            is_fitted = chosen.max() < rows.size
+            columns = matrix[chosen] if is_fitted else model.columns.at(sample.x[known[chosen]])
+            return Posterior(parts[known[chosen]].T, columns.astype(np.float32) @ roots)
 
-        probes = np.nan_to_num(sample.x[rows].T)
-        working = WorkingModel(
-            sample.outcome.take(rows), sample.weight[rows], cluster[rows], probes
-        )
+        working = WorkingModel(sample, part, cluster)
         quadratic = working.expand(self.offset[rows] + np.sum(parts[rows] * multipliers, axis=1))
-        parts[rows] = left_out(posterior, multipliers.T, quadratic, cluster[rows]).T
+        parts[known] = left_out(posterior, multipliers.T, quadratic, cluster[known]).T
         return model, parts
 
     def _fit(self, used: Flags, seed: Any, uncertainty: bool) -> "_Fitted":
-        random, rows = np.random.default_rng(seed), np.flatnonzero(used & self.sample.used)
-        if rows.size > _MOST_ROWS:
-            rows = np.sort(random.choice(rows, _MOST_ROWS, replace=False))
+        random, by_arm = np.random.default_rng(seed), bool(np.ptp(self.multipliers[:, -1]))
+        part = Subsample.draw(self.sample, used & self.sample.used, _MOST_ROWS, by_arm, random)
+        rows = part.rows
         outcome, weight = self.sample.outcome.take(rows), self.sample.weight[rows]
         # Truncation can lead a model without covariates far astray, so the first pass ignores it.
-        base = BaseModel(outcome.family.untruncated(outcome), weight)
+        base = BaseModel(outcome.family.untruncated(outcome), weight, part.stands_for)
         x, offset, multipliers = self.sample.x[rows], self.offset[rows], self.multipliers[rows]
         eta, fit = offset, base.fit(offset)
         columns = self._screened(x, fit.score[:, None] * multipliers)
@@ -173,7 +174,7 @@ class AdditiveFitter:
         beta = np.zeros((matrix.shape[1], multipliers.shape[1]))
         for count in range(_MOST_PASSES):
             if count == 1:
-                base = BaseModel(outcome, weight)
+                base = BaseModel(outcome, weight, part.stands_for)
                 fit = base.fit(eta, start=fit.theta)
                 columns = replace(columns, pairs=_strongest_pairs(columns, matrix, beta))
                 matrix = columns.with_products(matrix)
@@ -190,9 +191,12 @@ class AdditiveFitter:
         if uncertainty:
             quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers)
             beta, draws = quadratic.sample(beta, 1500, random)
-            scores = matrix * (fit.score * multipliers[:, -1] / quadratic.dispersion)[:, None]
-            covariance = _with_clusters(draws[:, -len(beta) :], scores, self.sample.cluster[rows])
-        return _Fitted(Additive(columns, beta, fit.theta, covariance), rows, draws)
+            score, last = (
+                fit.score * multipliers[:, -1] / quadratic.dispersion,
+                draws[:, -len(beta) :],
+            )
+            covariance = _with_clusters(last, matrix, score, self.sample.cluster[rows])
+        return _Fitted(Additive(columns, beta, fit.theta, covariance), part, matrix, draws)
 
     def _screened(self, x: Floats, scores: Floats) -> Columns:
         sizes = np.array([term.kinds.size for term in self.terms])
@@ -210,7 +214,8 @@ class AdditiveFitter:
 
 class _Fitted(NamedTuple):
     model: Additive
-    rows: Integers  # that it was fitted to
+    part: Subsample  # that it was fitted to
+    matrix: Floats  # the columns in those rows
     draws: Floats  # of all coefficients, with the parts end to end
 
 
@@ -323,12 +328,13 @@ def _damped(
     return 0.0, fit
 
 
-def _with_clusters(draws: Floats, scores: Floats, cluster: Integers) -> Floats:
+def _with_clusters(draws: Floats, matrix: Floats, score: Floats, cluster: Integers) -> Floats:
     """The draws' covariance, plus what correlation within clusters adds to the sampling error."""
     covariance = np.atleast_2d(np.cov(draws, rowvar=False))
     n_clusters = np.unique(cluster).size
     if not 1 < n_clusters < cluster.size:
         return covariance
+    scores = matrix * score[:, None]
     excess = sandwich(scores, cluster) * n_clusters / (n_clusters - 1) - scores.T @ scores
     sizes, directions = np.linalg.eigh(covariance @ excess @ covariance)
     return covariance + directions * sizes.clip(0) @ directions.T

@@ -1,5 +1,6 @@
 """LightGBM under any family's own loss, cross-fitted, on top of a model that it starts from."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from tauforest.checks import Flags, Floats
 from tauforest.families.base_model import BaseModel
+from tauforest.inputs.limits import LONG_TABLE
 from tauforest.inputs.sample import Sample
 from tauforest.threads import in_parallel
 
@@ -29,6 +31,11 @@ _SETTINGS = {
 }
 #: Random cuts and random rows, which smooth what the trees add.
 RANDOMISED = {"extra_trees": True, "bagging_fraction": 0.7, "bagging_freq": 1}
+
+
+def for_length(n_rows: int) -> dict[str, Any]:
+    """Settings under which a threshold is found more exactly as standard errors shrink."""
+    return {"max_bin": math.isqrt(n_rows)} if n_rows > LONG_TABLE else {}
 
 
 @dataclass(frozen=True)
@@ -86,6 +93,7 @@ class Fold:
 
     def corrections(self, rounds: int) -> Floats:
         """(held rows, arms): what the first `rounds` trees add to the start."""
+        _silence_this_thread()
         result = np.zeros((len(self.features), self.n_arms))
         for arm in range(result.shape[1] if rounds and self.splits else 0):
             if self.n_arms > 1:
@@ -128,6 +136,7 @@ def boost(folds: list[Fold], least_gain: float, n_threads: int, label: str) -> F
     if losses[0] - min(losses) <= least_gain:
         rounds = 0
     result = np.empty((folds[0].held.size, folds[0].n_arms))
-    for fold in folds:
-        result[fold.held] = fold.corrections(rounds)
+    corrections = in_parallel(lambda fold: fold.corrections(rounds), folds, n_threads, label)
+    for fold, own in zip(folds, corrections, strict=True):
+        result[fold.held] = own
     return result

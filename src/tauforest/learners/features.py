@@ -5,10 +5,9 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special, stats
+from scipy import special
 
 from tauforest.checks import Floats, Integers
-from tauforest.inputs.sample import Sample
 
 _MOST_LEVELS = 60  # of a factor, the commonest first
 _LEAST_ROWS = 5  # of a level, or of missing values, to have a feature
@@ -45,11 +44,11 @@ class Features:
     items: list[Feature]
 
     @classmethod
-    def learn(cls, sample: Sample) -> Self:
+    def learn(cls, x: Floats, level_counts: Integers) -> Self:
         """A number gives one or two features, a factor one for each level, and a gap one more."""
         items = []
-        for j, n_levels in enumerate(sample.encoding.n_levels):
-            column = sample.x[sample.used, j]
+        for j, n_levels in enumerate(level_counts):
+            column = x[:, j].copy()
             seen = column[~np.isnan(column)]
             distinct, counts = np.unique(seen, return_counts=True)
             if distinct.size == 2:
@@ -69,11 +68,11 @@ class Features:
         """Each feature's covariate."""
         return np.array([feature.variable for feature in self.items])
 
-    def at(self, x: Floats) -> NDArray[np.float32]:
-        """(features, m) in single precision, for the encoded rows `x`."""
-        values = np.empty((len(self.items), len(x)), np.float32)
-        for line, feature in zip(values, self.items, strict=True):
-            line[:] = feature.at(x)
+    def at(self, x: Floats, needed: Integers | None = None) -> NDArray[np.float32]:
+        """(features, m) in single precision, for the encoded rows `x`. Those not `needed` are 0."""
+        values = np.zeros((len(self.items), len(x)), np.float32)
+        for k in range(len(self.items)) if needed is None else needed:
+            values[k] = self.items[k].at(x)
         return values
 
 
@@ -90,7 +89,8 @@ def _of_a_number(variable: int, seen: Floats) -> list[Feature]:
     z = np.interp(seen, plain.knots, plain.values)
     quantiles = np.quantile(seen, _SHARES, method="nearest")
     knots, index = np.unique(quantiles, return_inverse=True)
-    if knots.size < 5 or (abs(stats.skew(z)) < _SKEWED and stats.kurtosis(z) < 3):
+    skewness, kurtosis = np.mean(z * z * z), np.mean((z * z) ** 2) - 3  # z is standardised
+    if knots.size < 5 or (abs(skewness) < _SKEWED and kurtosis < 3):
         return [plain]
     scores = np.bincount(index, special.ndtri(_SHARES)) / np.bincount(index)
     return [plain, standardised(knots, scores)]

@@ -4,6 +4,7 @@ See Dandl, Bender and Hothorn (2024), "Heterogeneous treatment effect estimation
 data using model-based forests".
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -72,6 +73,12 @@ class LocalForest:
         arguments = self.outcome.likelihood, self.table, self.model
         tau, status = self.ensemble.per_query(predict.refit, x, identity, n_threads, *arguments)
         return tau, status
+
+    def after_change(
+        self, x: Floats, identity: Integers, n_threads: int
+    ) -> Callable[[Floats, int], Floats]:
+        """See `Learner`."""
+        return lambda changed, _: self.effects(changed, identity, n_threads)[0]
 
     def held_out_effects(self, x: Floats, n_threads: int) -> tuple[Floats, Integers]:
         """See `Learner`."""

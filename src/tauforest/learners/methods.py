@@ -15,6 +15,7 @@ from tauforest.learners.local import LocalForest
 from tauforest.learners.nuisances import cross_fit_outcome, cross_fit_propensity
 from tauforest.learners.problem import Learner, Problem
 from tauforest.learners.stack import Stack
+from tauforest.threads import side_by_side
 
 
 @dataclass(frozen=True)
@@ -106,8 +107,14 @@ def complete_nuisances(
     effort: float,
 ) -> Nuisances:
     """Fit those that the method needs and that are not given."""
-    if method.centred and propensity is None:
-        propensity = cross_fit_propensity(sample, seed, n_threads, method.stacks_nuisances, effort)
-    if method.needs_outcome_model and eta_by_arm is None:
-        eta_by_arm = cross_fit_outcome(sample, seed, n_threads, method.stacks_nuisances, effort)
-    return Nuisances(propensity, eta_by_arm)
+    arguments = sample, seed, n_threads, method.stacks_nuisances, effort
+
+    def of_treatment() -> Floats | None:
+        is_due = method.centred and propensity is None
+        return cross_fit_propensity(*arguments) if is_due else propensity
+
+    def of_outcome() -> Floats | None:
+        is_due = method.needs_outcome_model and eta_by_arm is None
+        return cross_fit_outcome(*arguments) if is_due else eta_by_arm
+
+    return Nuisances(*side_by_side([of_treatment, of_outcome], n_threads, "Nuisances"))

@@ -15,11 +15,12 @@ from tauforest.families.base_model import BaseFit, BaseModel, centred
 from tauforest.families.joint import fit_jointly
 from tauforest.inputs.sample import N_FOLDS, Sample
 from tauforest.learners.additive import Additive, AdditiveFitter
-from tauforest.learners.boosting import RANDOMISED, Fold, Start, boost
+from tauforest.learners.boosting import RANDOMISED, Fold, Start, boost, for_length
 from tauforest.learners.branches.fitting import ONE_CHAIN, fit_branches
 from tauforest.learners.branches.model import Branches
+from tauforest.learners.rows import fold_count
 from tauforest.learners.undersmoothing import undersmoothed
-from tauforest.threads import in_parallel, one_blas_thread
+from tauforest.threads import in_parallel, one_blas_thread, side_by_side
 
 _LARGEST_LOGIT = 15.0  # only so that no propensity rounds to 0 or 1
 _RESCALINGS = 20
@@ -143,21 +144,30 @@ def _single_split(sample: Sample, by_arm: bool, seed: int, n_threads: int) -> Fl
 
 def _stacked(sample: Sample, by_arm: bool, seed: int, n_threads: int, effort: float) -> _Stacked:
     """The sum of branches and the additive model, stacked, then boosting from there."""
-    fold_of = sample.nuisance_folds(seed)
-    branches_model, functions = fit_branches(sample, by_arm, seed, n_threads, effort)
+    n_folds = fold_count(sample)
+    fold_of = sample.nuisance_folds(seed, n_folds)
+    tasks = (
+        lambda: fit_branches(sample, by_arm, seed, n_threads, effort),
+        lambda: _additive(sample, by_arm).held_out(sample.nuisance_clusters, seed),
+    )
+    (branches_model, functions), (additive_model, additive) = side_by_side(
+        tasks, n_threads, "Bayesian models"
+    )
     branches = functions.T.copy()
     if by_arm:
         branches[:, 0] += sample.shares @ functions[1:]
     with one_blas_thread():
-        fitter = _additive(sample, by_arm)
-        additive_model, additive = fitter.held_out(sample.nuisance_clusters, seed)
         members = [
             _by_arm(sample, centred(parts, sample.weight))
             for parts in (branches[:, : additive.shape[1]], additive)
         ]
         eta_by_arm, fit = _weigh(sample, np.stack(members, axis=-1))
     start = Start(_own(sample, eta_by_arm), fit.theta)
-    folds = [Fold(sample, start, by_arm, fold_of == k, [seed, k], {}) for k in range(N_FOLDS)]
+
+    def prepare(k: int) -> Fold:
+        return Fold(sample, start, by_arm, fold_of == k, [seed, k], for_length(sample.used.sum()))
+
+    folds = in_parallel(prepare, range(n_folds), n_threads, "Binning")
     dispersion = BaseModel(sample.outcome, sample.weight).dispersion(fit, np.ones(sample.n))
     boosted = boost(folds, _LEAST_GAIN * dispersion, n_threads, "Boosting")
     eta_by_arm += boosted + _intercept(sample, start)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tauforest.checks import Floats, Integers
 from tauforest.inputs.clusters import cluster_totals
+from tauforest.learners.rows import in_chunks, typical_rows
 from tauforest.learners.working import Quadratic
 
 _MOST_LEVERAGE = 0.6  # beyond it, the normal approximation adds more noise than it removes
@@ -22,13 +23,6 @@ class Posterior(NamedTuple):
     spread: NDArray[np.floating]
 
 
-def typical_rows(n: int, most: int = 1000) -> Integers:
-    """All of n rows, or `most` of them. They are scattered, so no pattern in the order matters."""
-    if n <= most:
-        return np.arange(n)
-    return np.sort(np.random.default_rng(0).choice(n, most, replace=False))
-
-
 def left_out(
     posterior: Callable[[Integers], Posterior],
     multipliers: Floats,
@@ -37,22 +31,24 @@ def left_out(
 ) -> Floats:
     """(k, n): each function in each row, as if the row's cluster had not been seen.
 
-    `posterior` gives the functions in some of the n rows, `multipliers` is (k, n), and `quadratic`
-    is the likelihood at the posterior mean, with zeros for rows that were not fitted.
+    `posterior` gives the functions in some of the n rows that `cluster` covers. The first m rows
+    were fitted, and any others share a cluster with one of them. `multipliers` is (k, m), and
+    `quadratic` is their likelihood at the posterior mean.
 
     The posterior is taken as normal, and the cluster's likelihood is divided out of it. For single
     rows that is the cavity distribution of Vehtari, Mononen, Tolvanen, Sivula and Winther (2016).
     Only the functions' shapes are left out, not their levels, which the caller fits again.
     """
-    n, order = cluster.size, np.argsort(cluster, kind="stable")
-    typical = posterior(typical_rows(n)).spread
+    m = multipliers.shape[1]
+    order, typical = np.argsort(cluster[:m], kind="stable"), posterior(typical_rows(m)).spread
     level = typical.mean(axis=1, keepdims=True)
     ends = np.unique(np.searchsorted(cluster[order], cluster[order][_CHUNK::_CHUNK]))
-    result = np.empty(multipliers.shape)
+    result, with_mates = np.empty((len(multipliers), cluster.size)), np.unique(cluster[m:])
+    shifts = np.empty((with_mates.size, typical.shape[2]), typical.dtype)
     for rows in np.split(order, ends[ends > 0]):
         mean, spread = posterior(rows)
         own = np.einsum("ki,kid->id", multipliers[:, rows].astype(spread.dtype), spread)
-        index = np.unique(cluster[rows], return_inverse=True)[1]
+        present, first, index = np.unique(cluster[rows], return_index=True, return_inverse=True)
         # The direction in which each cluster has pulled the fit, and its leverage there.
         pull = cluster_totals(own * quadratic.score[rows, None].astype(own.dtype), index)[index]
         along = np.einsum("id,id->i", own, pull).astype(float)
@@ -61,4 +57,14 @@ def left_out(
         capped = np.minimum(leverage, _MOST_LEVERAGE)
         moved = np.einsum("kid,id->ki", spread - level, pull)
         result[:, rows] = mean - moved * capped / (1 - capped) / leverage
+        _, places, kept = np.intersect1d(with_mates, present, True, return_indices=True)
+        shifts[places] = pull[first[kept]] * (capped / (1 - capped) / leverage)[first[kept], None]
+
+    def of_mates(rows: Integers) -> Floats:
+        mean, spread = posterior(rows)
+        shift = shifts[np.searchsorted(with_mates, cluster[rows])]
+        return mean - np.einsum("kid,id->ki", spread - level, shift)
+
+    if with_mates.size:
+        result[:, m:] = in_chunks(of_mates, np.arange(m, cluster.size), _CHUNK, axis=1)
     return result

@@ -1,5 +1,6 @@
 """What a learner of tau(x) is given, and what it must give back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol, Self
@@ -50,6 +51,11 @@ class Learner(Protocol):
 
         `identity` says which training row each query is, so that trees that drew it are skipped.
         """
+
+    def after_change(
+        self, x: Floats, identity: Integers, n_threads: int
+    ) -> Callable[[Floats, int], Floats]:
+        """A function for tau, of rows that differ from `x` in one covariate and of its position."""
 
     def held_out_effects(self, x: Floats, n_threads: int) -> tuple[Floats, Integers]:
         """The same for the training rows `x`, each from models that never saw it."""

@@ -5,7 +5,9 @@ under the loss of Nie and Wager (2021).
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Self
 
@@ -19,7 +21,7 @@ from tauforest.inputs.clusters import LEAST_DF, mean_variance, sandwich
 from tauforest.learners.candidates.candidate import Candidate, Proposal
 from tauforest.learners.candidates.registry import CANDIDATES
 from tauforest.learners.problem import Problem
-from tauforest.threads import one_blas_thread
+from tauforest.threads import one_blas_thread, side_by_side
 
 _CONSTANT_COUNT = 0.1  # the `prior_count` of one effect for all
 _STEPS = 20  # the weights' posterior is summed over multiples of 1 / _STEPS
@@ -57,10 +59,10 @@ class Stack:
     def fit(cls, problem: Problem) -> Self:
         """Fit every candidate of the registry, then weigh them."""
         problem.sample.check_size()
-        proposals: dict[str, Proposal] = {}
+        tasks = [partial(candidate.propose, problem) for candidate in CANDIDATES.values()]
+        found = side_by_side(tasks, problem.n_threads, "Modelling the effect")
+        proposals: dict[str, Proposal] = dict(zip(CANDIDATES, found, strict=True))
         with one_blas_thread():
-            for name, candidate in CANDIDATES.items():
-                proposals[name] = candidate.propose(problem, proposals)
             held_out = np.column_stack([proposal.held_out for proposal in proposals.values()])
             counts = [candidate.prior_count for candidate in CANDIDATES.values()]
             weights, fit = _weigh(problem, held_out, np.array([*counts, _CONSTANT_COUNT]))
@@ -99,6 +101,21 @@ class Stack:
     ) -> tuple[Floats, Integers]:
         """See `Learner`. The stack has an estimate for every row."""
         return self.predict(x, identity, n_threads), np.full(len(x), CONVERGED)
+
+    def after_change(
+        self, x: Floats, identity: Integers, n_threads: int
+    ) -> Callable[[Floats, int], Floats]:
+        """See `Learner`. Only the members that depend on the covariate predict again."""
+        weights = np.array([member.weight for member in self.members.values()])
+        models = [member.model for member in self.members.values()]
+        before = self._predictions(x, identity, n_threads, weights)
+
+        def predict(changed: Floats, variable: int) -> Floats:
+            again = np.array([bool(model and model.may_depend_on(variable)) for model in models])
+            after = self._predictions(changed, identity, n_threads, weights * again)
+            return self.constant + weights @ np.where(again[:, None], after, before)
+
+        return predict
 
     def held_out_effects(self, x: Floats, n_threads: int) -> tuple[Floats, Integers]:
         """See `Learner`."""

@@ -1,13 +1,14 @@
 """Each covariate as a few columns for the additive model: a trend, a curve, levels, a gap."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tauforest.checks import Floats
-from tauforest.learners.posterior import typical_rows
+from tauforest.learners.rows import typical_rows
 
 #: Kinds of columns. Those of one kind and covariate are shrunk together.
 TREND, CURVE, LEVELS, MISSING = range(4)
@@ -15,7 +16,7 @@ TREND, CURVE, LEVELS, MISSING = range(4)
 _KNOTS = (0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)  # as quantiles
 _CURVES = 4  # the smoothest shapes that a line with those knots can take
 _MOST_LEVELS = 100  # rarer levels are left to the trees
-_MOST_ROWS = 20_000  # from which knots and scales are taken
+TERM_ROWS = 20_000  # from which knots and scales are taken
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Term:
     @classmethod
     def learn(cls, x: Floats, n_levels: int) -> Self:
         """Columns with mean 0, whose variances sum to 1 within each kind."""
-        x = x[typical_rows(x.size, _MOST_ROWS)]
+        x = x[typical_rows(x.size, TERM_ROWS)]
         seen = x[~np.isnan(x)]
         if seen.size == 0 or seen.min() == seen.max():
             knots, parts = np.zeros(1), {}
@@ -51,8 +52,14 @@ class Term:
         position = np.interp(x, self.knots, np.arange(self.knots.size))
         position[np.isnan(x)] = self.knots.size
         left = position.astype(int)
-        slopes = np.diff(self.table, axis=0, append=0.0)
-        return self.table[left] + (position - left)[:, None] * slopes[left]
+        columns = self._slopes.take(left, axis=0)  # several times faster than indexing
+        columns *= (position - left)[:, None]
+        columns += self.table.take(left, axis=0)
+        return columns
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        return np.diff(self.table, axis=0, append=0.0)
 
 
 def _indicators(codes: Floats, n_levels: int) -> Floats:

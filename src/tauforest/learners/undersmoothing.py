@@ -15,7 +15,8 @@ from scipy import linalg
 from tauforest.checks import Floats, Integers
 from tauforest.families.base_model import BaseModel
 from tauforest.inputs.sample import Sample
-from tauforest.learners.posterior import Posterior, left_out, typical_rows
+from tauforest.learners.posterior import Posterior, left_out
+from tauforest.learners.rows import Subsample, in_chunks, typical_rows
 from tauforest.learners.working import WorkingModel
 
 _FREEDOM = 2.0  # the prior variance of the move, as a multiple of the posterior's
@@ -36,9 +37,9 @@ def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats
     reach = float(np.interp(_gain(sample, eta), _GAINS, [0, 1])) ** 0.5
     if reach == 0:  # as in a trial, where there is only chance to be found
         return eta
-    rows = np.flatnonzero(sample.used)[typical_rows(int(sample.used.sum()), _MOST_ROWS)]
-    cluster, probes = sample.nuisance_clusters[rows], np.nan_to_num(sample.x[rows].T)
-    working = WorkingModel(sample.outcome.take(rows), sample.weight[rows], cluster, probes)
+    part = Subsample.draw(sample, sample.used, _MOST_ROWS, False, np.random.default_rng(0))
+    rows, cluster = part.rows, sample.nuisance_clusters
+    working = WorkingModel(sample, part, cluster)
     directions = _leading_directions(sample.x, rows, spread) * reach
     knots = np.quantile(eta[rows], np.linspace(0, 1, _SEGMENTS + 1))
     middles = (knots[:-1] + knots[1:]) / 2
@@ -69,14 +70,15 @@ def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats
             gradient = derivatives.T @ quadratic.score - parameters
             parameters += linalg.cho_solve((root, True), gradient)
 
-    parts = np.array_split(np.arange(sample.n), sample.n // _CHUNK + 1)
-    result = np.concatenate([linearised(part)[0] for part in parts])
-    inverse = np.linalg.inv(root).T
+    result = in_chunks(lambda some: linearised(some)[0], np.arange(sample.n), _CHUNK)
+    inverse, known = np.linalg.inv(root).T, part.with_mates(cluster)
 
     def posterior(some: Integers) -> Posterior:
-        return Posterior(fitted[None, some], (derivatives[some] @ inverse)[None])
+        is_fitted = some.max() < rows.size
+        mean, slopes = (fitted[some], derivatives[some]) if is_fitted else linearised(known[some])
+        return Posterior(mean[None], (slopes @ inverse)[None])
 
-    result[rows] = left_out(posterior, np.ones((1, rows.size)), quadratic, cluster)[0]
+    result[known] = left_out(posterior, np.ones((1, rows.size)), quadratic, cluster[known])[0]
     return result
 
 
@@ -91,5 +93,4 @@ def _leading_directions(x: Floats, rows: Integers, spread: Callable[[Floats], Fl
     typical = spread(x[rows[typical_rows(rows.size)]])
     mean = typical.mean(axis=0)
     axes = np.linalg.eigh((typical - mean).T @ (typical - mean))[1][:, -_MOST_DIRECTIONS:]
-    parts = np.array_split(x, len(x) // _CHUNK + 1)
-    return np.vstack([(spread(part) - mean) @ axes for part in parts]) * _FREEDOM**0.5
+    return in_chunks(lambda some: (spread(some) - mean) @ axes, x, _CHUNK) * _FREEDOM**0.5

@@ -1,5 +1,6 @@
 """Any family's likelihood as weighted least squares near a fit, as in Fisher's scoring."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,9 @@ from numpy.typing import NDArray
 
 from tauforest.checks import Floats, Integers
 from tauforest.families.base_model import BaseModel
-from tauforest.families.outcome import Outcome
 from tauforest.inputs.clusters import cluster_totals
+from tauforest.inputs.sample import Sample
+from tauforest.learners.rows import Subsample
 from tauforest.learners.variance import relative_precision
 
 _MOST_PROBES = 50
@@ -27,37 +29,53 @@ class WorkingModel:
     """Makes quadratic models of one likelihood. It must not be shared between threads."""
 
     def __init__(
-        self, outcome: Outcome, weight: Floats, cluster: Integers, probes: NDArray[np.floating]
+        self,
+        sample: Sample,
+        part: Subsample,
+        cluster: Integers,
+        features: NDArray[np.floating] | None = None,
+        by_arm: bool = False,
     ) -> None:
-        """`probes` is (k, n): covariates, along which clustering is judged."""
-        self.base, self.weight, self.cluster = BaseModel(outcome, weight), weight, cluster
+        """For the m rows of `part`. `cluster` is of all n rows.
+
+        Clustering and uneven noise are judged along the `features`, (k, m), by default the
+        covariates. If `by_arm`, the noise may also depend on the treatment.
+        """
+        rows, self.stands_for = part.rows, part.stands_for
+        self.own_weight, self.cluster = sample.weight[rows], cluster[rows]
+        self.base = BaseModel(sample.outcome.take(rows), self.own_weight, self.stands_for)
+        self.weight = self.own_weight * self.stands_for
+        self.features = np.nan_to_num(sample.x[rows].T) if features is None else features
+        self.contrasts = list(sample.treatment.contrasts[rows].T) if by_arm else []
         self.probes = None
-        if np.unique(cluster).size < cluster.size:
-            self.probes = probes[:_MOST_PROBES] - probes[:_MOST_PROBES].mean(axis=1, keepdims=True)
+        if np.unique(self.cluster).size < rows.size:
+            probes = self.features[:_MOST_PROBES]
+            self.probes = probes - probes.mean(axis=1, keepdims=True)
         self.theta: Floats | None = None
 
-    def expand(
-        self, eta: Floats, n_parameters: float = 0.0, features: NDArray[np.floating] | None = None
-    ) -> Quadratic:
+    def expand(self, eta: Floats, n_parameters: float = 0.0, uneven: bool = False) -> Quadratic:
         """Fit the family's own parameters at `eta`, and give the quadratic model there.
 
         Scores and curvatures are divided by the dispersion, which holds the normal family's
         variance, overdispersion, and the cost of unequal weights and of clusters. Residuals of a
-        fit with `n_parameters` are smaller than errors, and that is allowed for. A free variance
-        may depend on eta and on the `features`, (k, n), if they are given.
+        fit with `n_parameters` are smaller than errors, and that is allowed for. If `uneven`, a
+        free variance may depend on eta and on the features.
         """
         fit = self.base.fit(eta, start=self.theta)
         self.theta, family, used = fit.theta, self.base.family, self.weight > 0
         curvature = np.abs(fit.curvature) + 1e-12 * used
         precision = np.ones(eta.size)
-        if features is not None and family.has_free_variance:
+        if uneven and family.has_free_variance:
             residual = fit.score / np.sqrt(curvature * self.weight)
-            precision = relative_precision(residual, np.vstack([features, eta], dtype=np.float32))
+            self._sources_of_noise[-1] = eta
+            precision = relative_precision(residual, self._sources_of_noise)
         spread = np.sum((precision * fit.score**2)[used] / self.weight[used]) / curvature.sum()
         spread /= max(1 - n_parameters / used.sum(), 0.5)
         if not family.has_free_variance:
             spread = 1.0 if family.has_exact_variance else max(spread, 1.0)
-        dispersion = max(spread, 1e-6) * np.average(self.weight, weights=curvature)
+        dispersion = max(spread, 1e-6) * np.average(self.own_weight, weights=curvature)
+        squares = fit.score**2 + 1e-300
+        dispersion *= squares.sum() / np.sum(squares / self.stands_for)
         dispersion *= self._design_effect(fit.score)
         if not family.is_linear:
             # An unexpected event has a large score and next to no curvature, and a parabola would
@@ -66,6 +84,12 @@ class WorkingModel:
             curvature = raised * curvature.sum() / raised.sum()
         precision /= dispersion
         return Quadratic(eta, fit.score * precision, curvature * precision)
+
+    @cached_property
+    def _sources_of_noise(self) -> NDArray[np.float32]:
+        """The features and the contrasts, and a last line for eta."""
+        lines = [self.features, *self.contrasts, np.zeros(self.weight.size)]
+        return np.vstack(lines, dtype=np.float32)
 
     def _design_effect(self, score: Floats) -> float:
         """By how much clusters inflate the variance of a typical covariate's score."""

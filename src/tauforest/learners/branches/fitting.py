@@ -12,6 +12,7 @@ from tauforest.learners.branches.model import Branches
 from tauforest.learners.branches.sampler import Draw, Rows, Sampler
 from tauforest.learners.features import Features
 from tauforest.learners.posterior import left_out
+from tauforest.learners.rows import Subsample
 from tauforest.learners.working import WorkingModel
 from tauforest.threads import in_parallel, one_blas_thread
 
@@ -61,16 +62,15 @@ def _cuts(features: Features, values: NDArray[np.float32]) -> NDArray[np.float32
 
 
 def _fit(sample: Sample, by_arm: bool, seed: int, n_threads: int, n_chains: int) -> BranchesFit:
-    used = np.flatnonzero(sample.used)
-    if used.size > MOST_ROWS:
-        used = np.sort(np.random.default_rng(seed).choice(used, MOST_ROWS, replace=False))
-    features, x = Features.learn(sample), sample.x[used]
+    part = Subsample.draw(sample, sample.used, MOST_ROWS, by_arm, np.random.default_rng(seed))
+    used, x = part.rows, sample.x[part.rows]
+    features = Features.learn(x, sample.encoding.n_levels)
     indicators = sample.treatment.indicators[used]
-    values, cluster = features.at(x), sample.nuisance_clusters[used]
+    values, cluster = features.at(x), sample.nuisance_clusters
     rows = Rows(values, _cuts(features, values), features.variables, indicators if by_arm else None)
 
     def working_model() -> WorkingModel:
-        return WorkingModel(sample.outcome.take(used), sample.weight[used], cluster, values)
+        return WorkingModel(sample, part, cluster, values, by_arm)
 
     def run(chain: int) -> list[Draw]:
         return Sampler(rows, working_model(), np.random.default_rng([seed, chain])).run()
@@ -81,9 +81,13 @@ def _fit(sample: Sample, by_arm: bool, seed: int, n_threads: int, n_chains: int)
     held_out = model.predict(sample.x)
     multipliers = np.vstack([np.ones(used.size), indicators.T[1:n_arms]])
     eta = np.sum(held_out[:, used] * multipliers, axis=0)
-    quadratic = working_model().expand(eta, model.draw.size / model.n_draws, rows.with_arm)
+    quadratic = working_model().expand(eta, model.draw.size / model.n_draws, uneven=True)
+    known = part.with_mates(cluster)
     # Chains that have settled on different branches would stay apart whichever row were left out.
-    held_out[:, used] = left_out(
-        lambda some: model.posterior(x[some], within_chains=True), multipliers, quadratic, cluster
+    held_out[:, known] = left_out(
+        lambda some: model.posterior(sample.x[known[some]], within_chains=True),
+        multipliers,
+        quadratic,
+        cluster[known],
     )
     return BranchesFit(model, held_out)

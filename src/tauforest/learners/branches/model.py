@@ -1,6 +1,7 @@
 """A fitted sum of branches."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -8,11 +9,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tauforest.checks import Floats, Integers
-from tauforest.core.branches.shapes import MULTIPLIER, branch_values
+from tauforest.core.branches.shapes import MULTIPLIER, branch_values, features_in_use
 from tauforest.inputs.treatment import Pair
 from tauforest.learners.branches.sampler import Draw, multipliers_by_arm
 from tauforest.learners.features import Features
-from tauforest.learners.posterior import Posterior, typical_rows
+from tauforest.learners.posterior import Posterior
+from tauforest.learners.rows import in_chunks, typical_rows
 
 _CHUNK = 1000  # rows whose branches' values are held at once
 
@@ -88,13 +90,24 @@ class Branches:
 
     def variance(self, x: Floats, mix: Floats, level: Floats) -> Floats:
         """(m,): of `mix @ predict(x)` less its mean over some rows, for which `level` was found."""
-        parts = np.array_split(x, len(x) // _CHUNK + 1)
-        spreads = (np.tensordot(mix, self.posterior(part).spread, 1) - level for part in parts)
-        return np.concatenate([np.sum(spread**2, axis=1) for spread in spreads])
+
+        def of(part: Floats) -> Floats:
+            return np.sum((np.tensordot(mix, self.posterior(part).spread, 1) - level) ** 2, axis=1)
+
+        return in_chunks(of, x, _CHUNK)
 
     def level(self, x: Floats, mix: Floats) -> Floats:
         """(draws,): the spread of the mean of `mix @ predict(x)` over these rows."""
         return mix @ self.posterior(x[typical_rows(len(x))]).spread.mean(axis=1)
+
+    @cached_property
+    def variables(self) -> Integers:
+        """The covariates on which any branch depends."""
+        return self.features.variables[self._features_in_use]
+
+    @cached_property
+    def _features_in_use(self) -> Integers:
+        return np.unique(features_in_use(self.branches))
 
     def _multipliers(self) -> Floats:
         """(functions, entries): what each entry adds to each."""
@@ -109,6 +122,9 @@ class Branches:
         """For each line of coefficients, its sum of the branches in each row."""
         matrix = sparse.csr_array(coefficients, dtype=np.float32)
         matrix.eliminate_zeros()
-        parts = np.array_split(x, len(x) // _CHUNK + 1)
-        values = (branch_values(self.branches, self.features.at(part), self.cuts) for part in parts)
-        return np.hstack([matrix @ part for part in values])
+
+        def of(part: Floats) -> NDArray[np.float32]:
+            values = self.features.at(part, self._features_in_use)
+            return matrix @ branch_values(self.branches, values, self.cuts)
+
+        return in_chunks(of, x, _CHUNK, axis=1)

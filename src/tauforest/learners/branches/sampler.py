@@ -51,13 +51,6 @@ class Rows(NamedTuple):
     variables: Integers  # each feature's covariate
     indicators: Floats | None  # (n, arms), of the treatment; None for a prognosis alone
 
-    @property
-    def with_arm(self) -> Array:
-        """The features, and the treatment's contrasts as more."""
-        if self.indicators is None:
-            return self.features
-        return np.vstack([self.features, self.indicators.T[1:]], dtype=np.float32)
-
 
 class Draw(NamedTuple):
     """The m branches of one draw, with their coefficients. The intercept comes first."""
@@ -121,8 +114,7 @@ class Sampler:
             # After the warm-up, expand about the mean of all stages since.
             eta = quadratic.eta + step / max(stage + 2, 1)
             # Early on, large residuals show a poor fit rather than noise.
-            features = self.rows.with_arm if stage >= -2 else None
-            quadratic = self.working.expand(eta, self.size, features)
+            quadratic = self.working.expand(eta, self.size, uneven=stage >= -2)
         return draws
 
     def _renew(self, quadratic: Quadratic) -> Evidence:

@@ -1,15 +1,12 @@
 """The sparse additive model as a candidate: trends, curves, levels and pairwise products."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-
-import numpy as np
 
 from tauforest.checks import Floats, Integers
 from tauforest.learners.additive import Additive, AdditiveFitter
-from tauforest.learners.candidates.candidate import Candidate, Proposal
-from tauforest.learners.posterior import typical_rows
+from tauforest.learners.candidates.candidate import Candidate, Proposal, mean_prediction
 from tauforest.learners.problem import Problem
+from tauforest.learners.rows import typical_rows
 
 
 @dataclass(frozen=True)
@@ -22,11 +19,11 @@ class AdditiveEffect(Candidate):
     centre: float  # of its predictions for the training rows
 
     @classmethod
-    def propose(cls, problem: Problem, earlier: Mapping[str, Proposal]) -> Proposal:
+    def propose(cls, problem: Problem) -> Proposal:
         sample, seed = problem.sample, problem.options.seed
         fitter = AdditiveFitter.prepare(sample, problem.offset, problem.centred_treatment)
         model, held_out = fitter.held_out(sample.cluster, seed)
-        centre = float(np.average(model.predict(sample.x)[:, 0], weights=sample.weight))
+        centre = mean_prediction(lambda x: model.predict(x)[:, 0], sample)
         return Proposal(
             cls(model.about_its_mean(sample.x[typical_rows(sample.n)]), centre),
             held_out[:, 0] - centre,
@@ -37,3 +34,6 @@ class AdditiveEffect(Candidate):
 
     def variance(self, x: Floats) -> Floats:
         return self.model.variance(x)
+
+    def may_depend_on(self, variable: int) -> bool:
+        return variable in self.model.columns.variables

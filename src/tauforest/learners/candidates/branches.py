@@ -1,6 +1,5 @@
 """The sum of branches as a candidate: the one that models the arms' outcomes, not only tau."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from tauforest.checks import Floats, Integers
 from tauforest.learners.branches.fitting import fit_branches
 from tauforest.learners.branches.model import Branches
-from tauforest.learners.candidates.candidate import Candidate, Proposal
+from tauforest.learners.candidates.candidate import Candidate, Proposal, mean_prediction
 from tauforest.learners.problem import Problem
 
 _EFFECT = np.array([0.0, 1.0])  # of the model's two functions
@@ -28,11 +27,11 @@ class BranchesEffect(Candidate):
     level: Floats  # the same for each draw, as in `Posterior.spread`
 
     @classmethod
-    def propose(cls, problem: Problem, earlier: Mapping[str, Proposal]) -> Proposal:
+    def propose(cls, problem: Problem) -> Proposal:
         sample, options = problem.sample, problem.options
         fit = fit_branches(problem.whole, True, options.seed, problem.n_threads, options.effort)
         model = fit.model.effect_alone(problem.pair)
-        centre = float(np.average(model.predict(sample.x)[1], weights=sample.weight))
+        centre = mean_prediction(lambda x: model.predict(x)[1], sample)
         level = model.level(sample.x, _EFFECT)
         return Proposal(cls(model, centre, level), problem.pair.of(fit.held_out[1:].T) - centre)
 
@@ -41,3 +40,6 @@ class BranchesEffect(Candidate):
 
     def variance(self, x: Floats) -> Floats:
         return self.model.variance(x, _EFFECT, self.level)
+
+    def may_depend_on(self, variable: int) -> bool:
+        return variable in self.model.variables

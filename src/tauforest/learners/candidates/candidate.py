@@ -1,7 +1,7 @@
 """What a candidate of the stack must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -9,7 +9,10 @@ import numpy as np
 
 from tauforest.checks import Floats, Integers
 from tauforest.core.newton import FAILED
+from tauforest.inputs.limits import LONG_TABLE
+from tauforest.inputs.sample import Sample
 from tauforest.learners.problem import Problem
+from tauforest.learners.rows import typical_rows
 
 
 class Candidate(ABC):
@@ -24,8 +27,8 @@ class Candidate(ABC):
 
     @classmethod
     @abstractmethod
-    def propose(cls, problem: Problem, earlier: Mapping[str, "Proposal"]) -> "Proposal":
-        """Fit to the problem. `earlier` has the candidates before this one in the registry."""
+    def propose(cls, problem: Problem) -> "Proposal":
+        """Fit to the problem. Candidates are fitted side by side, on threads."""
 
     @abstractmethod
     def predict(self, x: Floats, identity: Integers | None, n_threads: int) -> Floats:
@@ -34,6 +37,18 @@ class Candidate(ABC):
     def variance(self, x: Floats) -> Floats:
         """(m,): the variance of `predict` about its level, where the model knows it row by row."""
         return np.zeros(len(x))
+
+    def may_depend_on(self, variable: int) -> bool:
+        """False only if no prediction changes with this covariate. It saves time in wide tables."""
+        return True
+
+
+def mean_prediction(predict: Callable[[Floats], Floats], sample: Sample) -> float:
+    """The weighted mean over the training rows, or over enough of them."""
+    rows = np.arange(sample.n)
+    if sample.n > LONG_TABLE:
+        rows = rows[sample.used][typical_rows(int(sample.used.sum()), LONG_TABLE)]
+    return float(np.average(predict(sample.x[rows]), weights=sample.weight[rows]))
 
 
 @dataclass(frozen=True)

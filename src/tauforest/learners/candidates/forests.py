@@ -1,18 +1,25 @@
 """A forest as a candidate. It predicts one Newton step in tau from the fit that it was grown on."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tauforest.checks import Floats, Integers
+from tauforest.inputs.limits import LONG_TABLE
 from tauforest.learners.candidates.candidate import Candidate, Proposal
 from tauforest.learners.ensemble import Ensemble, grow
 from tauforest.learners.problem import Problem
 
 _RIDGE = 0.1  # of a typical query's information; it tames steps where there is little
 _FLIPS = 6  # random signs on the scores, which show how much a forest varies by chance
+_LEAST_SHARE, _LEAST_TREES = 0.2, 50  # of the trees that were asked for, in a long table
+
+
+def _tree_count(asked: int, n_rows: int) -> int:
+    """Fewer in a long table, where each leaf is larger and so each tree is less noisy."""
+    share = np.clip(math.sqrt(LONG_TABLE / n_rows), _LEAST_SHARE, 1)
+    return max(math.ceil(share * asked), min(asked, _LEAST_TREES))
 
 
 @dataclass(frozen=True)
@@ -24,11 +31,12 @@ class StepForest(Candidate):
     ridge: float
 
     @classmethod
-    def propose(cls, problem: Problem, earlier: Mapping[str, Proposal]) -> Proposal:
+    def propose(cls, problem: Problem) -> Proposal:
         base = problem.base_model()
         sample, options, contrast = problem.sample, problem.options, problem.centred_treatment
-        leaf = max(options.tree.min_leaf, math.isqrt(int(sample.used.sum())))
-        options = replace(options, tree=options.tree._replace(min_leaf=leaf))
+        n = int(sample.used.sum())
+        tree = options.tree._replace(min_leaf=max(options.tree.min_leaf, math.isqrt(n)))
+        options = replace(options, tree=tree, n_trees=_tree_count(options.n_trees, n))
         fit = base.fit(problem.offset, contrast)
         table, model = base.table(problem.offset, contrast), base.model(fit.theta)
         ensemble = grow(sample, base, table, model, options, problem.n_threads)

@@ -1,4 +1,4 @@
-"""The stack's candidates, in the order of fitting. Model files know them by these names."""
+"""The stack's candidates. Model files know them by these names."""
 
 from tauforest.learners.candidates.additive import AdditiveEffect
 from tauforest.learners.candidates.branches import BranchesEffect

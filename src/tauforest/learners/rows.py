@@ -1,0 +1,74 @@
+"""Which rows of a long table a learner works on, and how many at a time."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tauforest.checks import Flags, Floats, Integers
+from tauforest.inputs.sample import N_FOLDS, Sample
+
+_LEAST_SHARE = 0.25  # of a subsample, for the events of all arms together, if there are so many
+# With so many rows, and so many clusters and events in each arm, half of them train a model well.
+_AMPLE_ROWS, _AMPLE_EVENTS = 100_000, 10_000
+
+
+def typical_rows(n: int, most: int = 1000) -> Integers:
+    """All of n rows, or `most` of them. They are scattered, so no pattern in the order matters."""
+    if n <= most:
+        return np.arange(n)
+    return np.sort(np.random.default_rng(0).choice(n, most, replace=False))
+
+
+def in_chunks(function: Callable[[Any], Any], rows: Any, size: int, axis: int = 0) -> Any:
+    """`function` of at most `size` rows at a time, which bounds its memory; joined along `axis`."""
+    parts = np.array_split(rows, len(rows) // size + 1)
+    return np.concatenate([function(part) for part in parts], axis)
+
+
+def fold_count(sample: Sample) -> int:
+    """The usual number of folds; or in a table with ample data two, which cost a quarter."""
+    if sample.used.sum() < _AMPLE_ROWS:
+        return N_FOLDS
+    events = sample.treatment.counts(sample.used & sample.outcome.is_telling)
+    return 2 if min(*events, sample.n_clusters) >= _AMPLE_EVENTS else N_FOLDS
+
+
+class Subsample(NamedTuple):
+    """The m rows that a model is fitted to."""
+
+    rows: Integers  # ascending
+    stands_for: Floats  # (m,): a factor on their weights, which makes up for surplus events
+    spared: Integers  # the rows that were not drawn
+
+    @classmethod
+    def draw(
+        cls, sample: Sample, among: Flags, most: int, by_arm: bool, random: np.random.Generator
+    ) -> Self:
+        """All rows `among`, or `most` of them and more of those that are rare and tell most.
+
+        Those are the events, and if `by_arm` the rows of a small arm. A model by arm takes the arm
+        as given, so only the surplus of events needs weights, as in a case-cohort study.
+        """
+        rows = np.flatnonzero(among)
+        if rows.size <= most:
+            return cls(rows, np.ones(rows.size), rows[:0])
+        is_drawn, usual = np.zeros(sample.n, bool), most / rows.size
+        is_drawn[random.choice(rows, most, replace=False)] = True
+        arm, telling = sample.treatment.arm * by_arm, sample.outcome.is_telling
+        least = _LEAST_SHARE * most / (arm.max() + 1)
+
+        def chance_among(some: Flags) -> Floats:
+            counts = np.bincount(arm, some).clip(1)
+            return np.clip(least / counts, usual, 1)[arm]
+
+        of_events = chance_among(among & telling)
+        chance = np.where(telling, of_events, chance_among(among))
+        rare = np.flatnonzero(among & (chance > usual))
+        is_drawn[rare] |= random.random(rare.size) < (chance[rare] - usual) / (1 - usual)
+        rows = np.flatnonzero(is_drawn)
+        return cls(rows, (of_events / chance)[rows], np.flatnonzero(among & ~is_drawn))
+
+    def with_mates(self, cluster: Integers) -> Integers:
+        """`rows`, then the spared rows of their clusters: the fit is not independent of those."""
+        return np.append(self.rows, self.spared[np.isin(cluster[self.spared], cluster[self.rows])])
