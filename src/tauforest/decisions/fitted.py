@@ -3,84 +3,83 @@
 Each further model is fitted once, when it is first needed, and kept in the record.
 """
 
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
-from tauforest.checks import Floats
+from tauforest.checks import Floats, Integers
+from tauforest.core import newton
+from tauforest.decisions.fitting import fit_nuisances, overlap_of
 from tauforest.decisions.ranking import without_rounding_error
+from tauforest.errors import FitWarning, NotEstimable
 from tauforest.families.distribution import Distribution
-from tauforest.inference.arm_scores import Adjustment, check_plainly_observed
+from tauforest.inference.arm_scores import Adjustment
+from tauforest.inference.comparison import Stacks
+from tauforest.inference.dose import DoseResponse
 from tauforest.inference.effects import benefit_ranks
+from tauforest.inference.estimate import half_width
 from tauforest.inference.measures import Measure
-from tauforest.inference.missing import MissingOutcomes, whole_cohort
-from tauforest.inference.outcomes import Predictions, Prognosis, held_out_eta
+from tauforest.inference.outcomes import Predictions, Prognosis
+from tauforest.inference.residuals import OutcomeModel, check_plainly_observed
 from tauforest.inference.strength import Strength
 from tauforest.inference.survival_errors import censoring_risk
-from tauforest.inputs.overlap import Overlap, find_overlap
-from tauforest.inputs.sample import Sample
-from tauforest.learners.methods import METHODS, Method, Nuisances, complete_nuisances
-from tauforest.learners.nuisances import cross_fit_propensity
-from tauforest.learners.problem import Problem
+from tauforest.inputs.treatment import Pair
+from tauforest.learners.methods import METHODS, Nuisances
+from tauforest.learners.problem import Learner, Problem
 from tauforest.learners.stack import Stack
 from tauforest.storage.records import ForestRecord
 
 
-def fit_nuisances(
-    method: Method,
-    sample: Sample,
-    missing: MissingOutcomes | None,
-    given: Nuisances,
-    seed: int,
-    n_threads: int,
-    effort: float = 1.0,
-) -> Nuisances:
-    """`complete_nuisances`, where rows without an outcome also inform the propensity."""
-    if missing is not None and method.centred and given.propensity is None:
-        propensity = cross_fit_propensity(
-            whole_cohort(sample, missing), seed, n_threads, method.stacks_nuisances, effort
-        )
-        given = given._replace(propensity=propensity)
-    return complete_nuisances(method, sample, *given, seed, n_threads, effort)
+class Choice(NamedTuple):
+    """Two treatments that a patient could get: a pair of arms, or the positions of two doses."""
 
-
-def overlap_of(
-    sample: Sample, missing: MissingOutcomes | None, propensity: Floats | None
-) -> Overlap:
-    """Which rows have counterparts in the other arm, whether or not they have an outcome."""
-    cohort = whole_cohort(sample, missing)
-    return find_overlap(
-        cohort.encoding.variables(cohort.x), cohort.treated, propensity, cohort.weight
-    )
+    pair: Pair
+    positions: tuple[float, float] = (0.0, 1.0)
 
 
 class Fitted:
-    """Everything is on the internal scale. Per-row arrays are of the n training rows."""
+    """Everything is on the internal scale.
+
+    Where the encoded rows `x` may be None, that stands for the n training rows, each held out.
+    """
 
     def __init__(self, record: ForestRecord, n_threads: int) -> None:
         self.record, self.n_threads = record, n_threads
         self.sample, self.seed = record.sample, record.options.seed
+        self._competing = [Fitted(other, n_threads) for other in record.competing]
+        self._ranks: dict[Pair, Floats] = {}
+        self._strengths: dict[Pair, Strength] = {}
 
     @property
-    def stack(self) -> Stack:
+    def competing(self) -> list["Fitted"]:
+        """The models of any competing causes."""
+        for other in self._competing:
+            other.n_threads = self.n_threads
+        return self._competing
+
+    @cached_property
+    def stacks(self) -> Stacks:
         """The calibrated model. After a paper's method it is fitted now, with its own nuisances."""
         sample, record, method = self.sample, self.record, METHODS["calibrated"]
-        if record.stack is None:
-            given = Nuisances(record.propensity, record.eta_by_arm)
+        if not record.stacks:
+            given, options = Nuisances(record.propensity, record.eta_by_arm), record.options
             given = given._replace(**dict.fromkeys(record.single_split))
             nuisances = fit_nuisances(
-                method,
-                sample,
-                record.missing,
-                given,
-                self.seed,
-                self.n_threads,
-                record.options.effort,
+                method, sample, record.missing, given, self.seed, self.n_threads, options.effort
             )
-            columns = method.columns(sample, *nuisances)
-            record.stack = Stack.fit(Problem(sample, *columns, record.options, self.n_threads))
-        return record.stack
+            problems = method.problems(sample, nuisances, options, self.n_threads)
+            record.stacks = [Stack.fit(problem) for problem in problems]
+        return Stacks(sample, record.stacks)
+
+    @property
+    def learners(self) -> Sequence[Learner]:
+        """The chosen method's model of each arm's effect."""
+        return self.record.forests or self.stacks.members
 
     @property
     def prognosis(self) -> Prognosis:
@@ -88,66 +87,152 @@ class Fitted:
         record = self.record
         if record.prognosis is None:
             record.prognosis = Prognosis.fit(
-                self.sample, self.stack, record.options, self.n_threads, record.of_format_1
+                self.stacks, record.options, self.n_threads, record.of_format_1
             )
         return record.prognosis
+
+    @property
+    def censoring_risk(self) -> Floats | None:
+        """(n,), for times. Raises NotEstimable if the outcome has no doubly robust scores."""
+        check_plainly_observed(self.sample)
+        if self.sample.outcome.is_time and self.record.censoring_risk is None:
+            self.record.censoring_risk = censoring_risk(self.sample, self.seed, self.n_threads)
+        return self.record.censoring_risk
 
     @cached_property
     def adjustment(self) -> Adjustment:
         """What the doubly robust scores are made from. Raises NotEstimable if there are none."""
         sample, record = self.sample, self.record
-        check_plainly_observed(sample)
-        if sample.outcome.is_time and record.censoring_risk is None:
-            record.censoring_risk = censoring_risk(sample, self.seed, self.n_threads)
-        chance, overlap = sample.treated - self.stack.centred_treatment, record.overlap
+        self.refuse_dose()
+        risk, chances, overlap = self.censoring_risk, self.stacks.chances, record.overlap
         if record.propensity is None or "propensity" in record.single_split:  # not the stack's
-            overlap = overlap_of(sample, record.missing, chance)
-        return Adjustment(
-            sample=sample,
-            missing=record.missing,
-            propensity=np.column_stack([1 - chance, chance]),
-            eta_by_arm=np.column_stack([held_out_eta(sample, self.stack, arm) for arm in (0, 1)]),
-            censoring_risk=record.censoring_risk,
-            supported=overlap.supported,
+            overlap = overlap_of(sample, record.missing, chances)
+        etas = [cause.stacks.eta_by_arm for cause in [self, *self.competing]]
+        model = OutcomeModel(sample, etas, sample.treatment.arm, risk)
+        return Adjustment(model, record.missing, chances, overlap.supported)
+
+    def refuse_dose(self) -> None:
+        """Raises NotEstimable unless the treatment has arms."""
+        if self.sample.treatment.dose is not None:
+            raise NotEstimable(
+                "absolute effects by group, rules, rankings and validation need arms, not a dose. "
+                "Use dose_response and predict_difference, or cut the dose into arms"
+            )
+
+    @cached_property
+    def dose_response(self) -> DoseResponse:
+        """The model that is curved in the dose. Raises NotEstimable if there is no dose."""
+        if self.sample.treatment.dose is None:
+            raise NotEstimable("this model was fitted to arms, and not to a dose=")
+        causes = [cause.stacks for cause in [self, *self.competing]]
+        return DoseResponse.fit(causes, self.seed, self.n_threads)
+
+    def ranks(self, pair: Pair) -> Floats:
+        """(n,): each row's rank in (0, 1) by the tau that other folds predict."""
+        if pair not in self._ranks:
+            found = self.stacks.comparison(pair, common=False)
+            given = found.offset, found.centred_treatment, self.record.options, self.n_threads
+            self._ranks[pair] = benefit_ranks(Problem(self.sample, *given, pair))
+        return self._ranks[pair]
+
+    def strength(self, pair: Pair) -> Strength:
+        """How much each covariate explains."""
+        if pair not in self._strengths:
+            self._strengths[pair] = Strength.measure(self.stacks.comparison(pair), self.seed)
+        return self._strengths[pair]
+
+    def effects(self, x: Floats | None) -> Floats:
+        """(m, arms - 1): the chosen method's tau, with a warning if some are no plain estimates."""
+        if x is None:
+            return self._held_out_effects
+        return _announced([each.effects(x, None, self.n_threads) for each in self.learners])[0]
+
+    def margins(self, x: Floats | None, tau: Floats, level: float) -> Floats:
+        """Half widths of the intervals about `effects(x)`, which are `tau`.
+
+        The squared difference from the default estimate is added to the variance, as bias.
+        """
+        stacks, default = self.stacks.members, tau
+        if self.record.forests and x is None:
+            default = self.stacks.tau
+        elif self.record.forests and x is not None:
+            default = np.column_stack([stack.predict(x, None, self.n_threads) for stack in stacks])
+        rows = self.sample.x if x is None else x
+        variance = np.column_stack([stack.variance(rows, self.n_threads) for stack in stacks])
+        if self.record.diagnostics["overall_fit_penalised"]:
+            variance[:, self._unbounded] = np.inf
+        return self._half_width(level) * np.sqrt(variance + np.nan_to_num(tau - default) ** 2)
+
+    def predictions(
+        self, x: Floats | None, choice: Choice, level: float | None = None
+    ) -> Predictions:
+        """By the chosen method. With a confidence `level`, they have margins."""
+        tau = self.effects(x)
+        competing = [other.predictions(x, choice, level) for other in self.competing]
+        predictions = self._predictions(x, tau, choice, competing)
+        if level is None:
+            return predictions
+        variance = self.prognosis.variance(self.sample.x if x is None else x)
+        return replace(
+            predictions,
+            tau_margin=margin_of(choice.pair, self.margins(x, tau, level)),
+            prognosis_margin=self._half_width(level) * np.sqrt(variance),
         )
 
-    @cached_property
-    def ranks(self) -> Floats:
-        """Each row's rank in (0, 1) by the tau that other folds predict."""
-        stack, options = self.stack, self.record.options
-        columns = stack.offset, stack.centred_treatment
-        return benefit_ranks(Problem(self.sample, *columns, options, self.n_threads))
+    def calibrated_predictions(self, pair: Pair) -> Predictions:
+        """For the training rows, by the calibrated method."""
+        competing = [other.calibrated_predictions(pair) for other in self.competing]
+        return self._predictions(None, self.stacks.tau, Choice(pair), competing)
 
-    @cached_property
-    def strength(self) -> Strength:
-        """How much each covariate explains."""
-        return Strength.measure(self.sample, self.stack, self.seed)
-
-    def predictions(self, x: Floats, tau: Floats) -> Predictions:
-        """For new encoded rows `x` (m, p), with the effects `tau` (m,)."""
-        return Predictions(self._model, self.prognosis.predict(x), tau, self.sample.share_treated)
-
-    def held_out_predictions(self, tau: Floats) -> Predictions:
-        """For the training rows, with the cross-fitted prognosis and the effects `tau`."""
-        share = self.sample.share_treated
-        prognosis = held_out_eta(self.sample, self.stack, share)
-        return Predictions(self._held_out_model, prognosis, tau, share)
-
-    def differences_from_other_folds(self, measure: Measure) -> tuple[Floats, float]:
+    def differences_from_other_folds(self, measure: Measure, pair: Pair) -> tuple[Floats, float]:
         """Predicted differences that can be judged on the training rows, and a factor on variances.
 
-        Each row gets the fitted tau that matches its rank by other folds. Folds that rank one
-        another can double the variance of a sum along those ranks. The part of the order that
-        comes from the prognosis alone is free of that.
+        Each row gets the fitted tau that matches its rank by other folds, and the mean tau of any
+        competing cause. Folds that rank one another can double the variance of a sum along those
+        ranks. The part of the order that comes from the prognosis alone is free of that.
         """
-        tau = self.stack.held_out[self.sample.used]
-        varying, constant = (
-            without_rounding_error(self.held_out_predictions(effects).difference(measure))
-            for effects in (np.quantile(tau, self.ranks), np.full(self.sample.n, tau.mean()))
-        )
+        fitted, used = self.calibrated_predictions(pair), self.sample.used
+
+        def even(predictions: Predictions) -> Predictions:
+            return replace(predictions, tau=np.full(used.size, predictions.tau[used].mean()))
+
+        alike = replace(even(fitted), competing=[even(other) for other in fitted.competing])
+        ranked = replace(alike, tau=np.quantile(fitted.tau[used], self.ranks(pair)))
+        varying, constant = (without_rounding_error(p.difference(measure)) for p in (ranked, alike))
         if np.ptp(constant) == 0:
             return varying, 2.0
         return varying, 2.0 - max(stats.spearmanr(varying, constant).statistic, 0.0) ** 2
+
+    def _predictions(
+        self, x: Floats | None, tau: Floats, choice: Choice, competing: list[Predictions]
+    ) -> Predictions:
+        """The prognosis is anchored between the two arms, by their shares."""
+        sample, (pair, (first, second)) = self.sample, choice
+        share = sample.of_pair(pair).share_treated
+        anchor = (np.array([1 - share, share]) @ np.eye(tau.shape[1] + 1)[list(pair)])[1:]
+        if x is None:
+            model, prognosis = self._held_out_model, self.stacks.eta(anchor)
+        else:
+            model = self._model
+            prognosis = self.prognosis.predict(x) + tau @ (anchor - sample.shares)
+        positions = first - share, second - share
+        return Predictions(model, prognosis, pair.of(tau), positions, competing)
+
+    def _half_width(self, level: float) -> float:
+        return half_width(level, self.sample.n_clusters - 1)
+
+    @property
+    def _unbounded(self) -> list[bool]:
+        """Per arm: had the likelihood of one effect for all no maximum?"""
+        pairs = zip(self.learners, self.stacks.members, strict=True)
+        return [learner.penalised or stack.penalised for learner, stack in pairs]
+
+    @cached_property
+    def _held_out_effects(self) -> Floats:
+        found = [each.held_out_effects(self.sample.x, self.n_threads) for each in self.learners]
+        tau, penalised, missing = _announced(found)
+        self.record.diagnostics.update(penalised_oob_effects=penalised, missing_oob_effects=missing)
+        return tau
 
     @cached_property
     def _model(self) -> Distribution:
@@ -155,9 +240,30 @@ class Fitted:
 
     @cached_property
     def _held_out_model(self) -> Distribution:
-        stack = self.stack
-        return self._distribution(stack.offset + stack.held_out * stack.centred_treatment)
+        return self._distribution(self.stacks.own_eta)
 
     def _distribution(self, eta: Floats) -> Distribution:
         outcome = self.sample.outcome
         return outcome.family.distribution(outcome, self.sample.weight, eta)
+
+
+def margin_of(pair: Pair, margins: Floats) -> Floats:
+    """(m,): a pair's half width, from each arm's against the control.
+
+    Two arms' errors share the control's, so to take them as independent errs on the wide side.
+    """
+    return np.sqrt(sum(margins[:, k - 1] ** 2 for k in pair if k))
+
+
+def _announced(found: list[tuple[Floats, Integers]]) -> tuple[Floats, int, int]:
+    """The learners' effects as columns, and how many are penalised and missing."""
+    tau, status = map(np.column_stack, zip(*found, strict=True))
+    penalised, missing = (int(np.sum(status == s)) for s in (newton.PENALISED, newton.FAILED))
+    if penalised or missing:
+        warnings.warn(
+            f"of {tau.size} effects, {penalised} are penalised and {missing} are missing: "
+            "the rows that the forest finds similar lack an arm, or events in an arm",
+            FitWarning,
+            stacklevel=4,
+        )
+    return tau, penalised, missing

@@ -1,53 +1,31 @@
 """`ModelForest`'s questions about single patients' outcomes, and about whom to treat."""
 
 import warnings
-from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.checks import Floats
 from tauforest.decisions import validation
-from tauforest.decisions.population import PopulationQuestions
+from tauforest.decisions.doses import read_doses, usual_doses
+from tauforest.decisions.fitted import Choice
+from tauforest.decisions.questions import Questions
 from tauforest.decisions.ranking import Ranking, judge_ranking
-from tauforest.decisions.rule import SIGNS, Goal, TreatmentRule
-from tauforest.decisions.validation import Validation
+from tauforest.decisions.rule import SIGNS, Goal, TreatmentRule, rule_value
 from tauforest.errors import DataWarning, InputError, NotEstimable
 from tauforest.inference.absolute import MOST_GROUPS
-from tauforest.inference.estimate import half_width
-from tauforest.inference.measures import Measure, choose_measure
-from tauforest.inference.missing import MissingOutcomes, read_with_gaps, whole_cohort
-from tauforest.inference.outcomes import Predictions
-from tauforest.inputs.covariates import as_frame
-from tauforest.inputs.sample import Sample
-from tauforest.inputs.screening import named_like_patient
+from tauforest.inference.measures import choose_measure
+from tauforest.inference.missing import whole_cohort
+from tauforest.inputs.treatment import Pair
 
 
-class PatientQuestions(PopulationQuestions, ABC):
+class PatientQuestions(Questions):
     """Answers that turn an estimator's tau(x) into outcomes and decisions."""
 
-    ties: str
-
-    @abstractmethod
-    def predict(self, X: Any) -> Floats:
-        """tau(x) for new rows."""
-
-    @abstractmethod
-    def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Floats, Floats]:
-        """Limits that are centred on `predict`."""
-
-    @abstractmethod
-    def oob_interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
-        """Limits that are centred on `oob_effect_`."""
-
-    @property
-    @abstractmethod
-    def oob_effect_(self) -> Floats:
-        """tau(x) for the training rows."""
-
-    def predict_outcomes(self, X: Any, times: Any = None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def predict_outcomes(
+        self, X: Any, times: Any = None, *, arm: Any = None, versus: Any = None
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Each row's outcome without and with treatment, whose contrast is `predict(X)`.
 
         Parameters
@@ -55,20 +33,31 @@ class PatientQuestions(PopulationQuestions, ABC):
         X : data frame or array of shape (m, p)
         times : array, optional
             The times of a survival curve; by default the quartiles of follow-up.
+        arm, versus
+            As for `predict_difference`.
 
         Returns
         -------
         control, treated : DataFrames with m rows
-            The columns are the mean, the risk, the categories or the times.
+            The columns are the mean, the risk, the categories or the times. With competing risks,
+            the values are cumulative incidences.
         """
         if times is not None:
             times = checks.numbers(np.atleast_1d(times), "times")
-        predictions = self._predictions(X)
-        control, treated = (predictions.model.table(predictions.eta(arm), times) for arm in (0, 1))
+        x, choice = self._sample.encoding.encode(X), self._choice(arm, versus)
+        predictions = self._fitted.predictions(x, choice)
+        control, treated = (predictions.outcomes(side, times) for side in (0, 1))
         return _indexed_as(X, control), _indexed_as(X, treated)
 
     def predict_difference(
-        self, X: Any, horizon: float | None = None, level: float = 0.95, *, at_least: Any = None
+        self,
+        X: Any,
+        horizon: float | None = None,
+        level: float = 0.95,
+        *,
+        at_least: Any = None,
+        arm: Any = None,
+        versus: Any = None,
     ) -> pd.DataFrame:
         """Each new row's outcome under both arms, and the difference with pointwise limits.
 
@@ -82,6 +71,9 @@ class PatientQuestions(PopulationQuestions, ABC):
         at_least : optional
             For an ordinal outcome, the level whose share, with those above it, is compared. By
             default the one that splits the training rows most evenly.
+        arm, versus : optional
+            Of several arms, the labels of one and of what it is compared with, by default the
+            control. With a dose, two doses: by default its upper and its lower quartile.
 
         Returns
         -------
@@ -89,19 +81,22 @@ class PatientQuestions(PopulationQuestions, ABC):
             `control`, `treated`, and treated less control as `estimate`, `lower` and `upper`.
             `columns.name` is the measure, such as "survival at 60".
         """
-        sample = self._fitted.sample
-        measure, limits = choose_measure(sample, horizon, at_least), self.predict_interval(X, level)
-        x = sample.encoding.encode(X)
-        return _indexed_as(X, self._differences(x, self._predictions(X), limits, measure, level))
+        measure, choice = choose_measure(self._sample, horizon, at_least), self._choice(arm, versus)
+        predictions = self._fitted.predictions(self._sample.encoding.encode(X), choice, level)
+        return _indexed_as(X, predictions.table(measure))
 
     def oob_difference(
-        self, horizon: float | None = None, level: float = 0.95, *, at_least: Any = None
+        self,
+        horizon: float | None = None,
+        level: float = 0.95,
+        *,
+        at_least: Any = None,
+        arm: Any = None,
+        versus: Any = None,
     ) -> pd.DataFrame:
         """`predict_difference` for the n training rows, each from models that left it out."""
-        fitted, sample = self._fitted, self._fitted.sample
-        measure, limits = choose_measure(sample, horizon, at_least), self.oob_interval(level)
-        predictions = fitted.held_out_predictions(self.oob_effect_ / sample.outcome.y_scale)
-        return self._differences(sample.x, predictions, limits, measure, level)
+        measure, choice = choose_measure(self._sample, horizon, at_least), self._choice(arm, versus)
+        return self._fitted.predictions(None, choice, level).table(measure)
 
     def treatment_rule(
         self,
@@ -116,11 +111,14 @@ class PatientQuestions(PopulationQuestions, ABC):
     ) -> TreatmentRule:
         """Whom to treat: the best small tree, if it beats both treating all and treating none.
 
+        With several arms it picks among them, and must beat giving any one arm to all.
+
         Parameters
         ----------
         better : "higher" or "lower"
             Which way the outcome is good, in the sense of tau. For the time to a bad event, longer
-            is better: "higher". For a bad event coded 1, it is "lower".
+            is better: "higher", also where that is measured as a lower cumulative incidence. For a
+            bad event coded 1, it is "lower".
         min_benefit : float
             The smallest benefit that is worth the treatment, on the outcome's scale.
         horizon, level, at_least
@@ -138,9 +136,9 @@ class PatientQuestions(PopulationQuestions, ABC):
         goal, depth = Goal(better, min_benefit), checks.check_integer(max_depth, "max_depth", 1, 2)
         fitted, sample = self._fitted, self._fitted.sample
         scores = fitted.adjustment.scores_of(choose_measure(sample, horizon, at_least))
-        fold = sample.folds(fitted.seed)
+        fold, labels = sample.folds(fitted.seed), sample.treatment.labels
         return TreatmentRule.find(
-            sample.encoding, sample.x, scores, fold, goal, depth, columns, level
+            sample.encoding, sample.x, scores, fold, goal, depth, columns, level, labels
         )
 
     def ranking(
@@ -151,6 +149,8 @@ class PatientQuestions(PopulationQuestions, ABC):
         level: float = 0.95,
         *,
         at_least: Any = None,
+        arm: Any = None,
+        versus: Any = None,
     ) -> Ranking:
         """Does ranking patients by predicted benefit work? Judged on held-out folds.
 
@@ -158,7 +158,7 @@ class PatientQuestions(PopulationQuestions, ABC):
         ----------
         better : "higher" or "lower", optional
             As for `treatment_rule`. Without it, the largest differences come first.
-        horizon, level, at_least
+        horizon, level, at_least, arm, versus
             As for `predict_difference`.
         n_groups : int
             For predicted against observed benefit.
@@ -169,10 +169,11 @@ class PatientQuestions(PopulationQuestions, ABC):
             The targeting `curve`, `autoc`, `qini`, `calibration_slope` and `groups`.
         """
         fitted, count = self._fitted, _checked_groups(better, n_groups)
-        measure = choose_measure(fitted.sample, horizon, at_least)
-        scores = fitted.adjustment.scores_of(measure)
-        predicted, inflation = fitted.differences_from_other_folds(measure)
-        return judge_ranking(scores, predicted, better, count, level, fitted.ranks, inflation)
+        measure, pair = choose_measure(fitted.sample, horizon, at_least), self._pair(arm, versus)
+        scores = fitted.adjustment.scores_of(measure).of_pair(pair)
+        predicted, inflation = fitted.differences_from_other_folds(measure, pair)
+        ties = measure.sign * fitted.ranks(pair)
+        return judge_ranking(scores, predicted, better, count, level, ties, inflation)
 
     def validate(
         self,
@@ -191,14 +192,16 @@ class PatientQuestions(PopulationQuestions, ABC):
         groups: Any = None,
         exposure: Any = None,
         observed: Any = None,
-    ) -> Validation:
+        arm: Any = None,
+        versus: Any = None,
+    ) -> Any:
         """Judge the model on a second cohort, whose own nuisances are cross-fitted.
 
         Parameters
         ----------
         X, y, treatment, sample_weight, propensity, groups, exposure, observed
             The second cohort, as for `fit`. Only the model's own covariates are used.
-        horizon, level, at_least
+        horizon, level, at_least, arm, versus
             As for `predict_difference`. The default horizon suits both cohorts.
         better, n_groups
             As for `ranking`.
@@ -209,7 +212,8 @@ class PatientQuestions(PopulationQuestions, ABC):
         Returns
         -------
         Validation
-            Case mix, calibration of risk and of benefit, the ranking, and the rule's value.
+            Case mix, calibration of risk and of benefit, the ranking, and the rule's value. With
+            several arms and no `arm`, a dict with one for each of `contrasts_`.
         """
         if rule is not None:
             if not isinstance(rule, TreatmentRule):
@@ -218,16 +222,21 @@ class PatientQuestions(PopulationQuestions, ABC):
             horizon = rule.measure.horizon if horizon is None else horizon
             at_least = rule.measure.at_least if at_least is None else at_least
         checks.same_order(X=X, propensity=propensity)
-        fitted, count = self._fitted, _checked_groups(better, n_groups)
+        fitted, count, pairs = (
+            self._fitted,
+            _checked_groups(better, n_groups),
+            self._pairs(arm, versus),
+        )
+        fitted.refuse_dose()
         first, x = fitted.sample, fitted.sample.encoding.encode(X)
         second, missing = self._second_cohort(
             X, y, treatment, observed, sample_weight=sample_weight, groups=groups, exposure=exposure
         )
         ours, theirs = validation.shared_measure(first, second, horizon, at_least)
         if propensity is not None:
-            propensity = checks.propensities(propensity, second.n)
-        predicted = self._predictions(X).by_arm(ours)
-        if unknown := np.isnan(predicted).any(axis=1).sum():
+            propensity = second.treatment.read_propensity(propensity)
+        predicted = [fitted.predictions(x, Choice(pair)).by_arm(ours) for pair in pairs]
+        if unknown := np.isnan(predicted).any(axis=(0, 2)).sum():
             raise NotEstimable(f"the model has no estimate for {unknown} of these patients")
         adjustment, overlap = validation.own_adjustment(
             second, missing, propensity, fitted.seed, fitted.n_threads
@@ -237,43 +246,24 @@ class PatientQuestions(PopulationQuestions, ABC):
         case_mix = validation.case_mix(
             whole_cohort(first, fitted.record.missing), x, whole_cohort(second, missing).weight
         )
-        scores, arms = adjustment.scores_of(theirs), None if rule is None else rule.predict(X)
-        return validation.judge_model(
-            scores, predicted, arms, case_mix, overlap, better, count, level
-        )
+        scores, labels = adjustment.scores_of(theirs), first.treatment.labels
+        value = None if rule is None else rule_value(scores, rule.arms(X), labels, level)
+        found = {
+            labels[pair.arm]: validation.judge_model(
+                scores.of_pair(pair), outcomes, value, case_mix, overlap, better, count, level
+            )
+            for pair, outcomes in zip(pairs, predicted, strict=True)
+        }
+        return found if len(found) > 1 else found[labels[pairs[0].arm]]
 
-    def _second_cohort(
-        self, X: Any, y: Any, treatment: Any, observed: Any, **more: Any
-    ) -> tuple[Sample, MissingOutcomes | None]:
-        """Other patients under the fitted model's family, with its covariates alone."""
-        fitted = self._fitted
-        family, names = fitted.sample.outcome.family, fitted.sample.encoding.names
-        if isinstance(X := checks.as_pandas(X), pd.DataFrame):  # an id shows repeated patients
-            X = as_frame(X)
-            X = X[[name for name in X if name in names or named_like_patient(name)]]
-        model = {"family": family.name, "link": family.link, "ties": self.ties}
-        return read_with_gaps(
-            X, y, treatment, observed, fitted.seed, fitted.n_threads, **model, **more
-        )
-
-    def _predictions(self, X: Any) -> Predictions:
-        fitted, sample = self._fitted, self._fitted.sample
-        tau = self.predict(X) / sample.outcome.y_scale
-        return fitted.predictions(sample.encoding.encode(X), tau)
-
-    def _differences(
-        self,
-        x: Floats,
-        predictions: Predictions,
-        limits: tuple[Floats, Floats],
-        measure: Measure,
-        level: float,
-    ) -> pd.DataFrame:
-        fitted, sample = self._fitted, self._fitted.sample
-        tau_margin = (limits[1] - limits[0]) / 2 / sample.outcome.y_scale
-        error = np.sqrt(fitted.prognosis.variance(x))
-        margin = half_width(level, sample.n_clusters - 1) * error
-        return predictions.table(measure, tau_margin, margin)
+    def _choice(self, arm: Any, versus: Any) -> Choice:
+        sample = self._sample
+        if (dose := sample.treatment.dose) is None:
+            return Choice(self._pair(arm, versus))
+        low, high = usual_doses(sample)
+        first = read_doses(sample, [low if versus is None else versus], "versus")[0]
+        second = read_doses(sample, [high if arm is None else arm], "arm")[0]
+        return Choice(Pair(), (float(dose.position(first)), float(dose.position(second))))
 
 
 def _checked_groups(better: str | None, n_groups: int) -> int:

@@ -1,50 +1,33 @@
 """`ModelForest`'s questions about the training cohort, on the outcome's own scale."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
-from tauforest.checks import Integers
-from tauforest.decisions.fitted import Fitted
-from tauforest.errors import InputError, NotEstimable
+from tauforest.decisions.questions import Questions
+from tauforest.errors import NotEstimable
 from tauforest.inference import absolute, effects, sensitivity
-from tauforest.inference.conventions import EffectEstimator
-from tauforest.inference.measures import choose_measure, choose_measures, default_horizon
-from tauforest.threads import thread_count
+from tauforest.inference.arm_scores import ArmScores
+from tauforest.inference.measures import Measure, choose_measure, choose_measures, default_horizon
+from tauforest.inputs.treatment import Pair
 
-_TARGETS = {"all": None, "control": 0, "treated": 1}
 _CURVE_POINTS = 50
 
 
-def read_labels(labels: Any, name: str, n: int, most: int) -> tuple[Integers, list[Any]]:
-    """Each row's group as a code, or -1 if it has none, and the groups' names in order."""
-    codes, names = pd.factorize(checks.column(labels, name, n), sort=True)
-    if not 0 < len(names) <= most:
-        raise InputError(f"{name} has {len(names)} groups; give 1 to {most}")
-    return codes, list(names)
-
-
-class PopulationQuestions(EffectEstimator):
+class PopulationQuestions(Questions):
     """Doubly robust answers. They concern the rows with overlap, and rest on the calibrated method.
 
     Throughout, `horizon` is the time at which survival is compared; by default that to which a
     fifth of each arm is followed. `at_least` is the level of an ordinal outcome whose share, with
     those above it, is compared. `level` is the confidence level. With left or interval censoring,
-    or right truncation, there are no doubly robust answers, and `NotEstimable` is raised.
+    or right truncation, or a dose, there are no doubly robust answers: `NotEstimable` is raised.
+
+    With several arms, "treated" stands for `arm` and "control" for `versus`, and the rows are those
+    that could have got every arm. With competing risks, cumulative incidence stands for survival.
     """
-
-    n_jobs: int | None
-    _state: Fitted
-    _training_rows: pd.DataFrame | None = None  # the index that `fit` saw; no file holds it
-
-    @property
-    def _fitted(self) -> Fitted:
-        check_is_fitted(self)
-        self._state.n_threads = thread_count(self.n_jobs)
-        return self._state
 
     def absolute_effects(
         self,
@@ -54,6 +37,8 @@ class PopulationQuestions(EffectEstimator):
         by: Any = None,
         target: str = "all",
         at_least: Any = None,
+        arm: Any = None,
+        versus: Any = None,
     ) -> pd.DataFrame:
         """Doubly robust differences in mean, risk, rate or survival, over the rows with overlap.
 
@@ -69,6 +54,9 @@ class PopulationQuestions(EffectEstimator):
             The patients to average over.
         at_least : a level or a list of levels, optional
             For an ordinal outcome; by default up to nine levels.
+        arm, versus : labels, optional
+            Of several arms, one and what it is compared with. Without `arm`, all others are, and
+            `arm` is the first level of the index.
 
         Returns
         -------
@@ -85,18 +73,21 @@ class PopulationQuestions(EffectEstimator):
         NotEstimable
             With left or interval censoring, or right truncation.
         """
-        fitted, arm = self._fitted, _TARGETS[checks.choice(target, "target", _TARGETS)]
-        measures = choose_measures(fitted.sample, horizon, at_least)
-        all_scores = fitted.adjustment.scores(measures, arm, with_areas=True)
-        if by is None:
-            return absolute.absolute_effects(all_scores, level)
-        checks.same_order(X=self._training_rows, by=by)
-        codes, names = read_labels(by, "by", fitted.sample.n, absolute.MOST_GROUPS)
-        tables = {
-            scores.measure.name: absolute.effects_by_group(scores, codes, names, level)
-            for scores in all_scores
-        }
-        return pd.concat(tables, names=["measure"]).rename_axis(columns=None)
+        measures = choose_measures(self._sample, horizon, at_least)
+        groups = None if by is None else self._groups(by, "by", absolute.MOST_GROUPS)
+        pairs, tables = self._pairs(arm, versus), {}
+        for pair in pairs:
+            all_scores = self._scores(measures, pair, target, with_areas=True)
+            if groups is None:
+                table = absolute.absolute_effects(all_scores, level)
+            else:
+                parts = {
+                    scores.measure.name: absolute.effects_by_group(scores, *groups, level)
+                    for scores in all_scores
+                }
+                table = pd.concat(parts, names=["measure"]).rename_axis(columns=None)
+            tables[self._sample.treatment.labels[pair.arm]] = table
+        return table if len(pairs) == 1 else pd.concat(tables, names=["arm"])
 
     def doubly_robust_scores(
         self, horizon: float | None = None, *, at_least: Any = None
@@ -113,8 +104,8 @@ class PopulationQuestions(EffectEstimator):
 
         Returns
         -------
-        DataFrame of shape (n, 2)
-            The columns `control` and `treated`.
+        DataFrame of shape (n, arms)
+            The columns `control` and `treated`, or the arms' labels.
         """
         fitted = self._fitted
         measure = choose_measure(fitted.sample, horizon, at_least)
@@ -122,30 +113,39 @@ class PopulationQuestions(EffectEstimator):
         return pd.DataFrame(fitted.adjustment.scores_of(measure).values, columns=columns)
 
     def survival_curves(
-        self, times: Any = None, level: float = 0.95, *, target: str = "all"
+        self,
+        times: Any = None,
+        level: float = 0.95,
+        *,
+        target: str = "all",
+        arm: Any = None,
+        versus: Any = None,
     ) -> pd.DataFrame:
         """Adjusted survival if all were treated and if none were, with pointwise bands.
+
+        With competing risks, the curves are of cumulative incidence.
 
         Parameters
         ----------
         times : list of float, optional
             By default 50 even steps up to the default horizon.
-        level, target
+        level, target, arm, versus
             As for `absolute_effects`.
 
         Returns
         -------
         DataFrame
             A row per time: `control`, `treated` and `difference`, each also with the endings
-            `_lower` and `_upper`. The arms' curves are smoothed so that they never rise.
+            `_lower` and `_upper`. The arms' curves are smoothed so that they never turn back.
         """
-        fitted, arm = self._fitted, _TARGETS[checks.choice(target, "target", _TARGETS)]
+        fitted, pair = self._fitted, self._pair(arm, versus)
         if not fitted.sample.outcome.is_time:
             raise NotEstimable("survival curves need an outcome that is a time to an event")
         if times is None:
             times = np.linspace(0, default_horizon(fitted.sample), _CURVE_POINTS + 1)[1:]
         measures = choose_measures(fitted.sample, times)
-        return absolute.survival_curves(fitted.adjustment.scores(measures, arm), level)
+        all_scores = self._scores(measures, pair, target)
+        return absolute.survival_curves(all_scores, level, measures[0].is_incidence)
 
     def risk_groups(
         self,
@@ -154,6 +154,8 @@ class PopulationQuestions(EffectEstimator):
         level: float = 0.95,
         *,
         at_least: Any = None,
+        arm: Any = None,
+        versus: Any = None,
     ) -> pd.DataFrame:
         """Absolute and relative effects by baseline risk, as the PATH statement asks.
 
@@ -164,7 +166,7 @@ class PopulationQuestions(EffectEstimator):
         n_groups : int
             Groups of equal size. Group 1 has the lowest risk of the event; where there is no
             event, the lowest predicted outcome.
-        horizon, level, at_least
+        horizon, level, at_least, arm, versus
             As for `predict_difference`.
 
         Returns
@@ -177,28 +179,33 @@ class PopulationQuestions(EffectEstimator):
         count = checks.check_integer(n_groups, "n_groups", 2, absolute.MOST_GROUPS)
         fitted, sample = self._fitted, self._fitted.sample
         measure, adjustment = choose_measure(sample, horizon, at_least), fitted.adjustment
-        scores, eta = adjustment.scores_of(measure), adjustment.eta_by_arm[:, 0]
-        risk = -eta if sample.outcome.is_time else eta
+        pair = self._pair(arm, versus)
+        scores = adjustment.scores_of(measure).of_pair(pair)
+        baseline = adjustment.outcome.predicted(measure, pair.versus)
+        eta = adjustment.outcome.etas[0][:, pair.versus]
+        risk = baseline if measure.is_incidence else -eta if sample.outcome.is_time else eta
         codes = absolute.quantile_groups(risk, scores.weight, count)
         codes, names = np.where(adjustment.supported, codes, -1), range(1, count + 1)
         table = absolute.effects_by_group(scores, codes, names, level)
-        baseline = measure.predicted(adjustment.model, eta)
         means = [scores.within(codes == k).average(baseline) for k in range(count)]
         table.insert(0, "baseline", means)
-        tau = effects.by_group(sample, fitted.stack, codes, names, level)
+        tau = effects.by_group(fitted.stacks.comparison(pair), codes, names, level)
         limits = tau[["estimate", "lower", "upper"]].to_numpy().T
         return table.assign(**sensitivity.tau_columns(sample, *limits))
 
-    def covariate_strength(self) -> pd.DataFrame:
+    def covariate_strength(self, *, arm: Any = None, versus: Any = None) -> pd.DataFrame:
         """The covariates, by how much they matter for the prognosis and for who is treated.
 
         Returns
         -------
         DataFrame
             A row per covariate, the strongest first. `outcome` and `treatment` are its partial
-            R-squared values: the share that it explains of what all the others leave.
+            R-squared values: the share that it explains of what all the others leave. With
+            several arms and no `arm`, the largest over their comparisons with the control.
         """
-        return self._fitted.strength.table()
+        tables = [self._fitted.strength(pair).table() for pair in self._pairs(arm, versus)]
+        table = pd.concat(tables).groupby(level=0, sort=False).max()
+        return table.iloc[np.argsort(-table.sum(axis=1).to_numpy(), kind="stable")]
 
     def sensitivity(
         self,
@@ -207,6 +214,8 @@ class PopulationQuestions(EffectEstimator):
         level: float = 0.95,
         *,
         at_least: Any = None,
+        arm: Any = None,
+        versus: Any = None,
     ) -> pd.DataFrame:
         """How far an unmeasured confounder as strong as a measured one could move the answer.
 
@@ -214,7 +223,7 @@ class PopulationQuestions(EffectEstimator):
         ----------
         n_covariates : int
             How many covariates serve as benchmarks: those that give the largest bias.
-        horizon, level, at_least
+        horizon, level, at_least, arm, versus
             As for `predict_difference`.
 
         Returns
@@ -228,11 +237,20 @@ class PopulationQuestions(EffectEstimator):
         """
         count = checks.check_integer(n_covariates, "n_covariates", 1)
         fitted, sample = self._fitted, self._fitted.sample
-        measure = choose_measure(sample, horizon, at_least)
-        effect = effects.overall(sample, fitted.stack, level)
-        table = sensitivity.benchmarks(sample, fitted.strength, effect, count)
-        if not sample.outcome.is_plainly_observed:
+        measure, pair = choose_measure(sample, horizon, at_least), self._pair(arm, versus)
+        effect = effects.overall(fitted.stacks.comparison(pair), level)
+        table = sensitivity.benchmarks(sample, fitted.strength(pair), effect, count)
+        if not sample.outcome.is_plainly_observed or sample.treatment.dose is not None:
             return table
-        predictions = fitted.held_out_predictions(fitted.stack.held_out)
-        scores = fitted.adjustment.scores_of(measure)
-        return sensitivity.with_differences(table, effect, predictions, scores)
+        scores = fitted.adjustment.scores_of(measure).of_pair(pair)
+        return sensitivity.with_differences(
+            table, effect, fitted.calibrated_predictions(pair), scores
+        )
+
+    def _scores(
+        self, measures: list[Measure], pair: Pair, target: str, with_areas: bool = False
+    ) -> Iterator[ArmScores]:
+        targets = {"all": None, "control": pair.versus, "treated": pair.arm}
+        among = targets[checks.choice(target, "target", targets)]
+        all_scores = self._fitted.adjustment.scores(measures, among, with_areas)
+        return (scores.of_pair(pair) for scores in all_scores)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.checks import Floats
-from tauforest.decisions.rule import SIGNS
+from tauforest.decisions.rule import SIGNS, good_way
 from tauforest.families.scales import EffectScale
 from tauforest.inference.absolute import effects_by_group, quantile_groups
 from tauforest.inference.arm_scores import ArmScores
@@ -28,7 +28,7 @@ _DIGITS = 9  # predictions that agree to so many digits differ only by rounding
 class Ranking:
     """How well predicted differences order and match the observed ones.
 
-    With `better="lower"` a benefit is control less treated, and otherwise treated less control.
+    A benefit is treated less control, or the reverse where `better` makes a lower measure good.
 
     Attributes
     ----------
@@ -60,7 +60,7 @@ class Ranking:
     better: str | None
 
     def __repr__(self) -> str:
-        direction = f"{self.better} is better" if self.better else "the largest first"
+        direction = good_way(self.better, self.measure) if self.better else "the largest first"
         estimates = self.autoc, self.qini, self.calibration_slope, self.calibration_error
         title = f"Patients ranked by the predicted {self.measure.difference.name} ({direction})"
         return "\n  ".join([title, *map(repr, estimates)])
@@ -80,7 +80,8 @@ def judge_ranking(
     Equal predictions are ordered by `tie_breaker` (n,). `inflation` multiplies the variances of
     the curve, its areas and the slope.
     """
-    sign, name = SIGNS[better or "higher"], scores.measure.difference.name
+    sign = 1 if better is None else SIGNS[better] * scores.measure.sign
+    name = scores.measure.difference.name
     predicted = without_rounding_error(predicted)
     keys = [predicted] if tie_breaker is None else [predicted, tie_breaker]
     priority = np.unique(sign * np.column_stack(keys), axis=0, return_inverse=True)[1].ravel()

@@ -19,6 +19,7 @@ from tauforest.inference.estimate import estimate_table
 from tauforest.inference.measures import Measure
 from tauforest.inputs.covariates import Encoding
 from tauforest.inputs.sample import N_FOLDS
+from tauforest.inputs.treatment import PLAIN
 from tauforest.threads import one_blas_thread
 
 SIGNS = {"higher": 1, "lower": -1}
@@ -43,13 +44,23 @@ class Goal:
             raise InputError(f"min_benefit must be a number of at least 0, not {least!r}")
 
     def gains(self, scores: ArmScores) -> Floats:
-        """(n,): each row's benefit from treatment, less the smallest worthwhile one."""
+        """(n, arms): each row's benefit from each arm, less the smallest worthwhile one.
+
+        The control's is 0.
+        """
         if scores.measure.is_share and self.min_benefit >= 1:
             raise InputError(
                 f"min_benefit is a difference in {scores.measure.name}, so it must be below 1: "
                 f"write 2 points as 0.02, not {self.min_benefit!r}"
             )
-        return SIGNS[self.better] * scores.difference - self.min_benefit
+        differences = scores.values[:, 1:] - scores.values[:, :1]
+        gains = SIGNS[self.better] * scores.measure.sign * differences - self.min_benefit
+        return np.pad(gains, ((0, 0), (1, 0)))
+
+
+def good_way(better: str, measure: Measure) -> str:
+    """Which way the measure itself is good, in words."""
+    return f"{'higher' if SIGNS[better] * measure.sign > 0 else 'lower'} is better"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -62,7 +73,8 @@ class TreatmentRule:
         The rule itself.
     value : DataFrame
         The mean outcome, as `estimate`, `se`, `lower` and `upper`, in the rows "rule",
-        "treat all", "treat none", "rule - treat all" and "rule - treat none".
+        "treat all", "treat none", "rule - treat all" and "rule - treat none". With several arms,
+        "treat none" gives all the control, and each other arm has "treat all with" and its label.
     tree_value : DataFrame
         The same for the search's tree. It differs from `value` if that tree was not kept.
     is_selective : bool
@@ -71,6 +83,8 @@ class TreatmentRule:
         The covariates that it asks for.
     share_treated : float
         The share of the patients with overlap that it treats.
+    shares : dict
+        The share of them that it gives each arm, by label.
     measure : Measure
         The outcome's scale, with its `name`.
     goal : Goal
@@ -79,7 +93,7 @@ class TreatmentRule:
 
     value: pd.DataFrame
     tree_value: pd.DataFrame
-    share_treated: float
+    shares: dict[Any, float]
     measure: Measure
     goal: Goal
     level: float
@@ -100,22 +114,26 @@ class TreatmentRule:
         depth: int,
         columns: Any,
         level: float,
+        labels: list[Any],
     ) -> Self:
         """Search among the named `columns` of the encoded rows `x`, by default among all.
 
         Each fold is judged under the tree that the other folds chose. The tree for all rows is
-        kept only if, so judged, it beats both treating all and treating none.
+        kept only if, so judged, it beats giving any one arm to all. `labels` are the arms'.
         """
         chosen, rows = _positions(encoding, columns, depth), scores.weight > 0
         gains, n_levels = goal.gains(scores), encoding.n_levels
         bins = [Bins.learn(x[rows, j], n_levels[j]) for j in chosen]
         codes = np.array([b.codes(x[:, j]) for b, j in zip(bins, chosen, strict=True)])
         subsets = [scores.within(fold != k) for k in range(N_FOLDS + 1)]
-        errors = np.array([s.mean(gains, level, "gain").se * s.weight.sum() for s in subsets])
+        errors = np.array(
+            [[s.mean(g, level, "gain").se * s.weight.sum() for g in gains.T[1:]] for s in subsets]
+        ).mean(axis=1)
         if np.isnan(errors).any():
             raise NotEstimable("too few patients have overlap to choose a rule and to judge it")
         min_leaf = max(_LEAST_ROWS, math.ceil(_LEAST_SHARE * rows.sum()))
-        weighted, searched = (scores.weight * gains)[rows, None], codes.compress(rows, axis=1)
+        weighted = (scores.weight[:, None] * gains)[rows, 1:]
+        searched = codes.compress(rows, axis=1)
         with one_blas_thread():
             *others, tree = best_trees(
                 bins, searched, weighted, fold[rows], depth, min_leaf, _PENALTY * errors
@@ -123,20 +141,20 @@ class TreatmentRule:
         held_out = np.choose(fold, [arms_given(other, codes) for other in others])
         # Folds choose one another's trees, which can double the variance of the decisions that
         # depend on the fold. So that part counts twice.
-        unsettled = scores.difference * (held_out - arms_given(tree, codes))
+        unsettled = _under(held_out, scores.values) - _under(arms_given(tree, codes), scores.values)
         further_se = scores.mean(unsettled, level, "gain").se
-        tree_value = value = rule_value(scores, held_out, level, further_se)
-        advantages = [scores.mean(gains * (held_out - arm), _EVIDENCE, "gain") for arm in (0, 1)]
+        tree_value = value = rule_value(scores, held_out, labels, level, further_se)
+        advantages = [scores.mean(_under(held_out, gains) - g, _EVIDENCE, "gain") for g in gains.T]
         if not (isinstance(tree, Split) and all(gain.lower > 0 for gain in advantages)):
-            tree = int(scores.average(gains) > 0)
-            value = rule_value(scores, arms_given(tree, codes), level)
+            tree = int(np.argmax([scores.average(gain) for gain in gains.T]))
+            value = rule_value(scores, arms_given(tree, codes), labels, level)
         distinct = [np.unique(x[~np.isnan(x[:, j]), j]) for j in chosen]
         two_values = [values if values.size == 2 else None for values in distinct]
-        share = scores.average(arms_given(tree, codes).astype(float))
+        given = arms_given(tree, codes)
         return cls(
             value=value,
             tree_value=tree_value,
-            share_treated=share,
+            shares={label: scores.average(1.0 * (given == k)) for k, label in enumerate(labels)},
             measure=scores.measure,
             goal=goal,
             level=level,
@@ -147,11 +165,16 @@ class TreatmentRule:
             two_values=two_values,
         )
 
-    def predict(self, X: Any) -> Integers:
-        """Shape (m,): 1 for the rows of X to treat, and otherwise 0.
+    def predict(self, X: Any) -> np.ndarray:
+        """Shape (m,): 1 for the rows of X to treat, and otherwise 0; or the labels of the arms.
 
         A data frame needs only the columns in `variables`; an array needs all of the model's.
         """
+        labels = list(self.shares)
+        return self.arms(X) if labels == PLAIN else pd.Series(labels).to_numpy()[self.arms(X)]
+
+    def arms(self, X: Any) -> Integers:
+        """`predict`, as positions among the arms, of which the control is 0."""
         encoding, needed = self.encoding, [self.columns[j] for j in self._used]
         if isinstance(X, pd.DataFrame):
             x = Encoding(
@@ -167,6 +190,11 @@ class TreatmentRule:
         return arms_given(self.tree, codes)
 
     @property
+    def share_treated(self) -> float:
+        """The share of the patients with overlap that it does not give the control."""
+        return sum(list(self.shares.values())[1:])
+
+    @property
     def is_selective(self) -> bool:
         """Does the rule treat some and not others?"""
         return isinstance(self.tree, Split)
@@ -179,15 +207,21 @@ class TreatmentRule:
     @property
     def sentences(self) -> list[str]:
         """The rule in words."""
+        arms, leaves, lines = list(self.shares), list(sentences.leaves(self.tree, {})), []
+        rest = min(arm for _, arm in leaves)
+        if not self.is_selective and len(arms) > 2:
+            return [f"Give everyone {arms[rest]}."]
         if not self.is_selective:
-            return ["Treat everyone." if self.tree else "Treat no one."]
-        lines = []
-        for path, arm in sentences.leaves(self.tree, {}):
+            return ["Treat everyone." if rest else "Treat no one."]
+        for path, arm in leaves:
             conditions = [self._condition(j, flags) for j, flags in path.items()]
             joint = ", and " if any(" or " in text for text in conditions) else " and "
-            if arm:
-                lines.append(f"Treat if {joint.join(conditions)}.")
-        lines.append("Otherwise do not treat.")
+            if arm != rest:
+                action = f"Give {arms[arm]}" if len(arms) > 2 else "Treat"
+                lines.append(f"{action} if {joint.join(conditions)}.")
+        lines.append(
+            f"Otherwise give {arms[rest]}." if len(arms) > 2 else "Otherwise do not treat."
+        )
         for j in self._used:
             if not (bins := self.bins[j]).has_missing:
                 labels = self.encoding.levels[self.columns[j]]
@@ -198,18 +232,16 @@ class TreatmentRule:
     def __repr__(self) -> str:
         lines, least = self.sentences, self.goal.min_benefit
         worthwhile = f", and a benefit is worthwhile from {least:g}" if least else ""
-        lines.append(
-            f"The outcome is {self.measure.name}; {self.goal.better} is better{worthwhile}."
-        )
+        way = good_way(self.goal.better, self.measure)
+        lines.append(f"The outcome is {self.measure.name}; {way}{worthwhile}.")
         if not self.is_selective:
             lines.append("No rule that picks out patients was shown to do better.")
-            rows = {"treating all": "treat all", "treating none": "treat none"}
-            lead = "With {} it is"
+            prefix, lead = "", "By {}, it is"
         else:
             lines.append(f"The rule treats {self.share_treated:.0%} of the patients with overlap.")
-            rows = {"treating all": "rule - treat all", "treating none": "rule - treat none"}
-            lead = "Against {}, on held-out folds, it changes the outcome by"
-        for words, row in rows.items():
+            prefix, lead = "rule - ", "Against {}, on held-out folds, it changes the outcome by"
+        for policy in uniform_policies(list(self.shares)):
+            row, words = prefix + policy, policy.replace("treat", "treating", 1)
             estimate, lower, upper = self.value.loc[row, ["estimate", "lower", "upper"]]
             interval = f"{self.level:.0%} interval {lower:.3g} to {upper:.3g}"
             lines.append(f"{lead.format(words)} {estimate:.3g} ({interval}).")
@@ -233,27 +265,33 @@ class TreatmentRule:
         return sentences.condition(self._name(j), labels, bins, flags)
 
 
+def uniform_policies(labels: list[Any]) -> dict[str, int]:
+    """The names of the policies that give one arm to all, with that arm's position."""
+    if len(labels) == 2:
+        return {"treat all": 1, "treat none": 0}
+    others = {f"treat all with {label}": k for k, label in enumerate(labels) if k}
+    return others | {"treat none": 0}
+
+
 def rule_value(
-    scores: ArmScores, arms: Integers, level: float, further_se: float = 0.0
+    scores: ArmScores, arms: Integers, labels: list[Any], level: float, further_se: float = 0.0
 ) -> pd.DataFrame:
-    """The mean outcome if each row got the arm in `arms` (n,), against treating all and none.
+    """The mean outcome if each row got the arm in `arms` (n,), against giving one arm to all.
 
     `further_se` is an independent error in the rule's own value.
     """
-    none, everyone = scores.values.T
-    rule = scores.values[np.arange(arms.size), arms]
-    values = {
-        "rule": rule,
-        "treat all": everyone,
-        "treat none": none,
-        "rule - treat all": rule - everyone,
-        "rule - treat none": rule - none,
-    }
+    rule = _under(arms, scores.values)
+    uniform = {row: scores.values[:, k] for row, k in uniform_policies(labels).items()}
+    values = {"rule": rule} | uniform | {f"rule - {row}": rule - v for row, v in uniform.items()}
     name = scores.measure.name
     estimates = {row: scores.mean(value, level, name) for row, value in values.items()}
-    for row in ("rule", "rule - treat all", "rule - treat none"):
+    for row in values.keys() - uniform.keys():
         estimates[row] = replace(estimates[row], se=math.hypot(estimates[row].se, further_se))
     return estimate_table(estimates, "policy").drop(columns="p_value").rename_axis(columns=name)
+
+
+def _under(arms: Integers, values: Floats) -> Floats:
+    return values[np.arange(arms.size), arms]
 
 
 def _positions(encoding: Encoding, columns: Any, depth: int) -> list[int]:

@@ -5,21 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from tauforest.checks import Floats, Integers
-from tauforest.decisions.fitted import fit_nuisances, overlap_of
+from tauforest.checks import Floats
+from tauforest.decisions.fitting import fit_nuisances, overlap_of
 from tauforest.decisions.ranking import Ranking, calibration_slope, judge_ranking
-from tauforest.decisions.rule import rule_value
 from tauforest.errors import InputError
 from tauforest.inference.absolute import quantile_groups
-from tauforest.inference.arm_scores import Adjustment, ArmScores, check_plainly_observed
+from tauforest.inference.arm_scores import Adjustment, ArmScores
 from tauforest.inference.estimate import Estimate, estimate_table
 from tauforest.inference.measures import Measure, choose_measure, default_horizon
 from tauforest.inference.missing import MissingOutcomes
+from tauforest.inference.residuals import OutcomeModel, check_plainly_observed
 from tauforest.inference.survival_errors import censoring_risk
 from tauforest.inputs.balance import balance
 from tauforest.inputs.overlap import Overlap
 from tauforest.inputs.sample import Sample
 from tauforest.learners.methods import METHODS, Nuisances
+from tauforest.learners.nuisances import cross_fit_outcome
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -83,21 +84,25 @@ def own_adjustment(
     chance, eta = fit_nuisances(METHODS["calibrated"], sample, missing, given, seed, n_threads)
     assert chance is not None and eta is not None  # the calibrated method needs both
     risk = censoring_risk(sample, seed, n_threads) if sample.outcome.is_time else None
-    overlap, by_arm = overlap_of(sample, missing, chance), np.column_stack([1 - chance, chance])
-    return Adjustment(sample, missing, by_arm, eta, risk, overlap.supported), overlap
+    others = map(sample.of_cause, range(len(sample.competing)))
+    etas = [eta, *(cross_fit_outcome(other, seed, n_threads) for other in others)]
+    model = OutcomeModel(sample, etas, sample.treatment.arm, risk)
+    chances = chance if chance.ndim == 2 else np.column_stack([1 - chance, chance])
+    overlap = overlap_of(sample, missing, chance)
+    return Adjustment(model, missing, chances, overlap.supported), overlap
 
 
 def judge_model(
     scores: ArmScores,
     predicted: Floats,
-    arms: Integers | None,
+    rule_value: pd.DataFrame | None,
     case_mix: pd.DataFrame,
     overlap: Overlap,
     better: str | None,
     n_groups: int,
     level: float,
 ) -> Validation:
-    """Judge the `predicted` outcomes (n, arms), and the `arms` (n,) that a rule gives, if any."""
+    """Judge the `predicted` outcomes of a pair of arms, (n, 2)."""
     ranking = judge_ranking(scores, predicted[:, 1] - predicted[:, 0], better, n_groups, level)
     observed, expected = scores.values[:, 0], predicted[:, 0]
     name = f"{scores.measure.name} without treatment"
@@ -113,7 +118,7 @@ def judge_model(
         risk_error=scores.mean(observed - expected, level, f"observed less predicted {name}"),
         risk_groups=table.drop(columns="p_value").rename_axis(columns=name),
         case_mix=case_mix,
-        rule_value=None if arms is None else rule_value(scores, arms, level),
+        rule_value=rule_value,
         overlap=overlap,
     )
 

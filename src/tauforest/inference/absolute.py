@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, stats
+from scipy import optimize
 
 from tauforest.checks import Floats, Integers
 from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.estimate import Estimate
+from tauforest.inference.wald import wald_p_value, with_errors
 from tauforest.inputs.clusters import sandwich
 
 MOST_GROUPS = 100
@@ -49,10 +50,10 @@ def quantile_groups(values: np.ndarray, weight: Floats, n_groups: int) -> Intege
     return (middle * n_groups).astype(np.int64).clip(max=n_groups - 1)[index]
 
 
-def survival_curves(all_scores: Iterable[ArmScores], level: float) -> pd.DataFrame:
-    """Per time, both arms' survival and the difference, each with pointwise limits.
+def survival_curves(all_scores: Iterable[ArmScores], level: float, rising: bool) -> pd.DataFrame:
+    """Per time, both arms' survival, or their `rising` incidence, and the difference, with limits.
 
-    An arm's curve and limits are replaced by the nearest falling ones within 0 and 1, as in
+    An arm's curve and limits are replaced by the nearest monotone ones within 0 and 1, as in
     Westling, van der Laan and Carone (2020).
     """
     rows = {}
@@ -68,8 +69,8 @@ def survival_curves(all_scores: Iterable[ArmScores], level: float) -> pd.DataFra
         }
     table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="time"))
     for name in table.columns[~table.columns.str.startswith("difference")]:
-        table[name] = optimize.isotonic_regression(table[name], increasing=False).x.clip(0, 1)
-    return table.rename_axis(columns="survival")
+        table[name] = optimize.isotonic_regression(table[name], increasing=rising).x.clip(0, 1)
+    return table.rename_axis(columns="cumulative incidence" if rising else "survival")
 
 
 def _row(scores: ArmScores, effect: Estimate) -> dict[str, float]:
@@ -101,30 +102,23 @@ def _interaction(scores: ArmScores, codes: Integers, effects: dict[int, Estimate
         return math.nan
     estimates, errors, df = np.array([(e.estimate, e.se, e.df) for e in effects.values()]).T
     total_df = scores.within(np.isin(codes, list(effects))).effect(0.95).df
-    if total_df < count:
-        return math.nan
     # A small group's standard error is itself uncertain, beyond what `total_df` allows for.
     errors = errors * np.sqrt(np.maximum(_t_variance(df) / _t_variance(total_df), 1))
-    covariance = _correlation(scores, codes, effects) * np.outer(errors, errors)
+    covariance = with_errors(_covariance(scores, codes, effects), errors)
     contrasts = np.diff(np.eye(count + 1), axis=0)
-    gaps = contrasts @ estimates
-    wald = gaps @ np.linalg.pinv(contrasts @ covariance @ contrasts.T, hermitian=True) @ gaps
-    spare = total_df - count + 1
-    return float(stats.f.sf(wald * spare / (total_df * count), count, spare))
+    return wald_p_value(contrasts @ estimates, contrasts @ covariance @ contrasts.T, total_df)
 
 
 def _t_variance(df: Any) -> Floats:
     return 1 + 2 / np.maximum(df - 2, 1)
 
 
-def _correlation(scores: ArmScores, codes: Integers, effects: dict[int, Estimate]) -> Floats:
-    """Of the groups' estimates. Only clusters that span groups make it other than 0."""
+def _covariance(scores: ArmScores, codes: Integers, effects: dict[int, Estimate]) -> Floats:
+    """Of the groups' estimates. Only clusters that span groups correlate them."""
     if np.bincount(scores.cluster).max() == 1:
         return np.eye(len(effects))
     columns = []
     for k, effect in effects.items():
         group = scores.within(codes == k)
         columns.append(group.weight * (group.linearised(group.difference) - effect.estimate))
-    covariance = sandwich(np.column_stack(columns), scores.cluster)
-    spread = np.sqrt(covariance.diagonal())
-    return covariance / np.outer(spread, spread)
+    return sandwich(np.column_stack(columns), scores.cluster)

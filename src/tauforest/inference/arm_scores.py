@@ -7,20 +7,18 @@ the chance of being there. See Robins, Rotnitzky and Zhao (1994).
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.errors import NotEstimable
-from tauforest.families.distribution import Distribution
 from tauforest.families.scales import EffectScale
 from tauforest.inference.estimate import Estimate
 from tauforest.inference.measures import Measure
 from tauforest.inference.missing import MissingOutcomes, whole_cohort
+from tauforest.inference.residuals import OutcomeModel
 from tauforest.inference.scores import Scores
-from tauforest.inference.survival_errors import survival_until
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.treatment import Pair
 
 _LEAST_PER_ARM = 5  # rows with an outcome; with fewer, a standard error is far too small
 
@@ -39,8 +37,13 @@ class ArmScores:
 
     @property
     def difference(self) -> Floats:
-        """(n,): treated less control."""
-        return self.values[:, 1] - self.values[:, 0]
+        """(n,): treated less control, for the scores of two arms."""
+        control, treated = self.values.T
+        return treated - control
+
+    def of_pair(self, pair: Pair) -> "ArmScores":
+        """The scores of two arms alone, for the same population."""
+        return replace(self, values=self.values[:, pair], seen=self.seen[:, pair])
 
     def within(self, rows: Flags) -> "ArmScores":
         """The same, with all other rows left out of every mean."""
@@ -80,24 +83,13 @@ class ArmScores:
         return float(self.weight @ values / (self.weight @ self.member))
 
 
-def check_plainly_observed(sample: Sample) -> None:
-    """Raises NotEstimable unless the outcome has doubly robust scores."""
-    if not sample.outcome.is_plainly_observed:
-        raise NotEstimable(
-            "absolute effects need an outcome that is fully observed, or right-censored times; "
-            "this one has left or interval censoring, or other truncation than delayed entry"
-        )
-
-
 @dataclass(frozen=True)
 class Adjustment:
     """A sample with the cross-fitted models that its scores need."""
 
-    sample: Sample
+    outcome: OutcomeModel  # with a column for each arm
     missing: MissingOutcomes | None
     propensity: Floats  # (n, arms)
-    eta_by_arm: Floats  # (n, arms), on the internal scale
-    censoring_risk: Floats | None  # (n,), for times
     supported: Flags  # (n,): the rows with overlap
 
     def scores(
@@ -105,9 +97,9 @@ class Adjustment:
     ) -> Iterator[ArmScores]:
         """The scores on each measure, for the rows of arm `target`, or by default for all.
 
-        `with_areas` adds the restricted mean survival after each survival.
+        `with_areas` adds the restricted mean survival after each survival, or the time lost.
         """
-        sample, indicators = self.sample, self.sample.treatment.indicators
+        sample, indicators = self.outcome.sample, self.outcome.sample.treatment.indicators
         weight = whole_cohort(sample, self.missing).weight * self.supported
         seen = (indicators == 1) & (sample.used & self.supported)[:, None]
         if seen.sum(axis=0).min() < _LEAST_PER_ARM:
@@ -123,43 +115,10 @@ class Adjustment:
         # Rows without overlap enter no mean. Their scores are kept usable by a cap.
         inverse = np.minimum(inverse, inverse[weight > 0].max(axis=0))
         inverse *= weight @ member / (weight @ inverse)
-        errors = self._survival(measures, with_areas) if sample.outcome.is_time else None
-        for measure, predicted, error, events in errors or map(self._uncensored, measures):
+        for measure, predicted, error, events in self.outcome.residuals(measures, with_areas):
             values = member[:, None] * predicted + inverse * error[:, None]
             yield ArmScores(measure, values, member, weight, sample.cluster, seen, events)
 
     def scores_of(self, measure: Measure) -> ArmScores:
         """`scores` on one measure, for all rows."""
         return next(self.scores([measure]))
-
-    @cached_property
-    def model(self) -> Distribution:
-        """The outcome's distribution that goes with `eta_by_arm`."""
-        sample = self.sample
-        own = self.eta_by_arm[np.arange(sample.n), sample.treatment.arm]
-        return sample.outcome.family.distribution(sample.outcome, sample.weight, own)
-
-    def _uncensored(self, measure: Measure) -> tuple[Measure, Floats, Floats, Floats | None]:
-        outcome, family = self.sample.outcome, self.sample.outcome.family
-        predicted = np.column_stack([measure.predicted(self.model, e) for e in self.eta_by_arm.T])
-        values = outcome.values
-        if measure.threshold is not None:
-            values = (values > measure.threshold).astype(float)
-        observed = values / np.exp(outcome.shift) if family.takes_exposure else values
-        error = observed - predicted[np.arange(self.sample.n), self.sample.treatment.arm]
-        return measure, predicted, error, values if measure.is_share or family.is_count else None
-
-    def _survival(
-        self, measures: list[Measure], with_areas: bool
-    ) -> Iterator[tuple[Measure, Floats, Floats, Floats | None]]:
-        assert self.censoring_risk is not None  # times always have one
-        outcome, times = self.sample.outcome, [measure.horizon or 0.0 for measure in measures]
-        states = survival_until(
-            self.sample, self.model, self.eta_by_arm, self.censoring_risk, times
-        )
-        for measure, state in zip(measures, states, strict=True):
-            events = ((outcome.cause == 1) & (outcome.values <= state.time)).astype(float)
-            yield measure, state.survival, state.error, events
-            if with_areas:
-                area = Measure(f"restricted mean survival to {state.time:g}", False)
-                yield area, state.area, state.area_error, events

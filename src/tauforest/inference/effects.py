@@ -10,44 +10,64 @@ import pandas as pd
 from scipy import stats
 
 from tauforest.checks import Flags, Floats, Integers
+from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseModel
+from tauforest.inference.comparison import Comparison, Stacks
 from tauforest.inference.estimate import Estimate, estimate_table
 from tauforest.inference.scores import Scores
-from tauforest.inputs.sample import N_FOLDS, Sample
+from tauforest.inference.wald import Test, wald_test, with_errors
+from tauforest.inputs.sample import N_FOLDS
 from tauforest.learners.problem import Problem
 from tauforest.learners.stack import Stack
 from tauforest.threads import in_parallel, one_blas_thread
 
 
-def average(sample: Sample, stack: Stack, rows: Flags, level: float) -> Estimate:
-    """The information-weighted mean of tau(x) over these rows.
+def _evidence(comparison: Comparison, rows: Flags) -> Scores | Estimate:
+    """These rows' scores on tau; or where they have none, what is reported in their place.
 
-    The fitted variation of tau stays in the model, so that a ratio is not diluted by it. Rows
-    that lack an arm, or that lie in one cluster, have no estimate.
+    The fitted variation of tau stays in the model, so that a ratio is not diluted by it.
     """
-    rows, outcome = rows & sample.used, sample.outcome
-    cluster, scale = sample.cluster[rows], outcome.family.scale
+    sample = comparison.sample
+    rows = rows & sample.used
+    cluster, weight = sample.cluster[rows], sample.weight[rows]
     if not sample.treatment.has_all_arms(rows) or np.unique(cluster).size < 2:
-        return Estimate(math.nan, math.nan, 1, level, scale=scale)
-    contrast, tau = stack.centred_treatment[rows], stack.held_out[rows]
-    base = BaseModel(outcome.take(rows), sample.weight[rows])
-    fit = base.fit(stack.offset[rows] + tau * contrast, contrast)
+        return Estimate(math.nan, math.nan, 1)
+    contrast, tau = comparison.centred_treatment[rows], comparison.tau[rows]
+    base = BaseModel(sample.outcome.take(rows), weight)
+    fit = base.fit(comparison.offset[rows] + tau * contrast, contrast)
     crude = base.crude(sample.treated[rows])
     if fit.penalised or crude.penalised:
-        return Estimate(crude.tau * outcome.y_scale, math.nan, 1, level, True, scale=scale)
-    scores = Scores.of_fit(fit, contrast, cluster, sample.weight[rows], outcome.y_scale, tau)
-    return replace(scores.mean(level), scale=scale)
+        return Estimate(crude.tau * sample.tau_scale, math.nan, 1, penalised=True)
+    return Scores.of_fit(fit, contrast, cluster, weight, sample.tau_scale, tau)
 
 
-def overall(sample: Sample, stack: Stack, level: float) -> Estimate:
+def average(comparison: Comparison, rows: Flags, level: float) -> Estimate:
+    """The information-weighted mean of tau(x) over these rows.
+
+    Rows that lack an arm, or that lie in one cluster, have no estimate.
+    """
+    found = _evidence(comparison, rows)
+    effect = found.mean(level) if isinstance(found, Scores) else found
+    return replace(effect, level=level, scale=comparison.sample.scale)
+
+
+def overall(comparison: Comparison, level: float) -> Estimate:
     """`average` over all rows, with its estimand in words."""
-    effect, family = average(sample, stack, sample.used, level), sample.outcome.family
+    sample, treatment = comparison.sample, comparison.sample.treatment
+    effect = average(comparison, sample.used, level)
+    who = "treated and untreated patients"
+    if treatment.dose is not None:
+        who = "patients"
+    elif not treatment.is_plain:
+        who = "patients on {1} and on {0}".format(*treatment.labels)
     estimand = (
-        f"The {family.scale.name} between treated and untreated patients with the same "
+        f"The {sample.scale.name} between {who} with the same "
         "covariates, averaged with most weight on those for whom it is best measured."
     )
-    if not family.link_function.collapsible:
+    if not sample.outcome.family.link_function.collapsible:
         estimand += " It is conditional and not collapsible: whole populations differ by less."
+    if sample.outcome.label is not None:
+        estimand += " It is cause-specific: it concerns those who have had no event of any cause."
     if effect.penalised:
         estimand += (
             " The likelihood has no maximum, so it is unadjusted and penalised, with no limits."
@@ -55,11 +75,27 @@ def overall(sample: Sample, stack: Stack, level: float) -> Estimate:
     return replace(effect, estimand=estimand)
 
 
+def joint_test(stacks: Stacks) -> Test:
+    """Wald's test that every arm's overall effect is 0. The effects share the control's rows."""
+    sample, effects, totals = stacks.sample, [], []
+    for pair in sample.treatment.pairs:
+        scores = _evidence(stacks.comparison(pair), sample.used)
+        if not isinstance(scores, Scores):
+            raise NotEstimable("an arm's effect has no bound, as when the arm has no events")
+        effects.append(effect := scores.mean())
+        residual = scores.response - scores.information * effect.estimate
+        totals.append(np.bincount(scores.cluster, residual, sample.cluster.max() + 1))
+    estimates, errors, df = np.array([(e.estimate, e.se, e.df) for e in effects]).T
+    influence = np.array(totals, float)
+    covariance = with_errors(influence @ influence.T, errors)
+    return wald_test(estimates, covariance, df.min())
+
+
 def by_group(
-    sample: Sample, stack: Stack, codes: Integers, names: Sequence[Any], level: float
+    comparison: Comparison, codes: Integers, names: Sequence[Any], level: float
 ) -> pd.DataFrame:
     """`average` in each group. `codes` is (n,), and holds positions in `names`."""
-    effects = {name: average(sample, stack, codes == k, level) for k, name in enumerate(names)}
+    effects = {name: average(comparison, codes == k, level) for k, name in enumerate(names)}
     table = estimate_table(effects, "group")
     table.insert(0, "n", np.bincount(codes[codes >= 0], minlength=len(names)))
     return table.assign(penalised=[effect.penalised for effect in effects.values()])
@@ -96,9 +132,9 @@ def benefit_ranks(problem: Problem) -> Floats:
     return ranks
 
 
-def projection(sample: Sample, stack: Stack, terms: pd.DataFrame, level: float) -> pd.DataFrame:
+def projection(comparison: Comparison, terms: pd.DataFrame, level: float) -> pd.DataFrame:
     """The information-weighted least-squares fit of tau(x) on the n rows of `terms`."""
-    outcome, contrast, tau = sample.outcome, stack.centred_treatment, stack.held_out
-    fit = BaseModel(outcome, sample.weight).fit(stack.offset + tau * contrast, contrast)
-    scores = Scores.of_fit(fit, contrast, sample.cluster, sample.weight, outcome.y_scale, tau)
+    sample, contrast, tau = comparison.sample, comparison.centred_treatment, comparison.tau
+    fit = BaseModel(sample.outcome, sample.weight).fit(comparison.offset + tau * contrast, contrast)
+    scores = Scores.of_fit(fit, contrast, sample.cluster, sample.weight, sample.tau_scale, tau)
     return estimate_table(scores.projection(terms[fit.curvature != 0], level), "term")

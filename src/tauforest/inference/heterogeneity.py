@@ -6,7 +6,7 @@ of `inputs.clusters`. The shapes' p-values are joined by the weighted form of Si
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
 from itertools import combinations, groupby
 from typing import Any
 
@@ -16,9 +16,10 @@ from scipy import special, stats
 from tauforest.checks import Floats
 from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseModel
+from tauforest.inference.comparison import Comparison
 from tauforest.inference.scores import Scores
+from tauforest.inference.wald import Slopes, Test
 from tauforest.inputs.sample import Sample
-from tauforest.learners.stack import Stack
 from tauforest.learners.terms import CURVE, LEVELS, MISSING, TREND, Term
 
 _LEAST_EVENTS = 5  # in each arm
@@ -30,31 +31,24 @@ _TRENDS, _CURVES, _PRODUCTS = range(3)
 _SHARES = np.array([0.65, 0.2, 0.15])
 _PRODUCT = -1  # a kind of shape beside those of a `Term`
 
-#: Each shape's t value and degrees of freedom. A key has the kind of its `Term`'s column, or
-#: `_PRODUCT`, then its covariate, then what tells it from that covariate's other shapes.
-Slopes = dict[tuple[Any, ...], tuple[float, float]]
+
+def heterogeneity(comparisons: list[Comparison]) -> Test:
+    """Test that each effect is constant. Raises NotEstimable if the data cannot support a test."""
+    slopes: Slopes = {}
+    for k, comparison in enumerate(comparisons):
+        for (kind, covariate, *rest), slope in _slopes_of(comparison).items():
+            slopes[kind, (k, covariate), *rest] = slope
+    return joint_test(slopes)
 
 
-@dataclass(frozen=True)
-class Test:
-    """A test's result. `statistic` is the p-value as a one-sided z score.
-
-    `slopes` are what it was made from. They are kept because imputations are pooled by them.
-    """
-
-    statistic: float
-    p_value: float
-    slopes: Slopes = field(default_factory=dict, repr=False, compare=False)
-
-
-def heterogeneity(sample: Sample, stack: Stack) -> Test:
-    """Test a constant effect. Raises NotEstimable if the data cannot support a test."""
+def _slopes_of(comparison: Comparison) -> Slopes:
+    sample, offset, contrast = comparison.sample, comparison.offset, comparison.centred_treatment
     _check_events(sample)
-    contrast = stack.centred_treatment
-    fit = BaseModel(sample.outcome, sample.weight).fit(stack.offset, contrast)
+    fit = BaseModel(sample.outcome, sample.weight).fit(offset, contrast)
+    if fit.penalised:
+        return {}
     scores, rows = Scores.of_fit(fit, contrast, sample.cluster, sample.weight), fit.curvature != 0
-    slopes = _slopes(scores, sample.x[rows], sample.encoding.n_levels, stack.offset[rows])
-    return joint_test({} if fit.penalised else slopes)
+    return _slopes(scores, sample.x[rows], sample.encoding.n_levels, offset[rows])
 
 
 def joint_test(slopes: Slopes) -> Test:
@@ -69,8 +63,7 @@ def joint_test(slopes: Slopes) -> Test:
     kinds = np.repeat([kind for kind, _ in batches], [p.size for _, p in batches])
     weights, order = _SHARES[kinds] / np.bincount(kinds)[kinds], np.argsort(p_values)
     p_value = float(np.min(p_values[order] / weights[order].cumsum()) * weights.sum())
-    p_value = min(max(p_value, 1e-300), 1.0)
-    return Test(float(stats.norm.isf(min(p_value, 0.5))), p_value, slopes)
+    return replace(Test.of(p_value), slopes=slopes)
 
 
 def _check_events(sample: Sample) -> None:

@@ -26,4 +26,4 @@ def importance(sample: Sample, learner: Learner, seed: int, n_threads: int) -> p
         known = ~np.isnan(change)  # a paper's method can lack an estimate
         variances.append(np.sum(change[known] ** 2) / (2 * max(known.sum(), 1)))
     index = pd.Index(sample.encoding.names, name="variable")
-    return pd.Series(variances, index, name="importance") * sample.outcome.y_scale**2
+    return pd.Series(variances, index, name="importance") * sample.tau_scale**2

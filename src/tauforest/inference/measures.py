@@ -1,5 +1,6 @@
 """The outcome's own scale: a mean, a risk, a rate, survival at a time, or a share of grades."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,9 @@ from tauforest import checks
 from tauforest.checks import Floats
 from tauforest.errors import InputError
 from tauforest.families.distribution import Distribution
+from tauforest.families.outcome import Outcome
 from tauforest.families.scales import EffectScale
+from tauforest.inference.incidence import cumulative_incidence
 from tauforest.inputs.sample import Sample
 
 _THRESHOLDS = 9  # of an ordinal outcome that are shown by default, at most
@@ -18,7 +21,7 @@ _MOST_HORIZONS = 1000
 
 @dataclass(frozen=True)
 class Measure:
-    """One number that sums up an outcome's distribution. A higher outcome makes it larger.
+    """One number that sums up an outcome's distribution.
 
     Attributes
     ----------
@@ -30,6 +33,8 @@ class Measure:
         If given, the measure is P(Y > threshold), and otherwise the mean.
     horizon, at_least
         The time, or the ordinal level, by which a user asks for it.
+    is_incidence : bool
+        Is it a cause's cumulative incidence, which longer times make smaller?
     """
 
     name: str
@@ -37,17 +42,38 @@ class Measure:
     threshold: float | None = None
     horizon: float | None = None
     at_least: Any = None
+    is_incidence: bool = False
+
+    @property
+    def sign(self) -> int:
+        """1 if a higher outcome makes the measure larger, and -1 if smaller."""
+        return -1 if self.is_incidence else 1
+
+    @property
+    def area(self) -> "Measure":
+        """The area under this curve, from time 0 to the horizon."""
+        name = "time lost by" if self.is_incidence else "restricted mean survival to"
+        return Measure(f"{name} {self.horizon:g}", False, is_incidence=self.is_incidence)
 
     @property
     def difference(self) -> EffectScale:
         """The scale of treated less control."""
         return EffectScale(f"difference in {self.name}", False)
 
-    def predicted(self, model: Distribution, eta: Floats) -> Floats:
-        """The measure at each of the linear predictors `eta` (m,)."""
+    def predicted(self, models: Sequence[Distribution], etas: Sequence[Floats]) -> Floats:
+        """(m,): at the linear predictors (m,) of the outcome, and then of any competing causes."""
         if self.threshold is None:
-            return model.mean(eta)
-        return model.above(eta, np.array([self.threshold]))
+            return models[0].mean(etas[0])
+        if self.is_incidence:
+            return cumulative_incidence(models, etas, self.threshold)
+        return models[0].above(etas[0], np.array([self.threshold]))
+
+
+def at_time(outcome: Outcome, time: float) -> Measure:
+    """Survival at a time; with competing risks, the cumulative incidence."""
+    if outcome.label is None:
+        return Measure(f"survival at {time:g}", True, time, time)
+    return Measure(f"cumulative incidence at {time:g}", True, time, time, is_incidence=True)
 
 
 def choose_measures(sample: Sample, horizon: Any = None, at_least: Any = None) -> list[Measure]:
@@ -58,7 +84,7 @@ def choose_measures(sample: Sample, horizon: Any = None, at_least: Any = None) -
     if at_least is not None and outcome.levels is None:
         raise InputError(f"at_least belongs to ordinal outcomes, not to this {family.name} one")
     if outcome.is_time:
-        return [Measure(f"survival at {t:g}", True, t, t) for t in _horizons(sample, horizon)]
+        return [at_time(outcome, time) for time in _horizons(sample, horizon)]
     if outcome.levels is None:
         return [Measure(family.mean_name, family.is_binary)]
     upper = outcome.levels[1:]
@@ -102,8 +128,8 @@ def default_horizon(sample: Sample) -> float:
 
 
 def _follow_up_by_arm(sample: Sample) -> list[Floats]:
-    times = follow_up(sample)
-    return [times[(arm == 1) & sample.used] for arm in sample.treatment.indicators.T]
+    times, arm = follow_up(sample)[sample.used], sample.treatment.arm[sample.used]
+    return [times[arm == k] for k in np.unique(arm)]
 
 
 def _horizons(sample: Sample, horizon: Any) -> list[float]:

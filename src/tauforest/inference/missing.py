@@ -14,11 +14,12 @@ from scipy.special import expit
 from tauforest import checks
 from tauforest.checks import Floats, Integers
 from tauforest.errors import InputError
+from tauforest.families.causes import of_one_cause
 from tauforest.families.censoring import as_columns
-from tauforest.families.registry import read_outcome
 from tauforest.inputs.covariates import as_frame
 from tauforest.inputs.leaks import leaks
 from tauforest.inputs.sample import Sample
+from tauforest.inputs.treatment import Treatment
 from tauforest.learners.nuisances import cross_fit_chance
 
 _LEAST_ROWS = 20  # with and without an outcome, for a model with covariates
@@ -39,7 +40,7 @@ class MissingOutcomes:
         if np.bincount(observed[everyone.used].astype(int), minlength=2).min() < _LEAST_ROWS:
             chance = (np.bincount(arm, weight * observed) / np.bincount(arm, weight))[arm]
         else:
-            recorded = replace(everyone, outcome=read_outcome(observed, "binomial"))
+            recorded = everyone.with_outcome(observed, "binomial")
             chance = expit(cross_fit_chance(recorded, seed, n_threads))
         return cls(weight, chance.clip(_LEAST_CHANCE))
 
@@ -62,9 +63,10 @@ def read_with_gaps(
     flags = np.ones(n) if observed is None else checks.binary(observed, "observed", n)
     if flags.all():
         return Sample.read(X, y, treatment, **more), None
-    treated, rows = checks.binary(treatment, "treatment", n), np.flatnonzero(flags)
-    if np.unique(treated[rows]).size < 2:
-        raise InputError("observed must flag rows of both arms")
+    arms = Treatment.read(treatment, n, more.pop("control", None), more.pop("dose", None))
+    rows, cause = np.flatnonzero(flags), more.get("cause")
+    if not arms.counts(flags == 1).all():
+        raise InputError("observed must flag rows of every arm")
     y = y if isinstance(y, pd.DataFrame) else checks.column(y, "y", n)
     if len(y) != n:
         raise InputError(f"y has length {len(y)}, but there are {n} rows")
@@ -73,10 +75,11 @@ def read_with_gaps(
     if more.get("exposure") is not None:
         more["exposure"] = checks.column(more["exposure"], "exposure", n).to_numpy()[source]
     more = {name: v.to_numpy() if isinstance(v, pd.Series) else v for name, v in more.items()}
-    everyone = Sample.read(X, y.iloc[source].set_axis(index), treated, **more)
+    everyone = Sample.read(X, y.iloc[source].set_axis(index), arms, **more)
     # The stand-ins would hide a covariate that copies the outcome.
     kept = as_frame(X).filter(everyone.encoding.names)
-    if problems := leaks(kept.iloc[rows], y.iloc[rows], treated[rows]):
+    seen = y.iloc[rows] if cause is None else of_one_cause(y.iloc[rows], cause)
+    if problems := leaks(kept.iloc[rows], seen, arms.arm[rows]):
         raise InputError("\n".join(problems))
     return weighted_for_gaps(everyone, flags, seed, n_threads)
 

@@ -4,6 +4,7 @@ The linear predictor under arm w is prognosis(x) + tau(x) * (w - the share treat
 between the arms like this, the errors of the prognosis and of tau are nearly uncorrelated.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,20 +14,16 @@ import pandas as pd
 from tauforest.checks import Floats
 from tauforest.families.base_model import BaseModel
 from tauforest.families.distribution import Distribution
-from tauforest.inference.measures import Measure
+from tauforest.inference.comparison import Stacks
+from tauforest.inference.measures import Measure, at_time
 from tauforest.inputs.sample import Sample
 from tauforest.learners.additive import Additive, AdditiveFitter
 from tauforest.learners.branches.fitting import fit_branches
 from tauforest.learners.branches.model import Branches
 from tauforest.learners.ensemble import ForestOptions
-from tauforest.learners.stack import Stack
 from tauforest.threads import one_blas_thread
 
-
-def held_out_eta(sample: Sample, stack: Stack, treatment: float) -> Floats:
-    """(n,): each row's linear predictor at this treatment, from models that never saw the row."""
-    propensity = sample.treated - stack.centred_treatment
-    return stack.offset + stack.held_out * (treatment - propensity)
+_WITHOUT_BOUND = 3.0  # the margin of tau for a competing cause of which an arm has no events
 
 
 @dataclass(frozen=True)
@@ -34,14 +31,14 @@ class Shape:
     """How the sum of branches' linear predictor varies with x, at one share treated."""
 
     model: Branches
-    mix: Floats  # (2,): of the model's prognosis and effect
+    mix: Floats  # (arms,): of the model's prognosis and effects
     level: Floats  # see `Branches.level`
 
     @classmethod
     def fit(cls, sample: Sample, options: ForestOptions, n_threads: int) -> Self:
         """At the sample's own share. The stack has usually fitted the model already."""
         model = fit_branches(sample, True, options.seed, n_threads, options.effort).model
-        mix = np.array([1.0, sample.share_treated])
+        mix = np.append(1.0, sample.shares)
         return cls(model, mix, model.level(sample.x, mix))
 
     def predict(self, x: Floats) -> Floats:
@@ -65,8 +62,7 @@ class Prognosis:
     @classmethod
     def fit(
         cls,
-        sample: Sample,
-        stack: Stack,
+        stacks: Stacks,
         options: ForestOptions,
         n_threads: int,
         as_format_1: bool = False,
@@ -76,7 +72,8 @@ class Prognosis:
         `as_format_1` gives the model by which a file of format 1 answered: it has no branches, and
         its coefficients come from the sampler's short run.
         """
-        known = stack.held_out * sample.treatment.centred(sample.share_treated)
+        sample = stacks.sample
+        known = np.sum(stacks.tau * (sample.treatment.contrasts - sample.shares), axis=1)
         base, seed = BaseModel(sample.outcome, sample.weight), options.seed
         with one_blas_thread():
             shape = None if as_format_1 else Shape.fit(sample, options, n_threads)
@@ -103,42 +100,50 @@ class Prognosis:
 
 @dataclass(frozen=True)
 class Predictions:
-    """What a fit says of m patients, on the internal scale."""
+    """What a fit says of m patients under two treatments, on the internal scale."""
 
     model: Distribution
     prognosis: Floats  # (m,)
     tau: Floats  # (m,)
-    share_treated: float
+    positions: tuple[float, float]  # what tau is multiplied by under each
+    competing: list["Predictions"]
+    # Half widths of their intervals.
+    tau_margin: Floats | float = 0.0
+    prognosis_margin: Floats | float = 0.0
 
-    def eta(self, arm: int) -> Floats:
-        """(m,): the linear predictors under this arm."""
-        return self.prognosis + self.tau * (arm - self.share_treated)
+    def measured(self, measure: Measure, arm: int) -> Floats:
+        """(m,): the measure under the first or the second treatment."""
+        causes = [self, *self.competing]
+        return measure.predicted([c.model for c in causes], [c._eta(arm) for c in causes])
 
     def by_arm(self, measure: Measure) -> Floats:
-        """(m, arms): the measure under each arm."""
-        return np.column_stack([measure.predicted(self.model, self.eta(arm)) for arm in (0, 1)])
+        """(m, 2): the measure under each treatment."""
+        return np.column_stack([self.measured(measure, arm) for arm in (0, 1)])
 
     def difference(self, measure: Measure) -> Floats:
         """(m,): treated less control."""
         control, treated = self.by_arm(measure).T
         return treated - control
 
-    def table(self, measure: Measure, tau_margin: Floats, prognosis_margin: Floats) -> pd.DataFrame:
-        """Both arms and their difference with limits, given the half widths of both parts.
+    def outcomes(self, arm: int, times: Floats | None) -> pd.DataFrame:
+        """`Distribution.table` under one treatment; with competing risks, the incidence."""
+        table, outcome = self.model.table(self._eta(arm), times), self.model.outcome
+        if outcome.label is not None:
+            for k, time in enumerate(table.columns):
+                table.iloc[:, k] = self.measured(at_time(outcome, float(time)), arm)
+        return table
+
+    def table(self, measure: Measure) -> pd.DataFrame:
+        """Both arms and their difference with limits.
 
         Each part in turn is moved to its limits. The changes that this makes in the difference
         add as squares, separately on each side: the method of Zou and Donner (2008).
         """
         control, treated = self.by_arm(measure).T
-        estimate, unbounded = treated - control, np.isinf(tau_margin)
-        tau_margin = np.where(unbounded, 0.0, tau_margin)
-        by_tau = [replace(self, tau=self.tau + side * tau_margin) for side in (-1, 1)]
-        by_prognosis = [
-            replace(self, prognosis=self.prognosis + side * prognosis_margin) for side in (-1, 1)
-        ]
-        moved = np.array([[p.difference(measure) for p in pair] for pair in (by_tau, by_prognosis)])
+        estimate, unbounded = treated - control, np.isinf(self.tau_margin)
+        moved = np.array([[p.difference(measure) for p in ends] for ends in self._at_limits()])
         down, up = (
-            np.where(unbounded, np.inf, np.hypot(*change.max(axis=1).clip(0)))
+            np.where(unbounded, np.inf, np.linalg.norm(change.max(axis=1).clip(0), axis=0))
             for change in (estimate - moved, moved - estimate)
         )
         bound = 1.0 if measure.is_share else np.inf
@@ -146,3 +151,19 @@ class Predictions:
         columns = {"control": control, "treated": treated, "estimate": estimate}
         table = pd.DataFrame(columns | {"lower": lower, "upper": upper})
         return table.rename_axis(columns=measure.name)
+
+    def _eta(self, arm: int) -> Floats:
+        return self.prognosis + self.tau * self.positions[arm]
+
+    def _at_limits(self) -> Iterator[list["Predictions"]]:
+        """For each part of each cause's model, the predictions at its two limits."""
+        margin = np.nan_to_num(self.tau_margin, posinf=_WITHOUT_BOUND)
+        yield [replace(self, tau=self.tau + side * margin) for side in (-1, 1)]
+        yield [
+            replace(self, prognosis=self.prognosis + side * self.prognosis_margin)
+            for side in (-1, 1)
+        ]
+        for k, other in enumerate(self.competing):
+            before, after = self.competing[:k], self.competing[k + 1 :]
+            for ends in other._at_limits():
+                yield [replace(self, competing=[*before, end, *after]) for end in ends]

@@ -11,7 +11,8 @@ from scipy import special
 from tauforest.checks import Floats
 from tauforest.errors import InputError
 from tauforest.inference.estimate import Estimate
-from tauforest.inference.heterogeneity import Test, joint_test
+from tauforest.inference.heterogeneity import joint_test
+from tauforest.inference.wald import Test
 
 
 class Rubin(NamedTuple):
@@ -91,13 +92,16 @@ def pool_estimates(estimates: Sequence[Estimate]) -> PooledEstimate:
 
 
 def pool_tests(tests: Sequence[Test]) -> Test:
-    """Tests of heterogeneity: each standardised slope is pooled, and then the slopes are joined.
+    """Wald's tests by `pool_p_values`. For heterogeneity, each standardised slope is pooled.
 
-    No rule for the tests' p-values would do. Each imputation's noise makes another of the many
+    There, no rule for the p-values would do. Each imputation's noise makes another of the many
     slopes stand out, so that all of those p-values can be small where no pooled slope is large.
     """
+    if all(test.n_contrasts for test in tests):
+        count = max(test.n_contrasts for test in tests)
+        return Test.of(pool_p_values([test.p_value for test in tests], count))
     if not all(test.slopes for test in tests):
-        raise InputError("only the tests that `heterogeneity_test` returned can be pooled")
+        raise InputError("only tests of one kind, as a forest returned them, can be pooled")
     shared = [key for key in tests[0].slopes if all(key in test.slopes for test in tests)]
     slopes = np.reshape(
         [[test.slopes[key] for key in shared] for test in tests], (len(tests), -1, 2)

@@ -23,9 +23,9 @@ def e_value(ratio: float) -> float:
 
 
 def e_values(sample: Sample, effect: Estimate) -> tuple[float, float] | None:
-    """E-values of an overall ratio and of its limit nearer to 1; None if it is no ratio."""
+    """E-values of an overall ratio and of its limit nearer to 1; None if it is no ratio of arms."""
     family = sample.outcome.family
-    if not family.scale.is_ratio:
+    if not family.scale.is_ratio or sample.treatment.dose is not None:
         return None
     risk, nearer = _overall_risk(sample), float(np.clip(0, effect.lower, effect.upper))
     first, second = (e_value(family.risk_ratio(tau, risk)) for tau in (effect.estimate, nearer))
@@ -53,7 +53,7 @@ def benchmarks(sample: Sample, strength: Strength, effect: Estimate, count: int)
     variable bias of Cinelli and Hazlett (2020), in the model's linear approximation.
     """
     bias = np.sqrt(strength.outcome * strength.treatment) / strength.treatment_left
-    biases = pd.Series(bias * sample.outcome.y_scale, strength.names)
+    biases = pd.Series(bias * sample.tau_scale, strength.names)
     table = strength.table().add_suffix("_r2").rename_axis(columns=None).assign(bias=biases)
     table = table.sort_values("bias", ascending=False, kind="stable").head(count)
     table["multiple_to_null"] = abs(effect.estimate) / table["bias"]

@@ -8,9 +8,8 @@ import pandas as pd
 
 from tauforest.checks import Floats
 from tauforest.families.base_model import BaseModel, centred
-from tauforest.inference.outcomes import held_out_eta
+from tauforest.inference.comparison import Comparison
 from tauforest.inputs.sample import Sample
-from tauforest.learners.stack import Stack
 from tauforest.learners.terms import Term
 from tauforest.threads import one_blas_thread
 
@@ -34,17 +33,19 @@ class Strength:
     treatment_left: float
 
     @classmethod
-    def measure(cls, sample: Sample, stack: Stack, seed: int) -> Self:
+    def measure(cls, comparison: Comparison, seed: int) -> Self:
         """By weighted least squares on the covariates' smooth terms.
 
         The outcome enters as its working response: the prognosis plus one Newton step.
         """
-        contrast = stack.centred_treatment
+        sample, contrast, tau = comparison.sample, comparison.centred_treatment, comparison.tau
         base = BaseModel(sample.outcome, sample.weight)
-        fit = base.fit(stack.offset + stack.held_out * contrast)
+        fit = base.fit(own := comparison.offset + tau * contrast)
         rows = np.random.default_rng(seed).permutation(np.flatnonzero(sample.used))[:_MOST_ROWS]
         weight, information = sample.weight[rows], np.abs(fit.curvature[rows])
-        prognosis = centred(held_out_eta(sample, stack, sample.share_treated)[rows], information)
+        prognosis = centred(
+            (own - tau * (sample.treated - sample.share_treated))[rows], information
+        )
         score, contrast = fit.score[rows], contrast[rows]
         with one_blas_thread():
             regressions = [

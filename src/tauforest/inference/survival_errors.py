@@ -1,8 +1,10 @@
-"""The errors of predicted survival, when follow-up is censored or starts late.
+"""The errors of predicted survival or incidence, when follow-up is censored or starts late.
 
 The error of S(t | x) is minus S(t | x) times the integral up to t of dM / P(at risk | x), where M
-is the martingale residual. See Robins and Rotnitzky (1992). Time is cut into intervals, so that
-memory stays linear.
+is the martingale residual. See Robins and Rotnitzky (1992). For the incidence F of one cause, it is
+the integral of (dM1 - (F(t) - F(s)) / S(s) dM) / P(not censored | x), where M1 is that cause's
+residual (Ozenne, Scheike, Stærk and Gerds 2020). Time is cut into intervals, so that memory stays
+linear.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,10 +13,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from tauforest.checks import Flags, Floats
+from tauforest.checks import Flags, Floats, Integers
 from tauforest.families.distribution import Distribution
-from tauforest.families.registry import read_outcome
+from tauforest.families.outcome import Outcome
 from tauforest.families.survival import breslow
+from tauforest.inference.incidence import share_of_first, survival_by_cause
 from tauforest.inputs.sample import Sample
 from tauforest.learners.nuisances import cross_fit_chance
 
@@ -26,44 +29,35 @@ _LEAST_AT_RISK = 0.001
 
 def censoring_risk(sample: Sample, seed: int, n_threads: int) -> Floats:
     """(n,): each row's relative hazard of being censored, from a cross-fitted Cox model."""
-    outcome = sample.outcome
+    outcome = _of_any_cause(sample)
     censored = (outcome.cause == 0) & sample.used
     # Those who are followed until the last time tell nothing about who leaves early.
     if np.sum(censored & (outcome.values < outcome.values[sample.used].max())) < _LEAST_CENSORED:
         return np.ones(sample.n)
     times = {"time": outcome.values, "event": censored, "entry": outcome.entry.clip(0)}
-    reverse = replace(sample, outcome=read_outcome(pd.DataFrame(times), "cox"))
+    reverse = sample.with_outcome(pd.DataFrame(times), "cox")
     eta = cross_fit_chance(reverse, seed, n_threads)
     return np.exp(eta.mean() - eta)
 
 
+def _of_any_cause(sample: Sample) -> Outcome:
+    """The outcome's times, with an event of any cause as the event."""
+    events = [outcome.cause == 1 for outcome in [sample.outcome, *sample.competing]]
+    return replace(sample.outcome, cause=np.any(events, axis=0).astype(np.int64))
+
+
 @dataclass(frozen=True)
-class SurvivalUntil:
-    """Predictions and errors at one time. An area is the restricted mean survival."""
+class State:
+    """Predictions and errors at one time. The curve is survival, or else cumulative incidence."""
 
     time: float
-    survival: Floats  # (n, arms)
-    area: Floats  # (n, arms)
+    by_cause: Floats  # (causes, n, treatments): see `survival_by_cause`
+    curve: Floats  # (n, treatments)
+    area: Floats  # (n, treatments): under the curve
     integral: Floats  # (n,)
-    error: Floats  # (n,): of the survival in the row's own arm
+    of_cause: Floats  # (n,): what the error of the incidence has beside that integral
+    error: Floats  # (n,): of the curve under the row's own treatment
     area_error: Floats  # (n,)
-
-
-def survival_until(
-    sample: Sample, model: Distribution, eta_by_arm: Floats, risk: Floats, times: Sequence[float]
-) -> Iterator[SurvivalUntil]:
-    """The state at each of the rising `times`. None depends on which others are asked for.
-
-    `eta_by_arm` is (n, arms), and `risk` comes from `censoring_risk`.
-    """
-    table = _LifeTable(sample, model, eta_by_arm, risk)
-    ones, zeros = np.ones(eta_by_arm.shape), np.zeros(sample.n)
-    state = SurvivalUntil(-1.0, ones, 0 * ones, zeros, zeros, zeros)  # an event can be at time 0
-    edges = _edges(sample.outcome.values[sample.used])
-    for time in times:
-        for edge in edges[(state.time < edges) & (edges < time)]:
-            state = table.step(state, edge)
-        yield table.step(state, time)
 
 
 def _edges(times: Floats) -> Floats:
@@ -74,42 +68,71 @@ def _edges(times: Floats) -> Floats:
     return np.unique([*(shares * times.max()), *quantiles, *before_ties])
 
 
-class _LifeTable:
-    """Carries a `SurvivalUntil` across one interval."""
+class LifeTable:
+    """Carries predictions and their errors through time. Its arguments are an `OutcomeModel`'s."""
 
     def __init__(
-        self, sample: Sample, model: Distribution, eta_by_arm: Floats, risk: Floats
+        self,
+        sample: Sample,
+        models: list[Distribution],
+        etas: list[Floats],
+        own: Integers,
+        risk: Floats,
     ) -> None:
-        outcome = sample.outcome
-        self.sample, self.model, self.eta_by_arm, self.risk = sample, model, eta_by_arm, risk
-        self.own = np.arange(sample.n), sample.treatment.arm
-        self.time, self.entry = outcome.values, outcome.entry.clip(0)
+        outcome = _of_any_cause(sample)
+        self.sample, self.models, self.etas, self.risk = sample, models, etas, risk
+        self.own, self.is_incidence = (np.arange(sample.n), own), outcome.label is not None
+        self.time, self.entry, self.event = (
+            outcome.values,
+            outcome.entry.clip(0),
+            outcome.cause == 1,
+        )
         self.censoring = breslow(outcome, sample.weight, risk, censoring=True)
-        self.at_exit = self._survival(eta_by_arm[self.own], self.time)
-        at_entry = self._survival(eta_by_arm[self.own], self.entry)
+        self.at_exit, at_entry = (
+            survival_by_cause(models, [eta[self.own] for eta in etas], times).prod(axis=0)
+            for times in (self.time, self.entry)
+        )
         self.at_entry = np.where(self.entry > 0, at_entry, 1.0)
 
-    def step(self, state: SurvivalUntil, last: float) -> SurvivalUntil:
-        first, survival = state.time, self._survival(self.eta_by_arm, np.array([last]))
-        before, after = state.survival[self.own], survival[self.own]
+    def until(self, times: Sequence[float]) -> Iterator[State]:
+        """The state at each of the rising `times`. None depends on which others are asked for."""
+        ones, zeros = np.ones(np.shape(self.etas)), np.zeros(self.sample.n)
+        curve = ones[0] - self.is_incidence
+        state = State(-1.0, ones, curve, 0 * curve, *[zeros] * 4)  # an event can be at time 0
+        edges = _edges(self.time[self.sample.used])
+        for time in times:
+            for edge in edges[(state.time < edges) & (edges < time)]:
+                state = self._step(state, edge)
+            yield self._step(state, time)
+
+    def _step(self, state: State, last: float) -> State:
+        first, by_cause = state.time, survival_by_cause(self.models, self.etas, np.array([last]))
+        earlier, survival = state.by_cause.prod(axis=0), by_cause.prod(axis=0)
+        before, after = earlier[self.own], survival[self.own]
         present = (self.time > first) & (self.entry <= last)
-        died = present & (self.sample.outcome.cause == 1) & (self.time <= last)
+        died = present & self.event & (self.time <= last)
         # As in a life table: the risk up to the interval's end, or up to a censoring within it.
         reached = np.where(died, after, np.maximum(after, self.at_exit))
-        residual = present * (died - 1 + reached / np.minimum(before, self.at_entry))
+        expected = present * (1 - reached / np.minimum(before, self.at_entry))
 
         at_first = self.censoring.at(first)
         midway = (at_first + self.censoring.at(last, before=True)) / 2
         followed = np.exp(-self.risk * midway).clip(_LEAST_FOLLOWED)
         entered = self._entered(present, before * np.exp(-self.risk * at_first))
-        integral = state.integral + residual / (after * (followed * entered).clip(_LEAST_AT_RISK))
-        error, width = -after * integral, last - max(first, 0)
-        area = state.area + width * (state.survival + survival) / 2
+        watched = (followed * entered).clip(_LEAST_AT_RISK)
+        added = (died - expected) / (after * watched)
+        integral, of_cause = state.integral + added, state.of_cause
+        if self.is_incidence:
+            share = share_of_first(state.by_cause, by_cause)
+            curve = state.curve + (earlier - survival) * share
+            residual = (died & (self.sample.outcome.cause == 1)) - expected * share[self.own]
+            of_cause = of_cause + residual / watched + added * curve[self.own]
+        else:
+            curve = survival
+        error, width = of_cause - curve[self.own] * integral, last - max(first, 0)
+        area = state.area + width * (state.curve + curve) / 2
         area_error = state.area_error + width * (state.error + error) / 2
-        return SurvivalUntil(last, survival, area, integral, error, area_error)
-
-    def _survival(self, eta: Floats, times: Floats) -> Floats:
-        return self.model.above(eta, times).clip(1e-12)
+        return State(last, by_cause, curve, area, integral, of_cause, error, area_error)
 
     def _entered(self, present: Flags, expected: Floats) -> Floats:
         """Per row, its arm's number at risk over the number expected: late entry lowers it."""

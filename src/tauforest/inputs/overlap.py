@@ -1,17 +1,20 @@
-"""Which patients have counterparts in the other arm."""
+"""Which patients have counterparts in the other arms."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 
 from tauforest.checks import Flags, Floats
 from tauforest.inputs.covariates import Variable
+from tauforest.inputs.treatment import Treatment
 
 MAX_ODDS_RATIO = 20.0  # a patient's odds of treatment against the cohort's, either way
 MIN_GAP_ROWS = 10
 FALSE_ALARM = 0.01  # the chance that a randomised trial shows any gap
+COMMON_DOSE = 0.1  # the share of rows from which one dose, such as none, is like an arm
+LEAST_UNEXPLAINED = 0.1  # of a dose's variance
 
 Relation = Literal["below", "above", "equal", "among", "missing"]
 
@@ -47,41 +50,104 @@ class Overlap:
     gaps: list[Gap]  # the largest first
     n_extreme: int = 0  # further rows whose propensity lies outside `propensity_range`
     propensity_range: tuple[float, float] = (0.0, 1.0)
+    #: With three or more arms, each arm's overlap with the rest stands in for the fields above.
+    by_arm: "list[Overlap]" = field(default_factory=list)
+    arm: Any = None  # what the gaps and propensities concern, unless it is being treated
+    unexplained: float | None = None  # the share of a dose's variance that the covariates leave
 
     @property
     def findings(self) -> list[str]:
         """A sentence for each way in which overlap fails."""
+        got = "were treated" if self.arm is None else f"got {self.arm}"
         sentences = [
             f"{'All' if gap.all_treated else 'None'} of the {gap.n_rows:,} patients with "
-            f"{gap.conditions()[0]} were treated."
+            f"{gap.conditions()[0]} {got}."
             for gap in self.gaps
         ]
         if self.n_extreme:
             sentences.append(
                 f"For {self.n_extreme:,} {'more ' if self.gaps else ''}patients the estimated "
-                f"chance of treatment is outside {self._span()}."
+                f"chance of {self._treatment} is {self._span('below', 'outside ')}."
             )
-        return sentences
+        if self.unexplained is not None and self.unexplained < LEAST_UNEXPLAINED:
+            sentences.append(
+                f"The covariates explain {1 - self.unexplained:.0%} of the dose's variance, so "
+                "patients who are alike got much the same dose."
+            )
+        return sentences + [sentence for part in self.by_arm for sentence in part.findings]
 
     @property
     def population(self) -> str:
         """A sentence on who remains."""
-        conditions = [gap.conditions()[1] for gap in self.gaps]
-        if self.n_extreme:
-            conditions.append(f"a chance of treatment of {self._span()}")
+        conditions = list(dict.fromkeys(self._conditions()))
+        if not conditions and self.unexplained is not None:
+            return f"The covariates leave {self.unexplained:.0%} of the dose's variance."
         if not conditions:
-            return "All patients have counterparts in the other arm."
+            return (
+                f"All patients have counterparts in {'every' if self.by_arm else 'the other'} arm."
+            )
         return (
             f"The data support a comparison for {self.supported.sum():,} of "
             f"{len(self.supported):,} patients: those with {'; '.join(conditions)}. "
             "For the others, effects are extrapolated."
         )
 
-    def _span(self) -> str:
-        return "{:.1%} to {:.1%}".format(*self.propensity_range)
+    @property
+    def _treatment(self) -> str:
+        return "treatment" if self.arm is None else f"getting {self.arm}"
+
+    def _conditions(self) -> Iterator[str]:
+        yield from (gap.conditions()[1] for gap in self.gaps)
+        if self.n_extreme:
+            yield f"a chance of {self._treatment} of {self._span('at least', '')}"
+        for part in self.by_arm:
+            yield from part._conditions()
+
+    def _span(self, if_open: str, if_closed: str) -> str:
+        low, high = self.propensity_range
+        return f"{if_open} {low:.1%}" if high == 1 else f"{if_closed}{low:.1%} to {high:.1%}"
 
     def __str__(self) -> str:
         return " ".join([*self.findings, self.population])
+
+
+def overlap_of_treatment(
+    variables: list[Variable], treatment: Treatment, propensity: Floats | None, weight: Floats
+) -> Overlap:
+    """`find_overlap` for any treatment. `propensity` is (n,), or has a column for each arm."""
+    if treatment.dose is not None:
+        return _of_dose(variables, treatment, propensity, weight)
+    indicators = treatment.indicators
+    if not treatment.has_several_arms:
+        chance = None if propensity is None else propensity.reshape(len(weight), -1)[:, -1]
+        return find_overlap(variables, indicators[:, 1], chance, weight)
+    parts = []
+    for k, label in enumerate(treatment.labels):
+        chance = None if propensity is None else propensity[:, k]
+        # Where one arm is all but certain, another is unlikely, and that is found for the other.
+        found = find_overlap(variables, indicators[:, k], chance, weight, low_only=True)
+        parts.append(replace(found, arm=label))
+    return Overlap(np.logical_and.reduce([part.supported for part in parts]), [], by_arm=parts)
+
+
+def _of_dose(
+    variables: list[Variable], treatment: Treatment, expected: Floats | None, weight: Floats
+) -> Overlap:
+    """A slope needs no more than that patients who are alike differ in their doses."""
+    assert treatment.dose is not None
+    doses, counts = np.unique(treatment.dose.values, return_counts=True)
+    overlap = Overlap(np.ones(weight.size, bool), [], arm=f"a dose of {doses[counts.argmax()]:g}")
+    if counts.max() >= COMMON_DOSE * weight.size:
+        got = treatment.dose.values == doses[counts.argmax()]
+        found = [pair for variable in variables for pair in _gaps(variable, got, len(variables))]
+        for gap, rows in sorted(found, key=lambda pair: -pair[0].n_rows):
+            if gap.all_treated:
+                overlap.gaps.append(gap)
+                overlap.supported[rows] = False
+    if expected is None:
+        return overlap
+    left, whole = (np.cov(treatment.centred(mean), aweights=weight) for mean in (expected, 0.0))
+    return replace(overlap, unexplained=min(float(left / whole), 1.0))
 
 
 def find_overlap(
@@ -89,6 +155,7 @@ def find_overlap(
     treatment: Floats,
     propensity: Floats | None = None,
     weight: Floats | None = None,
+    low_only: bool = False,
 ) -> Overlap:
     """Flags ranges and levels of one covariate that only one arm has, and extreme propensities.
 
@@ -107,6 +174,7 @@ def find_overlap(
     share = np.average(treated, weights=weight)  # propensities are fitted under the weights too
     odds = share / (1 - share)
     low, high = (float(o / (1 + o)) for o in (odds / MAX_ODDS_RATIO, odds * MAX_ODDS_RATIO))
+    high = 1.0 if low_only else high
     extreme = supported & ((propensity < low) | (propensity > high))
     return Overlap(supported & ~extreme, gaps, int(extreme.sum()), (low, high))
 

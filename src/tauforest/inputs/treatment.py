@@ -12,7 +12,7 @@ from tauforest.errors import InputError
 from tauforest.inputs import spelling
 from tauforest.inputs.limits import MAX_ARMS
 
-_PLAIN = ["control", "treated"]
+PLAIN = ["control", "treated"]
 _HALVES = ["at a lower dose", "at a higher dose"]
 
 
@@ -70,7 +70,7 @@ class Treatment:
         if control is not None:
             return cls._of_labels(checks.column(values, "treatment", n), control)
         try:
-            return cls(checks.binary(values, "treatment", n).astype(np.int64), _PLAIN)
+            return cls(checks.binary(values, "treatment", n).astype(np.int64), PLAIN)
         except InputError as error:
             if checks.column(values, "treatment", n).isna().any():
                 raise
@@ -177,7 +177,7 @@ class Treatment:
     @property
     def is_plain(self) -> bool:
         """Was it given as yes or no, without labels?"""
-        return self.labels == _PLAIN
+        return self.labels == PLAIN
 
     @property
     def has_several_arms(self) -> bool:

@@ -8,9 +8,9 @@ import pandas as pd
 from tauforest.errors import InputError
 from tauforest.forest import ModelForest
 from tauforest.inference.estimate import Estimate
-from tauforest.inference.heterogeneity import Test
 from tauforest.inference.pooled_tables import intervals_in, pool_tables
 from tauforest.inference.pooling import pool_estimates, pool_tests
+from tauforest.inference.wald import Test
 from tauforest.pooled.forest import PooledForest
 
 

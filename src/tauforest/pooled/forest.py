@@ -53,7 +53,7 @@ class PooledForest:
     ----------
     forests_ : list of ModelForest
         Their training rows are the same patients, in the same order.
-    scale_, feature_names_in_
+    scale_, feature_names_in_, contrasts_, causes_
         As for each forest.
     """
 
@@ -61,16 +61,29 @@ class PooledForest:
         for forest in forests:
             check_is_fitted(forest)
         samples = [forest.record_.sample for forest in forests]
-        if len({(s.n, s.outcome.family.scale, *s.encoding.names) for s in samples}) > 1:
+        if (
+            len(
+                {
+                    (s.n, s.scale, s.outcome.label, *s.treatment.labels, *s.encoding.names)
+                    for s in samples
+                }
+            )
+            > 1
+        ):
             raise InputError(
-                "these forests differ in their number of rows, their covariates or their scale, "
+                "these forests differ in their number of rows, covariates, arms or scale, "
                 "so they are not fits to imputations of one table"
             )
         self.forests_ = list(forests)
         self.scale_, self.feature_names_in_ = forests[0].scale_, forests[0].feature_names_in_
+        self.contrasts_, self.causes_ = forests[0].contrasts_, forests[0].causes_
 
     average_effect = _pooled(ModelForest.average_effect, pool_estimates)
     heterogeneity_test = _pooled(ModelForest.heterogeneity_test, pool_tests)
+    average_effects = _pooled(ModelForest.average_effects)
+    joint_test = _pooled(ModelForest.joint_test, pool_tests)
+    linearity_test = _pooled(ModelForest.linearity_test, pool_tests)
+    dose_response = _pooled(ModelForest.dose_response)
     best_linear_projection = _pooled(ModelForest.best_linear_projection)
     subgroup_effects = _pooled(ModelForest.subgroup_effects)
     benefit_groups = _pooled(ModelForest.benefit_groups)
@@ -92,13 +105,15 @@ class PooledForest:
         "scores of each of forests_, and pool what you estimate from them"
     )
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Any, **pair: Any) -> Floats:
         """tau(x) for new rows: the mean of the forests'."""
-        return np.mean([forest.predict(X) for forest in self.forests_], axis=0)
+        return np.mean([forest.predict(X, **pair) for forest in self.forests_], axis=0)
 
-    def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Floats, Floats]:
+    def predict_interval(self, X: Any, level: float = 0.95, **pair: Any) -> tuple[Floats, Floats]:
         """Pointwise `(lower, upper)`, centred on `predict(X)`."""
-        answers = [(f.predict(X), *f.predict_interval(X, level)) for f in self.forests_]
+        answers = [
+            (f.predict(X, **pair), *f.predict_interval(X, level, **pair)) for f in self.forests_
+        ]
         _, lower, upper = pool_limits(np.stack(answers, axis=1), level)
         return lower, upper
 
@@ -113,9 +128,9 @@ class PooledForest:
         _, lower, upper = pool_limits(np.stack(answers, axis=1), level)
         return lower, upper
 
-    def e_value(self, level: float = 0.95) -> tuple[float, float] | None:
+    def e_value(self, level: float = 0.95, **pair: Any) -> tuple[float, float] | None:
         """E-values of the pooled ratio and of its limit nearer to 1; None if it is no ratio."""
-        effect = self.average_effect(level)
+        effect = self.average_effect(level, **pair)
         # Each forest has its own share of events, if the outcome was imputed.
         values: Any = [e_values(forest.record_.sample, effect) for forest in self.forests_]
         return values[0] and tuple(np.mean(values, axis=0).tolist())

@@ -38,13 +38,19 @@ def check_record(record: Record) -> None:
         _trees(record.trees, record.variable_kinds, record.encoding, drawn)
         return
     sample, encoding = record.sample, record.sample.encoding
-    _require(record.local or record.stack, "models")
+    n_arms = len(sample.treatment.labels)
+    _require({len(record.forests), len(record.stacks)} - {0} == {n_arms - 1}, "models")
+    _require(_within(sample.treatment.arm, n_arms), "arms")
+    _require(len(record.competing) in (0, len(sample.competing)), "causes")
+    for other in record.competing:
+        check_record(other)
     _require(sample.x.shape == (len(sample.treatment.arm), len(encoding.names)), "covariates")
     for codes, count in zip(sample.x.T, encoding.n_levels, strict=True):
         _require(count == 0 or _within(codes[~np.isnan(codes)], count), "factor codes")
-    _outcome(sample.outcome)
-    models = [member.model for member in record.stack.members.values()] if record.stack else []
-    for forest in [record.local, *models]:
+    for outcome in [sample.outcome, *sample.competing]:
+        _outcome(outcome)
+    models = [member.model for stack in record.stacks for member in stack.members.values()]
+    for forest in [*record.forests, *models]:
         if isinstance(forest, LocalForest | StepForest):
             ensemble = forest.ensemble
             _require(_within(ensemble.rows, sample.n), "training rows")
@@ -53,7 +59,7 @@ def check_record(record: Record) -> None:
     for part in [shape, *models]:
         if isinstance(part, Shape | BranchesEffect):
             _branches(part.model, len(encoding.names))
-    if local := record.local:
+    for local in record.forests:
         outcome, model = local.outcome, local.model
         lines = outcome.columns[local.ensemble.rows]
         _require(np.array_equal(local.table[:, OUTCOME - WEIGHT :], lines), "outcomes")

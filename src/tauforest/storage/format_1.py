@@ -66,8 +66,8 @@ def _forest(old: Plain) -> Plain:
             **{key: growth[key] for key in ("n_trees", "honest", "seed")},
         },
         "eta_by_arm": old["_arms"],
-        "local": learner | {"outcome": _outcome(learner["outcome"])} if is_local else None,
-        "stack": stack and _stack(stack),
+        "forests": [learner | {"outcome": _outcome(learner["outcome"])}] if is_local else [],
+        "stacks": [_stack(stack)] if stack else [],
         "origin": old.get("table_"),
         "of_format_1": True,
     }

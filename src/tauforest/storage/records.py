@@ -37,20 +37,22 @@ class TableOrigin:
 
 @dataclass(repr=False)  # a displayed estimator must not print its patients
 class ForestRecord:
-    """A fitted `ModelForest`. A paper's method has `local`, and gets `stack` when it is asked.
+    """A fitted `ModelForest`. A paper's method has `forests`, and gets `stacks` when asked.
 
-    `prognosis` comes with the stack, and `censoring_risk` with the first question that needs it.
+    Those lists have an entry for each arm but the control. `prognosis` comes with the stacks, and
+    `censoring_risk` with the first question that needs it.
     """
 
     settings: dict[str, Any]  # the estimator's parameters
     sample: Sample
     options: ForestOptions
-    propensity: Floats | None  # (n,)
-    eta_by_arm: Floats | None  # (n, 2), or m(x) as (n, 1); on the internal scale
-    local: LocalForest | None
-    stack: Stack | None
+    propensity: Floats | None  # this and the next are those of `Nuisances`
+    eta_by_arm: Floats | None
     overlap: Overlap
-    diagnostics: dict[str, int]
+    forests: list[LocalForest] = field(default_factory=list)
+    stacks: list[Stack] = field(default_factory=list)
+    competing: "list[ForestRecord]" = field(default_factory=list)  # one for each other cause
+    diagnostics: dict[str, int] = field(default_factory=dict)
     origin: TableOrigin | None = None
     columns_given: list[str] | None = None  # with those that were left out; format 1 lacks them
     #: The fields of `Nuisances` that a paper's method fitted itself. The stack fits them anew.

@@ -1,0 +1,92 @@
+"""`ModelForest`'s questions about a dose."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tauforest import checks
+from tauforest.checks import Floats
+from tauforest.decisions.questions import Questions
+from tauforest.errors import InputError
+from tauforest.inference.measures import choose_measure
+from tauforest.inference.wald import Test
+from tauforest.inputs.sample import Sample
+
+_POINTS, _MOST_POINTS = 25, 1000
+
+
+def read_doses(sample: Sample, values: Any, name: str) -> Floats:
+    """Doses that a user asks about. Nothing is known beyond those that were given."""
+    doses, given = checks.numbers(np.atleast_1d(values), name), given_doses(sample)
+    if not 0 < doses.size <= _MOST_POINTS:
+        raise InputError(f"{name} has {doses.size} values; give 1 to {_MOST_POINTS}")
+    if doses.min() < given.min() or doses.max() > given.max():
+        raise InputError(
+            f"{name} must lie within the doses that were given, {given.min():g} to {given.max():g}"
+        )
+    return doses
+
+
+def usual_doses(sample: Sample) -> tuple[float, float]:
+    """The doses that are compared by default: the quartiles, or if those are equal, wider ones."""
+    for share in (0.25, 0.1, 0.025, 0):
+        low, high = np.quantile(given_doses(sample), [share, 1 - share], method="nearest")
+        if low < high:
+            break
+    return float(low), float(high)
+
+
+def given_doses(sample: Sample) -> Floats:
+    """The doses of the rows with any weight."""
+    assert sample.treatment.dose is not None  # callers have seen to that
+    return sample.treatment.dose.values[sample.used]
+
+
+class DoseQuestions(Questions):
+    """Answers that do not assume a straight line. They raise NotEstimable if there is no dose."""
+
+    def dose_response(
+        self,
+        doses: Any = None,
+        horizon: float | None = None,
+        level: float = 0.95,
+        *,
+        versus: float | None = None,
+        at_least: Any = None,
+    ) -> pd.DataFrame:
+        """The population's mean outcome had all got each dose, with pointwise limits.
+
+        Parameters
+        ----------
+        doses : list of float, optional
+            By default 25 even steps over the middle 95% of the doses, or each dose if there are
+            no more than that.
+        horizon, level, at_least
+            As for `predict_difference`.
+        versus : float, optional
+            A dose whose mean outcome is subtracted. That adds a `p_value`.
+
+        Returns
+        -------
+        DataFrame
+            A row per dose: `estimate`, `se`, `lower` and `upper`. `supported` is the share of the
+            patients who could well have got the dose; for the others, the model extrapolates.
+        """
+        fitted, sample = self._fitted, self._sample
+        measure, model = choose_measure(sample, horizon, at_least), fitted.dose_response
+        dose = sample.treatment.dose
+        assert dose is not None  # or there would be no model
+        if doses is None and (doses := np.unique(given_doses(sample))).size > _POINTS:
+            low, high = np.quantile(given_doses(sample), [0.025, 0.975], method="nearest")
+            doses = np.linspace(low, high, _POINTS)
+        doses, first, name = read_doses(sample, doses, "doses"), None, measure.name
+        if versus is not None:
+            first = float(dose.position(read_doses(sample, [versus], "versus")[0]))
+            name = measure.difference.name
+        table = model.table(dose.position(doses), first, measure, fitted.censoring_risk, level)
+        return table.set_axis(pd.Index(doses, name="dose")).rename_axis(columns=name)
+
+    def linearity_test(self) -> Test:
+        """Test that each unit of dose adds the same to the linear predictor, as tau assumes."""
+        return self._fitted.dose_response.linearity()

@@ -1,0 +1,106 @@
+"""From a checked sample to a fitted forest's record."""
+
+from dataclasses import replace
+from typing import Any
+
+from tauforest.checks import Floats
+from tauforest.core import newton
+from tauforest.inference.comparison import Stacks
+from tauforest.inference.missing import MissingOutcomes, whole_cohort
+from tauforest.inference.outcomes import Prognosis
+from tauforest.inputs.overlap import Overlap, overlap_of_treatment
+from tauforest.inputs.sample import Sample
+from tauforest.learners.ensemble import ForestOptions
+from tauforest.learners.local import LocalForest
+from tauforest.learners.methods import Method, Nuisances, complete_nuisances
+from tauforest.learners.nuisances import cross_fit_propensity
+from tauforest.learners.stack import Stack
+from tauforest.storage.records import ForestRecord
+
+
+def fit_nuisances(
+    method: Method,
+    sample: Sample,
+    missing: MissingOutcomes | None,
+    given: Nuisances,
+    seed: int,
+    n_threads: int,
+    effort: float = 1.0,
+) -> Nuisances:
+    """`complete_nuisances`, where rows without an outcome also inform the propensity."""
+    if missing is not None and method.centred and given.propensity is None:
+        propensity = cross_fit_propensity(
+            whole_cohort(sample, missing), seed, n_threads, method.stacks_nuisances, effort
+        )
+        given = given._replace(propensity=propensity)
+    return complete_nuisances(method, sample, *given, seed, n_threads, effort)
+
+
+def overlap_of(
+    sample: Sample, missing: MissingOutcomes | None, propensity: Floats | None
+) -> Overlap:
+    """Which rows have counterparts in every arm, whether or not they have an outcome."""
+    cohort = whole_cohort(sample, missing)
+    variables = cohort.encoding.variables(cohort.x)
+    return overlap_of_treatment(variables, cohort.treatment, propensity, cohort.weight)
+
+
+def fit_record(
+    method: Method,
+    sample: Sample,
+    missing: MissingOutcomes | None,
+    given: Nuisances,
+    options: ForestOptions,
+    n_threads: int,
+    settings: dict[str, Any],
+    columns_given: list[str],
+) -> ForestRecord:
+    """Fit the outcome, and any competing cause. All share the propensity."""
+    seed, effort = options.seed, options.effort
+    nuisances = fit_nuisances(method, sample, missing, given, seed, n_threads, effort)
+    unfitted = ForestRecord(
+        settings=settings,
+        sample=sample,
+        options=options,
+        propensity=nuisances.propensity,
+        eta_by_arm=nuisances.eta_by_arm,
+        overlap=overlap_of(sample, missing, nuisances.propensity),
+        columns_given=columns_given,
+        single_split=[] if method.stacks_nuisances else given.absent,
+        missing=missing,
+    )
+    record = _with_learners(unfitted, method, n_threads)
+    for position in range(len(sample.competing)):
+        other = sample.of_cause(position)
+        _, eta = complete_nuisances(method, other, record.propensity, None, seed, n_threads, effort)
+        absent = [] if method.stacks_nuisances else given._replace(eta_by_arm=None).absent
+        of_cause = replace(unfitted, sample=other, eta_by_arm=eta, single_split=absent)
+        record.competing.append(_with_learners(of_cause, method, n_threads))
+    return record
+
+
+def _with_learners(record: ForestRecord, method: Method, n_threads: int) -> ForestRecord:
+    sample, nuisances = record.sample, Nuisances(record.propensity, record.eta_by_arm)
+    problems = method.problems(sample, nuisances, record.options, n_threads)
+    learners = [method.learner.fit(problem) for problem in problems]
+    node_fits = [learner.node_fits for learner in learners]
+    penalised = any(
+        learner.penalised or problem.base_model().crude(problem.sample.treated).penalised
+        for learner, problem in zip(learners, problems, strict=True)
+    )
+    stacks, prognosis = [learner for learner in learners if isinstance(learner, Stack)], None
+    if stacks:
+        prognosis = Prognosis.fit(Stacks(sample, stacks), record.options, n_threads)
+    return replace(
+        record,
+        forests=[learner for learner in learners if isinstance(learner, LocalForest)],
+        stacks=stacks,
+        prognosis=prognosis,
+        competing=[],
+        diagnostics={
+            "node_fits": int(sum(counts.sum() for counts in node_fits)),
+            "failed_node_fits": int(sum(counts[newton.FAILED] for counts in node_fits)),
+            "unbounded_node_fits": int(sum(counts[newton.UNBOUNDED] for counts in node_fits)),
+            "overall_fit_penalised": int(penalised),
+        },
+    )

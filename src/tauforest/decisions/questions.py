@@ -1,0 +1,72 @@
+"""What all of `ModelForest`'s questions share: the fitted state, and reading their arguments."""
+
+from typing import Any
+
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from tauforest import checks
+from tauforest.checks import Integers
+from tauforest.decisions.fitted import Fitted
+from tauforest.errors import InputError
+from tauforest.inference.conventions import EffectEstimator
+from tauforest.inference.missing import MissingOutcomes, read_with_gaps
+from tauforest.inputs.covariates import as_frame
+from tauforest.inputs.sample import Sample
+from tauforest.inputs.screening import named_like_patient
+from tauforest.inputs.treatment import Pair
+from tauforest.threads import thread_count
+
+
+class Questions(EffectEstimator):
+    """An estimator that has a `Fitted`."""
+
+    n_jobs: int | None
+    ties: str
+    _state: Fitted
+    _training_rows: pd.DataFrame | None = None  # the index that `fit` saw; no file holds it
+
+    @property
+    def _fitted(self) -> Fitted:
+        check_is_fitted(self)
+        self._state.n_threads = thread_count(self.n_jobs)
+        return self._state
+
+    @property
+    def _sample(self) -> Sample:
+        return self._fitted.sample
+
+    def _pair(self, arm: Any, versus: Any) -> Pair:
+        return self._sample.treatment.pair(arm, versus)
+
+    def _pairs(self, arm: Any, versus: Any) -> list[Pair]:
+        """The one pair that is named, or else every other arm against `versus`."""
+        treatment = self._sample.treatment
+        if arm is not None or not treatment.has_several_arms:
+            return [treatment.pair(arm, versus)]
+        first = 0 if versus is None else treatment.position_of(versus, "versus")
+        return [Pair(first, k) for k in range(len(treatment.labels)) if k != first]
+
+    def _groups(self, labels: Any, name: str, most: int) -> tuple[Integers, list[Any]]:
+        """Each training row's group as a code, or -1 if it has none, and the groups' names."""
+        checks.same_order(X=self._training_rows, **{name: labels})
+        codes, names = pd.factorize(checks.column(labels, name, self._sample.n), sort=True)
+        if not 0 < len(names) <= most:
+            raise InputError(f"{name} has {len(names)} groups; give 1 to {most}")
+        return codes, list(names)
+
+    def _second_cohort(
+        self, X: Any, y: Any, treatment: Any, observed: Any, **more: Any
+    ) -> tuple[Sample, MissingOutcomes | None]:
+        """Other patients under the fitted model's family, with its covariates alone."""
+        fitted, first = self._fitted, self._sample
+        checks.same_order(X=X, y=y, treatment=treatment, observed=observed, **more)
+        family, names = first.outcome.family, first.encoding.names
+        if isinstance(X := checks.as_pandas(X), pd.DataFrame):  # an id shows repeated patients
+            X = as_frame(X)
+            X = X[[name for name in X if name in names or named_like_patient(name)]]
+        arms = first.treatment.read_like(treatment, len(as_frame(X)))
+        more |= {"family": family.name, "link": family.link, "ties": self.ties}
+        return read_with_gaps(
+            X, y, arms, observed, fitted.seed, fitted.n_threads, cause=first.outcome.label, **more
+        )

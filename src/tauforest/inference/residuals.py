@@ -1,0 +1,86 @@
+"""The cross-fitted outcome model on the outcome's own scale: its predictions and their errors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tauforest.checks import Floats, Integers
+from tauforest.errors import NotEstimable
+from tauforest.families.distribution import Distribution
+from tauforest.inference.measures import Measure
+from tauforest.inference.survival_errors import LifeTable
+from tauforest.inputs.sample import Sample
+
+
+def check_plainly_observed(sample: Sample) -> None:
+    """Raises NotEstimable unless the outcome has doubly robust scores."""
+    if not sample.outcome.is_plainly_observed:
+        raise NotEstimable(
+            "absolute effects need an outcome that is fully observed, or right-censored times; "
+            "this one has left or interval censoring, or other truncation than delayed entry"
+        )
+
+
+class Residuals(NamedTuple):
+    """One measure in the n rows."""
+
+    measure: Measure
+    predicted: Floats  # (n, treatments)
+    error: Floats  # (n,): under the row's own treatment, allowing for censoring
+    events: Floats | None  # (n,): how many the row was seen to have
+
+
+@dataclass(frozen=True)
+class OutcomeModel:
+    """Held-out linear predictors under some treatments, of which each row got one."""
+
+    sample: Sample
+    etas: list[Floats]  # (n, treatments) on the internal scale: the outcome's, then any competing
+    own: Integers  # (n,): the row's own column
+    censoring_risk: Floats | None  # (n,), for times
+
+    @cached_property
+    def models(self) -> list[Distribution]:
+        """The distributions that go with `etas`."""
+        sample = self.sample
+        return [
+            outcome.family.distribution(outcome, sample.weight, self._in_own(eta))
+            for outcome, eta in zip([sample.outcome, *sample.competing], self.etas, strict=True)
+        ]
+
+    def predicted(self, measure: Measure, column: int) -> Floats:
+        """(n,): the measure under one treatment."""
+        return measure.predicted(self.models, [eta[:, column] for eta in self.etas])
+
+    def residuals(self, measures: list[Measure], with_areas: bool = False) -> Iterator[Residuals]:
+        """For each measure. `with_areas` adds the area under each curve, after its value."""
+        if self.sample.outcome.is_time:
+            return self._censored(measures, with_areas)
+        return map(self._uncensored, measures)
+
+    def _in_own(self, values: Floats) -> Floats:
+        return values[np.arange(self.sample.n), self.own]
+
+    def _uncensored(self, measure: Measure) -> Residuals:
+        outcome, family = self.sample.outcome, self.sample.outcome.family
+        columns = range(self.etas[0].shape[1])
+        predicted = np.column_stack([self.predicted(measure, column) for column in columns])
+        values = outcome.values
+        if measure.threshold is not None:
+            values = (values > measure.threshold).astype(float)
+        observed = values / np.exp(outcome.shift) if family.takes_exposure else values
+        events = values if measure.is_share or family.is_count else None
+        return Residuals(measure, predicted, observed - self._in_own(predicted), events)
+
+    def _censored(self, measures: list[Measure], with_areas: bool) -> Iterator[Residuals]:
+        assert self.censoring_risk is not None  # times always have one
+        outcome, times = self.sample.outcome, [measure.horizon or 0.0 for measure in measures]
+        table = LifeTable(self.sample, self.models, self.etas, self.own, self.censoring_risk)
+        for measure, state in zip(measures, table.until(times), strict=True):
+            events = ((outcome.cause == 1) & (outcome.values <= state.time)).astype(float)
+            yield Residuals(measure, state.curve, state.error, events)
+            if with_areas:
+                yield Residuals(measure.area, state.area, state.area_error, events)
