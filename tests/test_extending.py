@@ -37,5 +37,5 @@ def test_a_new_candidate(monkeypatch, tmp_path):
     monkeypatch.setitem(CANDIDATES, "wave", Wave)
     x, y, w, truth = cohort("normal", tau=wave)
     forest = ModelForest(n_estimators=30).fit(x, y, w)
-    assert forest.record_.stack.members["wave"].weight > 0.7
+    assert forest.record_.stacks[0].members["wave"].weight > 0.7
     check_saved_model(forest, x, truth, tmp_path / "m")

@@ -114,7 +114,7 @@ def test_predictions_maximise_the_forest_weighted_likelihood(name, honest, n_tre
     y, given = case.pop("y"), dict(offset=COHORT.offset, sample_weight=COHORT.weight)
     forest = ModelForest(**case, method="robinson", n_estimators=n_trees, honest=honest)
     forest.fit(covariates, y, COHORT.w, propensity=COHORT.propensity, **given)
-    ensemble, x = forest.record_.local.ensemble, forest.record_.sample.x
+    ensemble, x = forest.record_.forests[0].ensemble, forest.record_.sample.x
     in_bag = np.unpackbits(ensemble.trees.in_bag, axis=1, bitorder="little")
     assert (in_bag.sum(axis=1) == 200).all()
 
@@ -139,7 +139,7 @@ def test_honest_leaves_hold_a_quarter_of_the_rows():
     forest = ModelForest(method="naive", n_estimators=5, honest=True).fit(
         X, COHORT.y_normal, COHORT.w
     )
-    assert np.diff(forest.record_.local.ensemble.trees.starts[:, 2]).tolist() == [100] * 5
+    assert np.diff(forest.record_.forests[0].ensemble.trees.starts[:, 2]).tolist() == [100] * 5
 
 
 def test_subsamples_keep_clusters_whole():
@@ -147,7 +147,7 @@ def test_subsamples_keep_clusters_whole():
     forest = ModelForest(method="naive", n_estimators=20).fit(
         X, COHORT.y_normal, COHORT.w, groups=groups
     )
-    in_bag = np.unpackbits(forest.record_.local.ensemble.trees.in_bag, axis=1, bitorder="little")
+    in_bag = np.unpackbits(forest.record_.forests[0].ensemble.trees.in_bag, axis=1, bitorder="little")
     shares = pd.DataFrame(in_bag.T).groupby(groups).mean()
     assert shares.isin([0, 1]).all(axis=None) and (shares.sum() == 20).all()
 
@@ -159,7 +159,7 @@ def test_the_scale_score_finds_a_change_in_variance():
 
     def share_at_root(test_scale):
         forest = ModelForest(method="naive", n_estimators=40, test_scale=test_scale).fit(x, y, w)
-        trees = forest.record_.local.ensemble.trees
+        trees = forest.record_.forests[0].ensemble.trees
         return np.mean(trees.nodes[trees.starts[:-1, 0], 0] == 7)
 
     assert share_at_root(False) < 0.5 and share_at_root(True) == 1

@@ -54,7 +54,7 @@ def test_a_mean_difference_has_taus_own_limits_for_any_method():
     x, y, w, _ = cohort("normal", n=400)
     X = pd.DataFrame(x, index=np.arange(400)[::-1])
     forest = ModelForest(method="robinson", n_estimators=20).fit(X, 100 * y, w)
-    assert forest.record_.stack is None and forest.record_.prognosis is None
+    assert forest.record_.stacks == [] and forest.record_.prognosis is None
     table = forest.predict_difference(X, level=0.8)
     expected = [forest.predict(X), *forest.predict_interval(X, 0.8)]
     np.testing.assert_allclose(table[["estimate", "lower", "upper"]].T, expected)

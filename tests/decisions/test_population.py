@@ -156,7 +156,7 @@ def test_a_papers_importance_is_of_its_own_predictions():
     new, other = np.random.default_rng(1).normal(size=(2, 2000, 5))
     changes = [forest.predict(np.where(row, other, new)) - forest.predict(new) for row in np.eye(5)]
     assert forest.importance_.sum() == pytest.approx(np.var(changes, axis=1).sum() / 2, rel=0.4)
-    assert forest.record_.stack is None
+    assert forest.record_.stacks == []
 
 
 @pytest.mark.parametrize("family", ["normal", "cox"])
@@ -192,7 +192,7 @@ def test_gaps_in_the_outcome_hide_no_leak():
     observed = np.arange(300) % 3 > 0
     with pytest.raises(InputError, match="copies the outcome"):
         ModelForest().fit(np.c_[x, y], y, w, observed=observed)
-    with pytest.raises(InputError, match="both arms"):
+    with pytest.raises(InputError, match="every arm"):
         ModelForest().fit(x, y, w, observed=w)
 
 

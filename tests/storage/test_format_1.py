@@ -29,7 +29,7 @@ NEED_THE_STACK = ["predict_interval", "oob_interval", "predict_outcomes"]
 def test_a_stored_model_gives_its_answers(name, tmp_path):
     model = load(FOLDER / "models" / f"{name}.tauforest")
     # A paper's method that was never asked for an interval holds no calibrated model.
-    has_stack = not isinstance(model, ModelForest) or model.record_.stack is not None
+    has_stack = not isinstance(model, ModelForest) or model.record_.stacks
     model.save(tmp_path / "again")
     found = answers(load(tmp_path / "again"))
     for question, expected in ANSWERS[name].items():

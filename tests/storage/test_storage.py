@@ -163,7 +163,7 @@ def _replace(part, **fields):
 )
 def test_arrays_that_would_mislead_compiled_code_are_refused(model_file, spoil, tmp_path):
     forest = load(model_file)
-    spoil(forest.record_.local)
+    spoil(forest.record_.forests[0])
     forest.save(tmp_path / "m")
     with pytest.raises(ModelFileError, match=r"\(its [a-z ]+ are inconsistent\)"):
         load(tmp_path / "m")
