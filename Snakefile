@@ -19,7 +19,7 @@ if "simulation" in config:
     include: "workflow/rules/simulation.smk"
 
 
-if "audit" in config or "decisions" in config:
+if config.keys() & {"audit", "decisions", "imputation"}:
 
     include: "workflow/rules/repeated.smk"
 

@@ -1,4 +1,4 @@
-# The default method on hard cohorts, and its decisions, with no other study. About 4 CPU hours.
+# The default method on hard cohorts, its decisions and pooling, with no other study. About 4 CPU hours.
 #   snakemake --cores 32 --configfile config/audit.yaml
 
 simulation: false
@@ -12,3 +12,7 @@ audit: &repeated
   trees: 500
 
 decisions: *repeated
+
+imputation:
+  <<: *repeated
+  trees: 100 # a run fits five forests

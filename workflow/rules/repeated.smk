@@ -1,6 +1,6 @@
-"""Studies that repeat one run many times: the default method's audit, and that of its decisions."""
+"""Studies that repeat one run many times: the default method's audit, its decisions, and pooling."""
 
-REPEATED = [name for name in ["audit", "decisions"] if name in config]
+REPEATED = [name for name in ["audit", "decisions", "imputation"] if name in config]
 
 SECTIONS.extend(f"results/{name}/section.json" for name in REPEATED)
 

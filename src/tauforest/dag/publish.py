@@ -12,6 +12,7 @@ SECTIONS = {
     "predmob": ["claims.csv", "figures/*.png"],
     "audit": ["summary.csv", "runs.csv"],
     "decisions": ["summary.csv", "runs.csv"],
+    "imputation": ["summary.csv", "runs.csv"],
 }
 APPLICATION = ["summary.json", "figures/*.png"]
 

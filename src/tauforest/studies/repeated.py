@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from tauforest.studies import decisions
+from tauforest.studies import decisions, imputation
 from tauforest.studies.audit import runs as audit
 
 
@@ -19,4 +19,5 @@ class Repeated(NamedTuple):
 STUDIES = {
     "audit": Repeated(audit.run_all, audit.summarise),
     "decisions": Repeated(decisions.run_all, decisions.summarise),
+    "imputation": Repeated(imputation.run_all, imputation.summarise),
 }

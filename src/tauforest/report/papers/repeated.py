@@ -1,8 +1,9 @@
-"""The sections of the audit and of the study of decisions."""
+"""The sections of the audit, and of the studies of decisions and of imputation."""
 
 import pandas as pd
 
 from tauforest.report.page import Section, render
+from tauforest.studies import imputation
 from tauforest.studies.audit.cohorts import COHORTS
 from tauforest.studies.audit.runs import EFFECT
 
@@ -35,6 +36,14 @@ _DECISION_RULES = {
     "share_of_best_gain": ("Share of the best gain", _SHARE),
     "autoc_rejects": ("AUTOC's test rejects", _SHARE),
 }
+_IMPUTATION = {
+    "bias": ("Bias", _SIZE),
+    "coverage": ("Coverage", _SHARE),
+    "width": ("Mean width", _SIZE),
+    "fmi": ("Missing information", _SHARE),
+    "absolute_coverage": ("Absolute effect: coverage", _SHARE),
+    "rejects": ("The test rejects", _SHARE),
+}
 
 
 def audit_section(summary: pd.DataFrame) -> Section:
@@ -63,6 +72,19 @@ def decisions_section(summary: pd.DataFrame) -> Section:
     return Section("Absolute effects and treatment rules", html)
 
 
+def imputation_section(summary: pd.DataFrame) -> Section:
+    """From `studies.imputation.summarise`, with its index as columns."""
+    html = render(
+        "imputation.html",
+        runs=summary["runs"].max(),
+        rows=imputation.ROWS,
+        imputations=imputation.IMPUTATIONS,
+        effect=imputation.EFFECT,
+        table=_table(pd.DataFrame({"Analysis": summary["analysis"]}), summary, _IMPUTATION),
+    )
+    return Section("Multiple imputation", html)
+
+
 def _table(
     labels: pd.DataFrame, summary: pd.DataFrame, columns: dict[str, tuple[str, str]]
 ) -> pd.DataFrame:
@@ -73,4 +95,8 @@ def _table(
     return labels.assign(**cells)
 
 
-SECTIONS = {"audit": audit_section, "decisions": decisions_section}
+SECTIONS = {
+    "audit": audit_section,
+    "decisions": decisions_section,
+    "imputation": imputation_section,
+}
