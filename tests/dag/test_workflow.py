@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from made_up_tables import SURVIVAL, USUAL, analysed, registry
+from made_up_tables import SURVIVAL, USUAL, analysed, imputed, registry
 
 from tauforest.dag.quoting import quoted
 
@@ -151,6 +151,20 @@ def test_a_mistake_in_an_entry_stops_the_run_and_keeps_the_results(project, entr
     sections = {"analyses": {"own": entry | {"link": "logit"}}}
     assert "--link is one of" in snakemake(project, "--cores", "1", fails=True, sections=sections)
     assert (project / "results/analyses/own/report.html").exists()
+
+
+def test_each_imputation_is_a_job_and_a_config_entry_pools_as_analyze_does(project, tmp_path):
+    imputed(registry(150), m=2).to_csv(project / "long.csv", index=False)
+    options = USUAL | {"imputation": ".imp", "trees": 50}
+    entry = options | {"file": "long.csv"}
+    output = snakemake(project, "--cores", "2", sections={"analyses": {"long": entry}})
+    assert len(set(re.findall(r"growing the forest \((.*)\)", output))) == 2
+    analysed(project / "long.csv", tmp_path, **options)
+    for name in ("effects.csv", "summary.json", "report.html"):
+        expected = (tmp_path / name).read_bytes()
+        assert (project / "results/analyses/long" / name).read_bytes() == expected
+    rules = due(project, sections={"analyses": {"long": entry | {"better": "higher"}}})
+    assert {"analysis_findings", "imputations_pool"} <= rules and "analysis_forest" not in rules
 
 
 def test_the_predmob_rules_judge_the_paper_s_claims(project, tmp_path):

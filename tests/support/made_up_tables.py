@@ -59,6 +59,18 @@ def handwriting(n=400, seed=0):
     )
 
 
+def imputed(table, columns=("age",), m=3, original=True):
+    """As mice's long format. Every third patient lacks `columns`, and gets another's values."""
+    columns, gaps = list(columns), table.index % 3 == 0
+    parts = [table.assign(**{name: table[name].mask(gaps) for name in columns})]
+    for k in range(m):
+        filled = table.copy()
+        filled.loc[gaps, columns] = table[~gaps].sample(gaps.sum(), random_state=k)[columns].values
+        parts.append(filled)
+    stack = [part.assign(**{".imp": k, ".id": table.index + 1}) for k, part in enumerate(parts)]
+    return pd.concat(stack[0 if original else 1 :], ignore_index=True)
+
+
 def settings_for(file, **changes):
     return Settings(file=str(file), **USUAL | changes)
 

@@ -6,7 +6,6 @@ import pytest
 from made_up_tables import COVARIATES, cohort_of, hospitals, registry, visits
 
 from tauforest import ModelForest
-from tauforest.tables.table import TableError
 
 
 @pytest.fixture
@@ -35,16 +34,13 @@ def test_a_repeated_id_is_the_cluster(read, name, options):
     assert cohort.about.roles["cluster"] == name and name not in cohort.X
 
 
-@pytest.mark.parametrize("kind", ["visits", "matching", "imputation"])
+@pytest.mark.parametrize("kind", ["visits", "matching"])
 def test_repeated_rows_without_an_id_are_clusters(read, kind):
-    rng, patients = np.random.default_rng(0), registry(400).rename_axis("patient_id").reset_index()
+    patients = registry(400).rename_axis("patient_id").reset_index()
     if kind == "visits":
         frame = visits()
-    elif kind == "matching":
-        frame = pd.concat([patients, patients.query("drug == 0").sample(60, random_state=0)])
     else:
-        frame = pd.concat([patients.assign(visit=k) for k in range(5)])
-        frame["bmi"] = frame["bmi"].mask(frame["patient_id"] % 3 == 0, rng.normal(26, 4, 2000))
+        frame = pd.concat([patients, patients.query("drug == 0").sample(60, random_state=0)])
     names = list(frame.filter([*COVARIATES, "visit"]))
     cohort = read(frame.drop(columns="patient_id"), covariates=names)
     assert_keeps_patients_whole(cohort, frame["patient_id"])
@@ -71,14 +67,10 @@ def test_four_rows_a_patient_give_the_error_of_one(read):
     assert 0.8 < effects[0].se / effects[1].se < 1.25  # a half, if rows counted as patients
 
 
-def test_a_stack_of_coarse_tables_is_clustered_or_stops(read):
+def test_a_stack_of_coarse_tables_is_clustered(read):
     options = {"family": "binomial", "outcome": "cured", "covariates": ["age", "sex"]}
-    stack = pd.concat([registry(300).assign(**{".imp": k}) for k in range(5)], ignore_index=True)
+    stack = pd.concat([registry(300)] * 5, ignore_index=True)
     assert set(np.bincount(read(stack, **options).groups.astype(int))) == {5}
-    stack.loc[::7, "sex"] = "male"
-    with pytest.raises(TableError, match=r"'.imp' seems to number 5 imputations.*--cluster"):
-        read(stack, **options)
-    assert len(read(stack, **options, where=[".imp = 1"]).used) == 300
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -20,6 +20,8 @@ rule analysis_prepare:
         cohort=f"{ANALYSIS}/{paths.COHORT}",
     log:
         "logs/analyses/{analysis}/prepare.log",
+    wildcard_constraints:
+        analysis=PLAIN,
     params:
         code=code("analysis_prepare.py"),
         settings=settings(Step.PREPARE),
@@ -38,12 +40,14 @@ rule analysis_prepare:
 
 rule analysis_forest:
     input:
-        cohort=rules.analysis_prepare.output.cohort,
+        cohort=f"{ANALYSIS}/{paths.COHORT}",
     output:
         forest=f"{ANALYSIS}/{paths.FOREST}",
         nuisances=f"{ANALYSIS}/{paths.NUISANCES}",
     log:
         "logs/analyses/{analysis}/forest.log",
+    wildcard_constraints:
+        analysis=FITTED,
     params:
         code=code("analysis_forest.py"),
         settings=settings(Step.FOREST),
@@ -61,7 +65,7 @@ rule analysis_forest:
 
 rule analysis_findings:
     input:
-        cohort=rules.analysis_prepare.output.cohort,
+        cohort=f"{ANALYSIS}/{paths.COHORT}",
         forest=rules.analysis_forest.output.forest,
     output:
         findings=f"{ANALYSIS}/{paths.FINDINGS}",
@@ -69,6 +73,8 @@ rule analysis_findings:
         model=f"{ANALYSIS}/{paths.MODEL}",
     log:
         "logs/analyses/{analysis}/findings.log",
+    wildcard_constraints:
+        analysis=FITTED,
     params:
         code=code("analysis_findings.py"),
         settings=settings(Step.FINDINGS),
@@ -87,11 +93,13 @@ rule analysis_findings:
 
 rule analysis_compare:
     input:
-        cohort=rules.analysis_prepare.output.cohort,
+        cohort=f"{ANALYSIS}/{paths.COHORT}",
     output:
         effects=f"{ANALYSIS}/{paths.COMPARED}",
     log:
         "logs/analyses/{analysis}/compare.log",
+    wildcard_constraints:
+        analysis=FITTED,
     params:
         code=code("analysis_compare.py"),
         settings=settings(Step.COMPARE),
@@ -109,12 +117,14 @@ rule analysis_compare:
 
 rule analysis_markers:
     input:
-        cohort=rules.analysis_prepare.output.cohort,
+        cohort=f"{ANALYSIS}/{paths.COHORT}",
         nuisances=rules.analysis_forest.output.nuisances,
     output:
         markers=f"{ANALYSIS}/{paths.MARKERS}",
     log:
         "logs/analyses/{analysis}/markers.log",
+    wildcard_constraints:
+        analysis=FITTED,
     params:
         code=code("analysis_markers.py"),
         settings=settings(Step.FOREST),
@@ -132,11 +142,11 @@ rule analysis_markers:
 
 rule analysis_report:
     input:
-        cohort=rules.analysis_prepare.output.cohort,
-        nuisances=rules.analysis_forest.output.nuisances,
-        effects=rules.analysis_findings.output.effects,
-        findings=rules.analysis_findings.output.findings,
-        markers=rules.analysis_markers.output.markers,
+        cohort=f"{ANALYSIS}/{paths.COHORT}",
+        nuisances=f"{ANALYSIS}/{paths.NUISANCES}",
+        effects=f"{ANALYSIS}/{paths.EFFECTS}",
+        findings=f"{ANALYSIS}/{paths.FINDINGS}",
+        markers=f"{ANALYSIS}/{paths.MARKERS}",
         compared=compared_if_asked,
     output:
         html=f"{ANALYSIS}/{paths.REPORT}",
@@ -158,6 +168,9 @@ rule analysis_report:
         ENV
     script:
         "../scripts/analysis_report.py"
+
+
+include: "imputations.smk"
 
 
 if "applications" in config:

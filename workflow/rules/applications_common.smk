@@ -18,30 +18,59 @@ for name, entry in ANALYSES.items():
             raise WorkflowError(f"The analysis {name} needs the file {file}, which is missing.")
 
 
+def any_of(names):
+    """A wildcard's constraint. Without names, it matches nothing."""
+    return f"(?:{'|'.join(names) or '(?!)'})"
+
+
+POOLED = any_of(name for name, entry in ANALYSES.items() if entry.imputation)
+PLAIN = any_of(name for name, entry in ANALYSES.items() if not entry.imputation)
+# What a forest is fitted to: a whole table, or one imputation, such as "drug/steps/imputations/3".
+FITTED = any_of([PLAIN, rf"{POOLED}/{paths.IMPUTATIONS}/\d+"])
+
+
+def entry_of(wildcards):
+    return ANALYSES[wildcards.analysis.split("/")[0]]
+
+
+def split_cohorts(wildcards):
+    """The folder with each imputation's cohort. How many there are is known once it is written."""
+    return checkpoints.imputations_split.get(analysis=wildcards.analysis).output.cohorts
+
+
+def of_each_imputation(file):
+    def files(wildcards):
+        count = len(list(Path(split_cohorts(wildcards)).glob("*.parquet")))
+        folder = Path(ANALYSIS.format(analysis=wildcards.analysis))
+        return [str(own / file) for own in paths.imputations(folder, count)]
+
+    return files
+
+
 def settings(step):
     """The settings that this step depends on, so that a change of any other does not rerun it."""
-    return lambda wildcards: ANALYSES[wildcards.analysis].read_by(step)
+    return lambda wildcards: entry_of(wildcards).read_by(step)
 
 
 def table_digest(wildcards):
     """In `params`, in place of an input: Snakemake would take braces in a path for wildcards."""
-    return file_digest(ANALYSES[wildcards.analysis].file)
+    return file_digest(entry_of(wildcards).file)
 
 
 def labels_digest(wildcards):
-    file = ANALYSES[wildcards.analysis].labels
+    file = entry_of(wildcards).labels
     return file and file_digest(file)
 
 
 def compared_if_asked(wildcards):
-    return [f"{ANALYSIS}/{paths.COMPARED}"] if ANALYSES[wildcards.analysis].compare else []
+    return [f"{ANALYSIS}/{paths.COMPARED}"] if entry_of(wildcards).compare else []
 
 
 def by_table_size(least, per_megabyte):
     """A resource that grows with the file, and with each retry."""
 
     def amount(wildcards, attempt):
-        megabytes = Path(ANALYSES[wildcards.analysis].file).stat().st_size / 1e6
+        megabytes = Path(entry_of(wildcards).file).stat().st_size / 1e6
         return int(attempt * (least + per_megabyte * megabytes))
 
     return amount

@@ -48,6 +48,8 @@ class AbsoluteScale:
         if cohort.about.has_competing_events:  # censoring them would overstate the event's risk
             return cls()
         sample = forest.record_.sample
+        if cohort.recorded is not cohort:  # all imputations must get the same horizon or level
+            sample = cohort.recorded.sample(settings.family, settings.link)
         horizon = settings.horizon if sample.outcome.is_time else None
         measure = main_measure(sample, horizon, settings.at_least, settings.time_unit)
         asked: dict[str, Any] = {"horizon": measure.horizon, "at_least": measure.at_least}
@@ -106,7 +108,9 @@ def estimate_findings(
     return replace(
         findings,
         absolute=_absolute_effects(forest, settings, measure),
-        curves=_curves(forest, cohort, horizon) if horizon and "time" in cohort.used else {},
+        curves=_curves(forest, cohort.recorded, horizon)
+        if horizon and "time" in cohort.used
+        else {},
         risk_groups=groups.risk_groups(forest, measure),
         targeting=targeting_findings(forest.ranking(settings.better, horizon, at_least=at_least)),
     )

@@ -30,6 +30,7 @@ class Effect(TypedDict):
     p_value: float
     penalised: bool
     n: NotRequired[int]  # the rows of a group
+    fmi: NotRequired[float]  # the fraction of missing information, if imputations were pooled
 
 
 class AbsoluteEffect(TypedDict):
@@ -46,6 +47,7 @@ class AbsoluteEffect(TypedDict):
     nnt: NotRequired[float]
     nnt_lower: NotRequired[float]
     nnt_upper: NotRequired[float]
+    fmi: NotRequired[float]
 
 
 #: A table of the library's, as a row of numbers by column name for each entry of its index.
@@ -215,6 +217,15 @@ class ModelChecks:
 
 
 @dataclass(frozen=True)
+class Pooling:
+    """What only an analysis of several imputations has."""
+
+    left_out: list[str]  # the fields that some imputations have, but that could not be pooled
+    n_selective_rules: int = 0  # the imputations whose search kept a rule that picks out patients
+    search_value: Rows = field(default_factory=dict)  # their `Rule.tree_value`, pooled
+
+
+@dataclass(frozen=True)
 class Findings:
     """All that the report says of a fitted forest. A `why_no_` field holds a refusal's message."""
 
@@ -242,3 +253,4 @@ class Findings:
     rule: Rule | None = None
     why_no_rule: str | None = None
     sensitivity: Rows = field(default_factory=dict)  # by covariate
+    pooling: Pooling | None = None

@@ -10,6 +10,7 @@ from tauforest.analysis import describe
 from tauforest.analysis.findings import Effect, Groups, Subgroups, equality_p_value, rows_of
 from tauforest.forest import ModelForest
 from tauforest.inference.measures import Measure
+from tauforest.pooled.forest import PooledForest
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
@@ -18,7 +19,7 @@ _LEAST_IMPORTANCE = 0.1  # of a modifier, as a share of all covariates'
 
 
 def subgroup_covariates(
-    forest: ModelForest, settings: Settings, modifiers: pd.Series | None
+    forest: ModelForest | PooledForest, settings: Settings, modifiers: pd.Series | None
 ) -> dict[str, Any]:
     """The covariates of the subgroup table, each with its `Subgroups.chosen_by`.
 
@@ -46,8 +47,7 @@ def subgroups(
 ) -> Subgroups:
     """By this covariate: a continuous one is cut at `cuts`, or else into thirds."""
     column = cohort.population.X[name]
-    if cuts is None:
-        cuts = describe.cut_points(column, 3) if describe.is_continuous(column) else []
+    cuts = default_cuts(column) if cuts is None else cuts
     groups = describe.subgroups(column, cuts)
     effects, absolute = by_group(forest, cohort, groups), pd.DataFrame()
     if effects and measure is not None:
@@ -55,6 +55,11 @@ def subgroups(
         table = forest.absolute_effects(measure.horizon, by=shown, at_least=measure.at_least)
         absolute = table.loc[measure.name]
     return Subgroups(**vars(_both_scales(effects, absolute)), cuts=cuts, chosen_by=chosen_by)
+
+
+def default_cuts(column: pd.Series) -> list[float]:
+    """Those between thirds, or none if the covariate is shown level by level."""
+    return describe.cut_points(column, 3) if describe.is_continuous(column) else []
 
 
 def by_group(forest: ModelForest, cohort: Cohort, groups: pd.Series) -> dict[str, Effect]:

@@ -107,8 +107,8 @@ class _Refit:
 
     def by_period(self) -> HazardsCheck | None:
         """Estimates from disjoint periods are asymptotically independent, which gives the test."""
-        y = self.cohort.y
-        events = y["time"][y["event"] == 1]
+        y, recorded = self.cohort.y, self.cohort.recorded.y
+        events = recorded["time"][recorded["event"] == 1]
         n_periods = int(np.clip(len(events) // EVENTS_PER_PERIOD, 2, 4))
         cuts = [cut for cut in describe.cut_points(events, n_periods) if cut > 0]
         entry = y["entry"].to_numpy() if "entry" in y else np.zeros(len(y))

@@ -1,5 +1,7 @@
 """The files of an analysis, relative to its folder. docs/results.md says what they hold."""
 
+from pathlib import Path
+
 IN_WORKFLOW = "results/analyses/{analysis}"  # the folder of an entry in a config
 
 STEPS = "steps"
@@ -9,6 +11,8 @@ NUISANCES = "steps/nuisances.npz"
 COMPARED = "steps/compared.csv"
 MARKERS = "steps/markers.json"
 FINDINGS = "steps/findings.json"
+IMPUTATIONS = "steps/imputations"  # has a folder for each, from 1, that is laid out like this one
+SPLIT = "steps/split"  # in the workflow: their cohorts, as the table's one job writes them
 MODEL = "model.tauforest"
 EFFECTS = "effects.csv"
 FIGURES = "figures"
@@ -18,3 +22,8 @@ REPORT = "report.html"
 
 #: All that the steps write. The report comes last, so that it is never there without the rest.
 RESULTS = (STEPS, FIGURES, TABLES, MODEL, EFFECTS, SUMMARY, REPORT)
+
+
+def imputations(folder: Path, count: int) -> list[Path]:
+    """The folders of an analysis's imputations."""
+    return [folder / IMPUTATIONS / str(number) for number in range(1, count + 1)]

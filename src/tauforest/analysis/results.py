@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import pandas as pd
 
@@ -19,6 +20,8 @@ from tauforest.checks import Flags, Floats
 from tauforest.errors import InputError
 from tauforest.families.scales import EffectScale
 from tauforest.forest import ModelForest
+from tauforest.loading import load
+from tauforest.pooled.forest import PooledForest
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
@@ -130,9 +133,15 @@ class Results(Analysed):
         return _summary(self.folder)
 
     @property
-    def forest(self) -> ModelForest:
-        """The fitted forest, read from the folder's model file."""
-        return load_forest(self.folder / paths.MODEL)
+    def forest(self) -> ModelForest | PooledForest:
+        """The fitted forest, or those of all imputations, read from the folder's model file."""
+        return cast(ModelForest | PooledForest, load(self.folder / paths.MODEL))
+
+    @cached_property
+    def imputations(self) -> list["Results"]:
+        """Each imputation's own results, if these are pooled. `cohort` then lacks their values."""
+        folders = paths.imputations(self.folder, self.cohort.about.n_imputations)
+        return [Results.load(folder, self.settings) for folder in folders]
 
     @property
     def scale(self) -> EffectScale:

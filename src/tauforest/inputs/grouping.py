@@ -9,7 +9,7 @@ import pandas as pd
 from tauforest import checks
 from tauforest.checks import Integers
 from tauforest.errors import DataWarning, InputError
-from tauforest.inputs import codes, repeats, screening, spelling
+from tauforest.inputs import codes, repeats, screening, spelling, stacked
 from tauforest.inputs.clusters import read_clusters
 from tauforest.inputs.covariates import GROUPS, as_frame
 from tauforest.inputs.leaks import outcome_columns
@@ -21,6 +21,7 @@ def with_clusters(X: Any, kept: Any, y: Any, arm: Integers, groups: Any) -> tupl
     treated = (arm > 0).astype(float)
     frame, outcome = as_frame(kept), list(outcome_columns(y, len(treated)).values())
     may_adjust, dtypes, given = True, frame.dtypes, dict(frame.items())
+    are_named = groups is not None
     if groups is not None:
         groups = checks.column(groups, "groups", len(treated))
         spelling.refuse_variants(groups.dropna().unique(), "groups")
@@ -36,6 +37,7 @@ def with_clusters(X: Any, kept: Any, y: Any, arm: Integers, groups: Any) -> tupl
                 "Many rows are copies of others. The rows of each set are taken as a cluster."
             )
     cluster = None if groups is None else read_clusters(groups, len(treated))
+    _refuse_imputations(frame, y, None if are_named else cluster)
     for name in repeats.further_ids(dict(frame), cluster, treated) if cluster is not None else ():
         frame = frame.drop(columns=name)
         _announce(f"Column {name!r} is left out: {screening.IDENTIFIER}.")
@@ -55,6 +57,23 @@ def with_clusters(X: Any, kept: Any, y: Any, arm: Integers, groups: Any) -> tupl
 def _announce(sentence: str) -> None:
     advice = f"X.attrs[{screening.AS_IS!r}] = True on a DataFrame prevents this."
     warnings.warn(f"{sentence} {advice}", DataWarning, stacklevel=5)
+
+
+def _refuse_imputations(X: pd.DataFrame, y: Any, cluster: Integers | None) -> None:
+    """`cluster` is given only if it was found here: the user's own groups are not doubted."""
+    numbers = filter(stacked.named_like_imputation, X)
+    signs = [
+        f"{name!r} numbers them" for name in numbers if stacked.stacks_imputations(name, X[name])
+    ]
+    if cluster is not None:
+        names = stacked.seem_imputed(dict(X.items()), outcome_columns(y, len(X)), cluster)
+        signs += [f"{name!r} differs between the rows of some patients only" for name in names]
+    if signs:
+        raise InputError(
+            f"these rows look like stacked imputations: {signs[0]}. One fit to all of them would "
+            "give intervals that are too narrow, so fit each apart and use tauforest.pool. If they "
+            f"are none, set X.attrs[{screening.AS_IS!r}] = True on a DataFrame, and give groups"
+        )
 
 
 def _repeated_id(X: Any) -> tuple[str, Integers] | None:

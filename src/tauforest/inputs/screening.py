@@ -115,11 +115,6 @@ def named_like_patient(name: str) -> bool:
     return bool(_PATIENT_NAME.fullmatch("".join(words_of(name))))
 
 
-def named_like_imputation(name: str) -> bool:
-    """Is this what mice, SAS, SPSS or Stata calls the number of an imputation?"""
-    return words_of(name) in (["imp"], ["imputation"], ["mi", "m"], ["mj"])
-
-
 def named_like_id(name: str) -> bool:
     """Is this the name of any kind of id?"""
     words = words_of(name)

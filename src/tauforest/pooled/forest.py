@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, NoReturn, Self
@@ -10,9 +11,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from tauforest.checks import Floats
+from tauforest.checks import Floats, check_integer
+from tauforest.decisions.ranking import Ranking
 from tauforest.errors import InputError, NotEstimable
 from tauforest.forest import ModelForest
+from tauforest.inference.estimate import Estimate
 from tauforest.inference.pooled_tables import pool_limits, pool_tables
 from tauforest.inference.pooling import pool_estimates, pool_tests
 from tauforest.inference.sensitivity import e_values
@@ -144,6 +147,36 @@ class PooledForest:
         """The mean of the forests', the strongest first."""
         table = pool_tables([forest.covariate_strength() for forest in self.forests_])
         return table.loc[table.sum(axis=1).sort_values(ascending=False, kind="stable").index]
+
+    def ranking(self, *args: Any, **kwargs: Any) -> Ranking:
+        """As for `ModelForest`. Each imputation ranks the patients for itself."""
+        each = [forest.ranking(*args, **kwargs) for forest in self.forests_]
+        pooled: dict[str, Any] = {}
+        for name, first in vars(each[0]).items():
+            parts = [getattr(own, name) for own in each]
+            if isinstance(first, Estimate):
+                pooled[name] = pool_estimates(parts)
+            elif isinstance(first, pd.DataFrame):
+                pooled[name] = pool_tables(parts, each[0].autoc.level)
+        return replace(each[0], **pooled)
+
+    def sensitivity(
+        self, n_covariates: int = 5, horizon: float | None = None, level: float = 0.95, **more: Any
+    ) -> pd.DataFrame:
+        """As for `ModelForest`, with the covariates that give the largest mean bias.
+
+        Raises NotEstimable unless all imputations agree on the direction of the effect.
+        """
+        count = check_integer(n_covariates, "n_covariates", 1)
+        effects = np.array([forest.average_effect().estimate for forest in self.forests_])
+        if np.ptp(np.sign(effects)) > 0:
+            raise NotEstimable(
+                "the imputations disagree on the direction of the effect to be explained away"
+            )
+        asked = len(self.feature_names_in_) + 1, horizon, level  # the groups may be a covariate too
+        table = pool_tables([fit.sensitivity(*asked, **more) for fit in self.forests_], level)
+        table["multiple_to_null"] = abs(effects.mean()) / table["bias"]
+        return table.nlargest(count, "bias")
 
     def set_params(self, *, n_jobs: int | None) -> Self:
         """Set the number of threads. No other setting can change after the fit."""

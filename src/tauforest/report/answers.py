@@ -211,6 +211,14 @@ def whom_to_treat(results: Results) -> str | None:
     findings, scale = results.findings, main_scale(results)
     if not results.settings.better:
         return None
+    if findings.pooling and findings.pooling.search_value and scale:
+        lead = (
+            "No rule that picks out patients is given, since rules cannot be pooled. In "
+            f"{findings.pooling.n_selective_rules or 'none'} of the "
+            f"{results.cohort.about.n_imputations} imputations, the search found one that beats "
+            "treating all or none."
+        )
+        return f"{lead} {all_or_none(findings.absolute[findings.measure or ''], scale, results)}"
     if findings.rule is None or scale is None:
         why = refusal(findings.why_no_rule, results) if findings.why_no_rule else None
         return f"No rule can be sought: {why or why_no_absolute(results)}."

@@ -70,6 +70,8 @@ def subgroups(results: Results, name: str) -> pd.Series:
 
 def by_subgroup(results: Results, name: str) -> dict[str, list[str]]:
     """For each subgroup, the treated and the controls: as "events / patients", or as patients."""
+    if results.imputations:
+        return _mean_by_subgroup(results, name)
     cohort, groups, tally = results.cohort, subgroups(results, name), covariate_tally(results, name)
     labels = groups.cat.categories
     cells: dict[str, list[str]] = {label: [] for label in labels}
@@ -82,6 +84,23 @@ def by_subgroup(results: Results, name: str) -> dict[str, list[str]]:
             texts = list(map("{} / {}".format, shown, texts))
         for label, text in zip(labels, texts, strict=True):
             cells[label].append(text)
+    return cells
+
+
+def _mean_by_subgroup(results: Results, name: str) -> dict[str, list[str]]:
+    """Over the imputations, which may put a patient into different subgroups."""
+    cohorts = [own.cohort for own in results.imputations]
+    groups = [subgroups(replace(results, cohort=cohort), name).to_numpy() for cohort in cohorts]
+    cells = {}
+    for label in results.findings.subgroups[name].effects:
+        row = {}
+        for arm, code in [("treated", 1), ("control", 0)]:
+            inside = (np.array(groups) == label) & (results.cohort.treatment == code)
+            row[f"n_{arm}"] = round(inside.sum() / len(cohorts))
+            if results.cohort.events is not None:
+                events = np.array([cohort.events for cohort in cohorts])
+                row[f"events_{arm}"] = round(np.sum(inside & events) / len(cohorts))
+        cells[label] = rough_by_arm(row, results.disclosure)
     return cells
 
 

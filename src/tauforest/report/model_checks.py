@@ -97,6 +97,8 @@ def _calibration(check: CalibrationCheck, results: Results) -> dict[str, Any]:
     elif check.n_rarer is not None:
         is_the_event = check.n_rarer == results.cohort.y.sum()
         rarer = counts.events(results.cohort, results.disclosure, is_the_event).all
+        if results.cohort.recorded is not results.cohort:  # it is a mean over imputations
+            rarer = results.disclosure.rough(check.n_rarer)
         finding = f"The rarer outcome occurred {rarer} times."
         advice = "With so few, differences between patients can hardly be found."
     else:

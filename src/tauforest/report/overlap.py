@@ -34,8 +34,13 @@ def population(of: Analysed) -> str:
     conditions = [_conditions(gap, of)[1] for gap in of.support.gaps]
     if of.support.n_extreme:
         conditions.append(f"a chance of treatment of {_span(of)}")
-    if not conditions:
+    if not conditions and of.supported.all():
         return "All patients have counterparts in the other arm."
+    if of.cohort.about.n_imputations:
+        return (
+            f"In most imputations the data support a comparison for {counts.supported(of)} of "
+            f"{of.supported.size:,} patients. For the others, effects are extrapolated."
+        )
     rough, treated = of.disclosure.rough, of.cohort.treatment == 1
     about, lost = of.cohort.about, ~of.supported
     return (
@@ -56,6 +61,9 @@ def overlap_warnings(of: Analysed) -> list[str]:
 
 def balance_table(results: Results) -> pd.DataFrame:
     """Standardised mean differences by term: `before`, and `after` as in the absolute effects."""
+    if results.imputations:
+        tables = pd.concat(map(balance_table, results.imputations))
+        return tables.groupby(level=0, sort=False).mean(skipna=False)
     cohort, nuisances = results.cohort, results.nuisances
     treated, before = cohort.treatment == 1, describe.sampling_weights(cohort)
     chance_of_own_arm = np.where(treated, nuisances.propensity, 1 - nuisances.propensity)

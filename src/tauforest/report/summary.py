@@ -65,6 +65,13 @@ def summarise(results: Results) -> dict[str, Any]:
         "headline": list(answers(results).values()),
         "warnings": cautions(results),
     }
+    if findings.pooling:
+        summary["imputations"] = {
+            "n": about.n_imputations,
+            "fmi": findings.average["fmi"],
+            "imputed": {name: rules.rough(n) for name, n in about.imputed.items()},
+            **asdict(findings.pooling),
+        }
     if cohort.weights is not None:
         summary["effective_sample_size"] = effective_sizes(cohort)
     if findings.why_no_heterogeneity_test:
@@ -121,8 +128,12 @@ def quarters(results: Results) -> dict[str, Any]:
 
 def _subgroups(results: Results, name: str) -> dict[str, Any]:
     groups, tally = counts.subgroups(results, name), counts.covariate_tally(results, name)
+    rough = results.disclosure.rough
     return {
-        label: {**effect, "n": tally(groups == label)}
+        label: {
+            **effect,
+            "n": rough(effect["n"]) if results.imputations else tally(groups == label),
+        }
         for label, effect in results.findings.subgroups[name].effects.items()
     }
 

@@ -159,7 +159,7 @@ def _rule(check: Validated, scale: Measured) -> Iterator[Block]:
     if check.rule and check.rule.is_selective:
         yield Text("The rule was chosen in the model's own cohort, and is only applied here.")
         yield Items(check.rule.sentences)
-        yield value_table(check.rule, scale, "The rule")
+        yield value_table(check.rule.tree_value, scale, "The rule")
 
 
 def _patients(check: Validated) -> Iterator[Block]:

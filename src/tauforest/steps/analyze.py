@@ -18,12 +18,14 @@ from tauforest.errors import InputError
 from tauforest.files import write_text
 from tauforest.report.reading import reading
 from tauforest.steps import folder
+from tauforest.steps.cohort import read_cohorts
 from tauforest.steps.findings import write_findings
 from tauforest.steps.forest import write_compared, write_forest
 from tauforest.steps.log import Log
 from tauforest.steps.markers import write_markers
+from tauforest.steps.pool import write_pooled, write_pooled_compared
 from tauforest.steps.report import write_report
-from tauforest.tables.prepare import prepare
+from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings, Step, with_absolute_labels
 from tauforest.threads import thread_count
 
@@ -32,7 +34,6 @@ _STEPS: dict[Callable[[Path, Settings, int], None], str] = {
     write_compared: "Growing the paper's forests",
     write_markers: "Looking for markers with predMOB",
     write_findings: "Estimating effects and checking the model",
-    write_report: "Drawing figures and writing the report",
 }
 
 
@@ -78,8 +79,9 @@ def analyze(
     folder.check_folder(out, file, checked.labels)
     log = Log(quiet)
 
-    cohort = prepare(checked, None if file else table)
-    check_questions(cohort, checked)  # as the findings will, but before the wait
+    cohort, imputations = read_cohorts(checked, None if file else table)
+    for own in imputations or [cohort]:
+        check_questions(own, checked)  # as the findings will, but before the wait
     Labels.read(cohort, checked.labels)
     log.say(*reading(cohort.named(checked), Disclosure(checked.exact_counts)), "")
     with folder.new_results(out) as new:
@@ -88,11 +90,12 @@ def analyze(
         cohort.save(new / paths.COHORT)
         if not any(cache_folder().rglob("*.nbi")):
             log.step("Compiling the forests' code along the way, which later runs reuse")
-        for step, words in _STEPS.items():
-            if step is not write_compared or checked.compare:
-                log.step(words)
-                step(new, checked, n_threads)
-        (new / paths.FOREST).unlink()  # the model holds all of it
+        if imputations:
+            _fit_apart_and_pool(imputations, new, checked, n_threads, log)
+        else:
+            _fit(new, checked, n_threads, log.step)
+        log.step("Drawing figures and writing the report")
+        write_report(new, checked)
         config = {"analyses": {"analysis": checked.read_by(Step.REPORT)}}
         write_text(new / folder.CONFIG, yaml.safe_dump(config, sort_keys=False))
         log.save(new / folder.LOGS / "analyze.log")
@@ -100,3 +103,29 @@ def analyze(
     results = Results.load(out)
     log.finish(results.summary, out, replaces)
     return results
+
+
+def _fit(new: Path, settings: Settings, n_threads: int, announce: Callable[[str], None]) -> None:
+    """All steps between the cohort in this folder and its report."""
+    for step, words in _STEPS.items():
+        if step is not write_compared or settings.compare:
+            announce(words)
+            step(new, settings, n_threads)
+    (new / paths.FOREST).unlink()  # the model holds all of it
+
+
+def _fit_apart_and_pool(
+    cohorts: list[Cohort], new: Path, settings: Settings, n_threads: int, log: Log
+) -> None:
+    folders = paths.imputations(new, len(cohorts))
+    for cohort, own in zip(cohorts, folders, strict=True):
+        log.step(f"Analysing imputation {own.name} of {len(cohorts)}")
+        (own / paths.STEPS).mkdir(parents=True)
+        cohort.save(own / paths.COHORT)
+        _fit(own, settings, n_threads, lambda words: None)
+    log.step("Pooling the imputations")
+    write_pooled(new, settings, n_threads)
+    if settings.compare:
+        write_pooled_compared(new, settings, n_threads)
+    for own in folders:
+        (own / paths.MODEL).unlink()  # the pooled model holds them all

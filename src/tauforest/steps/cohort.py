@@ -1,12 +1,26 @@
 """The first step: reading and checking the table."""
 
 from pathlib import Path
+from typing import Any
 
 from tauforest.analysis import paths
+from tauforest.tables.cohort import Cohort
+from tauforest.tables.imputations import prepare_imputations
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
 
 
+def read_cohorts(settings: Settings, frame: Any = None) -> tuple[Cohort, list[Cohort]]:
+    """The cohort that the report describes, and that of each imputation, if there are any."""
+    if settings.imputation:
+        return prepare_imputations(settings, frame)
+    return prepare(settings, frame), []
+
+
 def write_cohort(folder: Path, settings: Settings, n_threads: int = 1) -> None:
-    """From `settings.file`, steps/cohort.parquet, on one thread."""
-    prepare(settings).save(folder / paths.COHORT)
+    """From `settings.file`, steps/cohort.parquet, and any imputations' in steps/split/."""
+    cohort, imputations = read_cohorts(settings)
+    cohort.save(folder / paths.COHORT)
+    for number, own in enumerate(imputations, start=1):
+        (folder / paths.SPLIT).mkdir(exist_ok=True)
+        own.save(folder / paths.SPLIT / f"{number}.parquet")

@@ -14,6 +14,7 @@ from tauforest.tables.settings import OUTCOME_ROLES, Settings
 
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
 LACKS_OUTCOME = "lacks_outcome"  # a column of `Cohort.rows`, if some lack nothing else
+IMPUTED_OUTCOME = "imputed_outcome"  # another, if the outcome of some was imputed
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class Description:
     warnings: list[str]
     has_competing_events: bool = False  # the event column has several values that are no event
     column_labels: dict[str, str] = field(default_factory=dict)  # as SPSS, Stata, SAS or R has them
+    # The rest is set in the cohort that stands for all imputations, and not in each one's own.
+    n_imputations: int = 0
+    imputed: dict[str, int] = field(default_factory=dict)  # by column, for how many rows in use
+    has_original: bool = False  # if not, a value that all imputations agree on counts as recorded
 
 
 def outcome_of(rows: pd.DataFrame) -> pd.Series | pd.DataFrame:
@@ -62,6 +67,14 @@ class Cohort:
         if LACKS_OUTCOME not in self.rows:
             return self
         reason = self.rows["reason"].mask(self.rows[LACKS_OUTCOME], "")
+        return replace(self, rows=self.rows.assign(reason=reason))
+
+    @cached_property
+    def recorded(self) -> "Cohort":
+        """The cohort without the rows whose outcome was imputed. All imputations agree on them."""
+        if IMPUTED_OUTCOME not in self.rows:
+            return self
+        reason = self.rows["reason"].mask(self.rows[IMPUTED_OUTCOME], "outcome imputed")
         return replace(self, rows=self.rows.assign(reason=reason))
 
     @cached_property

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from tauforest.checks import Floats, Integers
-from tauforest.inputs import codes, repeats, screening
+from tauforest.inputs import codes, repeats, screening, stacked
 from tauforest.inputs.limits import MAX_COVARIATES, MAX_LEVELS
 from tauforest.tables import cells, labels
 from tauforest.tables.draft import Draft
 from tauforest.tables.numerals import numbers_where_possible
+from tauforest.tables.settings import OUTCOME_ROLES
 from tauforest.tables.table import TableError, listing
 
 #: Takes the place of the cluster column's name where the clusters were found from the covariates.
@@ -134,8 +135,6 @@ def settle_clusters(draft: Draft, found: dict[str, pd.Series], outcome: list[Flo
                 "with matching, imputation or several visits. Each set is a cluster. If a column "
                 "tells which rows belong together, name it as --cluster."
             )
-        else:
-            _refuse_imputations(draft)
     cluster = pd.factorize(rows["cluster"][draft.in_use])[0] if "cluster" in rows else None
     for name in repeats.further_ids(found, cluster, treated) if cluster is not None else ():
         del found[name]
@@ -157,16 +156,40 @@ def settle_clusters(draft: Draft, found: dict[str, pd.Series], outcome: list[Flo
         found[name] = labels.factor(table, draft.column(name))
 
 
-def _refuse_imputations(draft: Draft) -> None:
-    """Refuse a stack of imputed tables in which the patients could not be told apart."""
-    for name in filter(screening.named_like_imputation, set(draft.table.frame) - draft.table.as_is):
-        counts = draft.column(name).value_counts()
-        if len(counts) > 1 and counts.max() < 1.5 * counts.median() and counts.min() > 20:
+def refuse_numbered_imputations(draft: Draft) -> None:
+    """Refuse a stack of imputations that a column's name gives away, unless one is selected."""
+    taken = draft.table.as_is | {name for role, name in draft.roles.items() if role != "cluster"}
+    for name in filter(stacked.named_like_imputation, draft.table.frame):
+        column = cells.tidy(draft.table, name)
+        if name in taken or not stacked.stacks_imputations(name, column):
+            continue
+        if stacked.stacks_imputations(name, column[draft.in_use]):
             raise TableError(
-                f"Column {name!r} seems to number {len(counts)} imputations of the same patients, "
-                "and tauforest cannot pool imputations. Name the patients' id as --cluster, or "
-                "choose one imputation with --where. Otherwise name the column in --as-is."
+                f"Column {name!r} seems to number imputations of the same patients. As one "
+                "table they would give intervals that are too narrow. tauforest analyze pools them "
+                f"if given --imputation {name}. If they are no imputations, name the column in "
+                "--as-is."
             )
+        if set(labels.as_typed(column[draft.in_use])) != {"0"}:
+            draft.table.note(
+                "One imputation is taken as if its values had been recorded, so the intervals are "
+                f"too narrow. --imputation {name} pools them all."
+            )
+
+
+def refuse_unnumbered_imputations(draft: Draft, found: dict[str, pd.Series]) -> None:
+    """Refuse clusters that tauforest found itself, if their rows look like imputations."""
+    if draft.settings.cluster or draft.settings.imputation or "cluster" not in draft.rows:
+        return
+    rows = draft.rows[draft.in_use]
+    outcome = {draft.roles[role]: column for role, column in rows.filter(OUTCOME_ROLES).items()}
+    names = stacked.seem_imputed(found, outcome, pd.factorize(rows["cluster"])[0])
+    if names := [name for name in names if name not in draft.table.as_is]:
+        raise TableError(
+            f"Each patient has several rows, which differ in {listing(names)} for some patients "
+            "only, as stacked imputations do. To pool those, name the column that numbers them as "
+            "--imputation. If they are none, give --cluster, or name those columns in --as-is."
+        )
 
 
 def _is_to_be_adjusted_for(draft: Draft, cluster: Integers, treated: Floats) -> bool:

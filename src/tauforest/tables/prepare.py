@@ -23,12 +23,18 @@ def prepare(settings: Settings, frame: Any = None) -> Cohort:
 
     `frame`, a data frame of pandas, polars or the like, takes the place of `settings.file`.
     """
+    table, name, digest = read_source(settings, frame)
+    return Preparation(table, settings).cohort(name, digest)
+
+
+def read_source(settings: Settings, frame: Any = None) -> tuple[Table, str, str]:
+    """The table, what to call it, and its SHA-256 hash."""
     settings.check()
     if frame is not None:
         table = from_frame(frame, settings.decimal)
         hashes = pd.util.hash_pandas_object(table.frame).to_numpy().tobytes()
         digest = hashlib.sha256(repr(list(table.frame)).encode() + hashes).hexdigest()
-        return _Preparation(table, settings).cohort("a data frame", digest)
+        return table, "a data frame", digest
     if not settings.file:
         raise TableError("There is no table to analyse: give a file or a data frame.")
     table = read_table(
@@ -38,16 +44,16 @@ def prepare(settings: Settings, frame: Any = None) -> Cohort:
         encoding=settings.encoding,
         decimal=settings.decimal,
     )
-    return prepare_table(table, settings)
+    return table, Path(settings.file).name, file_digest(settings.file)
 
 
 def prepare_table(table: Table, settings: Settings) -> Cohort:
     """`prepare`, where `settings.file` has been read already."""
     name, digest = Path(settings.file).name, file_digest(settings.file)
-    return _Preparation(table, settings).cohort(name, digest)
+    return Preparation(table, settings).cohort(name, digest)
 
 
-class _Preparation(Draft):
+class Preparation(Draft):
     """The steps from a table to a cohort."""
 
     def __init__(self, table: Table, settings: Settings) -> None:
@@ -57,6 +63,7 @@ class _Preparation(Draft):
 
     def cohort(self, source: str, digest: str) -> Cohort:
         self._select_rows()
+        covariates.refuse_numbered_imputations(self)
         self._read_roles()
         gaps = self._leave_out_incomplete_rows()
         complete = set(self.settings.roles) - {"start"} <= set(self.rows)
@@ -67,6 +74,7 @@ class _Preparation(Draft):
             outcome = outcome_columns(outcome_of(self.rows[self.in_use]), self.in_use.sum())
             with self.collecting():
                 covariates.settle_clusters(self, found, list(outcome.values()))
+                covariates.refuse_unnumbered_imputations(self, found)
         self._set_aside(gaps)
         self._add(found)
         if complete:

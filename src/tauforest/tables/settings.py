@@ -105,6 +105,7 @@ class Settings(BaseModel):
     cluster: Annotated[str | None, Key(_ROWS, "COL", "rows that depend on each other, such as a hospital's patients")] = None
     adjust_for_cluster: Annotated[bool, Key(_ROWS, None, "adjust for the cluster even where that is not the default")] = False
     id: Annotated[str | None, Key(_ROWS, "COL", "a column to copy into the table of effects")] = None
+    imputation: Annotated[str | None, Key(_ROWS, "COL", "the column that numbers stacked imputations, which are then pooled")] = None
 
     missing: Annotated[list[Label], Key(_FILE, "A,B", "further codes for missing values, as in --missing=-99,unknown; bmi:999 is for one column")] = []
     sheet: Annotated[str | None, Key(_FILE, "NAME", "the sheet, or the object in an R file")] = None
@@ -170,7 +171,7 @@ class Settings(BaseModel):
         names = [*self.roles.values(), *(column for column, _, _ in self.conditions)]
         for key in ("covariates", "exclude", "factors", "as_is", "subgroups"):
             names += self.names(key)
-        return list(dict.fromkeys([*names, *filter(None, [self.baseline])]))
+        return list(dict.fromkeys([*names, *filter(None, [self.baseline, self.imputation])]))
 
     def in_use(self) -> dict[str, Any]:
         """The settings that differ from their defaults, and the trees and the seed."""
@@ -267,6 +268,8 @@ class Settings(BaseModel):
         for name in self.names("covariates"):
             if taken.get(name) not in (None, "cluster", "entry", "start"):
                 yield f"Column {name!r} is --{taken[name]}, so it cannot be a covariate."
+        if role := taken.get(clean_name(self.imputation or ""), ""):
+            yield f"Column {self.imputation!r} is given as both --{role} and --imputation."
         if self.adjust_for_cluster and not self.cluster:
             yield "--adjust-for-cluster needs --cluster."
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -78,7 +79,7 @@ def outcomes(of: Analysed) -> Iterator[Block]:
 def patients(results: Results) -> Iterator[Block]:
     """`rows`, then `outcomes`."""
     yield from rows(results)
-    yield from outcomes(results)
+    yield from outcomes(replace(results, cohort=results.cohort.recorded))
 
 
 def balance(results: Results) -> Iterator[Block]:
@@ -88,7 +89,9 @@ def balance(results: Results) -> Iterator[Block]:
     yield Table(
         "baseline",
         f"{BASELINE_CAPTION} The weights are those of the absolute effects, over the patients with "
-        "overlap. An SMD that would give away a small count is left out.",
+        "overlap. An SMD that would give away a small count is left out."
+        + " Imputed values count as missing here, but not in the SMDs."
+        * bool(results.imputations),
         ["Covariate", cohort.about.treated, cohort.about.control, "SMD", "SMD, weighted"],
         comparison_rows(cohort.X, cohort.treatment == 1, tally_of, terms, results),
     )
@@ -146,7 +149,8 @@ def _flow_table(of: Analysed) -> Table:
         "count that would give it away as a range."
     ) * (not of.settings.exact_counts)
     if "time" in cohort.used:
-        parts = [cohort.y[cohort.treatment == 1], cohort.y[cohort.treatment == 0], cohort.y]
+        seen = cohort.recorded
+        parts = [seen.y[seen.treatment == 1], seen.y[seen.treatment == 0], seen.y]
         treated, control, both = (_follow_up(y, of) for y in parts)
         lines.append(["Median follow-up", treated, control, "", both])
         caption = f"Follow-up is by Kaplan-Meier, with censoring as the event. {caption}"

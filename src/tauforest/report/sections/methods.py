@@ -26,6 +26,10 @@ REFERENCES = {
     "doi:10.3982/ECTA15732.",
     "markers": "Krzykalla J, Benner A, Kopp-Schneider A. Tree-based exploratory identification of "
     "predictive biomarkers in observational data.",
+    "pooling": "Barnard J, Rubin DB. Small-sample degrees of freedom with multiple imputation. "
+    "Biometrika 1999;86:948-955.",
+    "pooled_tests": "Li KH, Meng XL, Raghunathan TE, Rubin DB. Significance levels from repeated "
+    "p-values with multiply-imputed data. Stat Sin 1991;1:65-92.",
     "e_value": "VanderWeele TJ, Ding P. Sensitivity analysis in observational research: "
     "introducing the E-value. Ann Intern Med 2017;167:268-274.",
     "benchmarks": "Cinelli C, Hazlett C. Making sense of sensitivity: extending omitted variable "
@@ -52,7 +56,22 @@ def paragraph(sentences: list[Sentence]) -> Iterator[Block]:
 def closing(of: Analysed) -> Iterator[Sentence]:
     """Missing data, weights, intervals and software."""
     cohort = of.cohort
-    if cohort.X.isna().any(axis=None):
+    if count := cohort.about.n_imputations:
+        yield (
+            (
+                f"Each of {count} imputations of the missing values was analysed on its own, and "
+                "estimates were pooled by Rubin's rules, with small-sample degrees of freedom"
+            ),
+            "pooling",
+        )
+        yield (
+            (
+                "The test of heterogeneity rests on pooled slopes, and other tests of several "
+                "contrasts were pooled by the rule D2"
+            ),
+            "pooled_tests",
+        )
+    elif cohort.X.isna().any(axis=None):
         yield "Missing covariate values were modelled as missing, and not imputed", None
     if not cohort.observed.all():
         yield (
@@ -125,7 +144,7 @@ def _the_questions(results: Results) -> Iterator[Sentence]:
         yield "Covariates were screened for effect modification with predMOB", "markers"
     if findings.targeting:
         yield "The ranking of patients was judged on held-out folds by AUTOC and Qini", "ranking"
-    if findings.rule:
+    if findings.rule or (findings.pooling and findings.pooling.search_value):
         yield (
             (
                 "A treatment rule of at most two questions was sought by exact search over binned "

@@ -31,6 +31,8 @@ def answered(sentences: dict[str, str], warnings: Iterable[str], of: Analysed) -
     )
     if of.settings.propensity is not None:
         basis = f"Treatment was taken to be randomised, with a chance of {of.settings.propensity}."
+    if count := of.cohort.about.n_imputations:
+        basis += f" Estimates and tests are pooled over {count} imputations of the missing values."
     better = outcome.what_is_better(of) if of.settings.better else None
     yield Text(" ".join(filter(None, [better, basis, of.settings.source])), "caption")
     if tags := _tags(of):

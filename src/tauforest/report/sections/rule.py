@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tauforest.analysis.findings import Rule
+from tauforest.analysis.findings import Rows
 from tauforest.analysis.results import Results
 from tauforest.report import answers, outcome
 from tauforest.report.blocks import Block, Cell, Items, Table, Text
@@ -16,6 +16,13 @@ def rule(results: Results) -> Iterator[Block]:
         answers.main_scale(results),
         results.settings.min_benefit,
     )
+    if (pooling := results.findings.pooling) and pooling.search_value and scale:
+        yield Text(
+            f"{answers.whom_to_treat(results)} The table shows what the search for a rule gains, "
+            "whichever rule it finds in each imputation. To judge a rule of your own, name its "
+            "covariate and cut point in --cuts."
+        )
+        yield value_table(pooling.search_value, scale, "Each imputation's best rule")
     if found is None or scale is None:
         return
     worth = f"It must reach {scale.amount(least)} to be worth the treatment."
@@ -39,12 +46,13 @@ def rule(results: Results) -> Iterator[Block]:
             "rule may exist that these data are too few to find.",
             "note",
         )
-    yield value_table(found, scale, "The rule" if found.is_selective else "The best rule tried")
+    yield value_table(
+        found.tree_value, scale, "The rule" if found.is_selective else "The best rule tried"
+    )
 
 
-def value_table(found: Rule, scale: Measured, name: str) -> Table:
+def value_table(value: Rows, scale: Measured, name: str) -> Table:
     """The outcome under the search's tree, under treating all and under treating none."""
-    value = found.tree_value
     rows: list[list[Cell]] = [[name, scale.level(value["rule"]["estimate"]), ""]]
     for policy in ("treat all", "treat none"):
         gain = value[f"rule - {policy}"]

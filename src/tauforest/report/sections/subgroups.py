@@ -100,6 +100,9 @@ def _table(results: Results, absolute: Measured | None) -> Table:
     caption = f"Subgroups with at least {MIN_SUBGROUP_ARM} patients in each arm."
     if "time" in about.roles:
         caption += " Events are those of the whole follow-up."
+    if results.imputations:
+        rounding = "" if results.settings.exact_counts else ", to the nearest five"
+        caption += f" Counts are means over the imputations{rounding}."
     if absolute:
         columns += [absolute.heading, "Interaction p, difference"]
         caption += f" The difference is in {absolute.name}, among the patients with overlap."

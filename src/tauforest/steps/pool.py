@@ -1,0 +1,55 @@
+"""The steps that join the imputations' files into those of one analysis."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tauforest.analysis import json_files, paths
+from tauforest.analysis.effects import pool_effects, write_effects
+from tauforest.analysis.forests import left_to_the_report, load_forest
+from tauforest.analysis.imputations import pool_findings, pool_markers, shared_origin
+from tauforest.analysis.nuisances import Nuisances
+from tauforest.analysis.results import Results
+from tauforest.files import write_text
+from tauforest.pooled.forest import PooledForest
+from tauforest.tables.cohort import Cohort
+from tauforest.tables.settings import Settings
+
+
+@left_to_the_report()
+def write_pooled(folder: Path, settings: Settings, n_threads: int) -> None:
+    """From each imputation's, the findings, markers, nuisances, effects.csv and the model."""
+    cohort = Cohort.load(folder / paths.COHORT)
+    folders = paths.imputations(folder, cohort.about.n_imputations)
+    each = [Results.load(own, settings.model_copy(update={"compare": []})) for own in folders]
+    forest = PooledForest([load_forest(own / paths.MODEL) for own in folders])
+    forest.set_params(n_jobs=n_threads)
+
+    effects = pool_effects([_read_effects(own / paths.EFFECTS) for own in folders])
+    effects = effects.assign(**cohort.rows.filter(["id"]))
+    write_effects(effects, folder / paths.EFFECTS)
+    all_overlap = not (effects["overlap"] == "no").any()
+    json_files.save(pool_findings(each, forest, cohort, all_overlap), folder / paths.FINDINGS)
+    json_files.save(pool_markers([own.markers for own in each]), folder / paths.MARKERS)
+    nuisances = [vars(own.nuisances) for own in each]
+    means = {name: np.mean([own[name] for own in nuisances], axis=0) for name in nuisances[0]}
+    Nuisances(**means).save(folder / paths.NUISANCES)
+
+    origin = replace(shared_origin(forest), has_rule=False)
+    for own in forest.forests_:
+        own.record_.origin = origin
+    forest.save(folder / paths.MODEL)
+
+
+def write_pooled_compared(folder: Path, settings: Settings, n_threads: int) -> None:
+    """From each imputation's, steps/compared.csv: the patients' mean effects by each method."""
+    folders = paths.imputations(folder, Cohort.load(folder / paths.COHORT).about.n_imputations)
+    effects = pool_effects([_read_effects(own / paths.COMPARED) for own in folders])
+    write_text(folder / paths.COMPARED, effects.to_csv(index_label="row"))
+
+
+def _read_effects(path: Path) -> pd.DataFrame:
+    words = {"id": str, "reason": str}  # even if they look like numbers, or are empty
+    return pd.read_csv(path, index_col="row", dtype=words)

@@ -1,0 +1,169 @@
+"""An analysis of stacked imputations, against the analyses of each on its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up_tables import COVARIATES, SURVIVAL, analysed, imputed, registry
+
+import tauforest
+from tauforest.analysis.pooled_values import pool_values
+from tauforest.cli import main
+from tauforest.inference.estimate import Estimate
+from tauforest.inference.pooling import pool_p_values
+from tauforest.report.papers.repeated import imputation_section
+from tauforest.studies import imputation
+
+OPTIONS = SURVIVAL | {"imputation": ".imp", "better": "higher", "compare": ["naive"]}
+STACK = imputed(registry(300), ["age", "sex"])
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tauforest.report.document.save_plots", lambda plots, folder: {})
+        return analysed(STACK, tmp_path_factory.mktemp("pooled"), **OPTIONS)
+
+
+def by_hand(rows):
+    estimates, errors = np.transpose([(row["estimate"], row["se"]) for row in rows])
+    between = (1 + 1 / len(rows)) * estimates.var(ddof=1)
+    return pytest.approx([estimates.mean(), np.sqrt(np.mean(errors**2) + between)])
+
+
+def numbers(row):
+    return [row["estimate"], row["se"]]
+
+
+def test_an_imputation_is_fitted_as_its_own_table_would_be(results):
+    own = STACK[STACK[".imp"] == 2]
+    y = own[["days", "died"]].set_axis(["time", "event"], axis=1)
+    forest = tauforest.ModelForest("cox", n_estimators=50).fit(own[COVARIATES], y, own["drug"])
+    expected = numbers(forest.average_effect().row())
+    assert numbers(results.imputations[1].findings.average) == pytest.approx(expected)
+
+
+def test_the_summary_is_pooled_and_counts_patients(results):
+    summary, each = results.summary, [own.findings for own in results.imputations]
+    assert summary["n_used"] == summary["n_rows"] == 300
+    assert numbers(summary["average_effect"]) == by_hand([own.average for own in each])
+    name = summary["measure"]
+    assert numbers(summary["absolute_effects"][name]) == by_hand([f.absolute[name] for f in each])
+    assert numbers(summary["ranking"]["autoc"]) == by_hand([own.targeting.autoc for own in each])
+    assert summary["heterogeneity_p_value"] == results.forest.heterogeneity_test().p_value
+    assert summary["e_value"] == pytest.approx(results.forest.e_value())
+    assert summary["rule"] is None and summary["imputations"]["n"] == 3
+    assert summary["imputations"]["imputed"] == {"age": 100, "sex": 100}
+    assert summary["imputations"]["fmi"] == pytest.approx(results.forest.average_effect().fmi)
+
+
+def test_the_other_results_are_those_of_all_imputations(results):
+    each, findings = results.imputations, results.findings
+    assert np.allclose(results.compared, sum(own.compared for own in each) / 3)
+    assert np.allclose(results.propensity, sum(own.propensity for own in each) / 3)
+    ranking = results.forest.ranking("higher", float(findings.measure.split()[-1]))
+    assert numbers(ranking.qini.row()) == pytest.approx(numbers(findings.targeting.qini))
+    bias = np.mean([own.findings.sensitivity["age"]["bias"] for own in each])
+    assert findings.sensitivity["age"]["tau"] == pytest.approx(findings.average["estimate"] - bias)
+    value = [own.findings.rule.tree_value["rule"] for own in each]
+    assert numbers(findings.pooling.search_value["rule"]) == by_hand(value)
+
+
+def test_all_imputations_have_the_same_subgroups(results):
+    found = results.findings.subgroups["age"]
+    tables = [
+        forest.subgroup_effects(np.digitize(own.cohort.X["age"], found.cuts, right=True))
+        for forest, own in zip(results.forest.forests_, results.imputations, strict=True)
+    ]
+    assert len(found.effects) == 3
+    for k, effect in enumerate(found.effects.values()):
+        assert numbers(effect) == by_hand([table.loc[k] for table in tables])
+
+
+def test_effects_have_a_row_for_each_patient(results):
+    effects = pd.read_csv(results.folder / "effects.csv")
+    assert effects["id"].tolist() == effects["row"].tolist() == list(range(1, 301))
+    assert effects[["lower", "upper"]].T.to_numpy() == pytest.approx(
+        np.array(results.forest.oob_interval())
+    )
+    assert effects["hazard_ratio_upper"].tolist() == pytest.approx(np.exp(-effects["lower"]))
+    assert not {"rule", "score_treated"} & set(effects)
+
+
+def test_the_report_says_what_was_done(results):
+    html = (results.folder / "report.html").read_text(encoding="utf-8")
+    for words in (
+        "pooled over 3 imputations",
+        "Missing information",
+        "Barnard",
+        "cannot be pooled",
+    ):
+        assert words in html
+    assert "and not imputed" not in html
+    baseline = pd.read_csv(results.folder / "tables/baseline.csv", index_col=0).iloc[:, :2]
+    assert sum(int(cell.split()[0]) for cell in baseline.loc["age: missing"]) == 100
+
+
+def test_the_saved_model_predicts_pooled_effects_and_is_not_validated(results, tmp_path, capsys):
+    new, model = registry(20, seed=1), str(results.folder / "model.tauforest")
+    new.to_csv(file := tmp_path / "new.csv", index=False)
+    assert main(["predict", model, str(file), "--out", str(tmp_path / "out.csv")]) == 0
+    found = pd.read_csv(tmp_path / "out.csv")
+    horizon = float(found["measure"][0].split()[-1])
+    expected = results.forest.predict_difference(new[COVARIATES], horizon)
+    assert found["difference_lower"].tolist() == pytest.approx(expected["lower"].tolist())
+    assert found["upper"].tolist() == pytest.approx(results.forest.predict_interval(new)[1])
+    assert main(["validate", model, str(file), "--out", str(tmp_path / "check")]) == 1
+    assert "--imputation" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        (["days", "died"], SURVIVAL | {"family": "weibull"}),
+        (["cured"], {"family": "binomial", "outcome": "cured"}),
+        (["grade"], {"family": "ordinal", "outcome": "grade", "levels": ["low", "medium", "high"]}),
+    ],
+)
+def test_an_imputed_outcome_is_pooled_on_one_scale(columns, options, tmp_path, without_figures):
+    stack = imputed(registry(200), columns, m=2)
+    results = analysed(stack, tmp_path, imputation=".imp", **options)
+    findings, each = results.findings, [own.findings for own in results.imputations]
+    assert results.summary["n_used"] == 200
+    assert numbers(findings.crude) == by_hand([own.crude for own in each])
+    name = findings.measure
+    assert numbers(findings.absolute[name]) == by_hand([own.absolute[name] for own in each])
+
+
+def test_findings_of_a_new_shape_pool_without_new_code():
+    @dataclass
+    class Arm:
+        name: str
+        curve: dict
+        p_value: float
+        why_no_curve: str | None = None
+
+    def arm(name, shift, p_value, doses):
+        return Arm(name, {dose: Estimate(dose + shift, 1, 50).row() for dose in doses}, p_value)
+
+    each = [[arm("low", 0, 0.01, [1, 2, 3])], [arm("low", 1, 0.2, [1, 2, 4])]]
+    (pooled,) = pool_values(each)
+    assert list(pooled.curve) == [1, 2] and pooled.p_value == pool_p_values([0.01, 0.2], 2)
+    assert numbers(pooled.curve[2]) == by_hand([own[0].curve[2] for own in each])
+    with pytest.raises(ValueError, match="cannot be pooled"):
+        pool_values([arm("low", 0, 0.1, [1]), arm("high", 0, 0.1, [1])])
+
+
+def test_the_study_s_imputations_undo_the_confounding_and_a_run_reaches_the_report():
+    random = np.random.default_rng(0)
+    x, y, treated, is_missing = imputation.draw(50_000, random)
+    filled = imputation.impute(
+        np.where(is_missing[:, None] * [1, 0, 0, 0], np.nan, x), y, treated, is_missing, random
+    )
+    slopes = np.linalg.lstsq(np.column_stack([treated, np.ones(len(y)), filled]), y)[0]
+    assert slopes[0] == pytest.approx(imputation.EFFECT, abs=0.04)
+    assert y[treated].mean() - y[~treated].mean() < 0 and 0.35 < is_missing.mean() < 0.45
+    summary = imputation.summarise(pd.DataFrame(imputation.run_all(0, 1, 10)))
+    assert summary.loc["pooled", "width"] > summary.loc["one imputation", "width"]
+    assert "one imputation" in imputation_section(summary.reset_index()).html
