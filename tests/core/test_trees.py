@@ -147,7 +147,9 @@ def test_subsamples_keep_clusters_whole():
     forest = ModelForest(method="naive", n_estimators=20).fit(
         X, COHORT.y_normal, COHORT.w, groups=groups
     )
-    in_bag = np.unpackbits(forest.record_.forests[0].ensemble.trees.in_bag, axis=1, bitorder="little")
+    in_bag = np.unpackbits(
+        forest.record_.forests[0].ensemble.trees.in_bag, axis=1, bitorder="little"
+    )
     shares = pd.DataFrame(in_bag.T).groupby(groups).mean()
     assert shares.isin([0, 1]).all(axis=None) and (shares.sum() == 20).all()
 
@@ -163,3 +165,18 @@ def test_the_scale_score_finds_a_change_in_variance():
         return np.mean(trees.nodes[trees.starts[:-1, 0], 0] == 7)
 
     assert share_at_root(False) < 0.5 and share_at_root(True) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_rows_together_reach_the_leaves_that_each_would_alone(seed):
+    random, n = np.random.default_rng(seed), 1500
+    x = np.column_stack([random.normal(size=n), *random.integers(6, size=(2, n))])
+    x[random.random((n, 3)) < 0.1] = np.nan
+    frame = pd.DataFrame(x).astype({2: "category"})
+    w = random.integers(2, size=n)
+    y = w * np.nansum(x, axis=1) + random.normal(size=n)
+    forest = ModelForest(method="naive", n_estimators=1, random_state=seed).fit(frame, y, w)
+    ensemble, x = forest.record_.forests[0].ensemble, forest.record_.sample.x
+    tree, values = tree_of(ensemble.trees, 0), random.normal(size=(n, 1))
+    by_hand = [values[ensemble.rows[members_beside(tree, ensemble.n_levels, row)]] for row in x]
+    assert ensemble.sums(x, None, values, 1)[:, 0] == pytest.approx(list(map(np.mean, by_hand)))

@@ -149,7 +149,7 @@ def test_outcome_model(analysed):
     types.float64[:, ::1](layout.LIKELIHOOD_POINTER, layout.DATA, layout.MODEL, layout.TREE_OPTIONS)
 )
 def root_tests(likelihood, data, model, rules):
-    n, p = data.ranks.shape
+    p, n = data.ranks.shape
     rows = np.arange(n).astype(np.uint32)
     solver, search = new_solver(data.table, n, model), new_search(data)
     gather(data.table, rows, solver.block)
@@ -163,7 +163,7 @@ def root_tests(likelihood, data, model, rules):
     return result
 
 
-def at_root(analysed, X, case, test=layout.FLUCTUATION):
+def at_root(analysed, X, case, twice_weighted=False):
     """The statistics and p-values, and each row's weighted score."""
     offset = r_design(analysed) @ OUTCOME_MODEL if case == "offset" else None
     cohort = cohort_of(analysed, X, "normal" if case == "normal" else "binomial", offset)
@@ -172,7 +172,7 @@ def at_root(analysed, X, case, test=layout.FLUCTUATION):
     fit = fit_linear(cohort.sample.outcome, no_terms(design.n), v, weights, cohort.offset)
     kinds, rows = variable_kinds(cohort), np.arange(design.n)
     data = core_data(design.x, kinds, rows, fit.table, design.treated, design.cluster)
-    rules = layout.TreeOptions(test, min_leaf=20)
+    rules = layout.TreeOptions(min_leaf=20, twice_weighted=twice_weighted)
     statistic, log_p = root_tests(cohort.sample.outcome.likelihood, data, fit.model, rules)
     return statistic, np.exp(log_p), fit.score * v, weights
 
@@ -203,8 +203,7 @@ def test_ties_explain_the_other_root_statistics(analysed, case):
 
 
 def test_double_weighting_uses_weight_shares(analysed):
-    twice = layout.FLUCTUATION_TWICE_WEIGHTED
-    statistic, _, score, w = at_root(analysed, analysed[CANDIDATES], "iptw", twice)
+    statistic, _, score, w = at_root(analysed, analysed[CANDIDATES], "iptw", twice_weighted=True)
     u = score - w @ score / w.sum()
     for name in ("menostat", "tgrade"):
         level = analysed[name].cat.codes

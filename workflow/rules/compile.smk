@@ -1,6 +1,15 @@
+from tauforest.core.compiling import all_entries, lacking
+from tauforest.steps.compiling import not_yet_compiled
+
+
 # Compile once, before jobs fan out. This is not a rule, because jobs must not depend on it. As an
 # ordinary input it would refit every forest after any compilation. As an `ancient` one it would
 # hide changed params: Snakemake does not examine the jobs that follow one which is due.
 onstart:
-    logger.info("Compiling the forests' code, unless it is cached")
-    shell("{sys.executable} -m tauforest.core")
+    if set(config) == {"analyses"}:
+        entries = not_yet_compiled(*ANALYSES.values())
+    else:
+        entries = lacking(all_entries().values())
+    if names := [entry.name for entry in entries]:
+        logger.info("Compiling the forests' code, which later runs reuse")
+        shell("{sys.executable} -P -m tauforest.core --only {names}")

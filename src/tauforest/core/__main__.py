@@ -1,41 +1,30 @@
-"""Compile every entry point of the core into the disk cache."""
+"""Compile the entry points of the core into the disk cache."""
 
 import argparse
-import pkgutil
-from importlib import import_module
 
 import joblib
-from tqdm import tqdm
 
-import tauforest.core
-from tauforest.core.jit import ENTRIES, cache_folder
-
-MOST_PROCESSES = 4  # more would only wait for the longest entry point
-
-
-def _compile(module: str, name: str) -> None:
-    getattr(import_module(module), name).compile()
+from tauforest.core.compiling import all_entries, fill_cache, lacking
+from tauforest.core.jit import cache_folder
 
 
 def main() -> None:
-    """Compile what the cache lacks, in processes that work side by side."""
+    """Compile what the cache lacks, and say how that went."""
     parser = argparse.ArgumentParser("python -m tauforest.core", description=__doc__)
     parser.add_argument("--cores", type=int, default=joblib.cpu_count(), help="default: all")
-    cores = parser.parse_args().cores
-    for module in pkgutil.walk_packages(tauforest.core.__path__, "tauforest.core."):
-        if not module.name.endswith("__main__"):
-            import_module(module.name)
-    if lacking := [entry.function for entry in ENTRIES if not entry.is_cached()]:
-        run = joblib.Parallel(min(cores, MOST_PROCESSES), return_as="generator_unordered")
-        done = run(joblib.delayed(_compile)(f.__module__, f.__name__) for f in lacking)
-        list(tqdm(done, "Compiling", len(lacking), disable=None))
-    if all(entry.is_cached() for entry in ENTRIES):
-        print(f"{len(ENTRIES)} entry points are compiled in {cache_folder()}")
-    else:
+    known = all_entries()
+    parser.add_argument("--only", nargs="+", choices=known, default=known, metavar="ENTRY")
+    options = parser.parse_args()
+    entries = [known[name] for name in options.only]
+    fill_cache(entries, max(options.cores, 1))
+    if left := lacking(entries):
         print(
-            f"{cache_folder()} cannot be written, so every process will compile anew. "
-            "Set NUMBA_CACHE_DIR to a folder that can."
+            f"{len(left)} entry points could not be stored in {cache_folder()}, so every process "
+            "will compile them anew. If that cannot be written, set NUMBA_CACHE_DIR to a folder "
+            "that can."
         )
+    else:
+        print(f"{len(entries)} entry points are compiled in {cache_folder()}")
 
 
 if __name__ == "__main__":

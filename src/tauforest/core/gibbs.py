@@ -9,6 +9,7 @@ import math
 import numpy as np
 from numba import types
 
+from tauforest.core.arrays import assign, copied, zeros
 from tauforest.core.draws import random_normal, random_uniform
 from tauforest.core.jit import entry
 from tauforest.core.layout import Array, Floats
@@ -38,8 +39,9 @@ def sample(
     `variances` and the Dirichlet counts `prior` have one line per kind.
     """
     d, n_groups, n_grid = target.size, kinds.size, prior.shape[1]
-    state, beta, rest = np.full(1, seed, np.uint64), start.copy(), target.copy()
-    shrunk, log_size = np.zeros((d, n_grid)), np.zeros((n_groups, n_grid))
+    state, beta, rest = zeros(1, np.uint64), copied(start), copied(target)
+    state[0] = seed
+    shrunk, log_size = zeros((d, n_grid)), zeros((n_groups, n_grid))
     for g in range(n_groups):
         for j in range(bounds[g], bounds[g + 1]):
             for i in range(d):
@@ -48,17 +50,23 @@ def sample(
                 variance = variances[kinds[g], k]
                 shrunk[j, k] = variance / (1 + variance * gram[j, j])
                 log_size[g, k] -= 0.5 * math.log1p(variance * gram[j, j])
-    counts, chosen, odds = prior.copy(), np.full(n_groups, -1), np.zeros(n_grid)
-    mean, draws = np.zeros(d), np.zeros((n_draws, d))
-    for sweep in range(-20 - n_draws // 10, n_draws):
+    counts, chosen, odds = zeros(prior.shape), zeros(n_groups, np.int64), zeros(n_grid)
+    for kind in range(prior.shape[0]):
+        assign(counts[kind], prior[kind])
+    first_sweep = -20 - n_draws // 10
+    mean, draws = zeros(d), zeros((n_draws, d))
+    for sweep in range(first_sweep, n_draws):
         for g in range(n_groups):
             kind, top, mass = kinds[g], -math.inf, 0.0
-            if chosen[g] >= 0:
+            if sweep > first_sweep:
                 counts[kind, chosen[g]] -= 1
             for k in range(n_grid):
                 odds[k] = log_size[g, k]
-                for j in range(bounds[g], bounds[g + 1]):
-                    odds[k] += 0.5 * shrunk[j, k] * (rest[j] + gram[j, j] * beta[j]) ** 2
+            for j in range(bounds[g], bounds[g + 1]):
+                square = (rest[j] + gram[j, j] * beta[j]) ** 2
+                for k in range(n_grid):
+                    odds[k] += 0.5 * shrunk[j, k] * square
+            for k in range(n_grid):
                 top = max(top, odds[k])
             for k in range(n_grid):
                 odds[k] = counts[kind, k] * math.exp(odds[k] - top)

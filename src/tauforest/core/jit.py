@@ -5,8 +5,8 @@ compiled on first use. numba does not notice an edit to a callee in another file
 folder is named after a digest of all of the core's sources. It is named after the processor too,
 so that the nodes of a mixed cluster never write to one index.
 
-`_nrt` and the cache's classes are not in numba's public interface, so pyproject.toml bounds numba's
-version from above.
+`_nrt`, the cache's classes and those of `linking.py` are not in numba's public interface, so
+pyproject.toml bounds numba's version from above.
 """
 
 import hashlib
@@ -15,33 +15,37 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import llvmlite.binding
 import numba
+import numba.experimental.function_type  # registers function pointers
 import numba.extending
 import platformdirs
 from numba.core import caching
-from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+
+from tauforest.core.layout import LIKELIHOOD
+from tauforest.core.linking import Callee, EntryCompiler
 
 # No fastmath: missing values and censoring need NaN and infinity.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
-_INTERNAL: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _LOCK = threading.RLock()
 # numba's type stubs do not know `_nrt`.
 _njit: Any = numba.njit
 
 #: Written in LLVM's terms. Untyped, since callers leave out its first parameter.
 intrinsic: Any = numba.extending.intrinsic
+# Each option is spelt out. numba would take one that is not from the caller that it meets first.
 #: Called from compiled code only; may allocate.
-allocating: Any = _njit(**_INTERNAL)
+allocating: Any = partial(Callee, **_OPTIONS, _nrt=True, forceinline=False)
 #: Called from compiled code only; cannot allocate, and so pays for no reference counts.
-#: It must not return an array to a caller that counts them: the array would be freed twice.
-kernel: Any = _njit(**_INTERNAL, _nrt=False)
+#: It can return an array only to another of its kind.
+kernel: Any = partial(Callee, **_OPTIONS, _nrt=False, forceinline=False)
 #: A kernel small enough to belong inside its caller's loop.
-inline: Any = _njit(**_INTERNAL, _nrt=False, forceinline=True)
+inline: Any = partial(Callee, **_OPTIONS, _nrt=False, forceinline=True)
 
 
 @cache
@@ -90,8 +94,10 @@ class _Cache(caching.FunctionCache):
     _impl_class = _Storage
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba's own method first imports all that it takes to compile.
+        rtsys.initialize(target_context)
         with suppress(OSError):
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):
@@ -103,6 +109,7 @@ class Entry:
 
     def __init__(self, function: Callable[..., Any], signature: Any, allocates: bool) -> None:
         self.function, self.signature, self.allocates = function, signature, allocates
+        self.name = f"{function.__module__}.{function.__name__}"
         self._compiled: Any = None
         ENTRIES.append(self)
 
@@ -110,7 +117,12 @@ class Entry:
         """numba's dispatcher, read from the disk cache if it is there."""
         with _LOCK:
             if self._compiled is None:
-                dispatcher = _njit(**_OPTIONS, _nrt=self.allocates)(self.function)
+                dispatcher = _njit(
+                    **_OPTIONS,
+                    _nrt=self.allocates,
+                    no_cfunc_wrapper=self.signature != LIKELIHOOD,  # no other is used as a pointer
+                    pipeline_class=EntryCompiler,
+                )(self.function)
                 dispatcher._cache = _Cache(self.function)
                 dispatcher.compile(self.signature)
                 dispatcher.disable_compile()
@@ -119,8 +131,9 @@ class Entry:
 
     def is_cached(self) -> bool:
         """Does the disk cache hold this function?"""
-        found = _Cache(self.function).load_overload(self.signature, cpu_target.target_context)
-        return found is not None
+        with suppress(OSError):
+            return bool(_Cache(self.function)._cache_file._load_index())
+        return False
 
     def __call__(self, *arguments: Any) -> Any:
         return self.compile()(*(a.compile() if isinstance(a, Entry) else a for a in arguments))

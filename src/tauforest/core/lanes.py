@@ -11,7 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from tauforest.core.jit import inline, intrinsic
 
@@ -54,18 +54,14 @@ def _elementwise(emit: Any, *kinds: Any) -> tuple[Any, Any]:
 
 
 def _define(instruction: str, *operators: Any) -> None:
-    @intrinsic
-    def apply(_: Any, a: Any, b: Any) -> Any:
-        return _elementwise(
-            lambda builder, x, y: getattr(builder, instruction)(x, y, flags=["contract"]), a, b
-        )
+    def emit(builder: Any, x: Any, y: Any) -> Any:
+        return getattr(builder, instruction)(x, y, flags=["contract"])
 
-    def select(a, b):  # type: ignore[no-untyped-def]  # numba compares it with the lambda's
-        return (lambda a, b: apply(a, b)) if _lanes in (a, b) else None
-
-    options: Any = {"forceinline": True, "_nrt": False}
+    _, generate = _elementwise(emit)
     for each in operators:
-        overload(each, jit_options=options)(select)
+        type_callable(each)(lambda _: lambda a, b: _lanes if _lanes in (a, b) else None)
+        for pair in ((_lanes, _lanes), (_lanes, types.Number), (types.Number, _lanes)):
+            lower_builtin(each, *pair)(generate)
 
 
 _define("fadd", operator.add, operator.iadd)

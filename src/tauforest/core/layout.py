@@ -42,7 +42,7 @@ class Data(NamedTuple):
     """Training rows, in the order that the likelihood asks for."""
 
     x: Floats  # padded to a multiple of 8 columns; factors as codes; NaN is missing
-    ranks: NDArray[np.uint32]  # of x within its column, ties broken by row, NaN last
+    ranks: NDArray[np.uint32]  # one line per variable; ties are broken by row, and NaN is last
     n_levels: NDArray[np.int64]  # per variable; 0 unless it is an unordered factor
     table: Floats
     treated: NDArray[np.uint8]
@@ -51,14 +51,11 @@ class Data(NamedTuple):
 
 # Which scores are tested: bit flags.
 TEST_MU, TEST_TAU, TEST_SCALE = 1, 2, 4
-# How a split is found.
-PERMUTATION, FLUCTUATION, FLUCTUATION_TWICE_WEIGHTED = range(3)
 
 
 class TreeOptions(NamedTuple):
     """How a tree grows."""
 
-    test: int = PERMUTATION
     scores: int = TEST_MU | TEST_TAU
     n_candidates: int = 2**31  # variables drawn in each node
     min_leaf: int = 14
@@ -67,6 +64,7 @@ class TreeOptions(NamedTuple):
     max_depth: int = 2**31
     alpha: float = 1.0  # the largest p-value that splits
     fit_leaves: bool = False  # keep each leaf's own tau
+    twice_weighted: bool = False  # in the fluctuation tests, as partykit has it
 
 
 # Columns of `nodes`. In a leaf, VARIABLE is LEAF and the other two locate its members.

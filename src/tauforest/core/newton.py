@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
+from tauforest.core.arrays import all_rows, assign, copied, zeros
 from tauforest.core.jit import allocating, entry, inline, kernel
 from tauforest.core.lanes import WIDTH, store
 from tauforest.core.layout import LIKELIHOOD_POINTER, MODEL, WEIGHT, Array, Floats, Model
@@ -40,21 +41,14 @@ def new_solver(table: Floats, capacity: int, model: Model) -> Solver:
     q = model.start.size
     length = (capacity // WIDTH + 2) * WIDTH
     return Solver(
-        np.zeros((WEIGHT + table.shape[1], length)),
-        model.start.copy(),
-        np.zeros(q),
-        np.zeros((q, q)),
-        np.zeros((q, q)),
-        np.zeros(q),
-        np.zeros(q, np.bool_),
+        zeros((WEIGHT + table.shape[1], length)),
+        copied(model.start),
+        zeros(q),
+        zeros((q, q)),
+        zeros((q, q)),
+        zeros(q),
+        zeros(q, np.bool_),
     )
-
-
-@inline
-def assign(target: Array, source: Array) -> None:
-    """target[:] = source, without numba's checks for shape and overlap."""
-    for i in range(source.size):
-        target[i] = source[i]
 
 
 @kernel
@@ -63,7 +57,12 @@ def gather(table: Floats, rows: Array, block: Floats) -> None:
     m = rows.size
     for first in range(0, m, 256):  # a tile of the table stays in the cache for all its columns
         tile = rows[first : first + 256]
-        for column in range(table.shape[1]):
+        a, b = block[WEIGHT, first:], block[WEIGHT + 1, first:]
+        c, d = block[WEIGHT + 2, first:], block[WEIGHT + 3, first:]
+        for i in range(tile.size):  # the four columns that every table has
+            row = table[tile[i]]
+            a[i], b[i], c[i], d[i] = row[0], row[1], row[2], row[3]
+        for column in range(4, table.shape[1]):
             line = block[WEIGHT + column, first:]
             for i in range(tile.size):
                 line[i] = table[tile[i], column]
@@ -135,7 +134,7 @@ def minimise(
 ) -> tuple[int, float]:
     """Fit the block's first m rows from `solver.theta`; returns the status and the loss."""
     theta, step = solver.theta, solver.step
-    best, share, halvings = math.inf, 0.0, 0
+    best, length, share, halvings = math.inf, math.inf, 0.0, 0
     for count in range(_MAX_STEPS):
         loss = likelihood(solver.block, m, model.constants, theta, solver.gradient, solver.hessian)
         if penalty > 0:
@@ -143,7 +142,9 @@ def minimise(
                 loss += 0.5 * penalty * (theta[j] - model.start[j]) ** 2
                 solver.gradient[j] += penalty * (theta[j] - model.start[j])
                 solver.hessian[j, j] += penalty
-        if not (math.isfinite(loss) and loss <= best + 1e-12 * abs(best)):
+        # At the minimum, rounding can make every step look uphill, above all if the loss is near 0.
+        stalled = halvings == _MAX_HALVINGS and length < _TOLERANCE
+        if not (math.isfinite(loss) and (stalled or loss <= best + 1e-12 * abs(best))):
             halvings += 1
             if count == 0 or halvings > _MAX_HALVINGS:
                 break
@@ -184,6 +185,6 @@ def fit_table(likelihood: Any, table: Floats, model: Model) -> tuple[int, Floats
     """Fit all rows; returns the status, theta, and the information on tau."""
     m = table.shape[0]
     solver = new_solver(table, m, model)
-    gather(table, np.arange(m).astype(np.uint32), solver.block)
+    gather(table, all_rows(m), solver.block)
     status = estimate(likelihood, m, model, solver)
     return status, solver.theta, solver.factor[-1, -1]

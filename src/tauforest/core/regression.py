@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
+from tauforest.core.arrays import all_rows, assign, zeros
 from tauforest.core.jit import allocating, entry, inline, kernel
 from tauforest.core.lanes import WIDTH, load, splat, store, total
 from tauforest.core.layout import (
@@ -25,7 +26,7 @@ from tauforest.core.layout import (
     Floats,
     Model,
 )
-from tauforest.core.newton import CONVERGED, FAILED, Solver, assign, gather, new_solver
+from tauforest.core.newton import CONVERGED, FAILED, Solver, gather, new_solver
 
 _TOLERANCE = 1e-10  # on the squared length of the step, in standard errors
 _CLOSE_ENOUGH = 1e-2  # the same, for a fit that rounding or a limit stops first
@@ -63,10 +64,10 @@ def new_regression(terms: Terms, n: int, max_leaves: int) -> Regression:
     """Working memory for `n` rows, the linear terms and at most `max_leaves` leaves."""
     q = terms.size
     return Regression(
-        np.zeros((5, q + max_leaves)),
-        np.zeros((q, q)),
-        np.zeros((max_leaves, q)),
-        np.zeros(n, np.uint32),
+        zeros((5, q + max_leaves)),
+        zeros((q, q)),
+        zeros((max_leaves, q)),
+        zeros(n, np.uint32),
     )
 
 
@@ -261,11 +262,9 @@ def regress_table(
 ) -> tuple[int, float, Floats, Floats]:
     """Fit all rows with one effect; returns the status, loss, parameters and fitted block."""
     n = table.shape[0]
-    solver, work = new_solver(table, n, model), new_regression(terms, n, np.int64(1))
+    solver, work = new_solver(table, n, model), new_regression(terms, n, 1)
     assign(work.vectors[PARAMETERS], start)
-    rows = np.arange(n).astype(np.uint32)
+    rows = all_rows(n)
     for _ in range(2 if limit == math.inf else 1):  # the second leaves the fit's own scores
-        status, loss = regress(
-            likelihood, terms, table, rows, np.int64(1), model, limit, solver, work
-        )
+        status, loss = regress(likelihood, terms, table, rows, 1, model, limit, solver, work)
     return status, loss, work.vectors[PARAMETERS], solver.block

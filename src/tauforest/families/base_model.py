@@ -132,8 +132,7 @@ class BaseModel:
         table = self.table(offset, column)
         status, theta, information = newton.fit_table(self.outcome.likelihood, table, model)
         if status == newton.FAILED and start is not None:
-            # A start can be too far off, or so near that rounding hides every further gain.
-            return self.fit(offset, contrast)
+            return self.fit(offset, contrast)  # a start can be too far off
         if status == newton.FAILED:
             raise NotEstimable(
                 f"the {self.family.name} model could not be fitted to the whole sample; "

@@ -32,9 +32,9 @@ def core_data(
     memory = np.zeros(n * width + WIDTH)  # start on a cache line, so that lanes straddle none
     padded = memory[-memory.ctypes.data // 8 % WIDTH :][: n * width].reshape(n, width)
     padded[:, :p] = x[rows]
-    ranks = np.empty((n, p), np.uint32)
+    ranks, positions = np.empty((p, n), np.uint32), np.arange(n, dtype=np.uint32)
     for j in range(p):
-        ranks[_stable_order(padded[:, j].copy()), j] = np.arange(n)
+        ranks[j][_stable_order(padded[:, j].copy())] = positions
     clusters = np.unique(cluster[rows], return_inverse=True)[1].astype(np.uint32)
     return Data(padded, ranks, n_levels, table, treated[rows].astype(np.uint8), clusters)
 

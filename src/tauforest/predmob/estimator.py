@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
 from tauforest.checks import Floats
-from tauforest.core.layout import FLUCTUATION, LEAF, VARIABLE, TreeOptions, Trees
+from tauforest.core.layout import LEAF, VARIABLE, TreeOptions, Trees
 from tauforest.core.newton import FAILED
 from tauforest.core.trees import importance
 from tauforest.core.trees.palm import mean_leaf_effect
@@ -84,7 +84,7 @@ class PredMOB(EffectEstimator):
         As for `ModelForest`.
     """
 
-    _split_test = FLUCTUATION
+    _twice_weighted = False
 
     importance_: pd.DataFrame
     weights_: Floats
@@ -230,7 +230,9 @@ class PredMOB(EffectEstimator):
     def _tree_options(self) -> TreeOptions:
         if not (isinstance(self.alpha, Real) and 0 < float(self.alpha) <= 1):
             raise InputError(f"alpha must be above 0 and at most 1, not {self.alpha!r}")
-        options = TreeOptions(self._split_test, min_arm=0, alpha=float(self.alpha))
+        options = TreeOptions(
+            min_arm=0, alpha=float(self.alpha), twice_weighted=self._twice_weighted
+        )
         return with_limits(options, self.min_samples_leaf, self.max_features, self.max_depth)
 
     def _share(self, n_rows: int) -> float:

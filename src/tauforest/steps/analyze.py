@@ -13,12 +13,13 @@ from tauforest.analysis.labels import Labels
 from tauforest.analysis.questions import check_questions
 from tauforest.analysis.results import Results
 from tauforest.checks import check_integer
-from tauforest.core.jit import cache_folder
+from tauforest.core.compiling import fill_cache
 from tauforest.errors import InputError
 from tauforest.files import write_text
 from tauforest.report.reading import reading
 from tauforest.steps import folder
 from tauforest.steps.cohort import read_cohorts
+from tauforest.steps.compiling import not_yet_compiled
 from tauforest.steps.findings import write_findings
 from tauforest.steps.forest import write_compared, write_forest
 from tauforest.steps.log import Log
@@ -88,8 +89,9 @@ def analyze(
         replaces = folder.has_results(out)
         (new / paths.STEPS).mkdir()
         cohort.save(new / paths.COHORT)
-        if not any(cache_folder().rglob("*.nbi")):
-            log.step("Compiling the forests' code along the way, which later runs reuse")
+        if entries := not_yet_compiled(checked):
+            log.step("Compiling the forests' code, which later runs reuse")
+            fill_cache(entries, n_threads, quiet)
         if imputations:
             _fit_apart_and_pool(imputations, new, checked, n_threads, log)
         else:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
+from tauforest.core.arrays import zeros
 from tauforest.core.branches.proposals import alter_branch, draw_branch
 from tauforest.core.branches.shapes import BRANCH_SIZE, MULTIPLIER, SINGLES, write_branch
 from tauforest.core.draws import random_integer, random_uniform
@@ -125,7 +126,7 @@ def _try_branch(
         column[i] *= source[i]
     # Regress the new column on the others: what is left of it, and of its tie to the response.
     square, target = np.dot(column, column), np.dot(column, evidence.response)
-    crossed, direction = np.dot(chain.columns[:size], column), np.zeros(size + 1)
+    crossed, direction = np.dot(chain.columns[:size], column), zeros(size + 1)
     for j in range(size):
         line, value = chain.covariance[j], crossed[j]
         for m in range(size):
@@ -143,11 +144,14 @@ def _try_branch(
     precision = max(precision, 1 / variance)
     if not 0.5 * (rest * rest / precision - math.log(variance * precision)) > needed:
         return
-    if np.count_nonzero(column) < _LEAST_ROWS:
+    n_rows = 0
+    for i in range(column.size):
+        n_rows += column[i] != 0
+    if n_rows < _LEAST_ROWS:
         return
 
     if k < size:
-        _remove(chain, k, np.zeros(size))
+        _remove(chain, k, zeros(size))
     else:
         chain.size[0], chain.mean[k] = size + 1, 0.0
         for j in range(size + 1):
@@ -171,7 +175,7 @@ def advance(
 
     The number of branches is Poisson a priori. `proposals` explains the other arguments.
     """
-    state, branch, spare = chain.state, np.zeros(BRANCH_SIZE, np.int32), np.zeros(chain.mean.size)
+    state, branch, spare = chain.state, zeros(BRANCH_SIZE, np.int32), zeros(chain.mean.size)
     for step in range(variances.shape[0]):
         size, move, needed = chain.size[0], random_uniform(state), math.log(random_uniform(state))
         n_free = size - evidence.n_fixed

@@ -10,6 +10,7 @@ import math
 import numpy as np
 from numba import types
 
+from tauforest.core.arrays import zeros
 from tauforest.core.jit import entry, kernel
 from tauforest.core.layout import Array
 
@@ -117,7 +118,7 @@ def write_branch(branch: Array, features: Array, cuts: Array, column: Array) -> 
 @entry(SINGLES(types.int32[:, ::1], SINGLES, SINGLES))
 def branch_values(branches: Array, features: Array, cuts: Array) -> Array:
     """(branches, rows): `write_branch` for each."""
-    values = np.empty((branches.shape[0], features.shape[1]), np.float32)
+    values = zeros((branches.shape[0], features.shape[1]), np.float32)
     for k in range(branches.shape[0]):
         write_branch(branches[k], features, cuts, values[k])
     return values

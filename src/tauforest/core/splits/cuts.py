@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from tauforest.core.jit import inline, kernel
+from tauforest.core.lanes import WIDTH, if_less, lane_numbers, load, splat, store
 from tauforest.core.layout import Array, Data, Floats
 from tauforest.core.splits.rankset import lowest_bit
 from tauforest.core.splits.search import (
@@ -63,12 +64,42 @@ def _level(search: Search, c: int) -> Sums:
     return sums[0], sums[1], sums[2], sums[N_SCORES]
 
 
+@inline
+def _cut_complete(m: int, variable: int, smallest: int, search: Search) -> Split:
+    """`cut_numeric` for the common case that no value is missing, eight cuts at a time."""
+    column, order, scores, spare = search.column, search.order, search.scores, search.observed
+    a = b = c = 0.0
+    for i in range(m - smallest):
+        a, b, c = a + scores[0, order[i]], b + scores[1, order[i]], c + scores[2, order[i]]
+        is_tied = column[order[i]] == column[order[np.uint32(i + 1)]]
+        spare[0, i] = -1.0 if is_tied else a * a + b * b + c * c
+    store(spare, 0, m - smallest, -1.0)
+    gains, counts = splat(-1.0), splat(0.0)  # each lane's best cut
+    for i in range(smallest - 1, m - smallest, WIDTH):
+        length, count = load(spare, 0, i), lane_numbers() + (i + 1)
+        gain = if_less(length, 0.0, -1.0, length / (count * (m - count)))
+        gains, counts = if_less(gains, gain, gain, gains), if_less(gains, gain, count, counts)
+    store(spare, 0, 0, gains)
+    best = -1.0
+    for k in range(WIDTH):
+        best = max(best, spare[0, k])
+    if best < 0:
+        return Split(-1, 0.0, False)
+    store(spare, 0, 0, if_less(gains, best, m, counts))
+    n_left = m
+    for k in range(WIDTH):  # of equal cuts, the first
+        n_left = min(n_left, int(spare[0, k]))
+    return Split(variable, column[order[n_left - 1]], 2 * n_left >= m)
+
+
 @kernel
 def cut_numeric(data: Data, rows: Array, variable: int, smallest: int, search: Search) -> Split:
     """The best cut of a numeric variable that leaves `smallest` rows on each side."""
     m, column, order, scores = rows.size, search.column, search.order, search.scores
     n_observed = read_column(data.x, rows, variable, column)
     sort_positions(data.ranks, rows, variable, search)
+    if n_observed == m:
+        return _cut_complete(m, variable, smallest, search)
     left = missing = (0.0, 0.0, 0.0, 0.0)
     for i in range(n_observed, m):
         missing = _plus(missing, 1.0, _row(scores, order[i]))

@@ -12,7 +12,6 @@ from tauforest.core.jit import inline, kernel
 from tauforest.core.lanes import WIDTH, if_less, load, splat, store, total
 from tauforest.core.layout import (
     DESIGN,
-    FLUCTUATION_TWICE_WEIGHTED,
     SCORE,
     WEIGHT,
     Array,
@@ -50,7 +49,7 @@ Totals = tuple[float, float, float]  # over rows: the mean score, the shares, th
 @kernel
 def prepare_fluctuation(block: Floats, m: int, options: TreeOptions, scores: Floats) -> Totals:
     """Fill `scores` from the fit in `block`. Every row's share is 1, unless weighted twice."""
-    twice = options.test == FLUCTUATION_TWICE_WEIGHTED
+    twice = options.twice_weighted
     sums = shares = squares = splat(0.0)
     for i in range(0, m, WIDTH):
         weight = load(block, WEIGHT, i)

@@ -4,9 +4,11 @@ The scores are first centred and whitened, so that every quadratic form is a sum
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
+from tauforest.core.arrays import summed
 from tauforest.core.jit import inline, kernel
 from tauforest.core.lanes import WIDTH, load, prefetch, splat, store, total
 from tauforest.core.layout import (
@@ -19,8 +21,10 @@ from tauforest.core.layout import (
     Array,
     Data,
     Floats,
+    Model,
     TreeOptions,
 )
+from tauforest.core.newton import Solver
 from tauforest.core.splits.chisquared import log_tail
 from tauforest.core.splits.cuts import cut_factor, cut_numeric
 from tauforest.core.splits.search import (
@@ -91,7 +95,7 @@ def prepare_scores(block: Floats, m: int, tested: int, scores: Floats) -> int:
                     score *= score / load(block, WEIGHT, i)
                 store(scores, n_scores, i, score)
             if flag == TEST_SCALE:  # so far w r^2; the score is w (r^2 - variance)
-                variance = scores[n_scores, :m].sum() / block[WEIGHT, :m].sum()
+                variance = summed(scores[n_scores, :m]) / summed(block[WEIGHT, :m])
                 for i in range(m):
                     scores[n_scores, i] -= variance * block[WEIGHT, i]
             n_scores += 1
@@ -182,10 +186,17 @@ def test_variables(data: Data, rows: Array, n_candidates: int, rank: int, search
 
 @kernel
 def split_by_permutation(
-    data: Data, rows: Array, n_candidates: int, options: TreeOptions, block: Floats, search: Search
+    likelihood: Any,
+    data: Data,
+    rows: Array,
+    n_candidates: int,
+    model: Model,
+    options: TreeOptions,
+    solver: Solver,
+    search: Search,
 ) -> Split:
-    """The node's split, given its fit in `block`. Leaves the variable in `search.column`."""
-    rank = prepare_scores(block, rows.size, options.scores, search.scores)
+    """The node's split, given its fit in `solver`. Leaves the variable in `search.column`."""
+    rank = prepare_scores(solver.block, rows.size, options.scores, search.scores)
     if rank > 0:
         test_variables(data, rows, n_candidates, rank, search)
         smallest = max(options.min_leaf, math.ceil(options.min_share * rows.size))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tauforest.core.arrays import all_rows, assign, largest, zeros
 from tauforest.core.jit import allocating, kernel
 from tauforest.core.lanes import WIDTH
 from tauforest.core.layout import Array, Data, Floats
@@ -42,22 +43,24 @@ class Split(NamedTuple):
 @allocating
 def new_search(data: Data) -> Search:
     """Working memory for finding splits in these data."""
-    n, p, n_levels = data.x.shape[0], data.n_levels.size, max(data.n_levels.max(), 1)
+    n, p, n_levels = data.x.shape[0], data.n_levels.size, max(largest(data.n_levels), 1)
     length = (n // WIDTH + 2) * WIDTH
+    candidates = zeros(p, np.int64)
+    assign(candidates, all_rows(p))
     return Search(
-        np.zeros((N_SCORES, length)),
-        np.zeros((N_SCORES, length)),
-        np.zeros(length),
-        np.zeros(n, np.uint32),
-        np.zeros(n, np.uint32),
+        zeros((N_SCORES, length)),
+        zeros((N_SCORES, length)),
+        zeros(length),
+        zeros(n, np.uint32),
+        zeros(n, np.uint32),
         new_rank_set(n),
-        np.zeros((N_SCORES + 2, data.x.shape[1])),
-        np.arange(p),
-        np.zeros(p),
-        np.zeros((n_levels, N_SCORES + 1)),
-        np.zeros(n_levels, np.int64),
-        np.zeros(n_levels, np.bool_),
-        np.zeros(n_levels),
+        zeros((N_SCORES + 2, data.x.shape[1])),
+        candidates,
+        zeros(p),
+        zeros((n_levels, N_SCORES + 1)),
+        zeros(n_levels, np.int64),
+        zeros(n_levels, np.bool_),
+        zeros(n_levels),
     )
 
 
@@ -74,11 +77,12 @@ def read_column(x: Floats, rows: Array, variable: int, column: Floats) -> int:
 @kernel
 def sort_positions(ranks: Array, rows: Array, variable: int, search: Search) -> None:
     """Fill `search.order` by the variable's ranks: ties in row order, missing values last."""
+    is_crowded = rows.size > search.ranks.words.size
     for i in range(rows.size):
-        rank = ranks[rows[i], np.uint32(variable)]
+        rank = ranks[np.uint32(variable), rows[i]]
         search.slots[rank] = i
-        insert(search.ranks, np.int64(rank))
-    drain(search.ranks, search.order)
+        insert(search.ranks, np.int64(rank), is_crowded)
+    drain(search.ranks, search.order, is_crowded)
     for i in range(rows.size):
         search.order[i] = search.slots[search.order[i]]
 

@@ -6,7 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from tauforest.core.draws import FILLING, SPLITTING, draw_roles, rows_with_role, shuffle_front
+from tauforest.core.arrays import assign, largest, zeros
+from tauforest.core.draws import (
+    FILLING,
+    OUT_OF_BAG,
+    SPLITTING,
+    draw_roles,
+    rows_with_role,
+    shuffle_front,
+)
 from tauforest.core.jit import allocating, entry, inline, kernel
 from tauforest.core.layout import (
     DATA,
@@ -17,7 +25,6 @@ from tauforest.core.layout import (
     MISSING_LEFT,
     MODEL,
     N_MEMBERS,
-    PERMUTATION,
     TREE_OPTIONS,
     TREES,
     VARIABLE,
@@ -29,11 +36,10 @@ from tauforest.core.layout import (
     TreeOptions,
     Trees,
 )
-from tauforest.core.newton import FAILED, Solver, assign, gather, minimise, new_solver
-from tauforest.core.splits.fluctuation import split_by_fluctuation
+from tauforest.core.newton import FAILED, Solver, gather, minimise, new_solver
 from tauforest.core.splits.permutation import split_by_permutation
 from tauforest.core.splits.search import Search, Split, new_search
-from tauforest.core.trees.route import goes_left, leaf_of
+from tauforest.core.trees.route import leaf_of, partition
 
 _STACK = 64  # the smaller child is grown first, so log2(rows) places suffice
 
@@ -57,20 +63,20 @@ def new_grower(data: Data, model: Model, options: TreeOptions) -> Grower:
     n = data.x.shape[0]
     n_leaves = n // options.min_leaf + 1
     tree = Tree(
-        np.zeros((2 * n_leaves, 3), np.int32),
-        np.zeros(2 * n_leaves),
-        np.zeros(n_leaves * ((data.n_levels.max() + 7) // 8), np.uint8),
-        np.zeros(n + 1, np.uint32),
+        zeros((2 * n_leaves, 3), np.int32),
+        zeros(2 * n_leaves),
+        zeros(n_leaves * ((largest(data.n_levels) + 7) // 8), np.uint8),
+        zeros(n + 1, np.uint32),
     )
     return Grower(
         new_solver(data.table, n, model),
         new_search(data),
         tree,
-        np.zeros((_STACK, 4), np.int64),
-        np.zeros((_STACK, model.start.size)),
-        np.zeros(n + 1, np.uint32),
-        np.zeros(1, np.uint64),
-        np.zeros(FAILED + 1, np.int64),
+        zeros((_STACK, 4), np.int64),
+        zeros((_STACK, model.start.size)),
+        zeros(n + 1, np.uint32),
+        zeros(1, np.uint64),
+        zeros(FAILED + 1, np.int64),
     )
 
 
@@ -79,49 +85,39 @@ def _may_split(data: Data, rows: Array, depth: int, options: TreeOptions) -> boo
     if rows.size < 2 * options.min_leaf or depth >= options.max_depth:
         return False
     n_treated = 0
-    for row in rows:
-        n_treated += data.treated[row]
-    return min(n_treated, rows.size - n_treated) >= options.min_arm
-
-
-@inline
-def _find_split(
-    likelihood: Any, data: Data, rows: Array, model: Model, options: TreeOptions, grower: Grower
-) -> Split:
-    """Draw the candidates and search them. The node's fit is in `grower.solver`."""
-    search, p = grower.search, data.n_levels.size
-    if options.n_candidates < p:
-        for j in range(p):  # so that a tree does not depend on the one before it
-            search.candidates[j] = j
-        shuffle_front(grower.state, search.candidates, options.n_candidates)
-    n_candidates = min(options.n_candidates, p)
-    if options.test != PERMUTATION:
-        return split_by_fluctuation(
-            likelihood, data, rows, n_candidates, model, options, grower.solver, search
-        )
-    return split_by_permutation(data, rows, n_candidates, options, grower.solver.block, search)
-
-
-@inline
-def _partition(
-    tree: Tree, node: int, is_factor: bool, rows: Array, column: Floats, spare: Array
-) -> int:
-    """Reorder the rows, left ones first, keeping each side's order; returns the left's size."""
-    n_left = n_right = np.uint32(0)
     for i in range(rows.size):
-        left = goes_left(tree, node, column[i], is_factor)
-        rows[n_left] = spare[n_right] = rows[i]
-        n_left, n_right = np.uint32(n_left + left), np.uint32(n_right + (not left))
-    assign(rows[n_left:], spare[:n_right])
-    return int(n_left)
+        n_treated += data.treated[rows[i]]
+        if min(n_treated, i + 1 - n_treated) >= options.min_arm:
+            return True
+    return False
+
+
+@inline
+def _draw_candidates(state: Array, n_wanted: int, candidates: Array) -> int:
+    """Move the variables that a node may split on to the front; returns their number."""
+    if n_wanted < candidates.size:
+        for j in range(candidates.size):  # so that a tree does not depend on the one before it
+            candidates[j] = j
+        shuffle_front(state, candidates, n_wanted)
+    return min(n_wanted, candidates.size)
 
 
 @kernel
-def _grow(
-    likelihood: Any, data: Data, m: int, model: Model, options: TreeOptions, grower: Grower
+def grow_tree(
+    find_split: Any,
+    likelihood: Any,
+    data: Data,
+    m: int,
+    model: Model,
+    options: TreeOptions,
+    grower: Grower,
 ) -> tuple[int, int]:
-    """Fill `grower.tree`; returns how many of its nodes and subset bytes are in use."""
-    tree, solver, pending = grower.tree, grower.solver, grower.pending
+    """Grow `grower.tree` on the m ascending rows at the front of its members.
+
+    `find_split` is `split_by_permutation` or `split_by_fluctuation`. Returns how many of the tree's
+    nodes and subset bytes are in use.
+    """
+    tree, solver, search, pending = grower.tree, grower.solver, grower.search, grower.pending
     n_nodes, n_bytes, top = 1, 0, 0
     pending[0, 0], pending[0, 1], pending[0, 2], pending[0, 3] = 0, 0, m, 0
     assign(grower.starts[0], model.start)
@@ -144,7 +140,10 @@ def _grow(
                 tau = solver.theta[-1]
                 assign(grower.starts[top], solver.theta)
                 if may_split:
-                    split = _find_split(likelihood, data, rows, model, options, grower)
+                    drawn = _draw_candidates(grower.state, options.n_candidates, search.candidates)
+                    split = find_split(
+                        likelihood, data, rows, drawn, model, options, solver, search
+                    )
         if split.variable < 0:
             tree.nodes[node, VARIABLE], tree.values[node] = LEAF, tau if options.fit_leaves else 0.0
             tree.nodes[node, FIRST_MEMBER], tree.nodes[node, N_MEMBERS] = first, rows.size
@@ -159,9 +158,9 @@ def _grow(
             if level & 7 == 0:
                 tree.subsets[n_bytes] = 0
                 n_bytes += 1
-            tree.subsets[n_bytes - 1] |= grower.search.level_left[level] << (level & 7)
-        middle = first + _partition(
-            tree, node, n_levels > 0, rows, grower.search.column, grower.spare
+            tree.subsets[n_bytes - 1] |= search.level_left[level] << (level & 7)
+        middle = first + partition(
+            tree, node, n_levels > 0, rows, search.column, False, grower.spare
         )
 
         left = top + (middle - first < stop - middle)
@@ -175,16 +174,9 @@ def _grow(
 
 
 @allocating
-def grow_tree(
-    likelihood: Any, data: Data, m: int, model: Model, options: TreeOptions, grower: Grower
-) -> Tree:
-    """Grow a tree on the m ascending rows at the front of `grower.tree.members`.
-
-    The result is a view of `grower.tree`, valid until the next call.
-    """
-    n_nodes, n_bytes = _grow(likelihood, data, m, model, options, grower)
-    nodes, values, subsets, members = grower.tree
-    return Tree(nodes[:n_nodes], values[:n_nodes], subsets[:n_bytes], members[:m])
+def part_in_use(tree: Tree, n_nodes: int, n_bytes: int) -> Tree:
+    """A view of the grower's tree, valid until the next one is grown."""
+    return Tree(tree.nodes[:n_nodes], tree.values[:n_nodes], tree.subsets[:n_bytes], tree.members)
 
 
 @kernel
@@ -208,11 +200,21 @@ def _refill_leaves(data: Data, tree: Tree, rows: Array, leaves: Array, members: 
         nodes[leaves[i], N_MEMBERS] += 1
 
 
+@kernel
+def _mark_drawn(roles: Array, cluster: Array, in_bag: Array) -> None:
+    """Set the bit of each row whose cluster has a role in the tree."""
+    for byte in range(in_bag.size):
+        bits, eight = 0, cluster[8 * byte : 8 * byte + 8]
+        for k in range(eight.size):
+            bits |= (roles[eight[k]] != OUT_OF_BAG) << k
+        in_bag[byte] = bits
+
+
 @allocating
 def appended(array: Array, used: int, more: Array) -> Array:
     """Copy `more` behind the first `used` entries, into a larger array if need be."""
     if used + more.size > array.size:
-        larger = np.empty(2 * (used + more.size), array.dtype)
+        larger = zeros(2 * (used + more.size), array.dtype)
         assign(larger, array[:used])
         array = larger
     assign(array[used:], more)
@@ -239,20 +241,22 @@ def grow_trees(
     leaves.
     """
     n, grower = data.x.shape[0], new_grower(data, model, options)
-    roles = np.zeros(data.cluster.max() + 1, np.uint8)
-    nodes, values = np.empty(0, np.int32), np.empty(0)
-    subsets, members = np.empty(0, np.uint8), np.empty(0, np.uint32)
-    starts = np.zeros((seeds.size + 1, 3), np.int64)
-    in_bag = np.zeros((seeds.size, (n + 7) // 8), np.uint8)
+    roles = zeros(largest(data.cluster) + 1, np.uint8)
+    nodes, values = zeros(0, np.int32), zeros(0)
+    subsets, members = zeros(0, np.uint8), zeros(0, np.uint32)
+    starts = zeros((seeds.size + 1, 3), np.int64)
+    in_bag = zeros((seeds.size, (n + 7) // 8), np.uint8)
     for t in range(seeds.size):
         grower.state[0] = seeds[t]
         draw_roles(grower.state, n_splitting, n_filling, roles)
-        for row in range(n):
-            in_bag[t, row >> 3] |= (roles[data.cluster[row]] > 0) << (row & 7)
-        m = rows_with_role(roles, data.cluster, np.int64(SPLITTING), grower.tree.members)
-        tree = grow_tree(likelihood, data, m, model, options, grower)
+        _mark_drawn(roles, data.cluster, in_bag[t])
+        m = rows_with_role(roles, data.cluster, SPLITTING, grower.tree.members)
+        n_nodes, n_bytes = grow_tree(
+            split_by_permutation, likelihood, data, m, model, options, grower
+        )
+        tree = part_in_use(grower.tree, n_nodes, n_bytes)
         if n_filling > 0:
-            m = rows_with_role(roles, data.cluster, np.int64(FILLING), grower.spare)
+            m = rows_with_role(roles, data.cluster, FILLING, grower.spare)
             _refill_leaves(data, tree, grower.spare[:m], grower.search.order, grower.tree.members)
         nodes = appended(nodes, 3 * starts[t, 0], tree.nodes.reshape(-1))
         values = appended(values, starts[t, 0], tree.values)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tauforest.core.arrays import assign, summed
 from tauforest.core.draws import shuffle_front
 from tauforest.core.jit import inline, kernel
 from tauforest.core.layout import (
@@ -19,7 +20,7 @@ from tauforest.core.layout import (
     Model,
     Tree,
 )
-from tauforest.core.newton import Solver, assign
+from tauforest.core.newton import Solver
 from tauforest.core.trees.route import goes_left
 
 # What is measured of each tree and variable.
@@ -94,7 +95,7 @@ def permutation_rises(
     The rows are in `solver.block`. Only their way down the tree changes, never their offset.
     """
     m, block, before = rows.size, solver.block, 0.0
-    weight, donors = block[WEIGHT, :m].sum(), scratch[_DONORS, :m]
+    weight, donors = summed(block[WEIGHT, :m]), scratch[_DONORS, :m]
     assign(donors, rows)
     for j in range(-1, measures.shape[1]):  # -1 swaps nothing
         if j >= 0:

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
+from tauforest.core.arrays import assign, largest, zeros
 from tauforest.core.draws import FILLING, SPLITTING, draw_roles, rows_with_role
 from tauforest.core.jit import entry, inline, kernel
 from tauforest.core.layout import (
     DATA,
     FIRST_MEMBER,
-    FLUCTUATION_TWICE_WEIGHTED,
     LEAF,
     LIKELIHOOD_POINTER,
     MODEL,
@@ -33,7 +33,7 @@ from tauforest.core.layout import (
     TreeOptions,
     Trees,
 )
-from tauforest.core.newton import FAILED, assign, gather
+from tauforest.core.newton import FAILED, gather
 from tauforest.core.regression import (
     PARAMETERS,
     TERMS,
@@ -43,7 +43,8 @@ from tauforest.core.regression import (
     new_regression,
     regress,
 )
-from tauforest.core.trees.grow import Grower, appended, grow_tree, new_grower
+from tauforest.core.splits.fluctuation import split_by_fluctuation
+from tauforest.core.trees.grow import Grower, appended, grow_tree, new_grower, part_in_use
 from tauforest.core.trees.importance import N_SCRATCH, minimal_depths, permutation_rises
 from tauforest.core.trees.route import has_bit, leaf_of, tree_at
 
@@ -75,10 +76,12 @@ def _write_offsets(linear: Linear, rows: Array, work: Regression, table: Floats)
 
 
 @inline
-def _number_leaves(tree: Tree, rows: Array, by_row: Array, leaf: Array) -> tuple[int, bool]:
+def _number_leaves(
+    tree: Tree, n_nodes: int, rows: Array, by_row: Array, leaf: Array
+) -> tuple[int, bool]:
     """Write each row's leaf to `leaf`; returns their number, and whether any row's has changed."""
     n_leaves, changed = 0, False
-    for node in range(tree.values.size):
+    for node in range(n_nodes):
         if tree.nodes[node, VARIABLE] == LEAF:
             first = tree.nodes[node, FIRST_MEMBER]
             for row in tree.members[first : first + tree.nodes[node, N_MEMBERS]]:
@@ -112,8 +115,10 @@ def _grow_palm_tree(
         _write_offsets(linear, rows, work, data.table)
         assign(grower.tree.members, rows)
         grower.state[0] = draws  # the same candidates each time, or it would never settle
-        tree = grow_tree(likelihood, data, rows.size, model, options, grower)
-        n_leaves, changed = _number_leaves(tree, rows, grower.spare, work.leaf)
+        n_nodes, n_bytes = grow_tree(
+            split_by_fluctuation, likelihood, data, rows.size, model, options, grower
+        )
+        n_leaves, changed = _number_leaves(tree, n_nodes, rows, grower.spare, work.leaf)
         if turn > 0 and not changed:
             break
         parameters[q : q + n_leaves] = linear.start[q]
@@ -135,10 +140,10 @@ def _grow_palm_tree(
         if q == 0 or (turn > 0 and not gain > _LEAST_GAIN):
             break
     leaf = q
-    for node in range(tree.values.size):
+    for node in range(n_nodes):
         if tree.nodes[node, VARIABLE] == LEAF:
             tree.values[node], leaf = parameters[leaf], leaf + 1
-    return tree.values.size, tree.subsets.size, status
+    return n_nodes, n_bytes, status
 
 
 @entry(
@@ -160,35 +165,36 @@ def grow_palm_trees(
     Of the other clusters, at most twice as many serve for the permutations.
     """
     n, p = shared.x.shape[0], shared.n_levels.size
-    table = shared.table.copy()
+    table = zeros(shared.table.shape)
+    for row in range(n):
+        assign(table[row], shared.table[row])
     data = Data(shared.x, shared.ranks, shared.n_levels, table, shared.treated, shared.cluster)
     grower = new_grower(data, model, options)
     work = new_regression(linear.terms, n, n // options.min_leaf + 1)
-    roles, rows = np.zeros(data.cluster.max() + 1, np.uint8), np.zeros(n + 1, np.uint32)
-    nodes, values, subsets = np.empty(0, np.int32), np.empty(0), np.empty(0, np.uint8)
-    starts = np.zeros((seeds.size + 1, 3), np.int64)
-    in_bag = np.zeros((seeds.size, (n + 7) // 8), np.uint8)
-    measures, scratch = np.zeros((seeds.size, 3, p)), np.zeros((N_SCRATCH, 2 * n + 2), np.uint32)
-    statuses = np.zeros(seeds.size, np.int64)
+    roles, rows = zeros(largest(data.cluster) + 1, np.uint8), zeros(n + 1, np.uint32)
+    nodes, values, subsets = zeros(0, np.int32), zeros(0), zeros(0, np.uint8)
+    starts = zeros((seeds.size + 1, 3), np.int64)
+    in_bag = zeros((seeds.size, (n + 7) // 8), np.uint8)
+    measures, scratch = zeros((seeds.size, 3, p)), zeros((N_SCRATCH, 2 * n + 2), np.uint32)
+    statuses = zeros(seeds.size, np.int64)
     for t in range(seeds.size):
         grower.state[0] = seeds[t]
         draw_roles(grower.state, n_in_bag, min(roles.size - n_in_bag, 2 * n_in_bag), roles)
-        m = rows_with_role(roles, data.cluster, np.int64(SPLITTING), rows)
+        m = rows_with_role(roles, data.cluster, SPLITTING, rows)
         for row in rows[:m]:
             in_bag[t, row >> 3] |= 1 << (row & 7)
         size, n_bytes, statuses[t] = _grow_palm_tree(
             likelihood, data, rows[:m], model, options, linear, grower, work
         )
-        full = grower.tree
-        tree = Tree(full.nodes[:size], full.values[:size], full.subsets[:n_bytes], full.members)
+        tree = part_in_use(grower.tree, size, n_bytes)
 
         minimal_depths(tree, scratch[0], measures[t])
-        others = rows[: rows_with_role(roles, data.cluster, np.int64(FILLING), rows)]
+        others = rows[: rows_with_role(roles, data.cluster, FILLING, rows)]
         if others.size > 0 and tree.values.size > 1:
             _write_offsets(linear, others, work, table)
             solver, state = grower.solver, grower.state
             gather(table, others, solver.block)
-            if options.test == FLUCTUATION_TWICE_WEIGHTED:  # as partykit's importance, unweighted
+            if options.twice_weighted:  # as partykit's importance, unweighted
                 solver.block[WEIGHT, : others.size] = 1.0
             permutation_rises(
                 likelihood, tree, data, others, model, solver, state, scratch, measures[t]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
+from tauforest.core.arrays import zeros
 from tauforest.core.jit import allocating, entry, inline, kernel
 from tauforest.core.lanes import WIDTH, load, prefetch, splat, store
 from tauforest.core.layout import (
@@ -29,9 +30,9 @@ from tauforest.core.layout import (
 )
 from tauforest.core.newton import FAILED, estimate, gather, new_solver
 from tauforest.core.splits.rankset import RankSet, drain, insert, new_rank_set
-from tauforest.core.trees.route import has_bit, route_together, tree_at
+from tauforest.core.trees.route import Router, has_bit, new_router, route_together, tree_at
 
-_TILE = 256  # queries routed together
+_TILE = 1024  # queries routed together
 _AHEAD = 8  # trees whose leaves are fetched before they are needed
 _MATRIX, _INTEGERS = types.float64[:, ::1], types.int64[::1]
 _QUERIES = (TREES, _INTEGERS, _MATRIX, _INTEGERS)  # trees, n_levels, x, own
@@ -47,30 +48,32 @@ class Neighbours(NamedTuple):
 
 @allocating
 def _new_neighbours(n: int) -> Neighbours:
-    return Neighbours(np.zeros(n, np.uint32), np.zeros(n), new_rank_set(n))
+    return Neighbours(zeros(n, np.uint32), zeros(n), new_rank_set(n))
 
 
 @inline
-def _route(tree: Tree, in_bag: Array, n_levels: Array, x: Floats, own: Array, spare: Array) -> int:
-    """Count the queries that the tree may judge; spare[0] lists them and spare[2] has leaves."""
+def _route(
+    tree: Tree, in_bag: Array, n_levels: Array, x: Floats, own: Array, router: Router
+) -> int:
+    """Count the queries that the tree may judge. `router` lists them, and has their leaves."""
     m = 0
     for q in range(x.shape[0]):
-        spare[0, m] = spare[1, m] = q
-        m += (own[q] < 0) | (not has_bit(in_bag, max(own[q], 0)))
-    route_together(tree, n_levels, x, spare[1, :m], spare[2])
+        router.sent[np.uint32(m)] = q
+        m += 1 if own[q] < 0 else not has_bit(in_bag, own[q])
+    route_together(tree, n_levels, x, m, router)
     return m
 
 
 @kernel
 def _find_leaves(
-    trees: Trees, n_levels: Array, x: Floats, own: Array, spare: Array, leaves: Array
+    trees: Trees, n_levels: Array, x: Floats, own: Array, router: Router, leaves: Array
 ) -> None:
     """Per query and tree, its leaf's first member and size. Skipped trees keep a size of 0."""
     for t in range(leaves.shape[1]):  # tree by tree, so that a tree stays in the cache
         tree = tree_at(trees, t)
-        for q in spare[0, : _route(tree, trees.in_bag[t], n_levels, x, own, spare)]:
-            leaves[q, t, 0] = tree.nodes[spare[2, q], FIRST_MEMBER]
-            leaves[q, t, 1] = tree.nodes[spare[2, q], N_MEMBERS]
+        for q in router.sent[: _route(tree, trees.in_bag[t], n_levels, x, own, router)]:
+            leaves[q, t, 0] = tree.nodes[router.nodes[q], FIRST_MEMBER]
+            leaves[q, t, 1] = tree.nodes[router.nodes[q], N_MEMBERS]
 
 
 @kernel
@@ -86,9 +89,9 @@ def _collect(trees: Trees, leaves: Array, neighbours: Neighbours) -> int:
         for row in trees.members[first : first + size]:
             weights[row] += share
             if not dense:
-                insert(neighbours.seen, np.int64(row))
+                insert(neighbours.seen, np.int64(row), False)
     if not dense:
-        return drain(neighbours.seen, neighbours.rows)
+        return drain(neighbours.seen, neighbours.rows, False)
     m = 0
     for row in range(weights.size):
         neighbours.rows[np.uint32(m)] = row
@@ -107,11 +110,12 @@ def refit(
     model: Model,
 ) -> tuple[Floats, Array]:
     """Maximise each query's forest-weighted likelihood; returns tau and the fits' statuses."""
-    n, leaves = table.shape[0], np.zeros((x.shape[0], trees.in_bag.shape[0], 2), np.int32)
-    _find_leaves(trees, n_levels, x, own, np.zeros((3, x.shape[0]), np.uint32), leaves)
+    n, leaves = table.shape[0], zeros((x.shape[0], trees.in_bag.shape[0], 2), np.int32)
+    _find_leaves(trees, n_levels, x, own, new_router(x.shape[0]), leaves)
     neighbours, solver = _new_neighbours(n), new_solver(table, n, model)
-    tau, status = np.full(x.shape[0], math.nan), np.full(x.shape[0], FAILED)
+    tau, status = zeros(x.shape[0]), zeros(x.shape[0], np.int64)
     for q in range(x.shape[0]):
+        tau[q], status[q] = math.nan, FAILED
         m = _collect(trees, leaves[q], neighbours)
         if m == 0:
             continue
@@ -139,7 +143,7 @@ def _add_tree(
     x: Floats,
     own: Array,
     statistics: Floats,
-    spare: Array,
+    router: Router,
     means: Floats,
     sums: Floats,
 ) -> None:
@@ -153,8 +157,8 @@ def _add_tree(
             store(means, node, 0, running / max(size, 1))
     for first in range(0, x.shape[0], _TILE):
         part = slice(first, first + _TILE)
-        for q in spare[0, : _route(tree, in_bag, n_levels, x[part], own[part], spare)]:
-            store(sums, first + q, 0, load(sums, first + q, 0) + load(means, spare[2, q], 0))
+        for q in router.sent[: _route(tree, in_bag, n_levels, x[part], own[part], router)]:
+            store(sums, first + q, 0, load(sums, first + q, 0) + load(means, router.nodes[q], 0))
 
 
 @entry(_MATRIX(*_QUERIES, _MATRIX))
@@ -162,10 +166,10 @@ def weighted_sums(
     trees: Trees, n_levels: Array, x: Floats, own: Array, statistics: Floats
 ) -> Floats:
     """Forest-weighted sums of eight statistics per training row, through the leaves' means."""
-    sums, largest = np.zeros((x.shape[0], WIDTH)), 0
+    sums, most_nodes = zeros((x.shape[0], WIDTH)), 0
     for t in range(trees.in_bag.shape[0]):
-        largest = max(largest, trees.starts[t + 1, 0] - trees.starts[t, 0])
-    means, spare = np.zeros((largest, WIDTH)), np.zeros((3, _TILE), np.uint32)
+        most_nodes = max(most_nodes, trees.starts[t + 1, 0] - trees.starts[t, 0])
+    means, router = zeros((most_nodes, WIDTH)), new_router(_TILE)
     for t in range(trees.in_bag.shape[0]):
-        _add_tree(trees, t, n_levels, x, own, statistics, spare, means, sums)
+        _add_tree(trees, t, n_levels, x, own, statistics, router, means, sums)
     return sums

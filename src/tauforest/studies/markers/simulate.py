@@ -7,7 +7,6 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
-from tauforest.core.layout import FLUCTUATION_TWICE_WEIGHTED
 from tauforest.predmob.estimator import PredMOB
 from tauforest.predmob.problem import MarkerProblem
 from tauforest.studies.markers.arms import ARMS, DOUBLED
@@ -20,7 +19,7 @@ class DoublyWeightedPredMOB(PredMOB):
     This overcorrects. It is here only to show what it does to the paper's scenarios.
     """
 
-    _split_test = FLUCTUATION_TWICE_WEIGHTED
+    _twice_weighted = True
 
 
 def estimator(arm: str, **options: Any) -> PredMOB:
