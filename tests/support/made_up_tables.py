@@ -9,6 +9,7 @@ from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
 
 SURVIVAL = {"family": "cox", "outcome": None, "time": "days", "event": "died"}
+COMPETING = SURVIVAL | {"event": "status", "event_value": "relapse", "competing": ["death"]}
 COVARIATES = ["age", "bmi", "sex"]
 USUAL = {"treatment": "drug", "family": "normal", "outcome": "score", "covariates": COVARIATES}
 
@@ -104,3 +105,24 @@ def visits(n=150, seed=0):
     rows = pd.concat([patients.assign(visit=k) for k in range(4)]).reset_index()
     rows["score"] += rng.normal(0, 0.2, len(rows)).round(3)
     return rows.sample(frac=1, random_state=seed, ignore_index=True)
+
+
+def two_causes(n=600, seed=0, on_relapse=0.0, on_death=0.0):
+    """Relapse, or death before it, with each patient's true incidences of relapse at 365 days.
+
+    `on_relapse` and `on_death` are the drug's log hazard ratios: numbers, or functions of age.
+    """
+    frame, rng = registry(n, seed)[[*COVARIATES, "drug"]], np.random.default_rng(seed + 100)
+
+    def rates(drug):
+        logs = [on(frame["age"]) if callable(on) else on for on in (on_relapse, on_death)]
+        baselines = (frame["bmi"] - 26) / 10, (frame["age"] - 60) / 40
+        return [np.exp(base + drug * log) / 700 for base, log in zip(baselines, logs, strict=True)]
+
+    def incidence(relapse, death):
+        return relapse / (relapse + death) * (1 - np.exp(-365 * (relapse + death)))
+
+    times = [rng.uniform(200, 2000, n), *(rng.exponential(1 / r) for r in rates(frame["drug"]))]
+    status = np.array(["well", "relapse", "death"])[np.argmin(times, axis=0)]
+    frame = frame.assign(days=np.ceil(np.min(times, axis=0)), status=status)
+    return frame, pd.DataFrame({"control": incidence(*rates(0)), "treated": incidence(*rates(1))})

@@ -31,7 +31,7 @@ def fit_forest(cohort: Cohort, settings: Settings, n_threads: int = 1) -> ModelF
 
 def compared_effects(cohort: Cohort, settings: Settings, n_threads: int = 1) -> pd.DataFrame:
     """Out-of-bag effects by each of the paper's methods in `settings.compare`."""
-    sample, effects = cohort.sample(settings.family, settings.link), {}
+    sample, effects = replace(cohort.sample(settings.family, settings.link), competing=[]), {}
     propensity: object = settings.propensity
     offset = None
     for method in settings.compare:  # each hands the nuisances that it fitted to the next

@@ -29,16 +29,21 @@ def of_one_cause(y: Any, cause: Any) -> pd.DataFrame:
     return y.assign(event=next(iter(_events(y, cause).values())))
 
 
+def _is_censored(label: Any) -> bool:
+    return str(label).strip().lower().removesuffix(".0") in _CENSORED
+
+
 def _events(y: Any, cause: Any) -> dict[Any, checks.Flags]:
     if not (isinstance(y, pd.DataFrame) and {"time", "event"} <= set(y) <= _COLUMNS):
         raise InputError("with cause=, y must have the columns time and event, and perhaps entry")
     codes, found = pd.factorize(y["event"], sort=True)
     checks.refuse(codes < 0, "event is missing (NaN)")
     labels = [checks.plain_label(label) for label in found]
-    causes = [c for c in labels if str(c).strip().lower().removesuffix(".0") not in _CENSORED]
+    causes = [label for label in labels if not _is_censored(label)]
     if len(causes) > MAX_CAUSES:
         raise InputError(f"event has {len(causes)} causes; join some, to at most {MAX_CAUSES}")
-    if causes == labels and any(isinstance(label, str) for label in labels):
+    declared = y["event"].astype("category").cat.categories  # a factor may have unused levels
+    if not any(map(_is_censored, declared)) and any(isinstance(label, str) for label in labels):
         raise InputError(
             f"event holds {labels}, and none of them is 0 or 'censored'. Code the censored rows "
             "so; if there are none, number the causes"

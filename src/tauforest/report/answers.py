@@ -15,8 +15,9 @@ from tauforest.report.comparison import traits
 from tauforest.report.outcome import Measured
 
 COMPETING_EVENTS = (
-    "the event column holds competing events, and survival that takes them for censoring would "
-    "overstate the risk of the event"
+    "the event column may hold competing events, and survival that takes them for censoring would "
+    "overstate the risk of the event. Say which values compete with --competing, or if none does, "
+    "give all censored rows one value"
 )
 # The spread of patients' estimates that is worth showing, as a share of their intervals' usual
 # width. Without evidence that tau differs, a slight spread in it is only what shrinkage has left.

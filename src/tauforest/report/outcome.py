@@ -11,6 +11,8 @@ from tauforest.families.scales import EffectScale
 from tauforest.report import wording
 from tauforest.report.wording import LIMITS, Interval
 
+_LOWER = {True: "lower", False: "higher"}
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -71,6 +73,12 @@ def measured(name: str, of: Analysed) -> Measured:
         free = "survival" if is_death else f"time without {event_name(of)}"
         words = f"mean {free} within {duration(float(time), of)}"
         return Measured(words, False, of.settings.time_unit or "")
+    if (time := name.removeprefix("cumulative incidence at ")) != name:
+        words = f"the cumulative incidence of {event_name(of)} at {duration(float(time), of)}"
+        return Measured(words, True, "points")
+    if (time := name.removeprefix("time lost by ")) != name:
+        words = f"mean time lost to {event_name(of)} within {duration(float(time), of)}"
+        return Measured(words, False, of.settings.time_unit or "")
     if (level := name.removeprefix("share with at least ")) != name:
         words = f"the share with {labels.name(column)} of at least {labels.level(column, level)}"
         return Measured(words, True, "points")
@@ -115,17 +123,27 @@ def outcome_name(of: Analysed) -> str:
 
 def shifted(of: Analysed, up: bool) -> str:
     """Such as "the time to death is longer"."""
+    if of.cohort.about.competing:  # its time is never seen after a competing event
+        return f"the rate of {event_name(of)} among those with no event so far is {_LOWER[up]}"
     words = ("shorter", "longer") if "time" in of.cohort.about.roles else ("lower", "higher")
     return f"{outcome_name(of)} is {words[up]}"
 
 
 def benefit_sign(of: Analysed) -> int:
-    """What makes a difference a benefit. Without `better` it is 1, and nothing is called one."""
-    return SIGNS[of.settings.better or "higher"]
+    """What makes an absolute difference a benefit, if `better` is given.
+
+    `better` has the sense of tau, and a longer time to the event means a lower incidence.
+    """
+    return SIGNS[of.settings.better or "higher"] * (-1 if of.cohort.about.competing else 1)
 
 
 def what_is_better(of: Analysed) -> str:
     """A sentence that lets the user check `better` and `min_benefit`."""
+    if of.cohort.about.competing:
+        return (
+            f"It counts as a benefit if the cumulative incidence of {event_name(of)} is "
+            f"{_LOWER[benefit_sign(of) < 0]}, even where that is due to competing events."
+        )
     return f"It counts as a benefit if {shifted(of, benefit_sign(of) > 0)}."
 
 

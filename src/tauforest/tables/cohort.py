@@ -15,6 +15,7 @@ from tauforest.tables.settings import OUTCOME_ROLES, Settings
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
 LACKS_OUTCOME = "lacks_outcome"  # a column of `Cohort.rows`, if some lack nothing else
 IMPUTED_OUTCOME = "imputed_outcome"  # another, if the outcome of some was imputed
+FIRST_COMPETING = 2  # in the column "event", where 0 is censored and 1 the event of interest
 
 
 @dataclass(frozen=True)
@@ -31,17 +32,32 @@ class Description:
     adjusts_for_cluster: bool
     notes: list[str]
     warnings: list[str]
-    has_competing_events: bool = False  # the event column has several values that are no event
+    has_competing_events: bool = False  # are several values no event, without --competing?
     column_labels: dict[str, str] = field(default_factory=dict)  # as SPSS, Stata, SAS or R has them
+    # With --competing: the labels of the codes from `FIRST_COMPETING` on, the codes that each
+    # competing cause's model takes, and the labels that count as censored.
+    competing: list[str] = field(default_factory=list)
+    causes: list[list[int]] = field(default_factory=list)
+    censored: list[str] = field(default_factory=list)
     # The rest is set in the cohort that stands for all imputations, and not in each one's own.
     n_imputations: int = 0
     imputed: dict[str, int] = field(default_factory=dict)  # by column, for how many rows in use
     has_original: bool = False  # if not, a value that all imputations agree on counts as recorded
 
+    def competing_labels(self, codes: list[int]) -> list[str]:
+        """What the table calls these competing events."""
+        return [self.competing[code - FIRST_COMPETING] for code in codes]
+
+    def cause_name(self, codes: list[int]) -> str:
+        """Such as "status = 2 or 3"."""
+        return f"{self.roles['event']} = {' or '.join(self.competing_labels(codes))}"
+
 
 def outcome_of(rows: pd.DataFrame) -> pd.Series | pd.DataFrame:
-    """The outcome among these columns of roles."""
+    """The outcome among these columns of roles. A competing event counts as censored."""
     y = rows[[role for role in OUTCOME_ROLES if role in rows]]
+    if "event" in y:
+        return y.assign(event=y["event"].mask(y["event"] >= FIRST_COMPETING, 0))
     if list(y) == ["outcome"]:
         return y["outcome"]
     if "outcome" in y:  # truncated, and observed exactly
@@ -91,8 +107,31 @@ class Cohort:
 
     @cached_property
     def y(self) -> pd.Series | pd.DataFrame:
-        """The outcome, as `ModelForest.fit` takes it."""
+        """The outcome, as `ModelForest.fit` takes it without a `cause`."""
         return outcome_of(self.used)
+
+    def y_by_cause(self, cause: Any) -> pd.Series | pd.DataFrame:
+        """The outcome, as it is taken with this `cause` as the name of the event of interest."""
+        if not self.about.competing:
+            return self.y
+        causes = {self.about.cause_name(codes): codes for codes in self.about.causes}
+        names = {code: name for name, codes in causes.items() for code in codes}
+        events = self.used["event"].map({0: "censored", 1: cause} | names)
+        # Only a row without an outcome, or with an imputed one, can have a cause that has no model.
+        labels = ["censored", cause, *causes]
+        return self.y.assign(event=pd.Categorical(events.fillna(labels[-1]), labels))
+
+    def of_causes(self, codes: list[int]) -> "Cohort":
+        """The same patients, with these codes as the event, and all other events as competing."""
+        event = self.rows["event"]
+        event = event.mask(event > 0, np.where(event.isin(codes), 1, FIRST_COMPETING))
+        about = replace(self.about, competing=["other"], causes=[[FIRST_COMPETING]])
+        return Cohort(self.rows.assign(event=event), about)
+
+    @property
+    def competing_codes(self) -> list[int]:
+        """The codes of all competing events."""
+        return [code for code, _ in enumerate(self.about.competing, FIRST_COMPETING)]
 
     @property
     def treatment(self) -> np.ndarray:
@@ -119,9 +158,9 @@ class Cohort:
 
     def sample(self, family: str, link: str | None = None) -> Sample:
         """The rows in use, ready to fit. `prepare` has screened them, so that is not repeated."""
-        return Sample.build(
-            self.X, self.y, self.treatment, family, link, self.weights, self.groups, self.exposure
-        )
+        cause = self.about.event if self.about.competing else None
+        given = family, link, self.weights, self.groups, self.exposure
+        return Sample.build(self.X, self.y_by_cause(cause), self.treatment, *given, cause=cause)
 
     def named(self, settings: Settings) -> "Cohort":
         """The same under the settings' names for the arms and the event.

@@ -1,5 +1,6 @@
 """Whether a cohort's rows can answer the question, and what the user should know about them."""
 
+from collections import ChainMap
 from collections.abc import Iterator
 
 import pandas as pd
@@ -30,7 +31,7 @@ def problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
             f"{about.roles['cluster']!r} as a covariate in place of --cluster."
         )
     if "time" in cohort.used and settings.event_value is None:
-        time, event = cohort.used["time"], cohort.used["event"]
+        time, event = cohort.y["time"], cohort.y["event"]
         at_end = event[time == time.max()]
         is_pile = len(at_end) >= max(10, len(time) / 20) and time.nunique() > 20
         if is_pile and at_end.all() and not event.all():
@@ -47,8 +48,19 @@ def problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
     independent = cohort.groups is None and cohort.weights is None
     if chance and independent and stats.binomtest(w.sum(), len(w), chance).pvalue < 1e-6:
         yield f"--propensity is {chance:g}, but {w.mean():.0%} were treated."
-    yield from (found := leaks(cohort.X, cohort.y, w))
-    for name, sentence in recorded_by_outcome(cohort.X, cohort.y).items():
+    yield from _leaks(cohort, settings)
+
+
+def _leaks(cohort: Cohort, settings: Settings) -> Iterator[str]:
+    """Covariates that give away the treatment, the outcome, a competing event or any event."""
+    outcomes = [cohort.y]
+    if cohort.about.causes:
+        codes = cohort.competing_codes
+        outcomes += [cohort.of_causes(codes).y, cohort.of_causes([1, *codes]).y]
+    found = dict.fromkeys(text for y in outcomes for text in leaks(cohort.X, y, cohort.treatment))
+    yield from found
+    recorded = ChainMap(*(recorded_by_outcome(cohort.X, y) for y in outcomes))
+    for name, sentence in recorded.items():
         if name not in settings.names("as_is") and not any(repr(name) in text for text in found):
             yield f"{sentence} Leave it out with --exclude. If it was known before, use --as-is."
 

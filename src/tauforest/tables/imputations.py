@@ -46,7 +46,10 @@ def prepare_imputations(settings: Settings, frame: Any = None) -> Imputed:
     imputed = _imputed_cells(first, differs, table, layout)
     of_outcome = imputed.filter(_OUTCOME).any(axis=1)
     flags = {IMPUTED_OUTCOME: of_outcome} if of_outcome.any() else {}
-    each = [replace(own, rows=own.rows.assign(**flags)) for own in cohorts.values()]
+    each = [
+        Cohort(own.rows.assign(**flags), replace(own.about, causes=first.about.causes))
+        for own in cohorts.values()
+    ]
     return Imputed(_as_recorded(each, imputed, layout), each)
 
 

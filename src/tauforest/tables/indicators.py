@@ -25,8 +25,8 @@ class Indicator:
 
 def treatment(table: Table, column: pd.Series, treated: Label | None) -> Indicator:
     """1 for the `treated` arm, which needs no naming if the values leave no doubt."""
-    named = _labels(table, column)
-    chosen = _chosen(table, column, named, [] if treated is None else [treated])
+    named = cell_labels(table, column)
+    chosen = chosen_labels(table, column, named, [] if treated is None else [treated])
     counts = named.value_counts()
     if len(counts) > 2:
         arms = [*chosen, *(label for label in counts.index if label not in chosen)][:2]
@@ -56,14 +56,11 @@ def treatment(table: Table, column: pd.Series, treated: Label | None) -> Indicat
     return _indicator(named, chosen)
 
 
-def event(
-    table: Table, column: pd.Series, wanted: Label | list[Label] | None, ends_a_time: bool
-) -> Indicator:
+def event(table: Table, column: pd.Series, wanted: list[Label], ends_a_time: bool) -> Indicator:
     """An event indicator or a binary outcome. Values that are not chosen count as no event."""
-    named = _labels(table, column)
-    wanted = [] if wanted is None else wanted if isinstance(wanted, list) else [wanted]
+    named = cell_labels(table, column)
     present = sorted(named.dropna().unique())
-    chosen = _chosen(table, column, named, wanted)
+    chosen = chosen_labels(table, column, named, wanted)
     if len(present) == 1 and named.hasnans and TRUTH.get(present[0]) != 0:
         raise TableError(
             f"Column {column.name!r} has only the value {present[0]!r}, and is empty in "
@@ -80,6 +77,7 @@ def event(
         raise TableError(f"Column {column.name!r} has no events.")
     rarest = named[named == named.value_counts().index[-1]]
     others = f" (the rarest is {table.cells(rarest)}); the others will count as no event"
+    others += ", or as competing events if --competing names them" * ends_a_time
     raise TableError(
         f"Column {column.name!r} has the values {listing(present, 10)}. Say which mean the event "
         f"with --event-value{others if len(present) > 2 else ''}."
@@ -130,9 +128,9 @@ def _evident_event(
 
 def ordinal(table: Table, column: pd.Series, levels: Sequence[Label]) -> pd.Series:
     """An ordered factor. The order is the user's, the file's declared one, or that of numbers."""
-    named = _labels(table, column)
+    named = cell_labels(table, column)
     if levels:
-        found = [_find(table, column, named, level) for level in levels]
+        found = [labels_for(table, column, named, level) for level in levels]
         order = [label for matches in found for label in matches]
         if len(set(order)) < len(order):
             raise TableError("--levels names a level twice.")
@@ -162,7 +160,7 @@ def is_code(label: str) -> bool:
     return len(label) == 1 or label in TRUTH or not any(map(str.isalpha, label))
 
 
-def _labels(table: Table, column: pd.Series) -> pd.Series:
+def cell_labels(table: Table, column: pd.Series) -> pd.Series:
     """Each cell's label, with yes, no, true and false in lower case."""
     named = labels.factor(table, column).astype("str")
     folded = named.str.lower()
@@ -185,7 +183,7 @@ def _refuse_no_answers(table: Table, named: pd.Series, present: Sequence[str] = 
         )
 
 
-def _find(table: Table, column: pd.Series, named: pd.Series, wanted: Label) -> list[str]:
+def labels_for(table: Table, column: pd.Series, named: pd.Series, wanted: Label) -> list[str]:
     """The labels that the user means, also by YAML's reading of yes or no."""
     present = list(named.dropna().unique())
     if isinstance(wanted, bool):
@@ -193,8 +191,11 @@ def _find(table: Table, column: pd.Series, named: pd.Series, wanted: Label) -> l
     return labels.matching(table, column, present, label_text(wanted).strip())
 
 
-def _chosen(table: Table, column: pd.Series, named: pd.Series, wanted: list[Label]) -> list[str]:
-    found = [_find(table, column, named, label) for label in wanted]
+def chosen_labels(
+    table: Table, column: pd.Series, named: pd.Series, wanted: list[Label]
+) -> list[str]:
+    """`labels_for` each of the `wanted` values. One that the column lacks is refused."""
+    found = [labels_for(table, column, named, label) for label in wanted]
     if [] in found:
         raise TableError(
             f"Column {column.name!r} never has the value {wanted[found.index([])]!r}. It has "

@@ -1,6 +1,7 @@
 """Empty cells that go with the outcome. Leaving their rows out would bias the effect."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -26,8 +27,12 @@ def problems(table: Table, rows: pd.DataFrame, roles: dict[str, str]) -> Iterato
     if (event := _events(rows)) is None:
         return
     outcome = roles.get("event") or roles["outcome"]
-    for role in [role for role in ("time", "entry", "exposure", "cluster") if role in doubted]:
-        with_event, without = rows[role][event == 1], rows[role][event == 0]
+    kinds = {"the event": event == 1}
+    if (event > 1).any():
+        kinds["a competing event"] = event > 1
+    checked = [role for role in ("time", "entry", "exposure", "cluster") if role in doubted]
+    for role, kind in product(checked, kinds):
+        with_event, without = rows[role][kinds[kind]], rows[role][event == 0]
         # Events on the first day are real, so a time of 0 counts as missing only without the event.
         lost = with_event.isna(), ~(without > 0) if role == "time" else without.isna()
         counts = [[side.sum(), (~side).sum()] for side in lost]
@@ -36,15 +41,15 @@ def problems(table: Table, rows: pd.DataFrame, roles: dict[str, str]) -> Iterato
             if role == "time":
                 gap, need = "missing or 0", "a time: that of the event, or of the last follow-up"
             yield (
-                f"Column {roles[role]!r} is missing in {lost[0].mean():.0%} of the rows with the "
-                f"event ({outcome!r}), and {gap} in {lost[1].mean():.0%} of those without. Leaving "
-                f"them out would bias the effect. Every row needs {need}. To leave them out all "
-                "the same, name the column in --as-is."
+                f"Column {roles[role]!r} is missing in {lost[0].mean():.0%} of the rows with "
+                f"{kind} ({outcome!r}), and {gap} in {lost[1].mean():.0%} of those without. "
+                f"Leaving them out would bias the effect. Every row needs {need}. To leave them "
+                "out all the same, name the column in --as-is."
             )
 
 
 def _events(rows: pd.DataFrame) -> pd.Series | None:
-    """1, 0 or missing, if the outcome is an event or a count of events."""
+    """1, 0, missing or a competing code, if the outcome is an event or a count of events."""
     if "event" in rows:
         return rows["event"]
     if "outcome" not in rows or rows["outcome"].dtype != float:

@@ -12,6 +12,7 @@ _EVENT = re.compile(
     r"dead|deaths?|died|deceased|expired|events?|fail(ed|ure)|relapsed?|recur(red|rence)"
     r"|progress(ed|ion)|tot|verstorben|decede|deces|muerto|fallecido"
 )
+_DEATH = re.compile(r"dead|death|died|deceased")
 _NO_EVENT = re.compile(
     r"\w*cnsr\w*|\w*(?<!li)cens(or\w*|ur\w*|ed)?|zens\w*|alive|living|surviv(ed|or|ing)|free"
     r"|lebend|lebt|vivant|vivo"
@@ -64,6 +65,11 @@ def says_event(label: str) -> bool | None:
     if says_yes(label) is False:
         return None if has_event == has_none else has_none
     return False if has_none else True if has_event else None
+
+
+def names_a_cause(label: str) -> bool:
+    """True for "Relapse" and for "Dead, not of cancer", and False for "No relapse" or "Lost"."""
+    return bool(says_event(label) or any(map(_DEATH.fullmatch, words_of(label)[:1])))
 
 
 def says_treated(label: str) -> bool | None:

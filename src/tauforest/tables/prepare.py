@@ -10,7 +10,7 @@ import pandas as pd
 from tauforest.dag.digest import file_digest
 from tauforest.families.registry import get_family
 from tauforest.inputs.leaks import outcome_columns
-from tauforest.tables import cells, covariates, fitness, indicators, labels, losses, roles
+from tauforest.tables import causes, cells, covariates, fitness, indicators, labels, losses, roles
 from tauforest.tables.cohort import COVARIATE, LACKS_OUTCOME, Cohort, Description, outcome_of
 from tauforest.tables.draft import Draft
 from tauforest.tables.read import from_frame, read_table
@@ -60,6 +60,7 @@ class Preparation(Draft):
         super().__init__(table, settings)
         self.family = get_family(settings.family, settings.link)
         self.indicators: dict[str, indicators.Indicator] = {}
+        self.competing: list[str] = []
 
     def cohort(self, source: str, digest: str) -> Cohort:
         self._select_rows()
@@ -115,8 +116,11 @@ class Preparation(Draft):
         if role == "treatment":
             self.indicators[role] = indicators.treatment(table, column, settings.treated)
             return self.indicators[role].values
+        if role == "event" and settings.competing:
+            self.indicators[role], self.competing = causes.read(table, column, settings)
+            return self.indicators[role].values
         if role == "event" or (role == "outcome" and self.family.is_binary):
-            found = indicators.event(table, column, settings.event_value, role == "event")
+            found = indicators.event(table, column, settings.event_values, role == "event")
             self.indicators["event"] = found
             return found.values
         if role == "outcome" and self.family.is_ordinal:
@@ -208,11 +212,12 @@ class Preparation(Draft):
 
         table, arms, event = self.table, self.indicators["treatment"], self.indicators.get("event")
         event_role = "event" if "event" in self.roles else "outcome"
-        competing = event_role == "event" and bool(event and len(event.no) > 1)
-        if event and len(event.no) > 1:
+        has_several = bool(event and len(event.no) > 1) and not self.competing
+        competing, used = has_several and event_role == "event", self.rows[self.in_use]
+        if event and has_several:
             consequence = (
                 " Competing events are censored, so the hazard ratio is cause-specific, and "
-                "survival is that of a world without them."
+                "there are no absolute effects. For those, say which compete with --competing."
             )
             counted = f"{named(event_role, event.no)} counts as no event."
             table.note(counted + consequence if competing else counted)
@@ -230,6 +235,9 @@ class Preparation(Draft):
             notes=table.notes,
             warnings=[],
             has_competing_events=competing,
+            competing=self.competing,
+            causes=causes.modelled(used["event"], used["treatment"]) if self.competing else [],
+            censored=event.no if event and self.competing else [],
             column_labels={
                 name: label
                 for name, label in table.column_labels.items()

@@ -87,6 +87,7 @@ class Settings(BaseModel):
     start: Annotated[str | None, Key(_QUESTION, "COL", "the start of follow-up, if the times are dates")] = None
     event: Annotated[str | None, Key(_QUESTION, "COL", "whether the event was seen")] = None
     event_value: Annotated[Label | list[Label] | None, Key(_QUESTION, "A,B", "the values that mean the event, unless 1, yes or true")] = None
+    competing: Annotated[list[Label], Key(_QUESTION, "A,B", "the values of --event that are competing events; the rest are censored")] = []
     levels: Annotated[list[Label], Key(_QUESTION, "A,B", "an ordinal outcome's labels, lowest first")] = []
     lower: Annotated[str | None, Key(_QUESTION, "COL", "an interval's lower end; empty if left-censored")] = None
     upper: Annotated[str | None, Key(_QUESTION, "COL", "an interval's upper end; empty if right-censored")] = None
@@ -122,7 +123,7 @@ class Settings(BaseModel):
     horizon: Annotated[float | None, Key(_DECISION, "T", "the time for absolute effects; by default a round one", Step.FINDINGS)] = None
     more_horizons: Annotated[list[float], Key(_DECISION, "A,B", "further times for the overall absolute effect", Step.FINDINGS)] = []
     at_least: Annotated[Label | None, Key(_DECISION, "LEVEL", "an ordinal outcome's absolute effects concern this level or a higher one", Step.FINDINGS)] = None
-    better: Annotated[Literal["higher", "lower"] | None, Key(_DECISION, "WAY", "higher or lower: which outcome is good. A longer time is higher. Adds the rule", Step.FINDINGS)] = None
+    better: Annotated[Literal["higher", "lower"] | None, Key(_DECISION, "WAY", "higher or lower: which outcome is good. A longer time is higher, and so is a lower cumulative incidence. Adds the rule", Step.FINDINGS)] = None
     min_benefit: Annotated[float, Key(_DECISION, "D", "the smallest worthwhile absolute benefit; 2 points are 0.02", Step.FINDINGS)] = 0.0
     rule_covariates: Annotated[list[str], Key(_DECISION, "A,B", "the covariates that the rule may ask about; default: all", Step.FINDINGS)] = []
 
@@ -149,6 +150,12 @@ class Settings(BaseModel):
     def roles(self) -> dict[str, str]:
         """The column of each role that is in use."""
         return {role: clean_name(name) for role in ROLES if (name := getattr(self, role))}
+
+    @property
+    def event_values(self) -> list[Label]:
+        """`event_value` as a list."""
+        wanted = self.event_value
+        return [] if wanted is None else wanted if isinstance(wanted, list) else [wanted]
 
     @property
     def conditions(self) -> list[tuple[str, str, str]]:
@@ -226,6 +233,7 @@ class Settings(BaseModel):
             "levels": family.is_ordinal,
             "baseline": family.is_ordinal,
             "event_value": family.is_binary or "event" in given,
+            "competing": "event" in given,
             "censor_at": "time" in given,
             "start": "outcome" not in given,
             "horizon": family.forms != (ONE_COLUMN,),
@@ -235,6 +243,8 @@ class Settings(BaseModel):
         for key, fits in applies.items():
             if not fits and getattr(self, key) not in (None, []):
                 yield f"{option(key)} does not apply to this outcome of the {self.family} family."
+        if self.competing and self.cutoff:
+            yield "tauforest has no model for --competing with right truncation (--cutoff)."
         if self.min_benefit >= 1 and ("time" in given or family.is_binary or family.is_ordinal):
             yield "--min-benefit is a difference in probability here: write 2 points as 0.02."
         for key in ("min_benefit", "rule_covariates"):
