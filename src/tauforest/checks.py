@@ -18,13 +18,15 @@ _LARGEST = 1e100  # squares and their sums must stay finite
 _WORDS = {"0": 0.0, "no": 0.0, "false": 0.0, "1": 1.0, "yes": 1.0, "true": 1.0}
 
 
-def refuse(bad: Any, problem: str) -> None:
+def refuse(bad: Any, problem: str, advice: str = "") -> None:
     """Raise if any row is bad, naming the first few. Rows count from 1."""
     rows = np.flatnonzero(bad)
     if rows.size:
         listed = ", ".join(map(str, rows[:5] + 1)) + (", ..." if rows.size > 5 else "")
         count = "1 row (row" if rows.size == 1 else f"{rows.size} rows (rows"
-        raise InputError(f"{problem} in {count} {listed}, counting from 1)")
+        raise InputError(
+            f"{problem} in {count} {listed}, counting from 1){advice and '. '}{advice}"
+        )
 
 
 def as_pandas(values: Any) -> Any:
@@ -99,8 +101,8 @@ def numbers(values: Any, name: str, n: int | None = None, open_ended: bool = Fal
     return result
 
 
-def binary(values: Any, name: str, n: int | None = None) -> Floats:
-    """0/1, booleans, yes/no or true/false, as 0.0 and 1.0."""
+def binary(values: Any, name: str, n: int | None = None, advice: str = "") -> Floats:
+    """0/1, booleans, yes/no or true/false, as 0.0 and 1.0. `advice` is for other values."""
     clean = plain(values, 1)
     if clean is not None and n in (None, clean.size) and ((clean == 0) | (clean == 1)).all():
         return clean
@@ -109,7 +111,7 @@ def binary(values: Any, name: str, n: int | None = None) -> Floats:
     words = [str(label).strip().lower().removesuffix(".0") for label in labels]
     result = np.array([_WORDS.get(word, np.nan) for word in words])[codes]
     other = ", ".join([repr(w) for w in words if w not in _WORDS][:3])
-    refuse(np.isnan(result), f"{name} must be 0/1, true/false or yes/no, but holds {other}")
+    refuse(np.isnan(result), f"{name} must be 0/1, true/false or yes/no, but holds {other}", advice)
     return result
 
 

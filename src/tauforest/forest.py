@@ -256,9 +256,8 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
         self.contrasts_ = [] if dose else sample.treatment.labels[1:]
         outcomes = [sample.outcome, *sample.competing]
         self.causes_ = [outcome.label for outcome in outcomes if outcome.label is not None]
-        self.propensity_ = record.propensity
-        if dose and record.propensity is not None:
-            self.propensity_ = dose.origin + dose.unit * record.propensity
+        found = record.propensity
+        self.propensity_ = None if found is None else sample.treatment.in_own_units(found)
         self.diagnostics_ = record.diagnostics
         self._note_columns(record.columns_given or record.sample.encoding.names)
         self._state, self._training_rows = Fitted(record, 1), None

@@ -1,5 +1,6 @@
 """`ModelForest`'s questions about tau, the effect on the linear predictor."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from tauforest.inference.heterogeneity import heterogeneity
 from tauforest.inference.importance import importance
 from tauforest.inference.sensitivity import e_values, tau_columns
 from tauforest.inference.wald import Test
+from tauforest.inputs.treatment import Pair
 from tauforest.learners.methods import METHODS, Nuisances
 
 _MOST_GROUPS = 1000
@@ -150,9 +152,11 @@ class TauQuestions(Questions):
             named ratio with its limits. Nothing is adjusted for the number of comparisons.
         """
         sample, labels = self._sample, self._sample.treatment.labels
-        firsts = labels if all_pairs else labels[:1]
-        names = [(arm, versus) for k, versus in enumerate(firsts) for arm in labels[k + 1 :]]
-        found = [self.average_effect(level, arm=arm, versus=versus) for arm, versus in names]
+        pairs = [
+            Pair(*two) for two in combinations(range(len(labels)), 2) if all_pairs or not two[0]
+        ]
+        names = [(labels[pair.arm], labels[pair.versus]) for pair in pairs]
+        found = [effects.overall(self._fitted.stacks.comparison(pair), level) for pair in pairs]
         table = estimate_table(dict(enumerate(found)), "pair")
         ratios = tau_columns(sample, *table[["estimate", "lower", "upper"]].to_numpy().T)
         table = table.assign(**{k: v for k, v in ratios.items() if not k.startswith("tau")})

@@ -26,7 +26,8 @@ def read_causes(y: Any, cause: Any, read: Callable[[pd.DataFrame], Outcome]) -> 
 
 def of_one_cause(y: Any, cause: Any) -> pd.DataFrame:
     """`y`, with `event` true for this cause alone."""
-    return y.assign(event=next(iter(_events(y, cause).values())))
+    first, *_ = _events(y, cause).values()
+    return y.assign(event=first)
 
 
 def _is_censored(label: Any) -> bool:

@@ -14,6 +14,7 @@ from tauforest.errors import InputError
 LOWER, UPPER, ENTRY, CUTOFF = range(4)
 
 _FORMS = "the columns time and event, or lower and upper, and optionally entry and cutoff"
+_CAUSES = "For competing risks, name the one of interest in cause="
 
 
 def exact(values: Floats) -> Floats:
@@ -54,7 +55,7 @@ def read_intervals(y: Any, n: int | None, times: bool) -> tuple[Floats, bool]:
 
     if "time" in y:
         lower = checks.numbers(y["time"], "time", n)
-        upper = np.where(checks.binary(y["event"], "event", n) == 1, lower, np.inf)
+        upper = np.where(checks.binary(y["event"], "event", n, _CAUSES) == 1, lower, np.inf)
     else:
         lower, upper = bound("lower", -np.inf), bound("upper", np.inf)
         checks.refuse(np.isinf(lower) & np.isinf(upper), "lower and upper are both missing")

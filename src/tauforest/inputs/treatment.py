@@ -69,13 +69,8 @@ class Treatment:
             return cls._of_doses(checks.numbers(dose, "dose", n))
         if control is not None:
             return cls._of_labels(checks.column(values, "treatment", n), control)
-        try:
-            return cls(checks.binary(values, "treatment", n).astype(np.int64), PLAIN)
-        except InputError as error:
-            if checks.column(values, "treatment", n).isna().any():
-                raise
-            advice = "For other labels or more arms, name the control=; for amounts, pass dose="
-            raise InputError(f"{error}. {advice}") from None
+        advice = "For other labels or more arms, name the control=; for amounts, pass dose="
+        return cls(checks.binary(values, "treatment", n, advice).astype(np.int64), PLAIN)
 
     @classmethod
     def _of_doses(cls, values: Floats) -> Self:
@@ -131,6 +126,10 @@ class Treatment:
         )
         checks.refuse(np.abs(chances.sum(axis=1) - 1) > 0.02, "propensity does not add up to 1")
         return chances / chances.sum(axis=1, keepdims=True)
+
+    def in_own_units(self, propensity: Floats) -> Floats:
+        """The reverse of `read_propensity`."""
+        return propensity if self.dose is None else self.dose.origin + self.dose.unit * propensity
 
     def read_offset(self, values: Any) -> Floats:
         """A user's own: m(x) as (n, 1), or eta under each arm as (n, arms)."""

@@ -34,7 +34,7 @@ class Link:
 LINKS = {
     "normal": Link(np.positive, np.positive),
     "binomial": Link(expit, logit),
-    "cox": Link(lambda eta: np.exp(-np.exp(-eta)), lambda mean: -np.log(-np.log(mean))),
+    "cox": Link(lambda eta: np.exp(-np.exp(-eta)), lambda mean: -np.log(-np.log(mean + 1e-300))),
 }
 
 #: tau(x) by setup. In "constant_difference" it is whatever makes the absolute effect 0.1 for all.
@@ -54,7 +54,7 @@ DESIGNS = {
 }
 
 
-def _severity(x: Floats) -> Floats:
+def severity(x: Floats) -> Floats:
     """A trend, a corner and a product, which lower the outcome and make treatment likelier."""
     corner = (x[:, 1] > 0) & (x[:, 2] > 0)
     return 0.5 * x[:, 0] + 0.8 * (corner - 0.25) + 0.25 * x[:, 1] * x[:, 4]
@@ -63,23 +63,35 @@ def _severity(x: Floats) -> Floats:
 def true_means(x: Floats, family: str, setup: str) -> Floats:
     """(n, 2): each row's true outcome without and with treatment, on the absolute scale."""
     if setup == "constant_difference":
-        return 0.05 + 0.8 * expit(-1.25 * _severity(x))[:, None] + [0.0, 0.1]
-    prognosis = 0.2 - _severity(x)
+        return 0.05 + 0.8 * expit(-1.25 * severity(x))[:, None] + [0.0, 0.1]
+    prognosis = 0.2 - severity(x)
     return LINKS[family].to_mean(np.column_stack([prognosis, prognosis + EFFECTS[setup](x)]))
 
 
 def draw(family: str, setup: str, n: int, random: np.random.Generator) -> tuple[Floats, Any, Any]:
-    """X, y and the treatment. Censoring depends on a prognostic covariate and on the treatment."""
+    """X, y and the treatment."""
     x = random.normal(size=(n, _COVARIATES))
-    treated = 1 * (random.random(n) < expit(_severity(x) + 0.3 * x[:, 5]))
+    treated = 1 * (random.random(n) < expit(severity(x) + 0.3 * x[:, 5]))
     mean = true_means(x, family, setup)[np.arange(n), treated]
+    return x, draw_outcome(family, mean, x, treated, random), treated
+
+
+def draw_outcome(
+    family: str, mean: Floats, x: Floats, treated: Any, random: np.random.Generator
+) -> Any:
+    """y with these means on the absolute scale."""
     if family == "normal":
-        return x, mean + random.normal(size=n), treated
+        return mean + random.normal(size=mean.size)
     if family == "binomial":
-        return x, 1 * (random.random(n) < mean), treated
+        return 1 * (random.random(mean.size) < mean)
     time = random.exponential(HORIZON * np.exp(LINKS[family].to_eta(mean)))
-    end = random.exponential(3 * np.exp(-0.3 * x[:, 0] + 0.2 * treated))
-    return x, pd.DataFrame({"time": np.minimum(time, end), "event": time <= end}), treated
+    end = end_of_follow_up(x, treated, random)
+    return pd.DataFrame({"time": np.minimum(time, end), "event": time <= end})
+
+
+def end_of_follow_up(x: Floats, treated: Any, random: np.random.Generator) -> Floats:
+    """Censoring times, which depend on a prognostic covariate and on the treatment."""
+    return random.exponential(3 * np.exp(-0.3 * x[:, 0] + 0.2 * treated))
 
 
 def replicate(
@@ -134,7 +146,8 @@ def summarise(rows: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _covered(table: Any, truth: Any) -> float:
+def covered(table: Any, truth: Any) -> float:
+    """The share of the intervals from `lower` to `upper` that hold the truth."""
     return float(np.mean((table["lower"] <= truth) & (truth <= table["upper"])))
 
 
@@ -143,8 +156,8 @@ def _patients(
 ) -> dict[str, float]:
     table = forest.predict_difference(new, horizon)
     return {
-        "patient_covered": _covered(table, means[:, 1] - means[:, 0]),
-        "held_out_covered": _covered(forest.oob_difference(horizon), own[:, 1] - own[:, 0]),
+        "patient_covered": covered(table, means[:, 1] - means[:, 0]),
+        "held_out_covered": covered(forest.oob_difference(horizon), own[:, 1] - own[:, 0]),
         "patient_width": float(np.mean(table["upper"] - table["lower"])),
         "control_error": float(np.sqrt(np.mean((table["control"] - means[:, 0]) ** 2))),
     }
@@ -167,9 +180,9 @@ def _groups(
     baseline = forest.oob_difference(horizon)["control"].to_numpy()
     risk = quantile_groups(baseline if horizon is None else -baseline, rows.astype(float), _GROUPS)
     return {
-        "overall_covered": _covered(forest.absolute_effects(horizon).iloc[0], truth[rows].mean()),
-        "subgroup_covered": _covered(effects(subgroups), by_group(subgroups)),
-        "risk_group_covered": _covered(forest.risk_groups(_GROUPS, horizon), by_group(risk)),
+        "overall_covered": covered(forest.absolute_effects(horizon).iloc[0], truth[rows].mean()),
+        "subgroup_covered": covered(effects(subgroups), by_group(subgroups)),
+        "risk_group_covered": covered(forest.risk_groups(_GROUPS, horizon), by_group(risk)),
         "null_interaction_rejects": float(effects(unrelated)["interaction_p_value"].iloc[0] < 0.05),
     }
 
@@ -182,8 +195,8 @@ def _rule(
     none, everyone = means[:, 0].mean(), means[:, 1].mean()
     gain = rule.value.loc["rule - treat all"]
     return {
-        "value_covered": _covered(rule.value.loc["rule"], value),
-        "gain_covered": _covered(gain, value - everyone) if rule.is_selective else np.nan,
+        "value_covered": covered(rule.value.loc["rule"], value),
+        "gain_covered": covered(gain, value - everyone) if rule.is_selective else np.nan,
         "claims_gain": float(rule.is_selective),
         "true_gain": value - max(none, everyone),
         "best_gain": means.max(axis=1).mean() - max(none, everyone),
