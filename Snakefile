@@ -19,7 +19,7 @@ if "simulation" in config:
     include: "workflow/rules/simulation.smk"
 
 
-if config.keys() & {"audit", "decisions", "imputation"}:
+if config.keys() & set(REPEATED):
 
     include: "workflow/rules/repeated.smk"
 

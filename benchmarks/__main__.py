@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
-from benchmarks import accuracy, commands, features, peers, predmob, scaling
+from benchmarks import accuracy, commands, designs, features, peers, predmob, scaling
 from benchmarks.task import RSCRIPT
 from tauforest.report import style
 
@@ -17,6 +17,7 @@ BESIDE_R = {
     "peers": peers.run,
     "acic": accuracy.on_acic,
     "accuracy": accuracy.run,
+    "designs": designs.run,
     "predmob": predmob.run,
     "rotterdam": commands.rotterdam,
     "library": features.library,

@@ -31,6 +31,21 @@ def _fit(cohort: Registry, family: str = "cox", method: str = "calibrated", **gi
     )
 
 
+def _arms(cohort: Registry) -> ModelForest:
+    arm = cohort.treated * (1 + _rows(cohort) % 2)
+    return ModelForest("cox").fit(cohort.X, cohort.y("cox"), arm, control=0)
+
+
+def _dose(cohort: Registry) -> pd.DataFrame:
+    dose = cohort.treated * (1 + _rows(cohort) % 20)
+    return ModelForest("cox").fit(cohort.X, cohort.y("cox"), dose=dose).dose_response()
+
+
+def _competing(cohort: Registry) -> pd.DataFrame:
+    y = cohort.y("cox").assign(event=lambda y: y.event * (1 + _rows(cohort) % 2))
+    return ModelForest("cox").fit(cohort.X, y, cohort.treated, cause=1).absolute_effects()
+
+
 def _predmob(cohort: Registry) -> PredMOB:
     return PredMOB("weibull").fit(cohort.X, cohort.y("weibull"), cohort.treated, ["x0", "x1", "x4"])
 
@@ -50,6 +65,9 @@ FITS: dict[str, Callable[[Registry], Any]] = {
     "fit, clusters": lambda cohort: _fit(cohort, groups=_rows(cohort) % 40),
     "fit, weights": lambda cohort: _fit(cohort, sample_weight=1 + _rows(cohort) % 3),
     "fit, missing outcomes": lambda cohort: _fit(cohort, observed=_rows(cohort) % 10 > 0),
+    "fit, three arms": _arms,
+    "fit, a dose and its curve": _dose,
+    "fit, competing risks and incidence": _competing,
     "robinson, out of bag": lambda cohort: _fit(cohort, method="robinson").oob_effect_,
     "PredMOB": _predmob,
 }

@@ -1,4 +1,4 @@
-# The default method on hard cohorts, its decisions and pooling, with no other study. About 4 CPU hours.
+# The default method's own checks, with no other study. About 4.5 CPU hours.
 #   snakemake --cores 32 --configfile config/audit.yaml
 
 simulation: false
@@ -12,6 +12,8 @@ audit: &repeated
   trees: 500
 
 decisions: *repeated
+
+designs: *repeated
 
 imputation:
   <<: *repeated

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from tauforest.dag.config import check_config
+from tauforest.dag.config import REPEATED, check_config
 from tauforest.dag.digest import code_digest
 from tauforest.dag.quoting import quoted
 

@@ -7,7 +7,7 @@ rule publish:
     params:
         studies=list(PLAN.studies) if "simulation" in config else [],
         applications=list(ANALYSES) if "applications" in config else [],
-        sections=[name for name in ["predmob", "audit", "decisions", "imputation"] if name in config],
+        sections=[name for name in ["predmob", *REPEATED] if name in config],
     localrule: True
     threads: 1
     resources:

@@ -1,8 +1,6 @@
 """Studies that repeat one run many times: the default method's audit, its decisions, and pooling."""
 
-REPEATED = [name for name in ["audit", "decisions", "imputation"] if name in config]
-
-SECTIONS.extend(f"results/{name}/section.json" for name in REPEATED)
+SECTIONS.extend(f"results/{name}/section.json" for name in REPEATED if name in config)
 
 
 rule repeated_runs:

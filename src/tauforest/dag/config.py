@@ -10,6 +10,8 @@ from referencing import Registry
 from referencing.jsonschema import DRAFT202012
 
 SUFFIX = ".schema.yaml"
+#: The sections whose study repeats one run many times. `studies.repeated` has each one's code.
+REPEATED = ["audit", "decisions", "designs", "imputation"]
 
 # JSON Schema counts 5.0 as an integer; range() and array shapes do not.
 Validator = validators.extend(

@@ -4,15 +4,14 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from tauforest.dag.config import REPEATED
 from tauforest.files import atomic
 
 OVERALL = ["means.csv", "ratios.csv", "agreement.csv", "directions.csv"]
 STUDY = ["*.png", "figure1.pdf", "table?.*", "ratios.csv", "beside_published.csv", "coverage.csv"]
 SECTIONS = {
     "predmob": ["claims.csv", "figures/*.png"],
-    "audit": ["summary.csv", "runs.csv"],
-    "decisions": ["summary.csv", "runs.csv"],
-    "imputation": ["summary.csv", "runs.csv"],
+    **{name: ["summary.csv", "runs.csv"] for name in REPEATED},
 }
 APPLICATION = ["summary.json", "figures/*.png"]
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tauforest.studies import decisions, imputation
 from tauforest.studies.audit import runs as audit
+from tauforest.studies.designs import runs as designs
 
 
 class Repeated(NamedTuple):
@@ -19,5 +20,6 @@ class Repeated(NamedTuple):
 STUDIES = {
     "audit": Repeated(audit.run_all, audit.summarise),
     "decisions": Repeated(decisions.run_all, decisions.summarise),
+    "designs": Repeated(designs.run_all, designs.summarise),
     "imputation": Repeated(imputation.run_all, imputation.summarise),
 }

@@ -1,4 +1,4 @@
-"""The sections of the audit, and of the studies of decisions and of imputation."""
+"""The sections of the studies that repeat one run many times."""
 
 import pandas as pd
 
@@ -6,6 +6,7 @@ from tauforest.report.page import Section, render
 from tauforest.studies import imputation
 from tauforest.studies.audit.cohorts import COHORTS
 from tauforest.studies.audit.runs import EFFECT
+from tauforest.studies.designs.runs import ROWS
 
 _SHARE, _SIZE, _COUNT = "{:.0%}", "{:.3f}", "{:.0f}"
 _AUDIT_EFFECTS = {
@@ -29,6 +30,19 @@ _DECISION_COVERAGE = {
     "subgroup_covered": ("Subgroups", _SHARE),
     "risk_group_covered": ("Risk groups", _SHARE),
     "value_covered": ("The rule's value", _SHARE),
+}
+_DESIGN_COVERAGE = {
+    "runs": ("Runs", _COUNT),
+    "overall_covered": ("Overall tau", _SHARE),
+    "pair_covered": ("Two other arms", _SHARE),
+    "absolute_covered": ("Absolute effect", _SHARE),
+    "tau_covered": ("Patients' tau", _SHARE),
+    "difference_covered": ("Patients' differences", _SHARE),
+}
+_DESIGN_ERRORS = {
+    "mse": ("Calibrated", _SIZE),
+    "naive_mse": ("Naive", _SIZE),
+    "linearity_rejects": ("Linearity is rejected", _SHARE),
 }
 _DECISION_RULES = {
     "runs": ("Runs", _COUNT),
@@ -72,6 +86,19 @@ def decisions_section(summary: pd.DataFrame) -> Section:
     return Section("Absolute effects and treatment rules", html)
 
 
+def designs_section(summary: pd.DataFrame) -> Section:
+    """From `studies.designs.runs.summarise`, with its index as columns."""
+    labels = summary[["design", "family"]].rename(columns=str.title)
+    html = render(
+        "designs.html",
+        runs=summary["runs"].max(),
+        rows=ROWS,
+        coverage=_table(labels, summary, _DESIGN_COVERAGE),
+        errors=_table(labels, summary, _DESIGN_ERRORS),
+    )
+    return Section("Several arms, a dose and competing risks", html)
+
+
 def imputation_section(summary: pd.DataFrame) -> Section:
     """From `studies.imputation.summarise`, with its index as columns."""
     html = render(
@@ -98,5 +125,6 @@ def _table(
 SECTIONS = {
     "audit": audit_section,
     "decisions": decisions_section,
+    "designs": designs_section,
     "imputation": imputation_section,
 }

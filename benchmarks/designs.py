@@ -1,0 +1,93 @@
+"""Three arms and a dose with a normal outcome, beside grf. Both run at their defaults."""
+
+import tempfile
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit, softmax
+
+from benchmarks.task import run_r, timed
+from tauforest import ModelForest
+from tauforest.studies.designs import cohorts
+from tauforest.studies.setups import SETUPS
+
+ROWS, TEST_ROWS, COVARIATES = 1600, 1000, 10
+
+
+class Data(NamedTuple):
+    """The first ROWS rows are fitted, and the rest predicted."""
+
+    x: np.ndarray
+    y: np.ndarray
+    w: np.ndarray
+    tau: np.ndarray
+
+
+def _of_the_paper(name: str, design: str, random: np.random.Generator) -> Data:
+    """A setup for two arms, widened. The third arm takes its covariates in the reverse order."""
+    setup, n = SETUPS[name], ROWS + TEST_ROWS
+    x = getattr(random, setup.covariates)(size=(n, COVARIATES))
+
+    def surface(function: Any, columns: np.ndarray) -> np.ndarray:
+        value = function(dict(enumerate(columns.T, 1))) if callable(function) else function
+        return np.broadcast_to(value, n)
+
+    logits = np.column_stack([logit(surface(setup.propensity, c)) for c in (x, x[:, 4::-1])])
+    tau = np.column_stack([surface(setup.tau, c) for c in (x, x[:, 4::-1])])
+    if design == "dose":
+        w, tau = random.normal(logits[:, 0]) / 2, tau[:, :1]
+        effect = w * tau[:, 0]
+    else:
+        w = random.multinomial(1, softmax(np.pad(logits, ((0, 0), (1, 0))), axis=1)).argmax(axis=1)
+        effect = np.choose(w, [0, *tau.T])
+    return Data(x, random.normal(surface(setup.mu, x) + effect), w, tau)
+
+
+def _data_sets(design: str) -> Iterator[tuple[str, Data]]:
+    random = np.random.default_rng(1)
+    for name in "ABCD":
+        yield name, _of_the_paper(name, design, random)
+    ours = getattr(cohorts, design)("normal", ROWS + TEST_ROWS, random)
+    w = ours.given["dose"] if design == "dose" else ours.given["treatment"].codes
+    yield "the study's", Data(ours.x, ours.y, w, ours.tau)
+
+
+def _ours(data: Data, design: str) -> tuple[float, np.ndarray]:
+    x, y, w = data.x[:ROWS], data.y[:ROWS], data.w[:ROWS]
+    given = {"dose": w} if design == "dose" else {"treatment": w, "control": 0}
+    with warnings.catch_warnings(action="ignore"):
+        return timed(lambda: ModelForest().fit(x, y, **given).predict(data.x[ROWS:]))
+
+
+def _grf(data: Data, design: str) -> tuple[float, np.ndarray]:
+    with tempfile.TemporaryDirectory() as folder:
+        given, found = Path(folder, "table.csv"), Path(folder, "found.csv")
+        pd.DataFrame(data.x).add_prefix("x").assign(y=data.y, w=data.w).to_csv(given, index=False)
+        run_r("designs.R", given, found, design, ROWS)
+        values = pd.read_csv(found).to_numpy()
+    return values[0, 0], values[:, 1:]
+
+
+def run() -> pd.DataFrame:
+    """One data set a row, and each design's mean. Times are of the fit and 1000 predictions."""
+    _ours(next(_data_sets("dose"))[1], "dose")  # loads the compiled code and LightGBM
+    tables = []
+    for design in ("arms", "dose"):
+        rows: dict[str, dict[str, float]] = {}
+        for setup, data in _data_sets(design):
+            for name, estimator in {"tauforest": _ours, "grf": _grf}.items():
+                seconds, tau = estimator(data, design)
+                error = np.mean((tau.reshape(TEST_ROWS, -1) - data.tau[ROWS:]) ** 2)
+                rows.setdefault(setup, {}).update(
+                    {f"{name}_mse": error, f"{name}_seconds": seconds}
+                )
+        table = pd.DataFrame.from_dict(rows, "index")
+        for what in ("mse", "seconds"):
+            table[f"{what}_ratio"] = table[f"tauforest_{what}"] / table[f"grf_{what}"]
+        table.loc["mean"] = table.mean()
+        tables.append(table.reset_index(names="setup").assign(design=design))
+    return pd.concat(tables)
