@@ -260,7 +260,7 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
         self.propensity_ = None if found is None else sample.treatment.in_own_units(found)
         self.diagnostics_ = record.diagnostics
         self._note_columns(record.columns_given or record.sample.encoding.names)
-        self._state, self._training_rows = Fitted(record, 1), None
+        self._state, self._training_rows, self._arm = Fitted(record, 1), None, None
         return self
 
     def of_cause(self, cause: Any) -> Self:
@@ -271,7 +271,8 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
         records = [replace(record, competing=[]), *record.competing]
         chosen = records.pop(self.causes_.index(cause))
         shared = replace(chosen, competing=records, censoring_risk=record.censoring_risk)
-        return type(self)(**self.get_params()).restore(shared)
+        other = type(self)(**self.get_params()).restore(shared)
+        return other if self._arm is None else other.of_arm(self._arm)
 
     def save(self, path: str | Path) -> None:
         """Write the fitted model to `path`, for `tauforest.load`. It holds patient-level data."""

@@ -2,18 +2,28 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tauforest.analysis.doses import compared_doses
 from tauforest.decisions.rule import TreatmentRule
 from tauforest.files import write_text
 from tauforest.forest import ModelForest
 from tauforest.inference.pooled_tables import pool_tables
 from tauforest.tables.cohort import Cohort
+from tauforest.tables.table import label_text
 
 #: The columns that hold those of `predict_difference`.
 DIFFERENCES = ["control", "treated", "difference", "difference_lower", "difference_upper"]
+#: With several arms these stand once. Any other column has its arm's label, as in `effect[high]`.
+_SHARED = re.compile(
+    r"overlap|basis|reason|id|control|measure|rule|beyond_training_range|missing_covariates"
+    r"|(propensity|score_).*",
+    re.DOTALL,
+)
+_OF_AN_ARM = re.compile(r"(\w+)(\[.*\])", re.DOTALL)
 
 
 def training_effects(
@@ -31,28 +41,56 @@ def training_effects(
     rows, used = everyone.used.index, cohort.used.index
     table = with_ratios(forest, forest.oob_effect_, *forest.oob_interval(), rows).loc[used]
     failed, table = used[table["effect"].isna()], table.reindex(cohort.rows.index)
-    table["propensity"] = pd.Series(forest.propensity_, rows)
+    names = ["propensity" if cohort.dose is None else "expected_dose"]
+    names = [f"propensity[{label}]" for label in cohort.about.arm_labels] or names
+    table = table.join(pd.DataFrame(forest.propensity_, rows, names))
     table["overlap"] = pd.Series(np.where(forest.overlap_.supported, "yes", "no"), rows)
     table["basis"] = pd.Series("out of bag", used)
     table["reason"] = cohort.rows["reason"]
     table.loc[failed, "reason"] = "no estimate: similar patients lack an arm or events"
     table = table.join(cohort.rows.filter(["id"]))
     if differences is not None:
-        table = table.join(absolute_columns(differences, rule, everyone.X).loc[used])
+        table = table.join(absolute_columns(forest, differences, rule, everyone.X).loc[used])
     if scores is not None:
-        table = table.join(scores.set_axis(rows).add_prefix("score_"))
+        table = table.join(scores.set_axis(rows).rename(columns=label_text).add_prefix("score_"))
     return table
 
 
 def absolute_columns(
-    differences: pd.DataFrame, rule: TreatmentRule | None, X: pd.DataFrame
+    forest: ModelForest, differences: pd.DataFrame, rule: TreatmentRule | None, X: pd.DataFrame
 ) -> pd.DataFrame:
     """The result of `predict_difference` for the rows of X, and what a selective rule says."""
     table = differences.set_axis(DIFFERENCES, axis=1).set_axis(X.index)
     table["measure"] = differences.columns.name
+    if doses := compared_doses(forest.record_.sample):
+        table["control_dose"], table["treated_dose"] = doses["versus"], doses["arm"]
     if rule is not None and rule.is_selective:
-        table["rule"] = np.where(rule.predict(X), "treat", "do not treat")
+        actions = list(map(label_text, rule.shares))
+        table["rule"] = np.take(
+            actions if len(actions) > 2 else ["do not treat", "treat"], rule.arms(X)
+        )
     return table
+
+
+def side_by_side(tables: list[pd.DataFrame], labels: list[Any]) -> pd.DataFrame:
+    """One table from those of the arms with these `labels`, each against the control."""
+    if len(tables) == 1:
+        return tables[0]
+    shared = [name for name in tables[0] if _SHARED.fullmatch(name)]
+    own = [
+        table.drop(columns=shared).add_suffix(f"[{label_text(label)}]")
+        for table, label in zip(tables, labels, strict=True)
+    ]
+    return pd.concat([*own, tables[0][shared]], axis=1)
+
+
+def by_arm(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The columns of each ending such as "[high]", without it. Shared ones have the ending ""."""
+    names: dict[str, dict[str, str]] = {}
+    for name in table:
+        plain, ending = match.groups() if (match := _OF_AN_ARM.fullmatch(name)) else (name, "")
+        names.setdefault(ending, {})[name] = plain
+    return {ending: table[list(own)].rename(columns=own) for ending, own in names.items()}
 
 
 def pool_effects(tables: list[pd.DataFrame]) -> pd.DataFrame:
@@ -63,7 +101,10 @@ def pool_effects(tables: list[pd.DataFrame]) -> pd.DataFrame:
     names = [n for n in tables[0] if all(n in table for table in tables)]
     first = tables[0][[n for n in names if n != "rule" and not n.startswith("score_")]]
     numbers = list(first.select_dtypes(float))
-    pooled = first.assign(**pool_tables([table[numbers] for table in tables]))
+    parts, pooled = [by_arm(table[numbers]) for table in tables], first.copy()
+    for ending in parts[0]:
+        columns = pool_tables([part[ending] for part in parts]).add_suffix(ending)
+        pooled[list(columns)] = columns
     if "overlap" in pooled:
         share = np.mean([table["overlap"] == "yes" for table in tables], axis=0)
         pooled["overlap"] = first["overlap"].mask(

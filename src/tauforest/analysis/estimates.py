@@ -8,6 +8,7 @@ import pandas as pd
 
 from tauforest.analysis import describe, groups
 from tauforest.analysis.disclosure import Disclosure, rounded
+from tauforest.analysis.doses import compared_doses
 from tauforest.analysis.findings import (
     LEVEL,
     Findings,
@@ -47,7 +48,7 @@ class AbsoluteScale:
         """Each part, as far as the data allow."""
         if cohort.about.has_competing_events:  # censoring them would overstate the event's risk
             return cls()
-        sample = forest.record_.sample
+        sample, doses = forest.record_.sample, compared_doses(forest.record_.sample)
         if cohort.recorded is not cohort:  # all imputations must get the same horizon or level
             sample = cohort.recorded.sample(settings.family, settings.link)
         horizon = settings.horizon if sample.outcome.is_time else None
@@ -55,7 +56,7 @@ class AbsoluteScale:
         asked: dict[str, Any] = {"horizon": measure.horizon, "at_least": measure.at_least}
         found = cls(measure)
         try:
-            found = replace(found, differences=forest.oob_difference(**asked))
+            found = replace(found, differences=forest.oob_difference(**asked, **doses))
             found = replace(found, scores=forest.doubly_robust_scores(**asked))
         except NotEstimable as error:
             return replace(found, why_no_scores=str(error))
@@ -64,25 +65,42 @@ class AbsoluteScale:
         except NotEstimable as error:
             return replace(found, why_no_rule=str(error))
 
+    def of_another_arm(self, forest: ModelForest) -> Self:
+        """For another view of the same forest, which shares the scores and the rule."""
+        if self.measure is None or self.differences is None:
+            return self
+        differences = forest.oob_difference(self.measure.horizon, at_least=self.measure.at_least)
+        return replace(self, differences=differences)
+
 
 def estimate_findings(
-    forest: ModelForest, cohort: Cohort, settings: Settings, labels: Labels, scale: AbsoluteScale
+    forest: ModelForest,
+    cohort: Cohort,
+    settings: Settings,
+    labels: Labels,
+    scale: AbsoluteScale,
+    shown: dict[str, Any] | None = None,
 ) -> Findings:
-    """Ask `forest`, which was fitted to `cohort`, all that the report shows."""
+    """Ask `forest`, which was fitted to `cohort`, all that the report shows of one comparison.
+
+    Of several arms, both have the same one in view, and `shown` are the subgroups' covariates.
+    """
     average, measure = forest.average_effect(), None if scale.scores is None else scale.measure
     p_value, why_no_test = _heterogeneity(forest)
     importance = forest.importance_.sort_values(ascending=False, kind="stable")
     modifiers = importance if p_value is not None and p_value < LEVEL else None
+    shown = shown or groups.subgroup_covariates(forest, settings, modifiers)
     subgroups = {
         name: groups.subgroups(forest, cohort, name, settings.cut_points.get(name), why, measure)
-        for name, why in groups.subgroup_covariates(forest, settings, modifiers).items()
+        for name, why in shown.items()
     }
     deviations = forest.oob_effect_[cohort.observed] - average.estimate
+    pair = cohort.pair
     findings = Findings(
         scale=forest.scale_,
         average=effect_of(average),
         estimand=average.estimand,
-        crude=constant_effect(cohort, cohort.y, cohort.treatment, settings.family, settings.link),
+        crude=constant_effect(pair, pair.y, pair.contrast, settings.family, settings.link),
         heterogeneity_p_value=p_value,
         why_no_heterogeneity_test=why_no_test,
         absolute={},
@@ -96,7 +114,7 @@ def estimate_findings(
         diagnostics=forest.diagnostics_,
         labels=labels,
         measure=scale.measure.name if scale.measure else None,
-        rule=rule_findings(scale.rule, labels, cohort.X) if scale.rule else None,
+        rule=rule_findings(scale.rule, labels, cohort.X, cohort.about.arms) if scale.rule else None,
         why_no_rule=scale.why_no_rule,
     )
     if measure is None:
@@ -116,8 +134,8 @@ def estimate_findings(
     )
 
 
-def rule_findings(rule: TreatmentRule, labels: Labels, X: pd.DataFrame) -> Rule:
-    """The rule under these labels. `X` has the covariates of the patients who chose it."""
+def rule_findings(rule: TreatmentRule, labels: Labels, X: pd.DataFrame, arms: list[str]) -> Rule:
+    """The rule under these labels and any names of `arms`. `X` is of the patients who chose it."""
     names, levels = rule.encoding.names, rule.encoding.levels
     encoding = replace(
         rule.encoding,
@@ -131,12 +149,14 @@ def rule_findings(rule: TreatmentRule, labels: Labels, X: pd.DataFrame) -> Rule:
         own if levels[j] else replace(own, typical=rounded(own.typical, X[names[j]]))
         for own, j in zip(rule.bins, rule.columns, strict=True)
     ]
+    shares = dict(zip(arms or rule.shares, rule.shares.values(), strict=True))
     return Rule(
-        sentences=replace(rule, encoding=encoding, bins=bins).sentences,
+        sentences=replace(rule, encoding=encoding, bins=bins, shares=shares).sentences,
         is_selective=rule.is_selective,
         share_treated=rule.share_treated,
         value=rows_of(rule.value),
         tree_value=rows_of(rule.tree_value),
+        shares=list(shares.values()),
     )
 
 
@@ -172,4 +192,4 @@ def _support(forest: ModelForest, cohort: Cohort) -> Support:
     if not overlap.supported.all():
         has_overlap = pd.Series(np.where(overlap.supported, "yes", "no"))
         effects = groups.by_group(forest, cohort, has_overlap)
-    return Support(overlap.gaps, overlap.n_extreme, overlap.propensity_range, effects.get("yes"))
+    return Support.of(overlap, effects.get("yes"))

@@ -15,7 +15,7 @@ from scipy import stats
 from tauforest.analysis.labels import Labels
 from tauforest.families.scales import EffectScale
 from tauforest.inference.estimate import Estimate
-from tauforest.inputs.overlap import Gap
+from tauforest.inputs.overlap import Gap, Overlap
 
 LEVEL = 0.05  # of every test in a report
 
@@ -76,12 +76,20 @@ def equality_p_value(effects: Iterable[Effect]) -> float:
 
 @dataclass(frozen=True)
 class Support:
-    """Where the arms overlap. The first three fields are those of `Overlap`."""
+    """Where the arms overlap. All fields but `effect` are those of `Overlap`."""
 
     gaps: list[Gap]
     n_extreme: int
     propensity_range: tuple[float, float]
     effect: Effect | None  # among the rows with overlap, if some rows lack it
+    by_arm: "list[Support]" = field(default_factory=list)
+    unexplained: float | None = None
+
+    @classmethod
+    def of(cls, overlap: Overlap, effect: Effect | None = None) -> "Support":
+        """Without its flags for single rows."""
+        found = overlap.gaps, overlap.n_extreme, overlap.propensity_range
+        return cls(*found, effect, list(map(cls.of, overlap.by_arm)), overlap.unexplained)
 
 
 @dataclass(frozen=True)
@@ -113,6 +121,7 @@ class Rule:
     share_treated: float
     value: Rows
     tree_value: Rows
+    shares: list[float] = field(default_factory=list)  # of the patients, by the arm that they get
 
 
 @dataclass(frozen=True)
@@ -227,7 +236,7 @@ class Pooling:
 
 @dataclass(frozen=True)
 class Findings:
-    """All that the report says of a fitted forest. A `why_no_` field holds a refusal's message."""
+    """Of one arm against the control, or a dose. A `why_no_` field holds a refusal's message."""
 
     scale: EffectScale
     average: Effect

@@ -14,19 +14,21 @@ from tauforest.inference.missing import stand_ins, weighted_for_gaps
 from tauforest.loading import load
 from tauforest.pooled.forest import NO_VALIDATION, PooledForest
 from tauforest.tables.cohort import Cohort
+from tauforest.tables.fitness import known_chances
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
 
 
 def fit_forest(cohort: Cohort, settings: Settings, n_threads: int = 1) -> ModelForest:
     """The default forest with its own nuisances: what `ModelForest.fit` gives for these rows."""
     forest, flags = _unfitted(settings, n_threads), cohort.observed.astype(float)
+    propensity = known_chances(cohort, settings)
     if flags.all():
-        return forest.fit_sample(cohort.sample(settings.family, settings.link), settings.propensity)
+        return forest.fit_sample(cohort.sample(settings.family, settings.link), propensity)
     rows = cohort.population.used
     outcomes = rows.filter([*OUTCOME_ROLES, "exposure"]).iloc[stand_ins(flags)].set_axis(rows.index)
     everyone = replace(cohort, rows=rows.assign(**outcomes)).sample(settings.family, settings.link)
     sample, missing = weighted_for_gaps(everyone, flags, settings.seed, n_threads)
-    return forest.fit_sample(sample, settings.propensity, missing=missing)
+    return forest.fit_sample(sample, propensity, missing=missing)
 
 
 def compared_effects(cohort: Cohort, settings: Settings, n_threads: int = 1) -> pd.DataFrame:

@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe, groups
+from tauforest.analysis.all_findings import AllFindings
+from tauforest.analysis.comparisons import along_dose, among_arms, each_arm, modifiers
 from tauforest.analysis.findings import (
     LEVEL,
     Findings,
@@ -39,8 +41,29 @@ from tauforest.tables.cohort import Cohort
 
 def pool_findings(
     each: list[Results], forest: PooledForest, cohort: Cohort, all_overlap: bool
-) -> Findings:
+) -> AllFindings:
     """`cohort` has the recorded values. `all_overlap`: has every patient overlap in most fits?"""
+    arms, dose, shown = None, None, None
+    if found := [own.all_findings.arms.pairs for own in each if own.all_findings.arms]:
+        arms = among_arms(forest, pool_values(found))
+        shown = groups.subgroup_covariates(forest, each[0].settings, modifiers(forest, arms))
+    comparisons = [
+        _pool_comparison([own.comparisons[k] for own in each], view, cohort, all_overlap, shown)
+        for k, view in enumerate(each_arm(forest))
+    ]
+    if cohort.dose is not None:
+        measure = _measure(forest) if comparisons[0].absolute else None
+        dose, _ = along_dose(forest, cohort.dose, measure)
+    return AllFindings(comparisons, arms, dose)
+
+
+def _pool_comparison(
+    each: list[Results],
+    forest: PooledForest,
+    cohort: Cohort,
+    all_overlap: bool,
+    shown: dict[str, Any] | None,
+) -> Findings:
     found = [own.findings for own in each]
     apart: dict[str, Any] = {
         "estimand": forest.average_effect().estimand,
@@ -68,7 +91,9 @@ def pool_findings(
     measure = _measure(forest) if pooled.absolute else None
     pooled = replace(
         pooled,
-        subgroups=_subgroups(each, forest, cohort, pooled, measure),
+        subgroups=_subgroups(
+            each, forest, cohort, pooled, measure if cohort.dose is None else None, shown
+        ),
         sensitivity=_sensitivity(found, forest, measure) if measure else {},
     )
     rules = [own.rule for own in found if own.rule]
@@ -110,23 +135,31 @@ def _heterogeneity(forest: PooledForest) -> dict[str, Any]:
 
 
 def _support(found: list[Findings], all_overlap: bool) -> Support:
+    supports = [replace(own.support, effect=_among_overlap(own)) for own in found]
+    return _pool_supports(supports, all_overlap)
+
+
+def _pool_supports(found: list[Support], all_overlap: bool) -> Support:
     """The gaps that most imputations have, each at its median cut."""
     alike: dict[Any, list[Gap]] = defaultdict(list)
-    for gap in (gap for own in found for gap in own.support.gaps):
+    for gap in (gap for own in found for gap in own.gaps):
         alike[gap.covariate, gap.relation, gap.level, gap.all_treated].append(gap)
     gaps = []
     for same in (same for same in alike.values() if len(same) > len(found) / 2):
         cut = None if same[0].cut is None else median_low(gap.cut or 0.0 for gap in same)
         gaps.append(replace(pool_values(same), cut=cut))
-    supports = [replace(own.support, gaps=[], effect=_among_overlap(own)) for own in found]
+    supports = [replace(own, gaps=[], by_arm=[]) for own in found]
+    of_each_arm = zip(*(own.by_arm for own in found), strict=True)
+    by_arm = [_pool_supports(list(parts), all_overlap) for parts in of_each_arm]
     n_extreme = median_low(own.n_extreme for own in supports)  # it is high where a gap is not seen
-    pooled = replace(pool_values(supports), gaps=gaps, n_extreme=n_extreme)
+    pooled = replace(pool_values(supports), gaps=gaps, n_extreme=n_extreme, by_arm=by_arm)
     return replace(pooled, gaps=[], n_extreme=0, effect=None) if all_overlap else pooled
 
 
 def _among_overlap(findings: Findings) -> Any:
     support = findings.support
-    return support.effect if support.gaps or support.n_extreme else findings.average
+    is_partial = any(part.gaps or part.n_extreme for part in [support, *support.by_arm])
+    return support.effect if is_partial else findings.average
 
 
 def _comparable(checks: list[ModelChecks]) -> list[ModelChecks]:
@@ -150,11 +183,12 @@ def _subgroups(
     cohort: Cohort,
     pooled: Findings,
     measure: Measure | None,
+    shown: dict[str, Any] | None,
 ) -> dict[str, Subgroups]:
     """The covariates are chosen from pooled values, and cut where the recorded values say."""
     settings, p_value, subgroups = each[0].settings, pooled.heterogeneity_p_value, {}
-    modifiers = pd.Series(pooled.importance) if p_value is not None and p_value < LEVEL else None
-    for name, why in groups.subgroup_covariates(forest, settings, modifiers).items():
+    leading = pd.Series(pooled.importance) if p_value is not None and p_value < LEVEL else None
+    for name, why in (shown or groups.subgroup_covariates(forest, settings, leading)).items():
         cuts = settings.cut_points.get(name, groups.default_cuts(cohort.population.X[name]))
         found = [
             groups.subgroups(fit, own.cohort, name, cuts, why, measure)

@@ -25,6 +25,8 @@ class Labels:
         """Those that came with the table, then the `earlier` ones, then those in `file`."""
         names = cohort.about.column_labels | (earlier.names if earlier else {})
         units = dict(earlier.units) if earlier else {}
+        if cohort.about.dose_unit:
+            units[cohort.about.roles["dose"]] = cohort.about.dose_unit
         columns = dict.fromkeys([*cohort.X, *cohort.about.roles.values()])
         if file:
             table = _dictionary(file)

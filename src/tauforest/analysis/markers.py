@@ -32,6 +32,8 @@ def screen_markers(
     family = get_family(settings.family, settings.link).predmob_family
     if family is None:
         return Markers()
+    if cohort.has_several_arms or cohort.dose is not None:
+        return Markers(unavailable="it is defined for two arms only")
     screen = PredMOB(
         family=family,
         max_samples=min(ROWS_PER_TREE, int(SHARE * len(cohort.X))),

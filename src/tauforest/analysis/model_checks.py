@@ -58,7 +58,12 @@ def constant_effect(
         "groups": cohort.groups,
     }
     given = {name: values[rows] for name, values in per_row.items() if values is not None}
-    return effect_of(fit_constant(**given, family=family, link=link).effect)
+    if (dose := cohort.given.dose) is None:
+        return effect_of(fit_constant(**given, family=family, link=link).effect)
+    # The solver's bounds and penalty suit a contrast that varies as much as two arms do.
+    given["contrast"] = (given["contrast"] - given["contrast"].mean()) / dose.unit
+    found = fit_constant(**given, family=family, link=link).effect
+    return effect_of(replace(found, estimate=found.estimate / dose.unit, se=found.se / dose.unit))
 
 
 def model_checks(
@@ -75,7 +80,11 @@ def model_checks(
         cohort = replace(cohort, rows=cohort.used.assign(weights=weights))
     if family.has_intercept:
         return ModelChecks(calibration=calibration(cohort, family, nuisances))
-    contrast = cohort.treatment - nuisances.propensity
+    if cohort.arm:
+        rows = np.isin(cohort.treatment, [0, cohort.arm])
+        nuisances, deviations = nuisances.of_pair(cohort.arm, rows), deviations[rows]
+        cohort = cohort.pair
+    contrast = cohort.contrast - nuisances.propensity
     refit = _Refit(cohort, family, contrast, nuisances.offset + deviations * contrast)
     right_censored = "time" in cohort.used and "cutoff" not in cohort.used
     flexible = "cox" if right_censored else "transformation"
@@ -148,7 +157,7 @@ class _Refit:
 def calibration(cohort: Cohort, family: Family, nuisances: Nuisances) -> CalibrationCheck:
     """The check for a family whose linear predictor gives the outcome's mean."""
     y, weight = cohort.y.to_numpy(float), describe.sampling_weights(cohort)
-    mean = family.link_function.inverse(nuisances.in_own_arm(cohort.treatment))
+    mean = family.link_function.inverse(nuisances.in_own_arm(cohort))
     if cohort.exposure is not None:
         mean = mean * cohort.exposure
     points = list(_calibration_points(cohort, y, mean, family.is_binary or family.is_count))
@@ -169,7 +178,7 @@ def _calibration_points(
     weight = describe.sampling_weights(cohort)
     cluster = np.arange(len(y)) if cohort.groups is None else cohort.groups.astype(int)
     has_event = (y > 0) if counts_events else np.zeros(len(y), bool)
-    for arm in (0, 1):
+    for arm in sorted(cohort.arms):
         members = np.flatnonzero(cohort.treatment == arm)
         fifths = np.array_split(members[np.argsort(mean[members], kind="stable")], 5)
         counts = [np.bincount(has_event[rows], minlength=2) for rows in fifths]

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tauforest.analysis.effects import absolute_columns, pool_effects, with_ratios
+from tauforest.analysis.comparisons import each_arm
+from tauforest.analysis.doses import compared_doses
+from tauforest.analysis.effects import absolute_columns, pool_effects, side_by_side, with_ratios
 from tauforest.analysis.labels import Labels
 from tauforest.analysis.questions import find_rule, main_measure
 from tauforest.errors import NotEstimable
@@ -47,6 +49,12 @@ def new_effects(forest: Any, X: pd.DataFrame) -> pd.DataFrame:
     """A saved model's tau for new rows, with marks on unusual ones."""
     if isinstance(forest, PooledForest):
         return pool_effects([new_effects(own, X) for own in forest.forests_])
+    if not isinstance(forest, ModelForest):
+        return _of_one_arm(forest, X)
+    return side_by_side([_of_one_arm(view, X) for view in each_arm(forest)], forest.contrasts_)
+
+
+def _of_one_arm(forest: Any, X: pd.DataFrame) -> pd.DataFrame:
     has_intervals = isinstance(forest, ModelForest)
     lower, upper = forest.predict_interval(X) if has_intervals else np.full((2, len(X)), np.nan)
     effects = with_ratios(forest, forest.predict(X), lower, upper, X.index)
@@ -85,6 +93,7 @@ def new_differences(
         usual.at_least if at_least is None else at_least,
         None,
     )
-    differences = forest.predict_difference(X, measure.horizon, at_least=measure.at_least)
+    asked: dict[str, Any] = {"at_least": measure.at_least, **compared_doses(sample)}
+    each = [view.predict_difference(X, measure.horizon, **asked) for view in each_arm(forest)]
     rule = find_rule(forest, Settings(**stored), usual) if trained.has_rule else None
-    return absolute_columns(differences, rule, X)
+    return side_by_side([absolute_columns(forest, own, rule, X) for own in each], forest.contrasts_)

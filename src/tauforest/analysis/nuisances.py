@@ -6,17 +6,18 @@ from typing import Self
 
 import numpy as np
 
-from tauforest.checks import Flags, Floats, Integers
+from tauforest.checks import Flags, Floats
 from tauforest.files import replacing
 from tauforest.forest import ModelForest
+from tauforest.tables.cohort import Cohort
 
 
 @dataclass(frozen=True)
 class Nuisances:
     """For the n rows in use, on the outcome's own scale."""
 
-    propensity: Floats  # (n,)
-    arms: Floats  # (n, 2): eta0 and eta1
+    propensity: Floats  # (n,); with several arms (n, arms); with a dose, its expectation
+    arms: Floats  # (n, arms): eta under each; with a dose, the line's values at doses 0 and 1
     chance_of_outcome: Floats | float = 1.0  # (n,): that a row like this has an outcome
 
     @classmethod
@@ -26,16 +27,33 @@ class Nuisances:
         assert record.propensity is not None and record.eta_by_arm is not None
         arms = record.eta_by_arm[observed] * record.sample.outcome.y_scale
         chance = 1.0 if record.missing is None else record.missing.chance[observed]
-        return cls(record.propensity[observed], arms, chance)
+        if dose := record.sample.treatment.dose:
+            arms = arms[:, :1] + np.diff(arms) * dose.position([0, 1])
+        return cls(np.asarray(forest.propensity_)[observed], arms, chance)
+
+    @property
+    def chances(self) -> Floats:
+        """(n, arms): each row's chance of each arm."""
+        chance = self.propensity
+        return chance if chance.ndim == 2 else np.column_stack([1 - chance, chance])
+
+    def of_pair(self, arm: int, rows: Flags) -> Self:
+        """Those of the `rows` that got this one of several arms, or the control."""
+        chances = self.chances[rows][:, [0, arm]]
+        chance_of_outcome = np.broadcast_to(self.chance_of_outcome, rows.shape)[rows]
+        arms = self.arms[rows][:, [0, arm]]
+        return type(self)(chances[:, 1] / chances.sum(axis=1), arms, chance_of_outcome)
 
     @property
     def offset(self) -> Floats:
         """(n,): Robinson's m(x)."""
         return self.arms[:, 0] + self.propensity * (self.arms[:, 1] - self.arms[:, 0])
 
-    def in_own_arm(self, treatment: Integers) -> Floats:
-        """(n,): each row's linear predictor under the treatment, 0 or 1, that it had."""
-        return self.arms[np.arange(len(treatment)), treatment]
+    def in_own_arm(self, cohort: Cohort) -> Floats:
+        """(n,): each row's linear predictor under the arm or the dose that it had."""
+        if cohort.dose is not None:
+            return self.arms[:, 0] + cohort.dose * (self.arms[:, 1] - self.arms[:, 0])
+        return self.arms[np.arange(len(self.arms)), cohort.treatment]
 
     def save(self, path: str | Path) -> None:
         """Write an .npz file."""

@@ -1,7 +1,7 @@
 """An analysis as its steps left it in its folder."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, cast
@@ -9,8 +9,9 @@ from typing import Any, Self, cast
 import pandas as pd
 
 from tauforest.analysis import format_1, json_files, paths
+from tauforest.analysis.all_findings import AllFindings
 from tauforest.analysis.disclosure import Disclosure
-from tauforest.analysis.effects import DIFFERENCES
+from tauforest.analysis.effects import DIFFERENCES, by_arm
 from tauforest.analysis.findings import Findings, Support
 from tauforest.analysis.forests import load_forest
 from tauforest.analysis.labels import Labels
@@ -61,8 +62,8 @@ class Results(Analysed):
     Attributes
     ----------
     folder : Path
-    findings : Findings
-        The estimates and checks, with exact counts.
+    all_findings : AllFindings
+        The estimates and checks, with exact counts. `findings` are those of one comparison.
     markers : Markers
     nuisances : Nuisances
     patients : DataFrame with n rows
@@ -72,7 +73,7 @@ class Results(Analysed):
     """
 
     folder: Path
-    findings: Findings
+    all_findings: AllFindings
     markers: Markers
     nuisances: Nuisances
     patients: pd.DataFrame
@@ -91,14 +92,16 @@ class Results(Analysed):
         cohort = Cohort.load(folder / paths.COHORT)
         nuisances = Nuisances.load(folder / paths.NUISANCES)
         if (folder / paths.FINDINGS).exists():
-            findings = json_files.load(Findings, folder / paths.FINDINGS)
+            found = json_files.load(AllFindings, folder / paths.FINDINGS)
             cohort = cohort.named(settings)
         else:
             overlap = load_forest(folder / paths.MODEL).overlap_
             findings = format_1.findings(_summary(folder), cohort, settings, nuisances, overlap)
+            found = AllFindings([findings])
 
         def used_rows(name: str, columns: list[str]) -> pd.DataFrame:
-            table = pd.read_csv(folder / name, usecols=lambda column: column in ["row", *columns])
+            wanted = ["row", *columns]  # of several arms, each with its label in brackets
+            table = pd.read_csv(folder / name, usecols=lambda name: name.split("[")[0] in wanted)
             return table.set_index("row").loc[cohort.used.index]
 
         patients = used_rows(paths.EFFECTS, ["effect", "lower", "upper", "overlap", *DIFFERENCES])
@@ -106,25 +109,46 @@ class Results(Analysed):
         return cls(
             settings=settings,
             cohort=cohort,
-            labels=findings.labels,
-            support=findings.support,
+            labels=found.comparisons[0].labels,
+            support=found.comparisons[0].support,
             supported=patients["overlap"].to_numpy() == "yes",
             folder=folder,
-            findings=findings,
+            all_findings=found,
             markers=json_files.load(Markers, folder / paths.MARKERS),
             nuisances=nuisances,
             patients=patients,
             compared=pd.DataFrame() if compared is None else compared,
         )
 
+    @cached_property
+    def comparisons(self) -> list["Results"]:
+        """The results of each arm against the control. Two arms and a dose have only one."""
+        if self.cohort.arm or not self.cohort.has_several_arms:
+            return [self]
+        columns, labels = by_arm(self.patients), self.cohort.about.arm_labels
+        return [
+            replace(self, cohort=own, patients=columns[f"[{labels[own.arm]}]"].join(columns[""]))
+            for own in self.cohort.comparisons
+        ]
+
+    @property
+    def findings(self) -> Findings:
+        """The estimates and checks of the one comparison."""
+        return self.all_findings.comparisons[max(self._only().cohort.arm - 1, 0)]
+
     @property
     def effects(self) -> pd.Series:
-        """Each row's out-of-bag tau."""
-        return self.patients["effect"]
+        """Each row's out-of-bag tau in the one comparison."""
+        return self._only().patients["effect"]
+
+    def _only(self) -> Self:
+        if self.cohort.has_several_arms and not self.cohort.arm:
+            raise InputError("there are several arms: ask one of these results' comparisons")
+        return self
 
     @property
     def propensity(self) -> Floats:
-        """(n,): each row's cross-fitted chance of treatment."""
+        """Each row's cross-fitted chance of treatment, or of each arm; or its expected dose."""
         return self.nuisances.propensity
 
     @property
@@ -146,7 +170,7 @@ class Results(Analysed):
     @property
     def scale(self) -> EffectScale:
         """What tau means."""
-        return self.findings.scale
+        return self.all_findings.comparisons[0].scale
 
     def __repr__(self) -> str:
         return f"Results.load({str(self.folder)!r})"

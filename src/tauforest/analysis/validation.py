@@ -111,13 +111,13 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> V
         treated = rule.predict(everyone.X)[overlap.supported]
         weights = None if everyone.weights is None else everyone.weights[overlap.supported]
         rule = replace(rule, value=check.rule_value, tree_value=check.rule_value)
-        found = rule_findings(rule, labels, development)
+        found = rule_findings(rule, labels, development, cohort.about.arms)
         found = replace(found, share_treated=float(np.average(treated, weights=weights)))
     return Validated(
         settings=settings,
         cohort=cohort,
         labels=labels,
-        support=Support(overlap.gaps, overlap.n_extreme, overlap.propensity_range, None),
+        support=Support.of(overlap),
         supported=overlap.supported[cohort.observed],
         measure=measure.name,
         effect=effect_of(check.effect),

@@ -1,5 +1,6 @@
 """`tauforest predict`: a saved model's effects for the rows of a table."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from tauforest.tables.labels import as_typed
 from tauforest.tables.new_rows import read_new_rows
 from tauforest.tables.read import read_table
 
-OUR_HEADER = b"row,effect,lower,upper,"
+OUR_HEADER = re.compile(rb'row,(effect,lower,upper,|"?effect\[).*beyond_training_range')
 
 
 def run(
@@ -72,9 +73,8 @@ def _check_target(out: Path, file: Path) -> None:
         raise InputError(f"The effects are written as CSV, so --out cannot end in {out.suffix}.")
     if out.exists() and out.stat().st_size:
         with open(out, "rb") as earlier:
-            header = earlier.readline(1000)
-        ours = header.startswith(OUR_HEADER) and b"beyond_training_range" in header
-        if not ours or out.samefile(file):
+            header = earlier.readline(100_000)
+        if not OUR_HEADER.match(header) or out.samefile(file):
             raise InputError(
                 f"{out} exists, and holds no earlier predictions. Choose another --out."
             )

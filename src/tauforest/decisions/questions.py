@@ -1,6 +1,7 @@
 """What all of `ModelForest`'s questions share: the fitted state, and reading their arguments."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
@@ -25,6 +26,14 @@ class Questions(EffectEstimator):
     ties: str
     _state: Fitted
     _training_rows: pd.DataFrame | None = None  # the index that `fit` saw; no file holds it
+    _arm: Any = None  # what `arm` is by default, after `of_arm`
+
+    def of_arm(self, arm: Any) -> Self:
+        """The same fit, in which every question concerns this one of `contrasts_` by default."""
+        self._sample.treatment.pair(arm)
+        view = copy.copy(self)
+        view._arm = arm
+        return view
 
     @property
     def _fitted(self) -> Fitted:
@@ -37,13 +46,13 @@ class Questions(EffectEstimator):
         return self._fitted.sample
 
     def _pair(self, arm: Any, versus: Any) -> Pair:
-        return self._sample.treatment.pair(arm, versus)
+        return self._sample.treatment.pair(self._arm if arm is None else arm, versus)
 
     def _pairs(self, arm: Any, versus: Any) -> list[Pair]:
         """The one pair that is named, or else every other arm against `versus`."""
         treatment = self._sample.treatment
-        if arm is not None or not treatment.has_several_arms:
-            return [treatment.pair(arm, versus)]
+        if arm is not None or self._arm is not None or not treatment.has_several_arms:
+            return [self._pair(arm, versus)]
         first = 0 if versus is None else treatment.position_of(versus, "versus")
         return [Pair(first, k) for k in range(len(treatment.labels)) if k != first]
 

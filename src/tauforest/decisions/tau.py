@@ -55,7 +55,8 @@ class TauQuestions(Questions):
     @property
     def oob_effect_(self) -> Floats:
         """`predict` for the n training rows, each from models that left it out."""
-        return self._reported(list(self._fitted.effects(None).T))
+        tau = self._fitted.effects(None)
+        return self._reported([pair.of(tau) for pair in self._pairs(None, None)])
 
     def predict_interval(
         self, X: Any, level: float = 0.95, *, arm: Any = None, versus: Any = None
@@ -243,9 +244,8 @@ class TauQuestions(Questions):
         A covariate that only changes the prognosis scores near 0. Several arms' are added up.
         """
         fitted = self._fitted
-        parts = [
-            importance(fitted.sample, e, fitted.seed, fitted.n_threads) for e in fitted.learners
-        ]
+        learners = [fitted.learners[pair.arm - 1] for pair in self._pairs(None, None)]
+        parts = [importance(fitted.sample, e, fitted.seed, fitted.n_threads) for e in learners]
         return sum(parts[1:], parts[0])
 
     def _comparison(self, arm: Any, versus: Any) -> Comparison:

@@ -40,6 +40,26 @@ def leaks(X: pd.DataFrame, y: Any, treatment: np.ndarray) -> list[str]:
     return problems
 
 
+def copies_of_dose(X: pd.DataFrame, dose: np.ndarray) -> dict[Hashable, str]:
+    """A message for each covariate that is the dose in other units, or a grouping of it."""
+    doses, found = _Values(dose, True), {}
+    copies = _copy_test(doses, is_time=False)
+    for name, column in X.items():
+        values = _Values.of(column)
+        level = pd.factorize(values.x, use_na_sentinel=False)[0]
+        if level.max() >= 20:  # as with the days on the drug, which only the untreated lack
+            level = np.select([np.isnan(values.x), values.x == 0], [1, 2])
+        means = pd.Series(dose).groupby(level).mean()
+        ends = (level == k for k in (means.idxmin(), means.idxmax()))
+        if copies(values) or any(_separation_test(rows, slack=0.02)(doses) for rows in ends):
+            found[name] = (
+                f"Covariate {name!r} copies the dose, or says in which range it lies, so patients "
+                "who are alike in it do not differ in their doses. If it records the treatment, "
+                "exclude it. If whole sites had one dose, give it as the cluster instead."
+            )
+    return found
+
+
 def recorded_by_outcome(X: pd.DataFrame, y: Any) -> dict[Hashable, str]:
     """A sentence for each covariate whose being recorded at all gives away much of the outcome.
 

@@ -108,6 +108,10 @@ class PooledForest:
         "scores of each of forests_, and pool what you estimate from them"
     )
 
+    def of_arm(self, arm: Any) -> Self:
+        """As for `ModelForest`."""
+        return type(self)([forest.of_arm(arm) for forest in self.forests_])
+
     def predict(self, X: Any, **pair: Any) -> Floats:
         """tau(x) for new rows: the mean of the forests'."""
         return np.mean([forest.predict(X, **pair) for forest in self.forests_], axis=0)
@@ -168,7 +172,8 @@ class PooledForest:
         Raises NotEstimable unless all imputations agree on the direction of the effect.
         """
         count = check_integer(n_covariates, "n_covariates", 1)
-        effects = np.array([forest.average_effect().estimate for forest in self.forests_])
+        pair: dict[str, Any] = {name: more.get(name) for name in ("arm", "versus")}
+        effects = np.array([forest.average_effect(**pair).estimate for forest in self.forests_])
         if np.ptp(np.sign(effects)) > 0:
             raise NotEstimable(
                 "the imputations disagree on the direction of the effect to be explained away"

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from tauforest.analysis import json_files, paths
-from tauforest.analysis.effects import training_effects, write_effects
-from tauforest.analysis.estimates import AbsoluteScale, estimate_findings
+from tauforest.analysis.comparisons import effects_and_findings
+from tauforest.analysis.effects import write_effects
 from tauforest.analysis.forests import left_to_the_report, load_forest
 from tauforest.analysis.labels import Labels
 from tauforest.analysis.new_rows import table_origin
@@ -24,10 +24,8 @@ def write_findings(folder: Path, settings: Settings, n_threads: int) -> None:
     check_questions(cohort, settings)
     labels = Labels.read(cohort, settings.labels)
     forest = load_forest(folder / paths.FOREST).set_params(n_jobs=n_threads)
-    scale = AbsoluteScale.of(forest, cohort, settings)
-    effects = training_effects(forest, cohort, scale.differences, scale.scores, scale.rule)
+    effects, findings, scale = effects_and_findings(forest, cohort, settings, labels)
     write_effects(effects, folder / paths.EFFECTS)
-    findings = estimate_findings(forest, cohort, settings, labels, scale)
     json_files.save(findings, folder / paths.FINDINGS)
     origin = table_origin(cohort, settings, labels, scale.measure)
     forest.record_.origin = replace(origin, has_rule=scale.rule is not None)

@@ -10,7 +10,9 @@ import pandas as pd
 
 from tauforest.inputs.sample import Sample
 from tauforest.inputs.screening import AS_IS
+from tauforest.inputs.treatment import PLAIN, Treatment
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
+from tauforest.tables.table import TableError, label_text, listing
 
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
 LACKS_OUTCOME = "lacks_outcome"  # a column of `Cohort.rows`, if some lack nothing else
@@ -39,6 +41,11 @@ class Description:
     competing: list[str] = field(default_factory=list)
     causes: list[list[int]] = field(default_factory=list)
     censored: list[str] = field(default_factory=list)
+    # With three or more arms: their names and their labels in the table, the control's first. A
+    # dose has the names of its lower and its higher half, by which patients are described.
+    arms: list[str] = field(default_factory=list)
+    arm_labels: list[str] = field(default_factory=list)
+    dose_unit: str | None = None  # if the table's cells say it
     # The rest is set in the cohort that stands for all imputations, and not in each one's own.
     n_imputations: int = 0
     imputed: dict[str, int] = field(default_factory=dict)  # by column, for how many rows in use
@@ -51,6 +58,11 @@ class Description:
     def cause_name(self, codes: list[int]) -> str:
         """Such as "status = 2 or 3"."""
         return f"{self.roles['event']} = {' or '.join(self.competing_labels(codes))}"
+
+
+def of_arms(names: list[str]) -> dict[str, Any]:
+    """The fields of a `Description` that name several arms, the control first."""
+    return {"arms": names, "control": names[0], "treated": " or ".join(names[1:])}
 
 
 def outcome_of(rows: pd.DataFrame) -> pd.Series | pd.DataFrame:
@@ -72,6 +84,7 @@ class Cohort:
 
     rows: pd.DataFrame
     about: Description
+    arm: int = 0  # after `of_arm`, the position of the one that `about.treated` names
 
     @cached_property
     def used(self) -> pd.DataFrame:
@@ -126,7 +139,7 @@ class Cohort:
         event = self.rows["event"]
         event = event.mask(event > 0, np.where(event.isin(codes), 1, FIRST_COMPETING))
         about = replace(self.about, competing=["other"], causes=[[FIRST_COMPETING]])
-        return Cohort(self.rows.assign(event=event), about)
+        return replace(self, rows=self.rows.assign(event=event), about=about)
 
     @property
     def competing_codes(self) -> list[int]:
@@ -135,7 +148,55 @@ class Cohort:
 
     @property
     def treatment(self) -> np.ndarray:
+        """Each row's arm, of which the control is 0; or its half of the doses."""
         return self.used["treatment"].to_numpy(int)
+
+    @property
+    def dose(self) -> np.ndarray | None:
+        return self._optional("dose")
+
+    @property
+    def contrast(self) -> np.ndarray:
+        """What the effect multiplies: the dose, or 1 for the treated of two arms."""
+        return self.treatment if self.dose is None else self.dose
+
+    @property
+    def has_several_arms(self) -> bool:
+        return len(self.about.arms) > 2
+
+    @property
+    def arms(self) -> dict[int, str]:
+        """The name of each value of `treatment`, in the order in which they are shown."""
+        return dict(enumerate(self.about.arms)) or {1: self.about.treated, 0: self.about.control}
+
+    @property
+    def comparisons(self) -> list["Cohort"]:
+        """One for each arm against the control. Two arms and a dose have only one."""
+        positions = range(1, len(self.arms))
+        return list(map(self.of_arm, positions)) if self.has_several_arms else [self]
+
+    def of_arm(self, arm: int) -> "Cohort":
+        """All rows, with this one of several arms as the treated one."""
+        return replace(self, about=replace(self.about, treated=self.about.arms[arm]), arm=arm)
+
+    @cached_property
+    def pair(self) -> "Cohort":
+        """After `of_arm`, the rows of that arm and of the control, as a cohort of two arms."""
+        if not self.arm:
+            return self
+        rows = self.rows[self.rows["treatment"].isin([0, self.arm])]
+        about = replace(self.about, arms=[], arm_labels=[])
+        return Cohort(rows.assign(treatment=rows["treatment"].clip(upper=1)), about)
+
+    @property
+    def given(self) -> Treatment:
+        """The treatment, as the estimators take it. Labels that are all numbers become numbers."""
+        if self.dose is not None:
+            return Treatment.read(None, len(self.dose), dose=self.dose)
+        texts = self.about.arm_labels
+        numbers = pd.to_numeric(texts, errors="coerce").tolist()
+        labels = numbers if list(map(label_text, numbers)) == texts else texts
+        return Treatment(self.treatment, labels or PLAIN)
 
     @property
     def weights(self) -> np.ndarray | None:
@@ -160,7 +221,7 @@ class Cohort:
         """The rows in use, ready to fit. `prepare` has screened them, so that is not repeated."""
         cause = self.about.event if self.about.competing else None
         given = family, link, self.weights, self.groups, self.exposure
-        return Sample.build(self.X, self.y_by_cause(cause), self.treatment, *given, cause=cause)
+        return Sample.build(self.X, self.y_by_cause(cause), self.given, *given, cause=cause)
 
     def named(self, settings: Settings) -> "Cohort":
         """The same under the settings' names for the arms and the event.
@@ -168,7 +229,16 @@ class Cohort:
         A stored cohort has the table's own labels, so that a new name refits no forest.
         """
         about = self.about
-        if settings.arm_names:
+        if settings.arm_names and len(settings.arm_names) != len(self.arms):
+            order = listing(
+                [*about.arms[1:], about.control] if about.arms else self.arms.values(), 10
+            )
+            raise TableError(f"--arm-names needs a name for each of {order}, in that order.")
+        if settings.arm_names and self.has_several_arms:
+            arms = [settings.arm_names[-1], *settings.arm_names[:-1]]
+            note = "; ".join(map("{} stands for {}".format, arms, about.arms)) + "."
+            about = replace(about, **of_arms(arms), notes=[*about.notes, note])
+        elif settings.arm_names:
             treated, control = settings.arm_names
             note = f"{treated} stands for {about.treated}, and {control} for {about.control}."
             about = replace(about, treated=treated, control=control, notes=[*about.notes, note])

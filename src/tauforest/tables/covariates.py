@@ -125,7 +125,11 @@ def settle_clusters(draft: Draft, found: dict[str, pd.Series], outcome: list[Flo
     `outcome` has the outcome's columns, for the rows in use. `found` is changed in place.
     """
     table, rows = draft.table, draft.rows
-    treated = rows["treatment"][draft.in_use].to_numpy()
+    arm = rows["treatment"][draft.in_use].to_numpy()
+    treated = 1.0 * (arm > arm.min())
+    # Clusters may differ in which of several arms they give, and not in their share of controls.
+    arms = [1.0 * (arm == k) for k in np.unique(arm)[1:]]
+    arms += [treated] * (len(arms) > 1)
     if "cluster" not in rows:
         copies = repeats.clusters_of_copies([*found.values(), *outcome], treated)
         if copies is not None:
@@ -136,16 +140,17 @@ def settle_clusters(draft: Draft, found: dict[str, pd.Series], outcome: list[Flo
                 "tells which rows belong together, name it as --cluster."
             )
     cluster = pd.factorize(rows["cluster"][draft.in_use])[0] if "cluster" in rows else None
-    for name in repeats.further_ids(found, cluster, treated) if cluster is not None else ():
+    varies = cluster is None or any(repeats.varies_within(cluster, own) for own in arms)
+    for name in () if cluster is None or varies else repeats.further_ids(found, cluster, treated):
         del found[name]
         draft.unused[name] = screening.IDENTIFIER
-    signals = codes.signals_of(treated, outcome)
+    signals = [*arms[:-1], *codes.signals_of(treated, outcome)]
     for name, column in found.items():
         is_open = column.dtype == float and name not in table.as_is
         if is_open and (why := codes.why_labels(name, column.to_numpy(), signals, cluster)):
             found[name] = labels.factor(table, draft.column(name))
             table.note(f"{name!r} is taken as labels, since {why}. --as-is keeps it a measurement.")
-    if cluster is not None and _is_to_be_adjusted_for(draft, cluster, treated):
+    if cluster is not None and any(_is_to_be_adjusted_for(draft, cluster, own) for own in arms):
         name = draft.roles["cluster"]
         if cluster.max() >= MAX_LEVELS:
             raise TableError(

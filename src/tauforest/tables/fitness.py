@@ -3,10 +3,11 @@
 from collections import ChainMap
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tauforest.inputs.leaks import leaks, recorded_by_outcome
+from tauforest.inputs.leaks import copies_of_dose, leaks, recorded_by_outcome
 from tauforest.inputs.limits import MIN_CLUSTERS, MIN_ROWS_PER_ARM
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
@@ -15,12 +16,14 @@ from tauforest.tables.settings import Settings
 def problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
     """The reasons not to fit this cohort."""
     about, w = cohort.about, cohort.treatment
-    if min(w.sum(), len(w) - w.sum()) < MIN_ROWS_PER_ARM:
-        yield (
-            f"Each arm needs at least {MIN_ROWS_PER_ARM} complete rows. There are {w.sum()} "
-            f"with {about.treated} and {len(w) - w.sum()} with {about.control}."
-        )
+    sizes = np.bincount(w, minlength=len(cohort.arms))
+    if sizes.min() < MIN_ROWS_PER_ARM:
+        part = "arm" if cohort.dose is None else "end of the doses"
+        counts = " and ".join(f"{sizes[k]} with {name}" for k, name in cohort.arms.items())
+        yield f"Each {part} needs at least {MIN_ROWS_PER_ARM} complete rows. There are {counts}."
         return
+    if settings.compare and cohort.has_several_arms:
+        yield "--compare is for two arms. Leave it out, or choose two arms with --where."
     if cohort.events is not None and not cohort.events.any():
         yield f"No row in use has the event ({about.event})."
     elif isinstance(cohort.y, pd.Series) and cohort.y.nunique() < 2:
@@ -40,14 +43,11 @@ def problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
                 f"({about.event}), as if that meant censored. Say which value of "
                 f"{about.roles['event']!r} means the event with --event-value."
             )
-    horizon, chance = settings.horizon, settings.propensity
-    if horizon and "time" in cohort.used:
+    if (horizon := settings.horizon) and "time" in cohort.used:
         last = cohort.used["time"].groupby(w).max().min()
         if horizon > last:
             yield f"--horizon is past {last:g}, where one arm's follow-up ends."
-    independent = cohort.groups is None and cohort.weights is None
-    if chance and independent and stats.binomtest(w.sum(), len(w), chance).pvalue < 1e-6:
-        yield f"--propensity is {chance:g}, but {w.mean():.0%} were treated."
+    yield from _unlike_the_lot(cohort, settings)
     yield from _leaks(cohort, settings)
 
 
@@ -57,7 +57,10 @@ def _leaks(cohort: Cohort, settings: Settings) -> Iterator[str]:
     if cohort.about.causes:
         codes = cohort.competing_codes
         outcomes += [cohort.of_causes(codes).y, cohort.of_causes([1, *codes]).y]
-    found = dict.fromkeys(text for y in outcomes for text in leaks(cohort.X, y, cohort.treatment))
+    copies = {} if cohort.dose is None else copies_of_dose(cohort.X, cohort.dose)
+    others = cohort.X.drop(columns=list(copies))
+    texts = (text for y in outcomes for text in leaks(others, y, cohort.treatment))
+    found = dict.fromkeys([*copies.values(), *texts])
     yield from found
     recorded = ChainMap(*(recorded_by_outcome(cohort.X, y) for y in outcomes))
     for name, sentence in recorded.items():
@@ -65,10 +68,32 @@ def _leaks(cohort: Cohort, settings: Settings) -> Iterator[str]:
             yield f"{sentence} Leave it out with --exclude. If it was known before, use --as-is."
 
 
+def known_chances(cohort: Cohort, settings: Settings) -> float | list[float] | None:
+    """--propensity as the estimators take it. The control has what several other arms leave."""
+    chance, n_others = settings.propensity, len(cohort.arms) - 1
+    if chance is None or n_others == 1:
+        return chance
+    return [1 - n_others * chance, *[chance] * n_others]
+
+
+def _unlike_the_lot(cohort: Cohort, settings: Settings) -> Iterator[str]:
+    chance, w = settings.propensity, cohort.treatment
+    if chance and chance * (len(cohort.arms) - 1) >= 1:
+        yield (
+            f"--propensity is the chance of each of the {len(cohort.arms) - 1} arms other than the "
+            f"control, so {chance:g} leaves the control none."
+        )
+    elif chance and cohort.groups is None and cohort.weights is None:
+        for arm in range(1, len(cohort.arms)):
+            if stats.binomtest(np.sum(w == arm), len(w), chance).pvalue < 1e-6:
+                got = f"got {cohort.arms[arm]}" if cohort.has_several_arms else "were treated"
+                yield f"--propensity is {chance:g}, but {np.mean(w == arm):.0%} {got}."
+
+
 def warnings(cohort: Cohort) -> Iterator[str]:
     """What changes the meaning of the estimates, though they can be made."""
     about, w, used = cohort.about, cohort.treatment, cohort.used
-    for arm, label in [(1, about.treated), (0, about.control)]:
+    for arm, label in cohort.arms.items():
         if cohort.events is not None and not cohort.events[w == arm].any():
             yield (
                 f"There are no events with {label}. Ratios are penalised to keep them finite, "

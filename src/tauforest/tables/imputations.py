@@ -114,8 +114,8 @@ def _unlike_patients(
             "tauforest pools only over the same patients, so select them by columns that were "
             "not imputed, and impute a value in all imputations or in none."
         )
-    for role in used.columns.intersection(["treatment", "weights", "cluster", "id"]):
-        if used[role].any():
+    for role in used.columns.intersection(["treatment", "dose", "weights", "cluster", "id"]):
+        if used[role].any() and role in first.about.roles:
             yield (
                 f"Column {_name(first, role)!r} differs between the imputations, as for the "
                 f"patient in {where(role)}. tauforest cannot pool over an imputed --{role}: leave "

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.inputs import codes
+from tauforest.inputs.limits import MAX_ARMS, MIN_ROWS_PER_ARM
 from tauforest.tables import cells, labels, losses, meanings
 from tauforest.tables.meanings import TRUTH
 from tauforest.tables.numerals import numbers_where_possible
@@ -23,17 +24,35 @@ class Indicator:
     no: list[str]
 
 
-def treatment(table: Table, column: pd.Series, treated: Label | None) -> Indicator:
-    """1 for the `treated` arm, which needs no naming if the values leave no doubt."""
+@dataclass(frozen=True)
+class Arms:
+    """A column as each row's position among three or more labels, the control's first."""
+
+    values: pd.Series
+    labels: list[str]
+
+
+def treatment(
+    table: Table, column: pd.Series, treated: Label | None, control: Label | None = None
+) -> Indicator | Arms:
+    """1 for the `treated` arm, which needs no naming if the values leave no doubt.
+
+    With only the `control` named, there may be more arms than two.
+    """
     named = cell_labels(table, column)
     chosen = chosen_labels(table, column, named, [] if treated is None else [treated])
+    controls = chosen_labels(table, column, named, [] if control is None else [control])
     counts = named.value_counts()
+    if len(counts) > 2 and controls and not chosen:
+        return _arms(table, column, named.mask(named.isin(controls), controls[0]), controls[0])
     if len(counts) > 2:
         arms = [*chosen, *(label for label in counts.index if label not in chosen)][:2]
+        several = "leave out --treated" if controls else "name the control as --control"
+        amounts = f" For amounts, give --dose {column.name}." * _are_amounts(named)
         raise TableError(
             f"Treatment {column.name!r} has more than two values: besides {listing(arms)} it has "
-            f"{table.cells(named[named.notna() & ~named.isin(arms)])}. tauforest compares two "
-            "arms, and has no model for more arms or for doses. Choose two with --where, or "
+            f"{table.cells(named[named.notna() & ~named.isin(arms)])}. To compare up to "
+            f"{MAX_ARMS} arms, {several}.{amounts} Otherwise choose two with --where, or "
             "declare codes with --missing."
         )
     if len(counts) < 2:
@@ -43,7 +62,10 @@ def treatment(table: Table, column: pd.Series, treated: Label | None) -> Indicat
             f"Treatment {column.name!r} has {found}, so there is nothing to compare.{blanks}"
         )
     _refuse_no_answers(table, named)
-    chosen = chosen or _evident(named)
+    if set(chosen) & set(controls):
+        raise TableError(f"--treated and --control both name {chosen[0]!r}.")
+    others = [label for label in counts.index if controls and label not in controls]
+    chosen = chosen or others or _evident(named)
     if not chosen and (coded := _coded(column, named)):
         one, zero = map(meanings.says_treated, coded)
         is_reversed = (one is False or zero is True) and one != zero
@@ -54,6 +76,40 @@ def treatment(table: Table, column: pd.Series, treated: Label | None) -> Indicat
             "one means treated with --treated."
         )
     return _indicator(named, chosen)
+
+
+def _arms(table: Table, column: pd.Series, named: pd.Series, control: str) -> Arms:
+    """The arms keep the file's order, if it has one. A stray value must not become an arm."""
+    counts = named.value_counts()
+    if len(counts) > MAX_ARMS:
+        amounts = f" For amounts, give --dose {column.name}." * _are_amounts(named)
+        raise TableError(
+            f"Treatment {column.name!r} has {len(counts):,} values, and the limit is {MAX_ARMS} "
+            f"arms. The rarest are {listing(counts.index[::-1])}.{amounts} Otherwise join some, "
+            "choose among them with --where, or declare codes with --missing."
+        )
+    _refuse_no_answers(table, named, list(counts.index))
+    for label, count in counts.items():  # FOLFOX and FOLFOXIRI are two arms, unless one is rare
+        rarer = named.where(named.map(counts).lt(count / 3) | (named == label))
+        labels.refuse_lookalikes(table, rarer, [str(label)])
+    if len(rare := named[named.map(counts) < MIN_ROWS_PER_ARM]):
+        raise TableError(
+            f"Treatment {column.name!r} has {table.cells(rare)}, but an arm needs at least "
+            f"{MIN_ROWS_PER_ARM} rows. Mend those cells, or leave them out with "
+            f"{cells.missing_option(named, rare.unique())}."
+        )
+    levels = map(_folded, labels.factor(table, column).cat.categories)
+    order = [label for label in dict.fromkeys([control, *levels]) if label in counts]
+    return Arms(named.map({label: float(k) for k, label in enumerate(order)}), order)
+
+
+def _are_amounts(named: pd.Series) -> bool:
+    """Do most labels start with a number, and are those no mere numbering such as 1, 2 and 3?"""
+    numbers = pd.Series(named.dropna().unique()).str.extract(r"^(\d+(?:[.,]\d+)?)")[0]
+    is_numbering = (
+        set(named.dropna()) <= set(map(str, range(len(numbers) + 1))) and len(numbers) <= MAX_ARMS
+    )
+    return numbers.count() > len(numbers) / 2 and not is_numbering
 
 
 def event(table: Table, column: pd.Series, wanted: list[Label], ends_a_time: bool) -> Indicator:
@@ -163,8 +219,11 @@ def is_code(label: str) -> bool:
 def cell_labels(table: Table, column: pd.Series) -> pd.Series:
     """Each cell's label, with yes, no, true and false in lower case."""
     named = labels.factor(table, column).astype("str")
-    folded = named.str.lower()
-    return named.mask(folded.isin(list(TRUTH)), folded)
+    return named.map({label: _folded(label) for label in named.dropna().unique()}).astype("str")
+
+
+def _folded(label: str) -> str:
+    return label.lower() if label.lower() in TRUTH else label
 
 
 def _refuse_no_answers(table: Table, named: pd.Series, present: Sequence[str] = ()) -> None:

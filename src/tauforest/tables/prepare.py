@@ -10,8 +10,25 @@ import pandas as pd
 from tauforest.dag.digest import file_digest
 from tauforest.families.registry import get_family
 from tauforest.inputs.leaks import outcome_columns
-from tauforest.tables import causes, cells, covariates, fitness, indicators, labels, losses, roles
-from tauforest.tables.cohort import COVARIATE, LACKS_OUTCOME, Cohort, Description, outcome_of
+from tauforest.tables import (
+    causes,
+    cells,
+    covariates,
+    doses,
+    fitness,
+    indicators,
+    labels,
+    losses,
+    roles,
+)
+from tauforest.tables.cohort import (
+    COVARIATE,
+    LACKS_OUTCOME,
+    Cohort,
+    Description,
+    of_arms,
+    outcome_of,
+)
 from tauforest.tables.draft import Draft
 from tauforest.tables.read import from_frame, read_table
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
@@ -61,17 +78,20 @@ class Preparation(Draft):
         self.family = get_family(settings.family, settings.link)
         self.indicators: dict[str, indicators.Indicator] = {}
         self.competing: list[str] = []
+        self.treatment: indicators.Indicator | indicators.Arms | doses.Doses
 
     def cohort(self, source: str, digest: str) -> Cohort:
         self._select_rows()
         covariates.refuse_numbered_imputations(self)
         self._read_roles()
         gaps = self._leave_out_incomplete_rows()
+        if "dose" in self.rows:
+            self.rows["treatment"] = doses.halves(self.rows["dose"][self.in_use])
         complete = set(self.settings.roles) - {"start"} <= set(self.rows)
         if complete:
             self._censor()
         found = covariates.read_covariates(self)
-        if complete and self.rows["treatment"][self.in_use].nunique() == 2:
+        if complete and self.rows["treatment"][self.in_use].nunique() > 1:
             outcome = outcome_columns(outcome_of(self.rows[self.in_use]), self.in_use.sum())
             with self.collecting():
                 covariates.settle_clusters(self, found, list(outcome.values()))
@@ -114,8 +134,11 @@ class Preparation(Draft):
     def _read_role(self, role: str, column: pd.Series) -> pd.Series:
         table, settings = self.table, self.settings
         if role == "treatment":
-            self.indicators[role] = indicators.treatment(table, column, settings.treated)
-            return self.indicators[role].values
+            self.treatment = indicators.treatment(table, column, settings.treated, settings.control)
+            return self.treatment.values
+        if role == "dose":
+            self.treatment = doses.read(table, column)
+            return self.treatment.values
         if role == "event" and settings.competing:
             self.indicators[role], self.competing = causes.read(table, column, settings)
             return self.indicators[role].values
@@ -204,13 +227,24 @@ class Preparation(Draft):
         columns = {COVARIATE + name: column for name, column in found.items()}
         self.rows = pd.concat([self.rows, pd.DataFrame(columns, self.rows.index)], axis=1)
 
-    def _description(self, source: str, digest: str) -> Description:
-        def named(role: str, values: list[str]) -> str:
-            text = " or ".join(values)
-            bare = all(indicators.is_code(label) for label in values)
-            return f"{self.roles[role]} = {text}" if bare or role != "treatment" else text
+    def _named(self, role: str, values: list[str]) -> str:
+        text = " or ".join(values)
+        bare = all(indicators.is_code(label) for label in values)
+        return f"{self.roles[role]} = {text}" if bare or role != "treatment" else text
 
-        table, arms, event = self.table, self.indicators["treatment"], self.indicators.get("event")
+    def _about_the_treatment(self) -> dict[str, Any]:
+        found = self.treatment
+        if isinstance(found, doses.Doses):
+            names = {"treated": "a higher dose", "control": "a lower dose"}
+            return names | {"arms": doses.HALVES, "dose_unit": found.unit}
+        if isinstance(found, indicators.Arms):
+            arms = [self._named("treatment", [label]) for label in found.labels]
+            return of_arms(arms) | {"arm_labels": found.labels}
+        treated, control = (self._named("treatment", side) for side in (found.yes, found.no))
+        return {"treated": treated, "control": control}
+
+    def _description(self, source: str, digest: str) -> Description:
+        table, named, event = self.table, self._named, self.indicators.get("event")
         event_role = "event" if "event" in self.roles else "outcome"
         has_several = bool(event and len(event.no) > 1) and not self.competing
         competing, used = has_several and event_role == "event", self.rows[self.in_use]
@@ -221,14 +255,12 @@ class Preparation(Draft):
             )
             counted = f"{named(event_role, event.no)} counts as no event."
             table.note(counted + consequence if competing else counted)
-        treated, control = named("treatment", arms.yes), named("treatment", arms.no)
         occurrence = named(event_role, event.yes) if event else None
         return Description(
             file_name=source,
             sha256=digest,
             roles=self.roles,
-            treated=treated,
-            control=control,
+            **self._about_the_treatment(),
             event=occurrence,
             unused_columns=self.unused,
             adjusts_for_cluster=COVARIATE + self.roles.get("cluster", "") in self.rows,

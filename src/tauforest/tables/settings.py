@@ -16,10 +16,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from tauforest.families.family import ONE_COLUMN
 from tauforest.families.registry import FAMILIES
+from tauforest.inputs.limits import MAX_ARMS
 from tauforest.tables.table import TableError, clean_name, listing
 
 OUTCOME_ROLES = ("outcome", "time", "event", "lower", "upper", "entry", "cutoff")
-ROLES = ("treatment", *OUTCOME_ROLES, "start", "exposure", "weights", "cluster", "id")
+ROLES = ("treatment", "dose", *OUTCOME_ROLES, "start", "exposure", "weights", "cluster", "id")
 _CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*")
 _NUMBER = r"\s*-?(?:\d+(?:\.\d*)?|\.\d+)\s*"
 _CUTS = re.compile(rf"(.+)=({_NUMBER}(?:,{_NUMBER}){{0,19}})")
@@ -63,6 +64,13 @@ _LINK_HELP = "; ".join(
     f"{name}: {', '.join(kind.links)}" for name, kind in FAMILIES.items() if len(kind.links) > 1
 )
 _QUESTION, _ROWS, _FILE, _MODEL, _DECISION, _REPORT = Group
+_NOT_FOR_A_DOSE = {
+    "treatment": "give one of the two",
+    **dict.fromkeys(["treated", "control", "arm_names"], "a dose has no arms"),
+    "propensity": "the expected dose is always estimated, which suits a randomised dose too",
+    "compare": "the paper's forests are reported for two arms only",
+    **dict.fromkeys(["min_benefit", "rule_covariates"], "a rule needs arms"),
+}
 
 
 class Settings(BaseModel):
@@ -79,8 +87,10 @@ class Settings(BaseModel):
     # ruff: noqa: E501
     file: Annotated[str, Key(_FILE, "FILE", "CSV, TSV, Excel, Parquet, SPSS, Stata, SAS or R")]
 
-    treatment: Annotated[str, Key(_QUESTION, "COL", "the column with the two arms")]
+    treatment: Annotated[str | None, Key(_QUESTION, "COL", "the column with the arms")] = None
     treated: Annotated[Label | None, Key(_QUESTION, "LABEL", "the treated arm, unless 1, yes or true")] = None
+    control: Annotated[Label | None, Key(_QUESTION, "LABEL", f"the arm with which all others are compared; allows up to {MAX_ARMS} arms")] = None
+    dose: Annotated[str | None, Key(_QUESTION, "COL", "an amount of treatment, in place of --treatment")] = None
     family: Annotated[str, Key(_QUESTION, "F", f"the outcome's model: {_FAMILY_HELP}")]
     outcome: Annotated[str | None, Key(_QUESTION, "COL", "the outcome, if it is one column")] = None
     time: Annotated[str | None, Key(_QUESTION, "COL", "the time of the event or of censoring")] = None
@@ -115,7 +125,7 @@ class Settings(BaseModel):
     decimal: Annotated[Literal[".", ","] | None, Key(_FILE, "MARK", "the decimal mark: . or ,")] = None
 
     link: Annotated[str | None, Key(_MODEL, "NAME", f"the first is the default; {_LINK_HELP}")] = None
-    propensity: Annotated[float | None, Key(_MODEL, "P", "a randomised trial's chance of treatment")] = None
+    propensity: Annotated[float | None, Key(_MODEL, "P", "a randomised trial's chance of treatment; with several arms, of each one but the control")] = None
     trees: Annotated[int, Key(_MODEL, "N", "default: 500", Step.FOREST)] = 500
     seed: Annotated[int, Key(_MODEL, "N", "default: 0", Step.FOREST)] = 0
     compare: Annotated[list[str], Key(_MODEL, "A,B", "also fit these methods of the paper, such as naive,robinson", Step.COMPARE)] = []
@@ -129,7 +139,7 @@ class Settings(BaseModel):
 
     title: Annotated[str | None, Key(_REPORT, "TEXT", "the report's heading", Step.REPORT)] = None
     source: Annotated[str | None, Key(_REPORT, "TEXT", "a sentence on where the data come from", Step.REPORT)] = None
-    arm_names: Annotated[list[str], Key(_REPORT, "A,B", "what to call the treated arm and the control arm", Step.FINDINGS)] = []
+    arm_names: Annotated[list[str], Key(_REPORT, "A,B", "what to call the arms: the treated first, and the control last", Step.FINDINGS)] = []
     event_name: Annotated[str | None, Key(_REPORT, "WORD", "what to call the event, such as death", Step.FINDINGS)] = None
     time_unit: Annotated[str | None, Key(_REPORT, "WORD", "such as days", Step.FINDINGS)] = None
     labels: Annotated[str | None, Key(_REPORT, "FILE", "a table of readable names, with the columns column, label and perhaps unit", Step.FINDINGS)] = None
@@ -193,7 +203,8 @@ class Settings(BaseModel):
         """Raises TableError for settings that no table could satisfy."""
         if self.family not in FAMILIES:
             raise TableError(f"The family {self.family!r} is none of {listing(FAMILIES, 20)}.")
-        problems = [*self._outcome_problems(), *self._model_problems(), *self._role_problems()]
+        problems = [*self._treatment_problems(), *self._outcome_problems()]
+        problems += [*self._model_problems(), *self._role_problems()]
         problems += [
             f"The condition {text!r} should be like 'age >= 18' or 'stage != IV'."
             for text in self.where
@@ -204,7 +215,10 @@ class Settings(BaseModel):
             for text in self.cuts
             if not _CUTS.fullmatch(text)
         ]
-        two_names = len(self.arm_names) == len(set(self.arm_names)) == 2
+        n_names = len(set(self.arm_names))
+        names_fit = n_names == len(self.arm_names) and (
+            n_names in (0, 2) or self.control is not None
+        )
         ranges: list[tuple[str, str, bool]] = [
             ("propensity", "between 0 and 1", self.propensity is None or 0 < self.propensity < 1),
             ("max_missing", "from 0 to 1", 0 <= self.max_missing <= 1),
@@ -213,12 +227,19 @@ class Settings(BaseModel):
             ("horizon", "positive", self.horizon is None or self.horizon > 0),
             ("more_horizons", "positive", all(time > 0 for time in self.more_horizons)),
             ("min_benefit", "at least 0", self.min_benefit >= 0),
-            ("arm_names", "two names, treated first", not self.arm_names or two_names),
+            ("arm_names", "a name for each arm, treated first", names_fit),
             ("censor_at", "positive", self.censor_at is None or self.censor_at > 0),
         ]
         problems += [f"{option(key)} must be {span}." for key, span, holds in ranges if not holds]
         if problems:
             raise TableError(*problems)
+
+    def _treatment_problems(self) -> Iterator[str]:
+        if not self.treatment and not self.dose:
+            yield "The setting 'treatment' is required, or 'dose' for an amount of treatment."
+        for key, why in _NOT_FOR_A_DOSE.items() if self.dose else ():
+            if getattr(self, key) != Settings.model_fields[key].default:
+                yield f"{option(key)} cannot be used with --dose: {why}."
 
     def _outcome_problems(self) -> Iterator[str]:
         family = FAMILIES[self.family]

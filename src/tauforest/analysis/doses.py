@@ -1,0 +1,60 @@
+"""The doses that a report speaks of. They are round, since an extreme one is one patient's."""
+
+import math
+
+import numpy as np
+
+from tauforest.analysis.disclosure import MIN_COUNT, grid
+from tauforest.checks import Floats
+from tauforest.decisions.doses import given_doses
+from tauforest.inputs.overlap import COMMON_DOSE
+from tauforest.inputs.sample import Sample
+
+MOST_LEVELS = 12  # so few distinct doses are shown as they are
+_N_STEPS, _TAIL = 30, 0.025
+
+
+def shown_doses(doses: Floats) -> Floats:
+    """At least two, in rising order, and all within the range of the given `doses`."""
+    distinct, counts = np.unique(doses, return_counts=True)
+    shared = distinct[counts >= MIN_COUNT]
+    if distinct.size <= MOST_LEVELS and shared.size > 1:
+        return shared
+    lowest = distinct[:1] if _starts_with_a_pile(doses) else distinct[:0]
+    rest = np.sort(doses[~np.isin(doses, lowest)])
+    tail = max(int(_TAIL * rest.size), MIN_COUNT - 1)
+    low, high = sorted(rest[[tail, -1 - tail]])
+    steps = grid(rest.clip(low, high), _N_STEPS)
+    shown = np.append(lowest, steps[(low <= steps) & (steps <= high)])
+    if shown.size > 1:
+        return shown
+    is_higher = doses > doses.mean()
+    return np.array([float(f"{doses[rows].mean():.6g}") for rows in (~is_higher, is_higher)])
+
+
+def usual_doses(doses: Floats) -> tuple[float, float]:
+    """Two shown doses to compare: near the quartiles, or from a common lowest dose such as 0."""
+    shown = shown_doses(doses)
+    if _starts_with_a_pile(doses):
+        wanted = np.array([doses.min(), np.median(doses[doses > doses.min()])])
+    else:
+        wanted = np.quantile(doses, [0.25, 0.75])
+    low, high = np.abs(shown - wanted[:, None]).argmin(axis=1)
+    low = min(low, shown.size - 2)
+    return float(shown[low]), float(shown[max(high, low + 1)])
+
+
+def round_step(doses: Floats) -> float:
+    """A power of ten that goes from 2 to 20 times into the span of the shown doses."""
+    return 10.0 ** math.floor(math.log10(np.ptp(shown_doses(doses)) / 2))
+
+
+def compared_doses(sample: Sample) -> dict[str, float]:
+    """The arguments that ask a forest for the `usual_doses`. There are none for arms."""
+    if sample.treatment.dose is None:
+        return {}
+    return dict(zip(("versus", "arm"), usual_doses(given_doses(sample)), strict=True))
+
+
+def _starts_with_a_pile(doses: Floats) -> bool:
+    return bool(np.sum(doses == doses.min()) >= max(COMMON_DOSE * doses.size, MIN_COUNT))
