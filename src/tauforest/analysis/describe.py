@@ -83,7 +83,7 @@ def differences(column: pd.Series, inside: Flags, before: Floats, after: Floats)
     else:
         values, levels = column.to_numpy(float), None
     missing = np.isnan(values)
-    variable = Variable(str(column.name), values, levels, np.unique(values[~missing]))
+    variable = Variable(str(column.name), values, levels)
     with np.errstate(invalid="ignore"):  # a side may have no weight at all
         table = balance([variable], inside.astype(float), before, after)
     if 0 < missing.sum() < MIN_COUNT:

@@ -1,7 +1,9 @@
 """Covariates as the core reads them: a matrix of floats, with factors as codes."""
 
+import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -25,7 +27,8 @@ def as_frame(X: Any) -> pd.DataFrame:
         frame = X.set_axis([str(name) for name in X.columns], axis=1)
     elif np.ndim(X) == 2:
         frame = pd.DataFrame(X, copy=False)
-        frame.columns = pd.Index([f"x{j + 1}" for j in range(frame.shape[1])])
+        # As objects, because pandas' own type for text is slow with short lists.
+        frame.columns = pd.Index([f"x{j + 1}" for j in range(frame.shape[1])], object)
     else:
         raise InputError(f"X must be a DataFrame or a 2-D array, but has shape {np.shape(X)}")
     if frame.columns.has_duplicates:
@@ -114,10 +117,7 @@ class Encoding:
     def variables(self, x: Floats) -> list["Variable"]:
         """The encoded columns (n, p), each with its name and levels."""
         columns = zip(self.names, np.ascontiguousarray(x.T), self.levels, strict=True)
-        return [
-            Variable(name, values, levels, np.unique(values[~np.isnan(values)]))
-            for name, values, levels in columns
-        ]
+        return [Variable(*column) for column in columns]
 
     def dummies(self, x: Floats, columns: Any = None) -> pd.DataFrame:
         """An intercept and the chosen columns as regression terms; by default, all."""
@@ -139,18 +139,24 @@ class Encoding:
         return pd.DataFrame(np.column_stack(arrays), columns=names)
 
 
-class Variable(NamedTuple):
+@dataclass(frozen=True)
+class Variable:
     """One column. A factor's values are codes of its levels; NaN is missing."""
 
     name: str
     values: Floats
     levels: list[str] | None
-    distinct: Floats  # the values present, ascending
+
+    @cached_property
+    def distinct(self) -> Floats:
+        """The values present, ascending."""
+        return np.unique(self.values[~np.isnan(self.values)])
 
     @property
     def is_factor(self) -> bool:
         """Two numbers are two levels, whatever they are called."""
-        return self.levels is not None or self.distinct.size <= 2
+        early = {value for value in self.values[:20].tolist() if not math.isnan(value)}
+        return self.levels is not None or (len(early) <= 2 and self.distinct.size <= 2)
 
     def codes(self) -> np.ndarray:
         """Positions in `distinct`; a missing value comes after the last."""

@@ -44,7 +44,7 @@ def with_clusters(X: Any, kept: Any, y: Any, arm: Integers, groups: Any) -> tupl
 
     signals = codes.signals_of(treated, outcome)
     for name in [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"]:
-        x = given[name].to_numpy(float, na_value=float("nan"))
+        x = given[name].to_numpy(float, na_value=np.nan)
         if why := codes.why_labels(name, x, signals, cluster):
             frame[name] = frame[name].astype("category")
             _announce(f"Column {name!r} is taken as a factor, since {why}.")

@@ -206,7 +206,7 @@ def _gaps(variable: Variable, treated: Flags, n_variables: int) -> Iterator[tupl
         if count * np.log(np.mean(treated == arm)) < limit:
             flagged |= rows
             yield Gap(variable.name, relation, cut, level, count, arm), rows
-    if variable.distinct.size > 2 and variable.levels is not None:
+    if variable.levels is not None and variable.distinct.size > 2:
         yield from _small_levels(variable, treated, ~flagged & ~np.isnan(x), n_variables)
 
 

@@ -41,7 +41,11 @@ def core_data(
 
 def _stable_order(values: Floats) -> Integers:
     """Without ties any sort is stable, and numpy's default is several times faster."""
-    return np.argsort(values, kind="stable" if checks.has_ties(values) else None)
+    if not checks.has_ties(values[:100]):
+        order = np.argsort(values)
+        if (np.diff(values[order]) > 0).all():
+            return order
+    return np.argsort(values, kind="stable")
 
 
 def with_limits(
