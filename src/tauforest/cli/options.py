@@ -5,8 +5,6 @@ import csv
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from joblib import cpu_count
-
 from tauforest import __version__
 from tauforest.tables.settings import KEYS, Group, Settings, option
 
@@ -56,6 +54,8 @@ def _items(text: str) -> list[str]:
 
 
 def _cores(text: str) -> int:
+    from joblib import cpu_count  # slow to import, and --help does not need it
+
     if text != "all" and not (text.isdecimal() and int(text) > 0):
         raise argparse.ArgumentTypeError("must be a positive whole number, or all")
     return cpu_count() if text == "all" else int(text)

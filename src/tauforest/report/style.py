@@ -7,6 +7,7 @@ from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
+from fontTools import subset
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -51,6 +52,11 @@ RC: dict[Any, Any] = {
     "ytick.labelsize": 7,
     "ytick.major.width": 0.6,
 }
+# Matplotlib takes a layout engine of None for these settings' default, also after each save.
+_NO_NEW_LAYOUT: dict[Any, Any] = {
+    "figure.constrained_layout.use": False,
+    "figure.autolayout": False,
+}
 
 
 @contextmanager
@@ -64,7 +70,7 @@ def settle_layout(figure: Figure) -> None:
     """Lay the figure out now. Matplotlib would do it for each file, after a drawing on trial."""
     with styled():
         ConstrainedLayoutEngine().execute(figure)
-    with mpl.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+    with mpl.rc_context(_NO_NEW_LAYOUT):
         figure.set_layout_engine(None)
 
 
@@ -73,5 +79,24 @@ def save_figure(figure: Figure, *paths: str | Path) -> None:
     """Save in the format of each path's suffix. The files hold no date, so reruns are identical."""
     for path in map(Path, paths):
         undated = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(path.suffix)
-        with atomic(path) as partial:
+        with (
+            atomic(path) as partial,
+            mpl.rc_context(_NO_NEW_LAYOUT),
+            _fonts_without_layout_tables(),
+        ):
             figure.savefig(partial, metadata=undated)
+
+
+@contextmanager
+def _fonts_without_layout_tables() -> Iterator[None]:
+    """Embed fonts without their rules for placing letters: in a PDF, every letter has its place.
+
+    Cutting those rules down to the letters in use takes longer than drawing the figure, and
+    matplotlib has no setting for it.
+    """
+    dropped = subset.Options._drop_tables_default
+    subset.Options._drop_tables_default = [*dropped, "GDEF", "GPOS", "GSUB", "MATH", "kern"]
+    try:
+        yield
+    finally:
+        subset.Options._drop_tables_default = dropped
