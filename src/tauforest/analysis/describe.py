@@ -110,10 +110,20 @@ def at_risk(y: pd.DataFrame, times: Floats, weights: Floats | None = None) -> Fl
 
 def kaplan_meier(y: pd.DataFrame, weights: Floats, times: Floats) -> Floats:
     """Survival past each of `times`. `y` has the columns time and event, and perhaps entry."""
-    had_it = y["event"].to_numpy() == 1
-    steps, step = np.unique(y["time"][had_it], return_inverse=True)
-    hazard = np.bincount(step, weights[had_it]) / at_risk(y, steps, weights)
-    return np.append(1.0, np.cumprod(1 - hazard))[np.searchsorted(steps, times, "right")]
+    return 1 - aalen_johansen(y, weights, times)
+
+
+def aalen_johansen(y: pd.DataFrame, weights: Floats, times: Floats) -> Floats:
+    """The cumulative incidence of the event 1 by each of `times`. Higher codes compete with it."""
+    event = y["event"].to_numpy()
+    ended = event > 0
+    steps, step = np.unique(y["time"][ended], return_inverse=True)
+    mass = at_risk(y, steps, weights)
+    of_any, of_first = (
+        np.bincount(step, w[ended]) / mass for w in (weights, weights * (event == 1))
+    )
+    free_before = np.append(1.0, np.cumprod(1 - of_any))[:-1]
+    return np.append(0.0, np.cumsum(free_before * of_first))[np.searchsorted(steps, times, "right")]
 
 
 def curve_times(y: pd.DataFrame, arms: Integers, last: float, rules: Disclosure) -> Floats:
@@ -129,10 +139,13 @@ def curve_times(y: pd.DataFrame, arms: Integers, last: float, rules: Disclosure)
 
 
 def median_follow_up(y: pd.DataFrame) -> float:
-    """By Kaplan-Meier with censoring as the event. Infinite if that curve stays above a half."""
+    """By Kaplan-Meier with censoring as the event. Infinite if that curve stays above a half.
+
+    `y` is as for `aalen_johansen`: a competing event is no loss to follow-up.
+    """
     times = np.unique(y["time"])
-    followed = kaplan_meier(y.assign(event=1 - y["event"]), np.ones(len(y)), times)
-    return float(times[followed <= 0.5].min(initial=np.inf))
+    followed = kaplan_meier(y.assign(event=y["event"] == 0), np.ones(len(y)), times)
+    return float(times[followed.round(12) <= 0.5].min(initial=np.inf))
 
 
 def _entries(y: pd.DataFrame) -> Floats:

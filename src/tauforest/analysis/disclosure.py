@@ -78,7 +78,7 @@ class Disclosure:
         """Which of these counts must not be shown."""
         return (counts > 0) & (counts < (1 if self.exact_counts else MIN_COUNT))
 
-    def tally(self, *groupings: Any, arms: Any = None) -> Tally:
+    def tally(self, *groupings: Any, arms: Any = None, spared: Any = None) -> Tally:
         """A way to count any rows that the groupings can pick, such as one level in one arm.
 
         The groupings cut the rows into cells. What is shown does not depend on the size of any
@@ -92,6 +92,8 @@ class Disclosure:
         arms : array of shape (n,), optional
             One more grouping, whose totals are shown exactly. The largest cell of each arm then
             becomes a range too, to make up for the arm's small cells.
+        spared : flags of shape (n,), optional
+            Rows that other tables count too. Where it can, another cell makes up in their place.
         """
         columns = [np.asarray(g) for g in (*groupings, *([] if arms is None else [arms]))]
         cell = np.zeros(len(columns[0]), int)
@@ -104,7 +106,10 @@ class Disclosure:
         if arms is not None:
             arm_of_cell = np.empty(sizes.size, int)
             arm_of_cell[cell] = codes  # the last column's
-            largest = np.argmax(sizes * (arm_of_cell == np.arange(len(labels))[:, None]), axis=1)
+            rank = sizes.copy()
+            if spared is not None:
+                rank[~small & (np.bincount(cell, spared) == 0)] += cell.size
+            largest = np.argmax(rank * (arm_of_cell == np.arange(len(labels))[:, None]), axis=1)
             largest = largest[arm_of_cell]
             small[largest] = False
             known = np.bincount(np.where(small, largest, np.arange(sizes.size)), sizes, sizes.size)

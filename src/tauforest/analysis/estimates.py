@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe, groups
+from tauforest.analysis.causes import cause_findings
 from tauforest.analysis.disclosure import Disclosure, rounded
 from tauforest.analysis.doses import compared_doses
 from tauforest.analysis.findings import (
@@ -116,6 +117,7 @@ def estimate_findings(
         measure=scale.measure.name if scale.measure else None,
         rule=rule_findings(scale.rule, labels, cohort.X, cohort.about.arms) if scale.rule else None,
         why_no_rule=scale.why_no_rule,
+        causes=cause_findings(forest, cohort, settings, measure),
     )
     if measure is None:
         return findings

@@ -18,6 +18,7 @@ from tauforest.inference.estimate import Estimate
 from tauforest.inputs.overlap import Gap, Overlap
 
 LEVEL = 0.05  # of every test in a report
+ALL_COMPETING, ANY_EVENT = "all competing events", "any event"  # keys of `Causes.absolute`
 
 
 class Effect(TypedDict):
@@ -110,6 +111,15 @@ class Subgroups(Groups):
     #: Why the covariate is shown: the user named it, it matters for the prognosis or the choice
     #: of treatment, or the forest found the effect to differ along it.
     chosen_by: Literal["user", "strength", "forest"]
+
+
+@dataclass(frozen=True)
+class Causes:
+    """The effects on the competing causes, by their `Description.cause_name`."""
+
+    effects: dict[str, Effect]  # on the cause-specific hazard
+    absolute: dict[str, AbsoluteEffect]  # on the incidence at the main horizon; also two sums
+    hazards: dict[str, Groups]  # by period, where proportional hazards could be checked
 
 
 @dataclass(frozen=True)
@@ -244,7 +254,7 @@ class Findings:
     crude: Effect
     heterogeneity_p_value: float | None
     why_no_heterogeneity_test: str | None
-    absolute: dict[str, AbsoluteEffect]  # by measure; empty with competing events
+    absolute: dict[str, AbsoluteEffect]  # by measure; empty if `has_competing_events`
     why_no_absolute: str | None
     e_value: tuple[float, float] | None
     support: Support
@@ -262,4 +272,5 @@ class Findings:
     rule: Rule | None = None
     why_no_rule: str | None = None
     sensitivity: Rows = field(default_factory=dict)  # by covariate
+    causes: Causes | None = None
     pooling: Pooling | None = None

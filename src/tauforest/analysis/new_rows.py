@@ -36,6 +36,7 @@ def table_origin(
         settings=kept,
         labels=asdict(labels),
         has_competing_events=cohort.about.has_competing_events,
+        censored=cohort.about.censored,
     )
 
 
@@ -84,7 +85,9 @@ def new_differences(
     if not isinstance(forest, ModelForest):
         raise NotEstimable("predMOB does not model the outcome itself")
     if trained.has_competing_events:
-        raise NotEstimable("the model takes competing events for censoring")
+        raise NotEstimable(
+            "the model takes competing events for censoring; fit it with --competing"
+        )
     stored, sample = trained.settings, forest.record_.sample
     usual = main_measure(sample, *map(stored.get, ("horizon", "at_least", "time_unit")))
     measure = main_measure(

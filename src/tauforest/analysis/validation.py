@@ -19,19 +19,20 @@ from tauforest.forest import ModelForest
 from tauforest.inference.missing import whole_cohort
 from tauforest.inputs.covariates import GROUPS
 from tauforest.inputs.sample import Sample
+from tauforest.tables.causes import occurring
 from tauforest.tables.cohort import COVARIATE, Cohort
 from tauforest.tables.new_rows import read_new_rows
 from tauforest.tables.prepare import prepare_table
 from tauforest.tables.read import read_table
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
-from tauforest.tables.table import Table
+from tauforest.tables.table import Table, TableError, clean_name, listing
 
 #: The settings that a second cohort takes from the model's analysis, unless they are given.
 _ALWAYS = ("missing", "censor_at", "horizon", "at_least", "better", "min_benefit")
 _WORDS = ("rule_covariates", "arm_names", "event_name", "time_unit")
 #: These come only with their columns, and those of the last kind only if the table has them.
 _WITH_TREATMENT = ("treatment", "treated")
-_WITH_OUTCOME = (*OUTCOME_ROLES, "exposure", "event_value", "levels")
+_WITH_OUTCOME = (*OUTCOME_ROLES, "exposure", "event_value", "competing", "levels")
 _IF_PRESENT = ("start", "weights", "cluster")
 
 
@@ -73,6 +74,8 @@ def read_second_cohort(
     as_is = [*settings.as_is, *(name for name in names if levels[name] is None)]
     factors = [name for name in names if levels[name]]
     cohort = prepare_table(table, settings.model_copy(update={"as_is": as_is, "factors": factors}))
+    if "competing" not in given:
+        _refuse_new_values(cohort, origin_of(forest).censored)
     table.frame = table.frame.loc[cohort.population.used.index]
     X = read_new_rows(table, sample, settings.missing, as_is=settings.names("as_is"))
     roles = cohort.rows.loc[:, ~cohort.rows.columns.str.startswith(COVARIATE)]
@@ -85,17 +88,13 @@ def read_second_cohort(
 def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> Validated:
     """Judge `forest` in this cohort. Raises NotEstimable if it has no absolute effects."""
     origin, sample, everyone = origin_of(forest), forest.record_.sample, cohort.population
-    if origin.has_competing_events or cohort.about.has_competing_events:
-        raise NotEstimable(
-            "A model is validated by its absolute effects, and tauforest has none where events "
-            "compete. Count all of them as the event, with --event-value."
-        )
+    _refuse_other_events(forest, cohort)
     labels = Labels.read(cohort, settings.labels, Labels(**origin.labels))
     measure = main_measure(sample, settings.horizon, settings.at_least, settings.time_unit)
     rule = find_rule(forest, settings, measure)
     check = forest.validate(
         everyone.X,
-        everyone.y,
+        everyone.y_by_cause(sample.outcome.label),
         everyone.treatment,
         measure.horizon,
         rule=rule,
@@ -140,7 +139,37 @@ def _inherited(stored: dict[str, Any], given: dict[str, Any], table: Table) -> d
     if not given.keys() & {"outcome", "event", "lower"}:
         keys += _WITH_OUTCOME
     as_is = [name for name in stored.get("as_is", []) if name in table.frame]
-    return {key: stored[key] for key in keys if key in stored} | {"as_is": as_is}
+    inherited = {key: stored[key] for key in keys if key in stored} | {"as_is": as_is}
+    if "competing" in inherited and (name := clean_name(stored["event"])) in table.frame:
+        # This cohort may lack a rare cause.
+        inherited["competing"] = occurring(table, name, stored["competing"]) or stored["competing"]
+    return inherited
+
+
+def _refuse_new_values(cohort: Cohort, censored: list[str]) -> None:
+    """A cause that the model's cohort did not have must not pass for censoring."""
+    if new := [label for label in cohort.about.censored if label not in censored]:
+        raise TableError(
+            f"Column {cohort.about.roles['event']!r} has {listing(new)}, which the model's cohort "
+            "had not. Say which values compete in this one with --competing. The rest are censored."
+        )
+
+
+def _refuse_other_events(forest: ModelForest, cohort: Cohort) -> None:
+    """Both cohorts must have survival, or both incidence."""
+    about, has_incidence = cohort.about, bool(forest.causes_)
+    if has_incidence and not about.competing:
+        raise NotEstimable(
+            "The model predicts a cumulative incidence. Say which values of --event are competing "
+            "events in this cohort with --competing."
+        )
+    is_competing = about.competing or about.has_competing_events
+    if not has_incidence and (is_competing or origin_of(forest).has_competing_events):
+        raise NotEstimable(
+            "A model is validated by its absolute effects, and this one has none where events "
+            "compete. Fit it with --competing, or count all of them as the event, with "
+            "--event-value."
+        )
 
 
 def _as_in_training(X: pd.DataFrame, sample: Sample) -> pd.DataFrame:

@@ -45,6 +45,8 @@ def run(
         effects = effects.join(new_differences(forest, X, _time(horizon), at_least))
         absolute = "The columns control, treated and difference are on the scale of "
         absolute += f"{effects['measure'].iloc[0]}."
+        if getattr(one, "causes_", None):
+            absolute += " A longer time to the event makes that smaller."
     except NotEstimable as error:
         absolute = f"There are no absolute differences: {error}."
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -11,6 +11,7 @@ from tauforest.report.blocks import Block, Plot, Text
 from tauforest.report.document import Document, blocks_html
 from tauforest.report.page import Section, render
 from tauforest.report.sections import checks, cohort, methods, patients
+from tauforest.report.sections.causes import by_cause
 from tauforest.report.sections.imputations import imputations
 from tauforest.report.sections.opening import opening
 from tauforest.report.sections.overall import overall
@@ -21,6 +22,7 @@ from tauforest.report.sections.subgroups import subgroups
 #: In the report's order. A section that yields nothing is left out.
 SECTIONS: dict[str, Callable[[Results], Iterable[Block]]] = {
     "The overall effect": overall,
+    "Competing events": by_cause,
     "Multiple imputation": imputations,
     "Effects by patient": patients.by_patient,
     "Effects by baseline risk": patients.by_risk,

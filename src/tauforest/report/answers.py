@@ -10,7 +10,7 @@ import pandas as pd
 from tauforest.analysis.findings import LEVEL, Rule
 from tauforest.analysis.results import Analysed, Results
 from tauforest.families.registry import get_family
-from tauforest.report import counts, outcome, wording
+from tauforest.report import causes, counts, outcome, wording
 from tauforest.report.comparison import traits
 from tauforest.report.outcome import Measured
 
@@ -31,9 +31,10 @@ def answers(results: Results) -> dict[str, str]:
     sentences = {
         "Relative effect" if results.scale.is_ratio else "Overall effect": relative_effect(results),
         "In each arm" if is_one_scale(results) else "Absolute effect": absolute_effect(results),
+        "Competing events": causes.competing_events(results),
         who: who_gains(results),
         f"Is the {results.scale.name} the same for all?": heterogeneity(results),
-        "Whom to treat": whom_to_treat(results),
+        "Whom to treat": causes.with_caveat(whom_to_treat(results), results),
     }
     return {question: text for question, text in sentences.items() if text}
 
@@ -117,7 +118,8 @@ def relative_effect(results: Results) -> str:
     else:
         meaning = "The interval is compatible with no effect, so the direction is uncertain"
     shown = wording.interval(effect, scale).spelt_out(_unit_of_tau(results))
-    lead = f"{about.treated} versus {about.control}: the adjusted {scale.name} is"
+    kind = "cause-specific " * bool(about.competing)
+    lead = f"{about.treated} versus {about.control}: the adjusted {kind}{scale.name} is"
     return f"{lead} {shown}. {meaning}."
 
 
@@ -164,11 +166,15 @@ def who_gains(results: Results) -> str | None:
         names = ["with the largest difference", "with the smallest"]
     what = "the difference" if findings.absolute else f"the difference in {scale.name}"
     cause = "baseline risk" if results.cohort.about.event else "outlook without treatment"
+    cause += "s of all causes" * bool(findings.causes)
     text = (
         f"For 90% of patients the model puts {what} between {scale.amount(low, False)} and "
         f"{scale.amount(high)}{'' if tau_varies(results) else f', mainly through their {cause}'}."
     )
-    if not tau_varies(results) and findings.average["p_value"] >= LEVEL:
+    overall: Mapping[str, Any] = findings.average
+    if findings.causes:  # the incidence can differ clearly where its own cause's hazard does not
+        overall = findings.absolute.get(findings.measure or "", overall)
+    if not tau_varies(results) and overall["p_value"] >= LEVEL:
         text += " All of these are as uncertain in their direction as the overall effect."
     if words := traits(ends[0], ends[1], results):
         text += (

@@ -42,19 +42,20 @@ def density(values: np.ndarray, low: float, high: float) -> tuple[np.ndarray, np
 
 
 @styled()
-def kaplan_meier_figure(of: Analysed) -> Figure:
-    """Unadjusted survival by arm at round times, with the numbers at risk."""
+def crude_curves_figure(of: Analysed, event: str = "the event") -> Figure:
+    """Unadjusted survival or incidence by arm at round times, with the numbers at risk."""
     cohort, rules, figure = of.cohort, of.disclosure, Figure(figsize=(COLUMN_WIDTH, 3))
     axes, counts = figure.subplots(2, sharex=True, height_ratios=[6, 1])
     weights, last, lines = describe.sampling_weights(cohort), grid(cohort.y["time"], 30, 0)[-1], []
     per, label = outcome.time_axis(last, of)
     for rows, _, style in _arms(cohort):
-        y = cohort.y[rows]
+        y = cohort.coded_y[rows]
         end = np.sort(y["time"])[-MIN_COUNT]  # after it, few are still followed
         times = describe.curve_times(y, np.zeros(len(y), int), end, rules)
-        survival = describe.kaplan_meier(y, weights[rows], times)
-        lines += axes.plot(np.r_[0, times] / per, np.r_[1, survival], marker=".", **style)
-    _survival_axes(axes, last / per, label)
+        incidence = np.r_[0, describe.aalen_johansen(y, weights[rows], times)]
+        curve = incidence if cohort.about.competing else 1 - incidence
+        lines += axes.plot(np.r_[0, times] / per, curve, marker=".", **style)
+    _curve_axes(axes, last / per, label, cohort, event)
     axes.tick_params(labelbottom=True)
     ticks = np.array([t for t in axes.get_xticks() if 0 <= t <= last / per])
     for line, (rows, _, style) in enumerate(_arms(cohort)):
@@ -79,19 +80,25 @@ def adjusted_survival_figure(of: Analysed, curves: Rows) -> Figure:
     table = pd.DataFrame.from_dict(curves, "index").rename(index=float)
     per, label = outcome.time_axis(table.index[-1], of)
     figure, times = Figure(figsize=(COLUMN_WIDTH, 2.6)), np.r_[0, table.index] / per
-    axes, lines = figure.subplots(), []
+    axes, lines, start = figure.subplots(), [], 0 if of.cohort.about.competing else 1
     for arm, (_, _, style) in zip(("treated", "control"), _arms(of.cohort), strict=True):
-        curve, lower, upper = (np.r_[1, table[arm + end]] for end in ("", "_lower", "_upper"))
+        curve, lower, upper = (np.r_[start, table[arm + end]] for end in ("", "_lower", "_upper"))
         lines += axes.plot(times, curve, **style)
         axes.fill_between(times, lower, upper, color=style["color"], alpha=0.18, linewidth=0)
-    _survival_axes(axes, times[-1], label)
+    _curve_axes(axes, times[-1], label, of.cohort)
     add_legend(figure, lines, _labels(of.cohort))
     return figure
 
 
-def _survival_axes(axes: Axes, last: float, label: str) -> None:
+def _curve_axes(
+    axes: Axes, last: float, label: str, cohort: Cohort, event: str = "the event"
+) -> None:
     axes.set(xlim=(-0.03 * last, 1.03 * last), ylim=(0, 1.02))
     axes.set(xlabel=wrapped(label), ylabel="Share without the event")
+    if cohort.about.competing:
+        top = min(1.08 * axes.dataLim.ymax, 1.02) or 1.02
+        axes.set(ylim=(0, top), ylabel=f"Share who have had {event}")
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 

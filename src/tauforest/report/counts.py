@@ -32,8 +32,24 @@ def used(cohort: Cohort) -> ByArm:
 
 def events(cohort: Cohort, rules: Disclosure, had_it: bool = True) -> ByArm:
     """The rows in use that had the event, or that did not. The outcome must be an event."""
-    tally = rules.tally(cohort.events, arms=cohort.treatment)
-    return _by_arm(tally, np.asarray(cohort.events) == had_it, cohort.treatment)
+    rows = np.asarray(cohort.events) == had_it
+    return _by_arm(_event_tally(cohort, rules), rows, cohort.treatment)
+
+
+def competing_events(cohort: Cohort, rules: Disclosure) -> dict[str, ByArm]:
+    """The rows in use with each competing event, by its label."""
+    if not cohort.about.competing:
+        return {}
+    tally, codes = _event_tally(cohort, rules), cohort.used["event"].to_numpy()
+    labels = zip(cohort.about.competing, cohort.competing_codes, strict=True)
+    return {label: _by_arm(tally, codes == code, cohort.treatment) for label, code in labels}
+
+
+def censored(cohort: Cohort, rules: Disclosure) -> ByArm:
+    """The rows in use whose time ends without an event of any kind."""
+    return _by_arm(
+        _event_tally(cohort, rules), cohort.used["event"].to_numpy() == 0, cohort.treatment
+    )
 
 
 def left_out(cohort: Cohort, rules: Disclosure) -> dict[str, ByArm]:
@@ -116,6 +132,13 @@ def rough_by_arm(row: Mapping[str, float], rules: Disclosure) -> list[str]:
 def supported(results: Analysed) -> Count:
     """The rows with overlap."""
     return results.disclosure.rough(results.supported.sum(), out_of=results.supported.size)
+
+
+def _event_tally(cohort: Cohort, rules: Disclosure) -> Tally:
+    if not cohort.about.competing:
+        return rules.tally(cohort.events, arms=cohort.treatment)
+    # The subgroups' events add up to those of interest, which therefore can hide no small count.
+    return rules.tally(cohort.used["event"], arms=cohort.treatment, spared=cohort.events)
 
 
 def _left_out_tally(cohort: Cohort, rules: Disclosure) -> tuple[Tally, np.ndarray, np.ndarray]:

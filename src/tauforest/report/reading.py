@@ -4,7 +4,9 @@ import pandas as pd
 
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import Disclosure
+from tauforest.analysis.labels import Labels
 from tauforest.report import counts
+from tauforest.report.causes import how_read
 from tauforest.tables.cohort import Cohort
 
 
@@ -18,6 +20,9 @@ def reading(cohort: Cohort, rules: Disclosure) -> list[str]:
     lines = [f"{about.treated} ({arms.treated} rows) versus {about.control} ({arms.control} rows)."]
     if cohort.events is not None:
         lines.append(f"Events ({about.event}): {by_arm(counts.events(cohort, rules))}.")
+    for label, n in counts.competing_events(cohort, rules).items():
+        lines.append(f"Competing events ({about.roles['event']} = {label}): {by_arm(n)}.")
+    lines += how_read(about, Labels())
     if isinstance(cohort.y, pd.Series) and cohort.y.dtype == "category":
         lines.append(f"Outcome levels: {' < '.join(cohort.y.cat.categories)}.")
     for reason, n in counts.left_out(cohort, rules).items():

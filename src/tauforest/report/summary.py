@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from tauforest.analysis.disclosure import Count
-from tauforest.analysis.findings import Groups, Rows
+from tauforest.analysis.findings import Causes, Groups, Rows
 from tauforest.analysis.results import Analysed, Results
-from tauforest.report import counts, overlap, wording
+from tauforest.report import causes, counts, overlap, wording
 from tauforest.report.answers import answers, refusal, why_no_absolute
 from tauforest.report.model_checks import worded_checks
 from tauforest.report.reading import effective_sizes
@@ -72,6 +72,8 @@ def summarise(results: Results) -> dict[str, Any]:
             "imputed": {name: rules.rough(n) for name, n in about.imputed.items()},
             **asdict(findings.pooling),
         }
+    if about.competing:
+        summary["competing_events"] = _competing_events(results)
     if cohort.weights is not None:
         summary["effective_sample_size"] = effective_sizes(cohort)
     if findings.why_no_heterogeneity_test:
@@ -87,8 +89,9 @@ def summary_json(summary: dict[str, Any]) -> str:
 
 
 def cautions(results: Results) -> list[str]:
-    """What qualifies the answers: a lack of overlap, and model checks that failed."""
+    """What qualifies the answers: competing causes, a lack of overlap, and failed checks."""
     warnings, n = overlap.overlap_warnings(results), results.supported.size
+    warnings = [*causes.direction_warning(results), *causes.cause_warnings(results), *warnings]
     if results.supported.sum() < n / 2:
         warnings.append(
             "Most patients have no counterparts in the other arm, so look for a covariate that was "
@@ -103,6 +106,19 @@ def settings_in_use(of: Analysed) -> dict[str, Any]:
     # A validation grows no trees, and takes the model's seed.
     in_use = of.settings.in_use() if isinstance(of, Results) else of.settings.read_by(Step.REPORT)
     return in_use | {"file": of.cohort.about.file_name} | labels
+
+
+def _competing_events(results: Results) -> dict[str, Any]:
+    about, found = results.cohort.about, results.findings.causes or Causes({}, {}, {})
+    sizes = counts.competing_events(results.cohort, results.disclosure)
+    return {
+        "n": {value: {"treated": n.treated, "control": n.control} for value, n in sizes.items()},
+        "censored_values": about.censored,
+        "effects": found.effects,
+        "named_effects": {k: wording.on_scale(e, results.scale) for k, e in found.effects.items()},
+        "absolute_effects": _without_counts(found.absolute),
+        "proportional_hazards_p_values": {k: own.p_value for k, own in found.hazards.items()},
+    }
 
 
 def _overlap(results: Results) -> dict[str, Any]:
@@ -148,7 +164,9 @@ def _decisions(results: Results) -> dict[str, Any]:
         "ranking": targeting and asdict(targeting) | {"groups": _without_counts(targeting.groups)},
         "rule": rule and asdict(rule) | {"share_treated": round(rule.share_treated, 2)},
         "sensitivity": findings.sensitivity,
-        "survival_curves": findings.curves,
+        "incidence_curves"
+        if results.cohort.about.competing
+        else "survival_curves": findings.curves,
     }
 
 

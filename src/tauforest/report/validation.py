@@ -10,7 +10,7 @@ import pandas as pd
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import Tally
 from tauforest.analysis.validation import Validated
-from tauforest.report import answers, counts, outcome, overlap, wording
+from tauforest.report import answers, causes, counts, outcome, overlap, wording
 from tauforest.report.blocks import Block, Items, Plot, Table, Text
 from tauforest.report.comparison import comparison_rows, standardised_differences
 from tauforest.report.document import Document
@@ -87,6 +87,8 @@ def _answers(check: Validated) -> dict[str, str]:
     elif check.rule:
         lead = "The model has no rule that picks out patients, which leaves treating all or none."
         sentences["Rule"] = f"{lead} {answers.all_or_none(check.effect, scale, check)}"
+    if advice := causes.with_caveat(sentences.get("Rule"), check):
+        sentences["Rule"] = advice
     return sentences
 
 
@@ -98,7 +100,7 @@ def _agrees(effect: Any, ideal: float) -> str:
 
 
 def _cautions(check: Validated) -> list[str]:
-    warnings = overlap.overlap_warnings(check)
+    warnings = [*causes.direction_warning(check), *overlap.overlap_warnings(check)]
     if len(beyond := check.beyond_range[check.beyond_range != ""]):
         commonest = check.labels.name(beyond.str.split("; ").explode().mode().iloc[0])
         warnings.append(
@@ -181,7 +183,7 @@ def _methods(check: Validated, scale: Measured) -> Iterator[Block]:
         (
             f"Among those, {modelled} modelled afresh by cross-fitting, to give doubly robust "
             f"scores for {scale.name}",
-            "scores",
+            "incidence" if check.cohort.about.competing else "scores",
         ),
         ("Calibration is the least-squares fit of these scores on the predictions", None),
         ("The ranking of patients was judged by AUTOC and Qini", "ranking"),

@@ -32,6 +32,7 @@ class TableOrigin:
     settings: dict[str, Any] = field(default_factory=dict)  # the analysis's, with its horizon
     labels: dict[str, dict[str, str]] = field(default_factory=dict)  # `analysis.labels.Labels`
     has_competing_events: bool = False
+    censored: list[str] = field(default_factory=list)  # the labels that are, with --competing
     has_rule: bool = False  # do those settings give a treatment rule?
 
 

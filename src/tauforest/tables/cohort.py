@@ -59,6 +59,10 @@ class Description:
         """Such as "status = 2 or 3"."""
         return f"{self.roles['event']} = {' or '.join(self.competing_labels(codes))}"
 
+    def codes_of(self, name: str) -> list[int]:
+        """The entry of `causes` with this `cause_name`."""
+        return next(codes for codes in self.causes if self.cause_name(codes) == name)
+
 
 def of_arms(names: list[str]) -> dict[str, Any]:
     """The fields of a `Description` that name several arms, the control first."""
@@ -122,6 +126,11 @@ class Cohort:
     def y(self) -> pd.Series | pd.DataFrame:
         """The outcome, as `ModelForest.fit` takes it without a `cause`."""
         return outcome_of(self.used)
+
+    @cached_property
+    def coded_y(self) -> pd.DataFrame:
+        """For times: `y`, with the codes of competing events left in."""
+        return self.y.assign(event=self.used["event"])
 
     def y_by_cause(self, cause: Any) -> pd.Series | pd.DataFrame:
         """The outcome, as it is taken with this `cause` as the name of the event of interest."""

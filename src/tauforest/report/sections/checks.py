@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from tauforest.analysis.results import Results
-from tauforest.report import wording
+from tauforest.report import causes, wording
 from tauforest.report.answers import second_scale, tau_heading
 from tauforest.report.blocks import Block, Cell, Plot, Table, Text
 from tauforest.report.cohort_figures import calibration_figure
@@ -39,10 +39,14 @@ def model_checks(results: Results) -> Iterator[Block]:
             "The assumption of one effect over the whole range of the outcome could not be "
             "checked, for too few events or clusters, or for this kind of censoring."
         )
+    if verdict := causes.hazards_verdict(results):
+        yield Text(verdict, lead="The competing causes.")
     if "time" in roles or "lower" in roles:
         yield Text(
             "Censoring is taken to be unrelated to the outcome, given the arm and the covariates. "
             "The data cannot check that."
+            + " Nothing of the kind is assumed of competing events."
+            * bool(results.findings.causes)
         )
 
 

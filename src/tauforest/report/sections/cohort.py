@@ -11,12 +11,13 @@ import pandas as pd
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import rounded
 from tauforest.analysis.results import Analysed, Results
-from tauforest.report import cohort_figures, counts, outcome, overlap, wording
+from tauforest.report import causes, cohort_figures, counts, outcome, overlap, wording
 from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
 from tauforest.report.comparison import comparison_rows, traits
 from tauforest.report.markers import balance_figure
 from tauforest.report.reading import weights_sentence
 from tauforest.report.style import COLUMN_WIDTH
+from tauforest.tables.causes import LEAST_EVENTS
 from tauforest.tables.table import clean_name, listing
 
 MIN_DESCRIBED = 10  # patients without overlap, before we say what sets them apart
@@ -45,6 +46,7 @@ def rows(of: Analysed) -> Iterator[Block]:
         sentences += [weights_sentence(cohort), "Estimates are weighted, and counts are not."]
     yield Text(" ".join(sentences))
     notes = [f"The column {name} is left out: {why}." for name, why in about.unused_columns.items()]
+    notes += causes.how_read(about, of.labels)
     if notes := notes + list(map(of.disclosure.sentence, about.notes)):
         yield Items(notes)
 
@@ -53,12 +55,14 @@ def outcomes(of: Analysed) -> Iterator[Block]:
     """Figures of the outcome by arm, before any adjustment."""
     cohort, hides = of.cohort, not of.settings.exact_counts
     if "time" in cohort.used and "cutoff" not in cohort.used:
-        if not cohort.about.has_competing_events:
+        if cohort.about.competing:
+            yield from _crude_incidence(of)
+        elif not cohort.about.has_competing_events:
             yield Plot(
                 "kaplan-meier",
                 "Kaplan-Meier estimates at round times, before any adjustment."
                 + " Points are at least five events apart, or none." * hides,
-                partial(cohort_figures.kaplan_meier_figure, of),
+                partial(cohort_figures.crude_curves_figure, of),
             )
     elif isinstance(cohort.y, pd.Series) and cohort.events is None:
         yield Plot(
@@ -136,6 +140,26 @@ def common_support(results: Results) -> Iterator[Block]:
         )
 
 
+def _crude_incidence(of: Analysed) -> Iterator[Block]:
+    cohort, steps = of.cohort, " Points are at least five events apart, or none."
+    how = "by Aalen and Johansen's estimator, at round times and before any adjustment."
+    how += steps * (not of.settings.exact_counts)
+    yield Plot(
+        "aalen-johansen",
+        f"The cumulative incidence of {outcome.event_name(of)}, {how}",
+        partial(cohort_figures.crude_curves_figure, of),
+    )
+    swapped = cohort.of_causes(cohort.competing_codes)
+    if swapped.y["event"].sum() >= LEAST_EVENTS:
+        yield Plot(
+            "aalen-johansen-competing",
+            "The same for a competing event of any kind.",
+            partial(
+                cohort_figures.crude_curves_figure, replace(of, cohort=swapped), "a competing event"
+            ),
+        )
+
+
 def _flow_table(of: Analysed) -> Table:
     cohort, about, rules = of.cohort, of.cohort.about, of.disclosure
     sizes = {"In the file": counts.in_the_file(cohort, rules)}
@@ -143,16 +167,21 @@ def _flow_table(of: Analysed) -> Table:
     sizes["Used"] = counts.used(cohort)
     if cohort.events is not None:
         sizes[f"Used, with {about.event}"] = counts.events(cohort, rules)
+    if about.competing:
+        for value, n in counts.competing_events(cohort, rules).items():
+            sizes[f"Used, with a competing event: {causes.value_name(value, about, of.labels)}"] = n
+        sizes["Used, censored"] = counts.censored(cohort, rules)
     lines: list[list[Cell]] = [[label, *map(str, n)] for label, n in sizes.items()]
     caption = (
         "So that no patient can be singled out, a count from one to four is shown as <5, and a "
         "count that would give it away as a range."
     ) * (not of.settings.exact_counts)
     if "time" in cohort.used:
-        seen = cohort.recorded
-        parts = [seen.y[seen.treatment == 1], seen.y[seen.treatment == 0], seen.y]
+        y, arm = cohort.recorded.coded_y, cohort.recorded.treatment
+        parts = [y[arm == 1], y[arm == 0], y]
         treated, control, both = (_follow_up(y, of) for y in parts)
         lines.append(["Median follow-up", treated, control, "", both])
+        caption = "A competing event is no loss to follow-up. " * bool(about.competing) + caption
         caption = f"Follow-up is by Kaplan-Meier, with censoring as the event. {caption}"
     columns = ["Rows", about.treated, about.control, "Arm unknown", "All"]
     if not sizes["In the file"].unknown.high:

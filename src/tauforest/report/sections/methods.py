@@ -6,7 +6,7 @@ import yaml
 
 from tauforest import __version__
 from tauforest.analysis.results import Analysed, Results
-from tauforest.report import outcome, wording
+from tauforest.report import causes, outcome, wording
 from tauforest.report.answers import main_scale
 from tauforest.report.blocks import Block, Items, Text
 from tauforest.report.page import versions
@@ -17,6 +17,11 @@ REFERENCES = {
     "observational data using model-based forests. arXiv:2210.02836.",
     "scores": "Robins JM, Rotnitzky A, Zhao LP. Estimation of regression coefficients when some "
     "regressors are not always observed. J Am Stat Assoc 1994;89:846-866.",
+    "causes": "Putter H, Fiocco M, Geskus RB. Tutorial in biostatistics: competing risks and "
+    "multi-state models. Stat Med 2007;26:2389-2430.",
+    "incidence": "Ozenne BMH, Scheike TH, Stærk L, Gerds TA. On the estimation of average "
+    "treatment effects with right-censored time to event outcome and competing risks. Biom J "
+    "2020;62:751-763.",
     "path": "Kent DM, Paulus JK, van Klaveren D, et al. The Predictive Approaches to Treatment "
     "effect Heterogeneity (PATH) Statement. Ann Intern Med 2020;172:35-45.",
     "ranking": "Yadlowsky S, Fleming S, Shah N, Brunskill E, Wager S. Evaluating treatment "
@@ -120,6 +125,17 @@ def _the_model(results: Results) -> Iterator[Sentence]:
         "model-based forest, which shrinks towards one effect for all"
     )
     yield learner, "forests"
+    if results.findings.causes:
+        values = "; ".join(causes.value_name(v, about, results.labels) for v in about.competing)
+        shared = ", and the rare ones shared one" * (len(about.causes[-1]) > 1)
+        yield f"Competing events ({values}) had such cause-specific models too{shared}", None
+        yield (
+            (
+                "Cumulative incidences come from all causes' models, and crude ones from the "
+                "Aalen-Johansen estimator"
+            ),
+            "causes",
+        )
     if results.findings.heterogeneity_p_value is not None:
         yield "Heterogeneity was judged by one global test over all covariates", None
 
@@ -129,7 +145,8 @@ def _the_questions(results: Results) -> Iterator[Sentence]:
     if findings.absolute and scale:
         among = "" if results.supported.all() else " among the patients with overlap"
         censoring = ", with weights for censoring" if "time" in results.cohort.about.roles else ""
-        yield f"Differences in {scale.name}{among} are doubly robust{censoring}", "scores"
+        source = "incidence" if findings.causes else "scores"
+        yield f"Differences in {scale.name}{among} are doubly robust{censoring}", source
     if findings.risk_groups:
         yield "We estimated effects on both scales by quarter of predicted baseline risk", "path"
     if findings.subgroups:

@@ -38,9 +38,10 @@ def overall(results: Results) -> Iterator[Block]:
             "among the patients who have had no event of any kind so far."
         )
     if findings.curves:
+        curve = "cumulative incidence of" if about.competing else "share without"
         yield Plot(
-            "adjusted-survival",
-            f"The share without {outcome.event_name(results)} if {who} had been in one arm, or in "
+            "adjusted-incidence" if about.competing else "adjusted-survival",
+            f"The {curve} {outcome.event_name(results)} if {who} had been in one arm, or in "
             "the other. Bands are pointwise 95% intervals, and may overlap where the difference "
             "is clear.",
             partial(adjusted_survival_figure, results, findings.curves),
@@ -62,6 +63,8 @@ def _absolute_table(results: Results, who: str) -> Table:
             " Differences in percent are in points. NNT is the number needed to treat for one "
             "outcome to change, in the direction of the difference."
         )
+    if about.competing:
+        caption += " Time lost runs from the event to the end of the period, and is 0 without it."
     return Table("absolute-effects", caption, columns + ["NNT"] * has_nnt, rows)
 
 

@@ -28,6 +28,8 @@ def rule(results: Results) -> Iterator[Block]:
     worth = f"It must reach {scale.amount(least)} to be worth the treatment."
     if not least:
         worth = "Any benefit counts: harms and costs outside this outcome do not (--min-benefit)."
+    if results.findings.causes:
+        worth += " To weigh competing events alike, add them to --event-value in a second analysis."
     yield Text(
         f"{outcome.what_is_better(results)} {worth} All rules of one or two questions were "
         "searched, and the best is kept only if, in patients who did not help to choose it, it "

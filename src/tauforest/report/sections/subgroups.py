@@ -100,6 +100,7 @@ def _table(results: Results, absolute: Measured | None) -> Table:
     caption = f"Subgroups with at least {MIN_SUBGROUP_ARM} patients in each arm."
     if "time" in about.roles:
         caption += " Events are those of the whole follow-up."
+        caption += " Competing events are not counted." * bool(about.competing)
     if results.imputations:
         rounding = "" if results.settings.exact_counts else ", to the nearest five"
         caption += f" Counts are means over the imputations{rounding}."

@@ -1,0 +1,140 @@
+"""Competing events in words: their names, their counts, and how they bear on the answer."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from tauforest.analysis.findings import ALL_COMPETING, ANY_EVENT, LEVEL, AbsoluteEffect
+from tauforest.analysis.labels import Labels
+from tauforest.analysis.results import Analysed, Results
+from tauforest.report import outcome, wording
+from tauforest.tables.causes import LEAST_EVENTS, LEAST_PER_ARM
+from tauforest.tables.cohort import Description
+from tauforest.tables.indicators import is_code
+
+
+def value_name(value: str, about: Description, labels: Labels) -> str:
+    """A value of the event column: by its label, or else such as "status = 2"."""
+    label = labels.level(about.roles["event"], value)
+    return f"{about.roles['event']} = {label}" if is_code(label) else label
+
+
+def cause_names(of: Analysed) -> dict[str, str]:
+    """What to call each competing cause that has a model, by its key in `Causes`."""
+    about, names = of.cohort.about, {}
+    for codes in about.causes:
+        values = [value_name(value, about, of.labels) for value in about.competing_labels(codes)]
+        joined = "the other competing events" if len(about.causes) > 1 else "competing events"
+        names[about.cause_name(codes)] = " or ".join(values) if len(values) < 3 else joined
+    return names
+
+
+def how_read(about: Description, labels: Labels) -> list[str]:
+    """Which values are censored, and which competing events share a model."""
+    if not about.competing:
+        return []
+
+    def listed(values: list[str]) -> str:
+        return "; ".join(value_name(value, about, labels) for value in values)
+
+    lines = [f"Censored: {listed(about.censored) or 'no value'}."]
+    if not about.causes:
+        lines.append("No row in use has a competing event.")
+    elif len(rare := about.competing_labels(about.causes[-1])) > 1:
+        lines.append(
+            f"These competing events share one model: {listed(rare)}. Each model needs "
+            f"{LEAST_EVENTS} events, {LEAST_PER_ARM} in each arm, and there are at most nine."
+        )
+    return lines
+
+
+def competing_events(results: Results) -> str | None:
+    """For the first screen: the incidence of the competing events, and of any event."""
+    causes, findings, about = results.findings.causes, results.findings, results.cohort.about
+    if causes is None or not causes.absolute or findings.measure is None:
+        return None
+    scale, own = outcome.measured(findings.measure, results), findings.absolute[findings.measure]
+    competing, either = causes.absolute[ALL_COMPETING], causes.absolute[ANY_EVENT]
+    (name, *more) = cause_names(results).values()
+    what = (
+        "a competing event"
+        if more or name == "competing events"
+        else f"the competing event ({name})"
+    )
+    text = (
+        f"By the same time, {scale.level(competing['treated'])} with {about.treated} and "
+        f"{scale.level(competing['control'])} with {about.control} have had {what} first: a "
+        f"difference of {scale.spelt_out(competing)}. For an event of any kind, the difference is "
+        f"{scale.spelt_out(either)}."
+    )
+    if _clear_sign(own) and own["estimate"] * competing["estimate"] < 0:
+        extent = "partly" if own["estimate"] * either["estimate"] > 0 else "wholly"
+        text += (
+            f" By these estimates, the {_change(own)} in {outcome.event_name(results)} is {extent} "
+            f"offset by a {_change(competing)} in competing events."
+        )
+    return text
+
+
+def cause_warnings(results: Results) -> Iterator[str]:
+    """Where a change in the incidence may be due to a competing cause, and not to its own."""
+    causes, findings, scale = results.findings.causes, results.findings, results.scale
+    if causes is None or (own := findings.absolute.get(findings.measure or "")) is None:
+        return
+    names, event = cause_names(results), outcome.event_name(results)
+    for cause, effect in causes.effects.items():
+        # A cause that comes sooner has a negative tau, and lowers the incidence of all others.
+        if _clear_sign(effect) * own["estimate"] > 0:
+            rate, left = ("higher", "fewer") if effect["estimate"] < 0 else ("lower", "more")
+            yield (
+                f"The rate of {names[cause]} is {rate} with {results.cohort.about.treated}: the "
+                f"{scale.name} is {wording.interval(effect, scale).spelt_out()}. That leaves "
+                f"{left} patients who can have {event}, and may explain some or all of the "
+                f"{_change(own)} in its incidence."
+            )
+
+
+def direction_warning(of: Analysed) -> list[str]:
+    """`--better lower` is easily taken to mean a lower incidence, and means the opposite."""
+    if not (of.cohort.about.competing and of.settings.better == "lower"):
+        return []
+    return [
+        f"--better lower says that a shorter time to {outcome.event_name(of)} is good, as for a "
+        "recovery, so a higher incidence counts as a benefit. If it is a bad event, give --better "
+        "higher."
+    ]
+
+
+def with_caveat(advice: str | None, of: Analysed) -> str | None:
+    """Advice on whom to treat, with what it overlooks where events compete."""
+    if not (advice and of.cohort.about.causes):
+        return advice
+    return (
+        f"{advice} This weighs {outcome.event_name(of)} alone, and a competing event as no harm "
+        "or gain in itself."
+    )
+
+
+def hazards_verdict(results: Results) -> str | None:
+    """The check of proportional hazards for each competing cause."""
+    if (causes := results.findings.causes) is None or not causes.hazards:
+        return None
+    names, checks = cause_names(results), causes.hazards
+    tests = [f"{wording.p_value(own.p_value)} for {names[cause]}" for cause, own in checks.items()]
+    text = (
+        f"The test that the hazard ratio does not change over time gives {wording.listed(tests)}."
+    )
+    if any(own.p_value < LEVEL for own in checks.values()):
+        text += (
+            " Where it changes, read it as an average. Single patients' incidences rest on these "
+            "models, while the overall ones are doubly robust."
+        )
+    return text
+
+
+def _clear_sign(effect: Mapping[str, Any]) -> int:
+    """1 or -1 if the interval lies on one side of 0, and otherwise 0."""
+    return int(effect["lower"] > 0) - int(effect["upper"] < 0)
+
+
+def _change(effect: AbsoluteEffect) -> str:
+    return "fall" if effect["estimate"] < 0 else "rise"
