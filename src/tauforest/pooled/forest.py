@@ -147,9 +147,9 @@ class PooledForest:
         """The mean of the forests'."""
         return sum(forest.importance_ for forest in self.forests_) / len(self.forests_)
 
-    def covariate_strength(self) -> pd.DataFrame:
+    def covariate_strength(self, **pair: Any) -> pd.DataFrame:
         """The mean of the forests', the strongest first."""
-        table = pool_tables([forest.covariate_strength() for forest in self.forests_])
+        table = pool_tables([forest.covariate_strength(**pair) for forest in self.forests_])
         return table.loc[table.sum(axis=1).sort_values(ascending=False, kind="stable").index]
 
     def ranking(self, *args: Any, **kwargs: Any) -> Ranking:
@@ -182,6 +182,10 @@ class PooledForest:
         table = pool_tables([fit.sensitivity(*asked, **more) for fit in self.forests_], level)
         table["multiple_to_null"] = abs(effects.mean()) / table["bias"]
         return table.nlargest(count, "bias")
+
+    def of_cause(self, cause: Any) -> "PooledForest":
+        """The same for another of the competing `causes_`."""
+        return PooledForest([forest.of_cause(cause) for forest in self.forests_])
 
     def set_params(self, *, n_jobs: int | None) -> Self:
         """Set the number of threads. No other setting can change after the fit."""
