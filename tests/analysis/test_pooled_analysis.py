@@ -136,6 +136,17 @@ def test_an_imputed_outcome_is_pooled_on_one_scale(columns, options, tmp_path, w
     assert numbers(findings.absolute[name]) == by_hand([own.absolute[name] for own in each])
 
 
+def test_a_strong_interaction_is_found_but_no_imputation_s_rule_is_given(tmp_path, without_figures):
+    table = registry(400)
+    table["score"] += table["drug"] * np.where(table["age"] > 60, 1, -2)
+    results = analysed(imputed(table, ["sex"], m=2), tmp_path, imputation=".imp", better="higher")
+    assert results.findings.heterogeneity_p_value < 0.001
+    assert all(own.findings.rule.is_selective for own in results.imputations)
+    assert "In 2 of the 2 imputations" in results.summary["headline"][-1]
+    assert "Treat if" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "rule" not in pd.read_csv(tmp_path / "effects.csv")
+
+
 def test_findings_of_a_new_shape_pool_without_new_code():
     @dataclass
     class Arm:

@@ -204,7 +204,7 @@ def _subgroups(
 
 
 def _sensitivity(found: list[Findings], forest: PooledForest, measure: Measure) -> Rows:
-    if not all(own.sensitivity for own in found):
+    if not any(own.sensitivity for own in found) or not all(f.average["se"] > 0 for f in found):
         return {}
     try:
         table = forest.sensitivity(horizon=measure.horizon, at_least=measure.at_least)

@@ -225,6 +225,14 @@ def whom_to_treat(results: Results) -> str | None:
             f"{results.cohort.about.n_imputations} imputations, the search found one that beats "
             "treating all or none."
         )
+        if findings.pooling.n_selective_rules:
+            gains = (
+                findings.pooling.search_value[f"rule - treat {who}"] for who in ("all", "none")
+            )
+            lead += (
+                " Pooled, its rules change {} by {} against treating all, and by {} against "
+                "treating none."
+            ).format(scale.name, *map(scale.spelt_out, gains))
         return f"{lead} {all_or_none(findings.absolute[findings.measure or ''], scale, results)}"
     if findings.rule is None or scale is None:
         why = refusal(findings.why_no_rule, results) if findings.why_no_rule else None

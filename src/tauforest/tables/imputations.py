@@ -157,6 +157,11 @@ def _as_recorded(each: list[Cohort], imputed: pd.DataFrame, layout: stacks.Layou
         * (layout.original is not None)
     )
     notes = [text for text in first.about.notes if all(text in own.about.notes for own in each)]
+    if IMPUTED_OUTCOME in rows:
+        notes.append(
+            "Some outcomes are imputed. The arms' events, follow-up and unadjusted figures are "
+            "those of the recorded outcomes."
+        )
     about = replace(
         first.about,
         notes=[note, *notes],

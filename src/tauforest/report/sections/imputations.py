@@ -3,6 +3,9 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
+from tauforest.analysis.findings import Findings
 from tauforest.analysis.results import Results
 from tauforest.report import answers, wording
 from tauforest.report.blocks import Block, Cell, Items, Table, Text
@@ -43,11 +46,6 @@ def imputations(results: Results) -> Iterator[Block]:
         "imputations.",
         "effects.csv has no doubly robust scores: their mean would hide the imputations' variance.",
     ]
-    if results.cohort.recorded is not results.cohort:
-        notes.append(
-            "The events and follow-up under Patients and follow-up, and the figures there, are "
-            "those of the recorded outcomes."
-        )
     if pooling.left_out:
         parts = wording.listed(_LEFT_OUT.get(name, name) for name in pooling.left_out)
         notes.append(f"Left out, since the imputations differ too much to pool them: {parts}.")
@@ -67,12 +65,25 @@ def _information(results: Results) -> Table:
     return Table(
         "missing-information",
         "The fraction of missing information is about the share of an estimate's variance that is "
-        "due to the missing values. It is itself uncertain if there are few imputations."
+        "due to the missing values. It is uncertain with few imputations, and overstated with few "
+        "clusters."
         + " More imputations would narrow these intervals: make as many as that is in percent."
-        * any(100 * share > results.cohort.about.n_imputations for share in shares),
+        * _are_too_few(results),
         ["Effect", "Pooled estimate", "Missing information"],
         [[*row, cell] for row, cell in zip(effects, cells, strict=True)],
     )
+
+
+def _are_too_few(results: Results) -> bool:
+    """Do the imputations add more to a main effect's variance, in percent, than their number?"""
+
+    def variances(findings: Findings) -> list[float]:
+        absolute = findings.absolute.get(results.findings.measure or "", findings.average)
+        return [findings.average["se"] ** 2, absolute["se"] ** 2]
+
+    within = np.mean([variances(own.findings) for own in results.imputations], axis=0)
+    total = np.array(variances(results.findings))
+    return bool(np.any(100 * (total - within) > len(results.imputations) * total))
 
 
 def _imputed(results: Results) -> Table:
