@@ -263,9 +263,10 @@ class PredMOB(EffectEstimator):
         x = self.encoding_.encode(X)
         effect = self._effects(x)
         differences = {
-            name: effect[values == distinct[1]].mean() - effect[values == distinct[0]].mean()
-            for name, values, _, distinct in self.encoding_.variables(x)
-            if distinct.size == 2
+            v.name: effect[v.values == v.distinct[1]].mean()
+            - effect[v.values == v.distinct[0]].mean()
+            for v in self.encoding_.variables(x)
+            if v.distinct.size == 2
         }
         return pd.Series(differences, dtype=float, name="predictive_effect").rename_axis("variable")
 
@@ -277,7 +278,8 @@ class PredMOB(EffectEstimator):
         check_is_fitted(self)
         names, x = self.encoding_.names, self.encoding_.encode(X)
         j = names.index(checks.choice(str(variable), "variable", names))
-        _, values, levels, grid = self.encoding_.variables(x)[j]
+        column = self.encoding_.variables(x)[j]
+        values, levels, grid = column.values, column.levels, column.distinct
         if levels is None and grid.size > _DEPENDENCE_POINTS:
             shares = np.linspace(0, 1, _DEPENDENCE_POINTS)
             grid = np.unique(np.nanquantile(values, shares, method="nearest"))
