@@ -16,6 +16,7 @@ from tauforest.studies.designs import cohorts
 from tauforest.studies.setups import SETUPS
 
 ROWS, TEST_ROWS, COVARIATES = 1600, 1000, 10
+DATA_SETS = 3
 
 
 class Data(NamedTuple):
@@ -49,11 +50,12 @@ def _of_the_paper(name: str, design: str, random: np.random.Generator) -> Data:
 
 def _data_sets(design: str) -> Iterator[tuple[str, Data]]:
     random = np.random.default_rng(1)
-    for name in "ABCD":
-        yield name, _of_the_paper(name, design, random)
-    ours = getattr(cohorts, design)("normal", ROWS + TEST_ROWS, random)
-    w = ours.given["dose"] if design == "dose" else ours.given["treatment"].codes
-    yield "the study's", Data(ours.x, ours.y, w, ours.tau)
+    for _ in range(DATA_SETS):
+        for name in "ABCD":
+            yield name, _of_the_paper(name, design, random)
+        ours = getattr(cohorts, design)("normal", ROWS + TEST_ROWS, random)
+        w = ours.given["dose"] if design == "dose" else ours.given["treatment"].codes
+        yield "the study's", Data(ours.x, ours.y, w, ours.tau)
 
 
 def _ours(data: Data, design: str) -> tuple[float, np.ndarray]:
@@ -72,22 +74,19 @@ def _grf(data: Data, design: str) -> tuple[float, np.ndarray]:
     return values[0, 0], values[:, 1:]
 
 
+def _measured(design: str, setup: str, data: Data) -> dict[str, Any]:
+    row: dict[str, Any] = {"design": design, "setup": setup}
+    for name, estimator in {"tauforest": _ours, "grf": _grf}.items():
+        row[f"{name}_seconds"], tau = estimator(data, design)
+        row[f"{name}_mse"] = np.mean((tau.reshape(TEST_ROWS, -1) - data.tau[ROWS:]) ** 2)
+    return row
+
+
 def run() -> pd.DataFrame:
-    """One data set a row, and each design's mean. Times are of the fit and 1000 predictions."""
+    """Means over each setup's data sets. Times are of the fit and 1000 predictions."""
     _ours(next(_data_sets("dose"))[1], "dose")  # loads the compiled code and LightGBM
-    tables = []
-    for design in ("arms", "dose"):
-        rows: dict[str, dict[str, float]] = {}
-        for setup, data in _data_sets(design):
-            for name, estimator in {"tauforest": _ours, "grf": _grf}.items():
-                seconds, tau = estimator(data, design)
-                error = np.mean((tau.reshape(TEST_ROWS, -1) - data.tau[ROWS:]) ** 2)
-                rows.setdefault(setup, {}).update(
-                    {f"{name}_mse": error, f"{name}_seconds": seconds}
-                )
-        table = pd.DataFrame.from_dict(rows, "index")
-        for what in ("mse", "seconds"):
-            table[f"{what}_ratio"] = table[f"tauforest_{what}"] / table[f"grf_{what}"]
-        table.loc["mean"] = table.mean()
-        tables.append(table.reset_index(names="setup").assign(design=design))
-    return pd.concat(tables)
+    rows = [_measured(design, *case) for design in ("arms", "dose") for case in _data_sets(design)]
+    table = pd.DataFrame(rows).groupby(["design", "setup"], as_index=False).mean()
+    for what in ("mse", "seconds"):
+        table[f"{what}_ratio"] = table[f"tauforest_{what}"] / table[f"grf_{what}"]
+    return table
