@@ -19,6 +19,7 @@ from tauforest.forest import ModelForest
 from tauforest.inference.absolute import absolute_effects
 from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.measures import Measure
+from tauforest.inputs.treatment import Pair
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 from tauforest.threads import thread_count
@@ -36,9 +37,10 @@ def cause_findings(
     }
     scores = {}
     if measure is not None:
-        scores = {name: _scores(other, measure) for name, other in others.items()}
+        pair = Pair(0, cohort.arm or 1)
+        scores = {name: _scores(other, measure, pair) for name, other in others.items()}
         scores[ALL_COMPETING] = _summed(list(scores.values()))
-        scores[ANY_EVENT] = _summed([_scores(forest, measure), scores[ALL_COMPETING]])
+        scores[ANY_EVENT] = _summed([_scores(forest, measure, pair), scores[ALL_COMPETING]])
     return Causes(
         effects={name: effect_of(other.average_effect()) for name, other in others.items()},
         absolute={
@@ -49,8 +51,9 @@ def cause_findings(
     )
 
 
-def _scores(forest: ModelForest, measure: Measure) -> ArmScores:
-    return Fitted(forest.record_, thread_count(forest.n_jobs)).adjustment.scores_of(measure)
+def _scores(forest: ModelForest, measure: Measure, pair: Pair) -> ArmScores:
+    fitted = Fitted(forest.record_, thread_count(forest.n_jobs))
+    return fitted.adjustment.scores_of(measure).of_pair(pair)
 
 
 def _summed(parts: list[ArmScores]) -> ArmScores:

@@ -1,7 +1,9 @@
 """Asking a fitted forest about each of its comparisons, and about all of them together."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any, TypeVar, cast
 
@@ -126,7 +128,17 @@ def _of_dose(
         findings = replace(findings, sensitivity=rows_of(sensitivity[sensitivity["bias"] > 0]))
     if measure is None or not dose.curve:
         return findings
-    control, treated = (dose.curve[str(at)]["estimate"] for at in (dose.low, dose.high))
-    effect = dose.differences[str(dose.high)] | {"control": control, "treated": treated}
-    del effect["supported"]
-    return replace(findings, absolute={measure.name: cast(AbsoluteEffect, effect)})
+    if findings.causes:
+        absolute = {}
+        for cause in findings.causes.effects:
+            with suppress(NotEstimable):  # a rare cause may have no curve
+                absolute[cause] = _between_doses(forest.of_cause(cause), dose, measure)
+        findings = replace(findings, causes=replace(findings.causes, absolute=absolute))
+    return replace(findings, absolute={measure.name: _between_doses(forest, dose, measure)})
+
+
+def _between_doses(forest: ModelForest, dose: AlongDose, measure: Measure) -> AbsoluteEffect:
+    curve = partial(forest.dose_response, horizon=measure.horizon, at_least=measure.at_least)
+    control, treated = curve([dose.low, dose.high])["estimate"]
+    effect = curve([dose.high], versus=dose.low).drop(columns="supported").iloc[0].to_dict()
+    return cast(AbsoluteEffect, effect | {"control": control, "treated": treated})

@@ -118,7 +118,9 @@ class Causes:
     """The effects on the competing causes, by their `Description.cause_name`."""
 
     effects: dict[str, Effect]  # on the cause-specific hazard
-    absolute: dict[str, AbsoluteEffect]  # on the incidence at the main horizon; also two sums
+    absolute: dict[
+        str, AbsoluteEffect
+    ]  # on the incidence at the main horizon; of arms, also two sums
     hazards: dict[str, Groups]  # by period, where proportional hazards could be checked
 
 
