@@ -67,7 +67,8 @@ def test_rows_outside_the_subsample_are_held_out_with_their_cluster(monkeypatch)
 
 def test_only_a_table_with_ample_data_gets_two_folds():
     assert fold_count(drawn(100_000, 0.5, 1.0)) == 2
-    assert fold_count(drawn(90_000, 0.5, 1.0)) == 5
-    assert fold_count(drawn(100_000, 0.05, 1.0)) == 5
-    assert fold_count(drawn(100_000, 0.5, 0.01)) == 5
-    assert fold_count(drawn(100_000, 0.5, 1.0, groups=np.arange(100_000) % 20)) == 5
+    assert fold_count(drawn(5000, 0.5, 1.0)) == 5
+    assert fold_count(drawn(90_000, 0.5, 1.0)) == 4
+    assert fold_count(drawn(100_000, 0.05, 1.0)) == 4
+    assert fold_count(drawn(100_000, 0.5, 0.01)) == 4
+    assert fold_count(drawn(100_000, 0.5, 1.0, groups=np.arange(100_000) % 20)) == 4

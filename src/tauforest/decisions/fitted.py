@@ -197,7 +197,7 @@ class Fitted:
             return replace(predictions, tau=np.full(used.size, predictions.tau[used].mean()))
 
         alike = replace(even(fitted), competing=[even(other) for other in fitted.competing])
-        ranked = replace(alike, tau=np.quantile(fitted.tau[used], self.ranks(pair)))
+        ranked = replace(alike, tau=_quantiles(fitted.tau[used], self.ranks(pair)))
         varying, constant = (without_rounding_error(p.difference(measure)) for p in (ranked, alike))
         if np.ptp(constant) == 0:
             return varying, 2.0
@@ -253,6 +253,13 @@ def margin_of(pair: Pair, margins: Floats) -> Floats:
     Two arms' errors share the control's, so to take them as independent errs on the wide side.
     """
     return np.sqrt(sum(margins[:, k - 1] ** 2 for k in pair if k))
+
+
+def _quantiles(values: Floats, shares: Floats) -> Floats:
+    """`np.quantile`, whose own time grows with the square of the number of shares."""
+    ordered, (part, whole) = np.sort(values), np.modf(shares * (values.size - 1))
+    low, high = (ordered.take(whole.astype(int) + step, mode="clip") for step in (0, 1))
+    return np.where(part < 0.5, low + (high - low) * part, high - (high - low) * (1 - part))
 
 
 def _announced(found: list[tuple[Floats, Integers]]) -> tuple[Floats, int, int]:

@@ -18,7 +18,9 @@ from tauforest.inference.scores import Scores
 from tauforest.inference.wald import Test, wald_test, with_errors
 from tauforest.inputs.sample import N_FOLDS
 from tauforest.learners.problem import Problem
+from tauforest.learners.rows import fold_count
 from tauforest.learners.stack import Stack
+from tauforest.learners.terms import lend_terms
 from tauforest.threads import in_parallel, one_blas_thread
 
 
@@ -110,24 +112,27 @@ def effects_by_other_folds(problem: Problem) -> Floats:
     sample, options = problem.sample, problem.options
     key = "effects by other folds", options, hash(problem.offset.tobytes())
     if key not in sample.remembered:
-        fold = sample.folds(options.seed)
+        n_folds = fold_count(sample)
+        fold = sample.folds(options.seed, n_folds)
         smaller = replace(options, n_trees=math.ceil(options.n_trees / N_FOLDS))
 
         def without(k: int) -> Floats:
             others = replace(problem.whole, weight=problem.whole.weight * (fold != k))
+            if others.is_large:
+                lend_terms(problem.whole, others)
             return Stack.fit(replace(problem, whole=others, options=smaller, n_threads=1)).held_out
 
         with one_blas_thread():
-            effects = in_parallel(without, range(N_FOLDS), problem.n_threads, "Ranking patients")
+            effects = in_parallel(without, range(n_folds), problem.n_threads, "Ranking patients")
         sample.remembered[key] = np.array(effects)[fold, np.arange(sample.n)]
     return sample.remembered[key]
 
 
 def benefit_ranks(problem: Problem) -> Floats:
     """(n,): each row's rank in (0, 1) within its fold, by `effects_by_other_folds`."""
-    effects, fold = effects_by_other_folds(problem), problem.sample.folds(problem.options.seed)
-    ranks = np.zeros(fold.size)
-    for held in (fold == k for k in range(N_FOLDS)):
+    effects, n_folds = effects_by_other_folds(problem), fold_count(problem.sample)
+    fold, ranks = problem.sample.folds(problem.options.seed, n_folds), np.zeros(effects.size)
+    for held in (fold == k for k in range(n_folds)):
         ranks[held] = (stats.rankdata(effects[held]) - 0.5) / held.sum()
     return ranks
 

@@ -19,6 +19,7 @@ from tauforest.families.base_model import BaseModel
 from tauforest.inference.comparison import Comparison
 from tauforest.inference.scores import Scores
 from tauforest.inference.wald import Slopes, Test
+from tauforest.inputs.limits import LONG_TABLE
 from tauforest.inputs.sample import Sample
 from tauforest.learners.terms import CURVE, LEVELS, MISSING, TREND, Term
 
@@ -69,12 +70,8 @@ def joint_test(slopes: Slopes) -> Test:
 def _check_events(sample: Sample) -> None:
     """Without a few events in each arm, the effect has no bound in whole regions of x."""
     outcome = sample.outcome
-    if outcome.cause is not None:
-        telling, what = outcome.cause == 1, "events"
-    else:
-        _, code, counts = np.unique(outcome.values, return_inverse=True, return_counts=True)
-        telling, what = code != counts.argmax(), "outcomes other than the commonest"
-    if sample.treatment.counts(telling & sample.used).min() < _LEAST_EVENTS:
+    what = "events" if outcome.is_time else "outcomes other than the commonest"
+    if sample.treatment.counts(outcome.is_telling & sample.used).min() < _LEAST_EVENTS:
         raise NotEstimable(
             f"an arm has fewer than {_LEAST_EVENTS} {what}, which is too few to test whether the "
             "effect differs between patients"
@@ -97,8 +94,12 @@ def _slopes(scores: Scores, x: Floats, n_levels: np.ndarray, offset: Floats) -> 
     slopes: Slopes = {}
 
     def add(keys: list[tuple[Any, ...]], columns: Floats) -> None:
-        tests = zip(keys, *scores.slopes(columns), strict=True)
-        slopes.update({key: (t, df) for key, t, df in tests if df >= _LEAST_DF})
+        if len(x) > LONG_TABLE:  # one column at a time stays in the processor's cache
+            found = [np.ravel(scores.slopes(column[:, None].copy())) for column in columns.T]
+        else:
+            found = list(np.transpose(scores.slopes(columns)))
+        tests = zip(keys, found, strict=True)
+        slopes.update({key: (t, df) for key, (t, df) in tests if df >= _LEAST_DF})
 
     trends: dict[int, Floats] = {}
     for j, (values, count) in enumerate(zip(x.T, n_levels, strict=True)):

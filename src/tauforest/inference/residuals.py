@@ -57,9 +57,20 @@ class OutcomeModel:
 
     def residuals(self, measures: list[Measure], with_areas: bool = False) -> Iterator[Residuals]:
         """For each measure. `with_areas` adds the area under each curve, after its value."""
-        if self.sample.outcome.is_time:
+        if not self.sample.outcome.is_time:
+            return map(self._uncensored, measures)
+        if len(measures) != 1:
             return self._censored(measures, with_areas)
-        return map(self._uncensored, measures)
+        (measure,) = measures
+        if (found := self._latest.get(measure)) is None:
+            self._latest.clear()
+            found = self._latest[measure] = list(self._censored(measures, with_areas=True))
+        return iter(found[: 1 + with_areas])
+
+    @cached_property
+    def _latest(self) -> dict[Measure, list[Residuals]]:
+        """Groups, rules and rankings all ask for one horizon, whose life table is slow to make."""
+        return {}
 
     def _in_own(self, values: Floats) -> Floats:
         return values[np.arange(self.sample.n), self.own]

@@ -17,7 +17,7 @@ from tauforest.families.scales import EffectScale
 from tauforest.inputs.clusters import read_clusters
 from tauforest.inputs.covariates import Encoding, as_frame
 from tauforest.inputs.grouping import with_clusters
-from tauforest.inputs.limits import MIN_CLUSTERS, MIN_ROWS_PER_ARM
+from tauforest.inputs.limits import LONG_TABLE, MIN_CLUSTERS, MIN_ROWS_PER_ARM, WIDE_TABLE
 from tauforest.inputs.screening import is_vouched_for, screen_covariates
 from tauforest.inputs.treatment import Pair, Treatment
 
@@ -96,6 +96,11 @@ class Sample:
     def n(self) -> int:
         """The number of rows."""
         return len(self.x)
+
+    @property
+    def is_large(self) -> bool:
+        """Is the table long or wide?"""
+        return self.n > LONG_TABLE or self.x.shape[1] > WIDE_TABLE
 
     @property
     def used(self) -> Flags:

@@ -12,6 +12,7 @@ from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.core import gibbs
@@ -20,8 +21,8 @@ from tauforest.families.base_model import BaseFit, BaseModel
 from tauforest.inputs.clusters import sandwich
 from tauforest.inputs.sample import Sample
 from tauforest.learners.posterior import Posterior, left_out
-from tauforest.learners.rows import Subsample, in_chunks, typical_rows
-from tauforest.learners.terms import CURVE, LEVELS, MISSING, TERM_ROWS, TREND, Term
+from tauforest.learners.rows import Subsample, in_chunks
+from tauforest.learners.terms import CURVE, LEVELS, MISSING, TREND, Term, terms_of
 from tauforest.learners.working import WorkingModel
 
 _PRODUCT, _SURFACE, _CONSTANT, _N_KINDS = range(MISSING + 1, MISSING + 5)
@@ -127,11 +128,8 @@ class AdditiveFitter:
     @classmethod
     def prepare(cls, sample: Sample, offset: Floats, *multipliers: Any) -> Self:
         """One part for each multiplier, which is (n,) or a number."""
-        used = np.flatnonzero(sample.used)
-        x = sample.x[used[typical_rows(used.size, TERM_ROWS)]]
-        terms = [Term.learn(x[:, j], k) for j, k in enumerate(sample.encoding.n_levels)]
         by_part = np.column_stack([np.broadcast_to(m, sample.n) for m in multipliers])
-        return cls(sample, offset, by_part, terms)
+        return cls(sample, offset, by_part, terms_of(sample))
 
     def fit(self, used: Flags, seed: Any, uncertainty: bool = False) -> Additive:
         """Fit to the rows in `used`. With `uncertainty`, also keep the posterior covariance."""
@@ -160,7 +158,7 @@ class AdditiveFitter:
     def _fit(self, used: Flags, seed: Any, uncertainty: bool) -> "_Fitted":
         random, by_arm = np.random.default_rng(seed), bool(np.ptp(self.multipliers[:, -1]))
         part = Subsample.draw(self.sample, used & self.sample.used, _MOST_ROWS, by_arm, random)
-        rows = part.rows
+        rows, is_large = part.rows, self.sample.is_large and uncertainty  # only the default asks
         outcome, weight = self.sample.outcome.take(rows), self.sample.weight[rows]
         # Truncation can lead a model without covariates far astray, so the first pass ignores it.
         base = BaseModel(outcome.family.untruncated(outcome), weight, part.stands_for)
@@ -180,7 +178,7 @@ class AdditiveFitter:
                 matrix = columns.with_products(matrix)
                 beta = np.pad(beta, ((0, len(columns.pairs)), (0, 0)))
             quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers)
-            step = quadratic.sample(beta, 400 if uncertainty else 60, random)[0] - beta
+            step = quadratic.sample(beta, 400 if uncertainty else 60, random, is_large)[0] - beta
             change, before = np.sum(matrix @ step * multipliers, axis=1), fit
             noise = _NOISE * base.dispersion(fit, multipliers[:, 0])
             share, fit = _damped(base, eta, change, fit, noise)
@@ -190,7 +188,7 @@ class AdditiveFitter:
         covariance = draws = np.zeros((0, 0))
         if uncertainty:
             quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers)
-            beta, draws = quadratic.sample(beta, 1500, random)
+            beta, draws = quadratic.sample(beta, 1500, random, is_large)
             score, last = (
                 fit.score * multipliers[:, -1] / quadratic.dispersion,
                 draws[:, -len(beta) :],
@@ -293,17 +291,19 @@ class _Quadratic:
         self.variances[_CONSTANT :: len(_PRIOR)][np.ptp(multipliers, axis=0) == 0] = 0.0
 
     def sample(
-        self, beta: Floats, n_draws: int, random: np.random.Generator
+        self, beta: Floats, n_draws: int, random: np.random.Generator, is_large: bool
     ) -> tuple[Floats, Floats]:
         """The posterior mean, shaped like `beta`, and draws with the parts end to end."""
-        current, turn = beta.T.ravel(), np.eye(beta.size)
-        sizes = np.diff(self.bounds)
+        current, sizes = beta.T.ravel(), np.diff(self.bounds)
+        turn: Any = np.eye(beta.size)
         for size in np.unique(sizes[sizes > 1]):  # make the Gram matrix diagonal within groups
             index = self.bounds[:-1][sizes == size][:, None] + np.arange(size)
             blocks = index[:, :, None], index[:, None, :]
             turn[blocks] = np.linalg.eigh(self.gram[blocks])[1]
+        if is_large:
+            turn = sparse.csr_array(turn)
         mean, draws = gibbs.sample(
-            turn.T @ self.gram @ turn,
+            np.ascontiguousarray(turn.T @ self.gram @ turn),
             (self.slope + self.gram @ current) @ turn,
             current @ turn,
             self.bounds,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from tauforest.checks import Flags, Floats, Integers
+from tauforest.inputs.limits import LONG_TABLE
 from tauforest.inputs.sample import N_FOLDS, Sample
 
 _LEAST_SHARE = 0.25  # of a subsample, for the events of all arms together, if there are so many
@@ -27,11 +28,12 @@ def in_chunks(function: Callable[[Any], Any], rows: Any, size: int, axis: int = 
 
 
 def fold_count(sample: Sample) -> int:
-    """The usual number of folds; or in a table with ample data two, which cost a quarter."""
-    if sample.used.sum() < _AMPLE_ROWS:
+    """The usual number of folds, or fewer in a long table, where each model has many rows."""
+    n = sample.used.sum()
+    if n <= LONG_TABLE:
         return N_FOLDS
     events = sample.treatment.counts(sample.used & sample.outcome.is_telling)
-    return 2 if min(*events, sample.n_clusters) >= _AMPLE_EVENTS else N_FOLDS
+    return 2 if n >= _AMPLE_ROWS and min(*events, sample.n_clusters) >= _AMPLE_EVENTS else 4
 
 
 class Subsample(NamedTuple):

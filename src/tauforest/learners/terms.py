@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tauforest.checks import Floats
+from tauforest.inputs.sample import Sample
 from tauforest.learners.rows import typical_rows
 
 #: Kinds of columns. Those of one kind and covariate are shrunk together.
@@ -16,7 +17,8 @@ TREND, CURVE, LEVELS, MISSING = range(4)
 _KNOTS = (0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)  # as quantiles
 _CURVES = 4  # the smoothest shapes that a line with those knots can take
 _MOST_LEVELS = 100  # rarer levels are left to the trees
-TERM_ROWS = 20_000  # from which knots and scales are taken
+_MOST_ROWS = 20_000  # from which knots and scales are taken
+_KEY = "terms"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Term:
     @classmethod
     def learn(cls, x: Floats, n_levels: int) -> Self:
         """Columns with mean 0, whose variances sum to 1 within each kind."""
-        x = x[typical_rows(x.size, TERM_ROWS)]
+        x = x[typical_rows(x.size, _MOST_ROWS)]
         seen = x[~np.isnan(x)]
         if seen.size == 0 or seen.min() == seen.max():
             knots, parts = np.zeros(1), {}
@@ -60,6 +62,20 @@ class Term:
     @cached_property
     def _slopes(self) -> Floats:
         return np.diff(self.table, axis=0, append=0.0)
+
+
+def terms_of(sample: Sample) -> list[Term]:
+    """Each covariate's term, from the rows with any weight. The sample remembers them."""
+    if _KEY not in sample.remembered:
+        used = np.flatnonzero(sample.used)
+        x, counts = sample.x[used[typical_rows(used.size, _MOST_ROWS)]], sample.encoding.n_levels
+        sample.remembered[_KEY] = [Term.learn(x[:, j], k) for j, k in enumerate(counts)]
+    return sample.remembered[_KEY]
+
+
+def lend_terms(sample: Sample, part: Sample) -> None:
+    """Spare a part of the sample from learning terms of its own. They know no outcome."""
+    part.remembered[_KEY] = terms_of(sample)
 
 
 def _indicators(codes: Floats, n_levels: int) -> Floats:

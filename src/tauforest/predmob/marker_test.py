@@ -8,7 +8,7 @@ branches finds more in who was treated, as under a guideline, that joins both to
 marker then joins the model and the others are tested again, so that its correlates are not flagged.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -20,6 +20,7 @@ from tauforest.core.regression import Terms
 from tauforest.families.base_model import BaseModel
 from tauforest.inputs.clusters import sandwich
 from tauforest.inputs.covariates import Encoding, Variable
+from tauforest.inputs.limits import LONG_TABLE
 from tauforest.inputs.sample import Sample
 from tauforest.learners.branches.fitting import ONE_CHAIN, fit_branches
 from tauforest.predmob.linear import (
@@ -37,6 +38,7 @@ _MAX_MARKERS = 10  # that join; later ones are tested given these
 _MAX_PRODUCTS = 20
 _LEAST_GAIN = 4.0  # in log-likelihood, for the sum of branches to join the models
 _MAX_KNOTS = 4
+_TOGETHER = 8
 _ROWS_PER_KNOT = 30
 _MAX_LEVELS, _ROWS_PER_LEVEL = 40, 10  # rarer levels are tested as one
 
@@ -73,13 +75,8 @@ def marker_p_values(problem: MarkerProblem, seed: int) -> Floats:
     for _ in range(_MAX_MARKERS + 1):
         if not remaining or columns.size >= n:
             break
-        scores = _Scores(problem, columns)
-        log_p = np.array(
-            [
-                scores.log_p(contrast[:, None] * shapes_of[j], problem.candidates[j])
-                for j in remaining
-            ]
-        )
+        tested = [(problem.candidates[j], shapes_of[j]) for j in remaining]
+        log_p = np.array(list(_Scores(problem, columns).log_p_values(tested, contrast)))
         p_values[remaining] = np.clip(len(remaining) * np.exp(log_p), floor, 1)
         strongest = remaining.pop(int(log_p.argmin()))
         floor = p_values[strongest]
@@ -199,9 +196,21 @@ class _Scores:
             problem.sample.outcome, columns.terms(), contrast, sample.weight, problem.offset
         ).score
 
-    def log_p(self, added: Floats, variable: Variable) -> float:
+    def log_p_values(
+        self, tested: list[tuple[Variable, Floats]], contrast: Floats
+    ) -> Iterator[float]:
+        """For each variable, of its shapes times the contrast."""
+        # A long table's terms do not fit the processor's cache, so one pass serves several.
+        together = _TOGETHER if contrast.size > LONG_TABLE else 1
+        for first in range(0, len(tested), together):
+            variables, shapes = zip(*tested[first : first + together], strict=True)
+            added = contrast[:, None] * np.hstack(shapes)
+            ends = np.cumsum([own.shape[1] for own in shapes[:-1]], dtype=int)
+            parts = (np.hsplit(columns, ends) for columns in (added, self.residualise(added)))
+            yield from map(self._log_p, variables, *parts)
+
+    def _log_p(self, variable: Variable, added: Floats, rest: Floats) -> float:
         """For a number, the better of the trend alone and all shapes together, doubled."""
-        rest = self.residualise(added)
         is_new = self.curvature @ rest**2 > 1e-8 * (self.curvature @ added**2)
         scores = self.score[:, None] * rest * is_new
         if variable.is_factor:

@@ -16,7 +16,8 @@ from tauforest.learners.rows import Subsample
 from tauforest.learners.working import WorkingModel
 from tauforest.threads import in_parallel, one_blas_thread
 
-MOST_ROWS = 20_000  # that are fitted; the other learners see the rest too
+# Of a table with more than _ALL_ROWS, a share is fitted. The other learners see the rest too.
+_ALL_ROWS, _SHARE, MOST_ROWS = 20_000, 1 / 3, 100_000
 ONE_CHAIN, _MOST_EFFORT = 0.0, 8.0  # as `effort`
 
 
@@ -62,7 +63,8 @@ def _cuts(features: Features, values: NDArray[np.float32]) -> NDArray[np.float32
 
 
 def _fit(sample: Sample, by_arm: bool, seed: int, n_threads: int, n_chains: int) -> BranchesFit:
-    part = Subsample.draw(sample, sample.used, MOST_ROWS, by_arm, np.random.default_rng(seed))
+    most = min(max(int(_SHARE * sample.used.sum()), _ALL_ROWS), MOST_ROWS)
+    part = Subsample.draw(sample, sample.used, most, by_arm, np.random.default_rng(seed))
     used, x = part.rows, sample.x[part.rows]
     features = Features.learn(x, sample.encoding.n_levels)
     indicators = sample.treatment.indicators[used]
