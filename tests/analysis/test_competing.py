@@ -105,7 +105,10 @@ def test_a_fall_that_comes_from_another_cause_is_said_on_the_first_screen(deadly
     assert (
         "fall in relapse is wholly offset by a rise" in answers.answers(deadly)["Competing events"]
     )
-    assert deadly.summary["warnings"][0].startswith("The rate of death is higher with drug = 1")
+    assert deadly.summary["warnings"][0].startswith(
+        "The rate of a competing event (death) is higher"
+    )
+    assert "a clear rise in events of any kind" in deadly.summary["warnings"][1]
     assert not [text for text in results.summary["warnings"] if "The rate of" in text]
     ratio = table(deadly, "causes").filter(like="hazard ratio").to_numpy()
     assert ratio[0, 1] < 1 < ratio[0, 2] and ratio[1, 1] < np.exp(1.5) < ratio[1, 2]
@@ -126,6 +129,8 @@ def test_the_report_draws_incidence_and_never_survival(results):
     document = analysis_document(results)
     plots = {plot.name: plot for plot in document.blocks(Plot)}
     assert not {"kaplan-meier", "adjusted-survival"} & set(plots)
+    last = results.summary["incidence_curves"]["365.0"]
+    assert last["difference"] == results.summary["absolute_effects"][MEASURE]["estimate"]
     assert "survival" not in (results.folder / "report.html").read_text().lower()
     for name in ("aalen-johansen", "aalen-johansen-competing", "adjusted-incidence"):
         for line in plots[name].draw().axes[0].lines:

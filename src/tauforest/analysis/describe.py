@@ -132,10 +132,22 @@ def curve_times(y: pd.DataFrame, arms: Integers, last: float, rules: Disclosure)
     They end where few events are left. `y` is as for `kaplan_meier`, and `arms` is (n,).
     """
     times = grid(y["time"].clip(upper=last), 30, start=0)[1:]
-    times, had_it = times[times <= last], y["event"].to_numpy() == 1
-    events = np.zeros((times.size + 1, arms.max() + 1), int)  # the last interval is open-ended
+    times = times[times <= last]
+    return times[[run.stop - 1 for run in rules.merged(_events_between(y, arms, times))[:-1]]]
+
+
+def times_up_to(y: pd.DataFrame, arms: Integers, horizon: float, rules: Disclosure) -> Floats:
+    """As `curve_times`, but ending at the `horizon`, whose estimates the report gives anyway."""
+    times = grid(y["time"].clip(upper=horizon), 30, start=0)[1:]
+    times = np.append(times[times < horizon], horizon)
+    return times[[run.stop - 1 for run in rules.merged(_events_between(y, arms, times)[:-1])]]
+
+
+def _events_between(y: pd.DataFrame, arms: Integers, times: Floats) -> Integers:
+    """By interval and arm. The last interval is open-ended."""
+    had_it, events = y["event"].to_numpy() == 1, np.zeros((times.size + 1, arms.max() + 1), int)
     np.add.at(events, (np.searchsorted(times, y["time"][had_it]), arms[had_it]), 1)
-    return times[[run.stop - 1 for run in rules.merged(events)[:-1]]]
+    return events
 
 
 def median_follow_up(y: pd.DataFrame) -> float:

@@ -184,8 +184,11 @@ def _absolute_effects(forest: ModelForest, settings: Settings, measure: Measure)
 
 
 def _curves(forest: ModelForest, cohort: Cohort, horizon: float) -> Rows:
-    last = max(horizon, default_horizon(forest.record_.sample))
-    times = describe.curve_times(cohort.y, cohort.treatment, last, Disclosure())
+    if cohort.about.competing:  # one cause's events run out long before the follow-up does
+        times = describe.times_up_to(cohort.y, cohort.treatment, horizon, Disclosure())
+    else:
+        last = max(horizon, default_horizon(forest.record_.sample))
+        times = describe.curve_times(cohort.y, cohort.treatment, last, Disclosure())
     return rows_of(forest.survival_curves(times)) if times.size > 1 else {}
 
 

@@ -23,8 +23,8 @@ def cause_names(of: Analysed) -> dict[str, str]:
     about, names = of.cohort.about, {}
     for codes in about.causes:
         values = [value_name(value, about, of.labels) for value in about.competing_labels(codes)]
-        joined = "the other competing events" if len(about.causes) > 1 else "competing events"
-        names[about.cause_name(codes)] = " or ".join(values) if len(values) < 3 else joined
+        joined = "the rarer causes together" if len(about.causes) > 1 else "all causes together"
+        names[about.cause_name(codes)] = values[0] if len(values) < 2 else joined
     return names
 
 
@@ -53,13 +53,13 @@ def competing_events(results: Results) -> str | None:
     if causes is None or not causes.absolute or findings.measure is None:
         return None
     scale, own = outcome.measured(findings.measure, results), findings.absolute[findings.measure]
+    if ANY_EVENT not in causes.absolute:  # a dose has no sums
+        names = cause_names(results)
+        parts = [f"{scale.spelt_out(e)} for {names[cause]}" for cause, e in causes.absolute.items()]
+        return f"Between the same two doses, the difference in incidence is {'; '.join(parts)}."
     competing, either = causes.absolute[ALL_COMPETING], causes.absolute[ANY_EVENT]
-    (name, *more) = cause_names(results).values()
-    what = (
-        "a competing event"
-        if more or name == "competing events"
-        else f"the competing event ({name})"
-    )
+    name, *more = (value_name(value, about, results.labels) for value in about.competing)
+    what = "a competing event" if more else f"the competing event ({name})"
     text = (
         f"By the same time, {scale.level(competing['treated'])} with {about.treated} and "
         f"{scale.level(competing['control'])} with {about.control} have had {what} first: a "
@@ -76,21 +76,27 @@ def competing_events(results: Results) -> str | None:
 
 
 def cause_warnings(results: Results) -> Iterator[str]:
-    """Where a change in the incidence may be due to a competing cause, and not to its own."""
+    """Where the event of interest alone gives a false picture of the treatment."""
     causes, findings, scale = results.findings.causes, results.findings, results.scale
     if causes is None or (own := findings.absolute.get(findings.measure or "")) is None:
         return
     names, event = cause_names(results), outcome.event_name(results)
+    treated = results.cohort.about.treated
     for cause, effect in causes.effects.items():
         # A cause that comes sooner has a negative tau, and lowers the incidence of all others.
         if _clear_sign(effect) * own["estimate"] > 0:
             rate, left = ("higher", "fewer") if effect["estimate"] < 0 else ("lower", "more")
             yield (
-                f"The rate of {names[cause]} is {rate} with {results.cohort.about.treated}: the "
+                f"The rate of a competing event ({names[cause]}) is {rate} with {treated}: the "
                 f"{scale.name} is {wording.interval(effect, scale).spelt_out()}. That leaves "
                 f"{left} patients who can have {event}, and may explain some or all of the "
-                f"{_change(own)} in its incidence."
+                f"estimated {_change(own)} in its incidence."
             )
+    if (either := causes.absolute.get(ANY_EVENT)) and _clear_sign(either) * own["estimate"] < 0:
+        yield (
+            f"With {treated} there is a clear {_change(either)} in events of any kind, despite "
+            f"the estimated {_change(own)} in {event}."
+        )
 
 
 def direction_warning(of: Analysed) -> list[str]:
@@ -109,7 +115,7 @@ def with_caveat(advice: str | None, of: Analysed) -> str | None:
     if not (advice and of.cohort.about.causes):
         return advice
     return (
-        f"{advice} This weighs {outcome.event_name(of)} alone, and a competing event as no harm "
+        f"{advice} This weighs {outcome.event_name(of)} alone: a competing event counts as no harm "
         "or gain in itself."
     )
 
@@ -119,10 +125,8 @@ def hazards_verdict(results: Results) -> str | None:
     if (causes := results.findings.causes) is None or not causes.hazards:
         return None
     names, checks = cause_names(results), causes.hazards
-    tests = [f"{wording.p_value(own.p_value)} for {names[cause]}" for cause, own in checks.items()]
-    text = (
-        f"The test that the hazard ratio does not change over time gives {wording.listed(tests)}."
-    )
+    tests = [f"{names[cause]}, {wording.p_value(own.p_value)}" for cause, own in checks.items()]
+    text = f"Tests that the hazard ratio is the same throughout follow-up: {'; '.join(tests)}."
     if any(own.p_value < LEVEL for own in checks.values()):
         text += (
             " Where it changes, read it as an average. Single patients' incidences rest on these "

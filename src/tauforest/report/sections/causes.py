@@ -7,7 +7,7 @@ from tauforest.analysis.results import Results
 from tauforest.report import outcome, wording
 from tauforest.report.answers import main_scale
 from tauforest.report.blocks import Block, Cell, Table, Text
-from tauforest.report.causes import cause_names
+from tauforest.report.causes import cause_names, value_name
 
 
 def by_cause(results: Results) -> Iterator[Block]:
@@ -25,20 +25,22 @@ def by_cause(results: Results) -> Iterator[Block]:
     def row(name: str, effect: Effect | None, absolute: AbsoluteEffect | None) -> list[Cell]:
         cells: list[Cell] = [name, wording.interval(effect, results.scale) if effect else ""]
         if absolute is None:
-            return cells
+            return cells + ["not estimable", "", ""] * (own is not None)
         levels = [scale.level(absolute["treated"]), scale.level(absolute["control"])]
         return [*cells, scale.cell(absolute), *levels]
 
     rows = [row(wording.capitalised(outcome.event_name(results)), findings.average, own)]
     for cause, name in cause_names(results).items():
-        name = f"Competing: {name.replace('the other competing events', 'the others')}"
-        rows.append(row(name, causes.effects[cause], causes.absolute.get(cause)))
+        rows.append(row(f"Competing: {name}", causes.effects[cause], causes.absolute.get(cause)))
     columns, caption = ["Cause", f"Cause-specific {ratio}"], "Adjusted effects on each cause."
+    for total in (ALL_COMPETING, ANY_EVENT) if len(causes.effects) > 1 else (ANY_EVENT,):
+        if total in causes.absolute:
+            rows.append(row(total.capitalize(), None, causes.absolute[total]))
     if own is not None:
-        if len(causes.effects) > 1:
-            rows.append(row("All competing events", None, causes.absolute[ALL_COMPETING]))
-        rows.append(row("Any event", None, causes.absolute[ANY_EVENT]))
         columns += ["Difference in incidence, points", about.treated, about.control]
         caption += f" Cumulative incidences are at {scale.name.rpartition(' at ')[2]}."
+    if len(rare := about.competing_labels(about.causes[-1])) > 1:
+        names = (value_name(value, about, results.labels) for value in rare)
+        caption += f" Taken together: {'; '.join(names)}."
     caption += " Intervals are not adjusted for the number of causes."
     yield Table("causes", caption, columns, rows)
