@@ -6,7 +6,7 @@ import os
 
 
 def take_over_process() -> None:
-    """Spare a short run work that it does not need. Call this before numpy is imported."""
+    """Spare a short run work that it does not need. It helps most before numpy is imported."""
     # Fits hold BLAS to one thread. Its other threads would only spin while they wait for work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and figures make many objects and little garbage, and the end frees everything.

@@ -8,6 +8,9 @@ from snakemake.exceptions import WorkflowError
 from tauforest.dag.config import REPEATED, check_config
 from tauforest.dag.digest import code_digest
 from tauforest.dag.quoting import quoted
+from tauforest.process import take_over_process
+
+take_over_process()
 
 ROOT = Path(workflow.basedir)
 ENV = str(ROOT / "envs" / "conda.yaml")
