@@ -60,6 +60,11 @@ class Draw(NamedTuple):
     deviation: Floats  # (m,): the draw less that mean
 
 
+def _few_gammas(random: np.random.Generator, shapes: Floats) -> Floats:
+    """`random.gamma(shapes)`, whose checks of an array take far longer than two draws."""
+    return np.array([random.standard_gamma(shape) for shape in shapes.tolist()])
+
+
 class Sampler:
     """Fits eta = the sum of coefficient * branch(x) * multiplier(arm)."""
 
@@ -138,12 +143,12 @@ class Sampler:
         kind = np.minimum(draw.branches[free, MULTIPLIER], 1)
         counts, squares = np.bincount(kind, minlength=2), (mean + draw.deviation)[free] ** 2
         variances = (_TAILS * self.scales[kind] + squares) / random.chisquare(_TAILS + 1, kind.size)
-        self.scales = random.gamma(_SCALE_SHAPE + counts * _TAILS / 2) / (
+        self.scales = _few_gammas(random, _SCALE_SHAPE + counts * _TAILS / 2) / (
             _SCALE_SHAPE / _EXPECTED_VARIANCE + np.bincount(kind, _TAILS / 2 / variances, 2)
         )
-        rates = random.gamma(1 + counts) / (1 + 1 / _EXPECTED_BRANCHES)
+        rates = _few_gammas(random, 1 + counts) / (1 + 1 / _EXPECTED_BRANCHES)
         uses = np.bincount(features_in_use(draw.branches), minlength=self.concentration.size)
-        odds = np.cumsum(random.gamma(self.concentration + uses) + 1e-300)
+        odds = np.cumsum(random.standard_gamma(self.concentration + uses) + 1e-300)
         chain.variances[free] = variances
         self._solve()
 
