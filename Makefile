@@ -34,6 +34,7 @@ benchmark: .venv/peers
 	$(PYTHON) -m venv .venv
 	$(VENV) $(INSTALL) --require-hashes --no-deps --requirement envs/requirements.lock
 	$(VENV) $(INSTALL) --no-deps --no-build-isolation --editable .
+	$(VENV) -m compileall -q src
 	touch $@
 
 .venv/peers: .venv/installed envs/benchmark.lock envs/benchmark-data.lock
