@@ -161,7 +161,7 @@ def test_a_rare_cause_cannot_be_counted_by_subtraction(tmp_path):
         cohort = cohort_of(frame, tmp_path, **COMPETING | {"competing": ["death", "graft"]})
         rules = Disclosure()
         # The subgroup table gives this count away, so it must not be the one that is blurred.
-        assert counts.events(cohort, rules).treated.value
+        assert counts.events(cohort, rules).arms[1].value
         return reading(cohort, rules), counts.censored(cohort, rules)
 
     assert shown(1) == shown(4)

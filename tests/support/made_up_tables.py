@@ -40,6 +40,38 @@ def registry(n=120, seed=0):
     )
 
 
+def three_arms(n=600, seed=0):
+    """Older patients get "surgery" more often and fare worse. In every outcome, tau against "usual
+    care" is 0.5 for "tablets"; for "surgery" it is 2 in women, and -1 in men."""
+    rng = np.random.default_rng(seed)
+    table = registry(n, seed)[COVARIATES]
+    age = (table["age"].to_numpy() - 60) / 20
+    arm = np.argmax(np.outer(age, [0, -0.4, 0.6]) + rng.gumbel(size=(n, 3)), axis=1)
+    tau = np.choose(arm, [0, 0.5, np.where(table["sex"] == "female", 2, -1)])
+    drug = np.array(["usual care", "tablets", "surgery"])[arm]
+    return table.assign(drug=drug, **_outcomes(tau - age, rng))
+
+
+def dosed(n=600, seed=0, response=lambda mg: mg / 50):
+    """Older patients get more and fare worse. By default, tau is 0.02 per mg in every outcome."""
+    rng = np.random.default_rng(seed)
+    table = registry(n, seed)[COVARIATES]
+    age = (table["age"].to_numpy() - 60) / 20
+    mg = np.abs(50 + 12 * age + 18 * rng.normal(size=n)).round(1)
+    return table.assign(mg=mg, **_outcomes(response(mg) - 1 - age, rng))
+
+
+def _outcomes(eta, rng):
+    time, end = 300 * rng.exponential(np.exp(eta)), rng.uniform(200, 2000, eta.size)
+    return {
+        "score": (eta + rng.normal(size=eta.size)).round(2),
+        "cured": rng.binomial(1, expit(eta)),
+        "grade": np.digitize(eta + rng.logistic(size=eta.size), [-1, 0, 1.5]),
+        "days": np.ceil(np.minimum(time, end)),
+        "died": (time <= end).astype(int),
+    }
+
+
 def handwriting(n=400, seed=0):
     """Laid out like the PRO-ACT table that docs/applications.md describes."""
     rng = np.random.default_rng(seed)

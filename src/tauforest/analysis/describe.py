@@ -91,6 +91,27 @@ def differences(column: pd.Series, inside: Flags, before: Floats, after: Floats)
     return table
 
 
+def correlations(column: pd.Series, others: dict[str, Floats], weights: Floats) -> pd.DataFrame:
+    """A row for each term of `differences`, with its correlation with each of the `others`, (n,).
+
+    A level with a small count has none.
+    """
+    terms = {str(column.name): column}
+    if column.dtype == "category":
+        levels = column.cat.categories
+        shown = levels[1:] if len(levels) == 2 else levels
+        terms = {f"{column.name}: {k}": (column == k).where(column.notna()) for k in shown}
+    terms |= {f"{column.name}: missing": column.isna()} if column.hasnans else {}
+    table = pd.DataFrame(np.nan, list(terms), list(others))
+    for name, term in terms.items():
+        x, known = term.to_numpy(float), term.notna().to_numpy()
+        if np.sum(x[known] != np.median(x[known] if known.any() else 0)) >= MIN_COUNT:
+            moments = np.cov([v[known] for v in (x, *others.values())], aweights=weights[known])
+            with np.errstate(invalid="ignore"):  # the others may be constant where x is known
+                table.loc[name] = moments[0, 1:] / np.sqrt(moments[0, 0] * moments.diagonal()[1:])
+    return table
+
+
 def sampling_weights(cohort: Cohort) -> Floats:
     """(n,): the sampling weights, or ones."""
     return np.ones(len(cohort.used)) if cohort.weights is None else cohort.weights

@@ -1,17 +1,37 @@
 """The doses that a report speaks of. They are round, since an extreme one is one patient's."""
 
 import math
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
+from tauforest.analysis.describe import cut_text
 from tauforest.analysis.disclosure import MIN_COUNT, grid
 from tauforest.checks import Floats
 from tauforest.decisions.doses import given_doses
+from tauforest.families.scales import EffectScale
 from tauforest.inputs.overlap import COMMON_DOSE
 from tauforest.inputs.sample import Sample
 
 MOST_LEVELS = 12  # so few distinct doses are shown as they are
 _N_STEPS, _TAIL = 30, 0.025
+
+
+@dataclass(frozen=True)
+class PerAmount(EffectScale):
+    """A slope, which is per unit of dose, as the named ratio or difference for some amount."""
+
+    amount: float = 1.0
+
+    @classmethod
+    def of(cls, scale: EffectScale, amount: float, unit: str | None) -> Self:
+        """Such as "hazard ratio per 10 mg", from a forest's `scale`."""
+        words = unit or "unit" if amount == 1 else f"{cut_text(amount)} {unit or 'units'}"
+        return cls(scale.name.replace("unit of dose", words), scale.is_ratio, scale.sign, amount)
+
+    def transform(self, tau: Any) -> Any:
+        return super().transform(self.amount * tau)
 
 
 def shown_doses(doses: Floats) -> Floats:

@@ -27,11 +27,13 @@ def table_origin(
     numeric = cohort.population.X.select_dtypes("number")
     kept: dict[str, Any] = settings.read_by(Step.FINDINGS) | {"file": "", "labels": None}
     kept.pop("compare", None)
+    about = cohort.about
+    comparison = f"{about.treated} versus {about.control}"
     if measure is not None:
         kept |= {"horizon": measure.horizon, "at_least": measure.at_least}
     return TableOrigin(
         missing=list(settings.missing),
-        comparison=f"{cohort.about.treated} versus {cohort.about.control}",
+        comparison=comparison if cohort.dose is None else f"one unit more of {about.roles['dose']}",
         ranges={name: [values.min(), values.max()] for name, values in numeric.items()},
         settings=kept,
         labels=asdict(labels),

@@ -11,6 +11,7 @@ import pandas as pd
 from tauforest.analysis import format_1, json_files, paths
 from tauforest.analysis.all_findings import AllFindings
 from tauforest.analysis.disclosure import Disclosure
+from tauforest.analysis.doses import PerAmount
 from tauforest.analysis.effects import DIFFERENCES, by_arm
 from tauforest.analysis.findings import Findings, Support
 from tauforest.analysis.forests import load_forest
@@ -137,6 +138,11 @@ class Results(Analysed):
         return self.all_findings.comparisons[max(self._only().cohort.arm - 1, 0)]
 
     @property
+    def shared(self) -> Findings:
+        """The first comparison's, for what all share: the measure, the subgroups and the rule."""
+        return self.all_findings.comparisons[0]
+
+    @property
     def effects(self) -> pd.Series:
         """Each row's out-of-bag tau in the one comparison."""
         return self._only().patients["effect"]
@@ -165,12 +171,19 @@ class Results(Analysed):
     def imputations(self) -> list["Results"]:
         """Each imputation's own results, if these are pooled. `cohort` then lacks their values."""
         folders = paths.imputations(self.folder, self.cohort.about.n_imputations)
-        return [Results.load(folder, self.settings) for folder in folders]
+        each, arm = [Results.load(folder, self.settings) for folder in folders], self.cohort.arm
+        return [own.comparisons[arm - 1] for own in each] if arm else each
 
     @property
     def scale(self) -> EffectScale:
-        """What tau means."""
-        return self.all_findings.comparisons[0].scale
+        """What tau means. Its `transform` gives a dose's effect per round amount."""
+        dose = self.all_findings.dose
+        return self.shared.scale if dose is None else self.per(dose.step)
+
+    def per(self, amount: float) -> PerAmount:
+        """The scale of a dose's effect per this amount."""
+        unit = self.labels.units.get(self.cohort.about.roles["dose"])
+        return PerAmount.of(self.shared.scale, amount, unit)
 
     def __repr__(self) -> str:
         return f"Results.load({str(self.folder)!r})"

@@ -20,18 +20,19 @@ from tauforest.inference.missing import whole_cohort
 from tauforest.inputs.covariates import GROUPS
 from tauforest.inputs.sample import Sample
 from tauforest.tables.causes import occurring
-from tauforest.tables.cohort import COVARIATE, Cohort
+from tauforest.tables.cohort import COVARIATE, Cohort, of_arms
+from tauforest.tables.fitness import known_chances
 from tauforest.tables.new_rows import read_new_rows
 from tauforest.tables.prepare import prepare_table
 from tauforest.tables.read import read_table
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
-from tauforest.tables.table import Table, TableError, clean_name, listing
+from tauforest.tables.table import Table, TableError, clean_name, label_text, listing
 
 #: The settings that a second cohort takes from the model's analysis, unless they are given.
 _ALWAYS = ("missing", "censor_at", "horizon", "at_least", "better", "min_benefit")
 _WORDS = ("rule_covariates", "arm_names", "event_name", "time_unit")
 #: These come only with their columns, and those of the last kind only if the table has them.
-_WITH_TREATMENT = ("treatment", "treated")
+_WITH_TREATMENT = ("treatment", "treated", "control")
 _WITH_OUTCOME = (*OUTCOME_ROLES, "exposure", "event_value", "competing", "levels")
 _IF_PRESENT = ("start", "weights", "cluster")
 
@@ -58,12 +59,19 @@ def read_second_cohort(
 ) -> tuple[Cohort, Settings]:
     """The table, with the model's covariates, under the model's settings and the `given` ones."""
     sample, stored = forest.record_.sample, origin_of(forest).settings
+    if sample.treatment.dose is not None:
+        raise NotEstimable(
+            "A model of a dose (--dose) cannot be validated: the checks compare arms. Analyse the "
+            "second cohort on its own, and compare the two curves."
+        )
     reading = {key: given.get(key) for key in ("sheet", "encoding", "decimal")}
     table = read_table(file, sample.encoding.names, **reading)
     optional = (GROUPS, sample.cluster_covariate)
     levels = dict(zip(sample.encoding.names, sample.encoding.levels, strict=True))
     names = [name for name in levels if name not in optional]
     model = {"family": sample.outcome.family.name, "link": sample.outcome.family.link}
+    if not sample.treatment.is_plain and "treated" not in given:
+        given = {"control": sample.treatment.labels[0]} | given
     settings = Settings(
         **_inherited(stored, given, table)
         | given
@@ -82,54 +90,78 @@ def read_second_cohort(
     rows = roles.join(_as_in_training(X, sample).add_prefix(COVARIATE))
     is_adjusted = sample.cluster_covariate == cohort.about.roles.get("cluster", "")
     about = replace(cohort.about, unused_columns={}, adjusts_for_cluster=is_adjusted)
-    return Cohort(rows, about).named(settings), settings
+    return _with_the_model_s_arms(Cohort(rows, about), sample).named(settings), settings
 
 
-def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> Validated:
-    """Judge `forest` in this cohort. Raises NotEstimable if it has no absolute effects."""
+def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> list[Validated]:
+    """Judge each comparison in this cohort. Raises NotEstimable without absolute effects."""
     origin, sample, everyone = origin_of(forest), forest.record_.sample, cohort.population
     _refuse_other_events(forest, cohort)
     labels = Labels.read(cohort, settings.labels, Labels(**origin.labels))
     measure = main_measure(sample, settings.horizon, settings.at_least, settings.time_unit)
     rule = find_rule(forest, settings, measure)
-    check = forest.validate(
+    checks = forest.validate(
         everyone.X,
         everyone.y_by_cause(sample.outcome.label),
-        everyone.treatment,
+        replace(sample.treatment, arm=everyone.treatment),
         measure.horizon,
         rule=rule,
         at_least=measure.at_least,
         sample_weight=everyone.weights,
-        propensity=settings.propensity,
+        propensity=known_chances(cohort, settings),
         groups=everyone.groups,
         exposure=everyone.exposure,
         observed=cohort.observed,
     )
-    overlap, development, found = check.overlap, _training_covariates(sample), None
-    if rule is not None and check.rule_value is not None:
-        treated = rule.predict(everyone.X)[overlap.supported]
+    checks = list(checks.values()) if cohort.has_several_arms else [checks]
+    overlap, development, found = checks[0].overlap, _training_covariates(sample), None
+    if rule is not None and (value := checks[0].rule_value) is not None:
+        arms = rule.arms(everyone.X)[overlap.supported]
         weights = None if everyone.weights is None else everyone.weights[overlap.supported]
-        rule = replace(rule, value=check.rule_value, tree_value=check.rule_value)
+        shares = {
+            name: np.average(arms == k, weights=weights) for k, name in enumerate(rule.shares)
+        }
+        rule = replace(rule, value=value, tree_value=value, shares=shares)
         found = rule_findings(rule, labels, development, cohort.about.arms)
-        found = replace(found, share_treated=float(np.average(treated, weights=weights)))
-    return Validated(
-        settings=settings,
-        cohort=cohort,
-        labels=labels,
-        support=Support.of(overlap),
-        supported=overlap.supported[cohort.observed],
-        measure=measure.name,
-        effect=effect_of(check.effect),
-        calibration_error=effect_of(check.calibration_error),
-        risk_slope=effect_of(check.risk_slope),
-        risk_error=effect_of(check.risk_error),
-        risk_groups=rows_of(check.risk_groups),
-        targeting=targeting_findings(check),
-        rule=found,
-        development=development,
-        development_weights=whole_cohort(sample, forest.record_.missing).weight,
-        beyond_range=beyond_training_range(forest, cohort.X),
-    )
+    return [
+        Validated(
+            settings=settings,
+            cohort=own,
+            labels=labels,
+            support=Support.of(overlap),
+            supported=overlap.supported[cohort.observed],
+            measure=measure.name,
+            effect=effect_of(check.effect),
+            calibration_error=effect_of(check.calibration_error),
+            risk_slope=effect_of(check.risk_slope),
+            risk_error=effect_of(check.risk_error),
+            risk_groups=rows_of(check.risk_groups),
+            targeting=targeting_findings(check),
+            rule=found,
+            development=development,
+            development_weights=whole_cohort(sample, forest.record_.missing).weight,
+            beyond_range=beyond_training_range(forest, cohort.X),
+        )
+        for own, check in zip(cohort.comparisons, checks, strict=True)
+    ]
+
+
+def _with_the_model_s_arms(cohort: Cohort, sample: Sample) -> Cohort:
+    """Several arms must be the model's, and are put into its order."""
+    about, wanted = cohort.about, list(map(label_text, sample.treatment.labels))
+    if not (cohort.has_several_arms or sample.treatment.has_several_arms):
+        return cohort
+    if set(about.arm_labels) != set(wanted):
+        theirs = listing(wanted, 10) if len(wanted) > 2 else "two"
+        raise TableError(
+            f"Column {about.roles['treatment']!r} has the arms "
+            f"{listing(cohort.arms.values(), 10)}, but the model has {theirs}. A second cohort "
+            "needs the model's arms, and no others: choose among them with --where."
+        )
+    order = [about.arm_labels.index(label) for label in wanted]
+    arm = cohort.rows["treatment"].map({float(old): float(new) for new, old in enumerate(order)})
+    about = replace(about, **of_arms([about.arms[k] for k in order]), arm_labels=wanted)
+    return Cohort(cohort.rows.assign(treatment=arm), about)
 
 
 def _inherited(stored: dict[str, Any], given: dict[str, Any], table: Table) -> dict[str, Any]:

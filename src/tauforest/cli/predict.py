@@ -56,6 +56,10 @@ def run(
         *table.notes, f"Wrote {len(effects):,} effects of {trained.comparison} to {out}.", sep="\n"
     )
     print("An effect above 0 means a higher outcome, or a longer time, with treatment.")
+    if len(getattr(forest, "contrasts_", [])) > 1:
+        print("Each arm has its own columns, with its label in brackets, against the control.")
+    if "treated_dose" in effects:
+        print("Here control and treated are the doses in control_dose and treated_dose.")
     print(absolute)
     if (effects["beyond_training_range"] != "").any():
         print("Some rows lie beyond the training rows' range, and are marked.")

@@ -28,10 +28,10 @@ def run(model: Path, file: Path, out: Path, cores: int = -1, **given: Any) -> No
     with folder.new_results(out) as new:
         replaces = folder.has_results(out)
         log.step("Modelling treatment and outcome in this cohort, and judging the predictions")
-        check = validate_model(forest, cohort, settings)
+        checks = validate_model(forest, cohort, settings)
         log.step("Drawing figures and writing the report")
-        summary = summarise_validation(check)
+        summary = summarise_validation(checks)
         write_text(new / paths.SUMMARY, summary_json(summary))
-        validation_document(check).save(new)
+        validation_document(checks).save(new)
         log.save(new / folder.LOGS / "validate.log")
     log.finish(summary, out, replaces)

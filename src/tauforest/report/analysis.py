@@ -10,7 +10,7 @@ from tauforest.report.answers import answers
 from tauforest.report.blocks import Block, Plot, Text
 from tauforest.report.document import Document, blocks_html
 from tauforest.report.page import Section, render
-from tauforest.report.sections import checks, cohort, methods, patients
+from tauforest.report.sections import arm_subgroups, arms, checks, cohort, doses, methods, patients
 from tauforest.report.sections.causes import by_cause
 from tauforest.report.sections.imputations import imputations
 from tauforest.report.sections.opening import opening
@@ -19,8 +19,10 @@ from tauforest.report.sections.ranking import ranking
 from tauforest.report.sections.rule import rule
 from tauforest.report.sections.subgroups import subgroups
 
+Sections = dict[str, Callable[[Results], Iterable[Block]]]
+
 #: In the report's order. A section that yields nothing is left out.
-SECTIONS: dict[str, Callable[[Results], Iterable[Block]]] = {
+SECTIONS: Sections = {
     "The overall effect": overall,
     "Competing events": by_cause,
     "Multiple imputation": imputations,
@@ -40,9 +42,34 @@ SECTIONS: dict[str, Callable[[Results], Iterable[Block]]] = {
 }
 
 
+#: With several arms, or a dose: what takes the place of a section, under its own title.
+OF_SEVERAL_ARMS: dict[str, Sections] = {
+    "The overall effect": {"The overall effects": arms.overall_effects},
+    "Competing events": {"Competing events": arms.by_cause},
+    "Effects by patient": {"Effects by patient": arms.by_patient},
+    "Effects by baseline risk": {"Effects by baseline risk": arms.by_risk},
+    "Subgroups": {"Subgroups": arm_subgroups.subgroups},
+    "Does the ranking work?": {"Do the rankings work?": arms.rankings},
+    "Whom to treat": {"Which arm to give": rule},
+    "Unmeasured confounding": {"Unmeasured confounding": arms.confounding},
+}
+OF_A_DOSE: dict[str, Sections] = {
+    "The overall effect": {"The dose-response curve": doses.curve, "The slope": doses.slope},
+    "Effects by patient": {"Slopes by patient": doses.by_patient},
+    "The arms at baseline": {"Who got which dose": doses.balance},
+    "Overlap": {"Overlap": doses.common_support},
+}
+
+
 def analysis_document(results: Results) -> Document:
     """All of the report, with its figures not yet drawn."""
-    sections = {title: list(section(results)) for title, section in SECTIONS.items()}
+    found = results.all_findings
+    instead = OF_SEVERAL_ARMS if found.arms else OF_A_DOSE if found.dose else {}
+    sections = {
+        title: list(section(results))
+        for usual, default in SECTIONS.items()
+        for title, section in instead.get(usual, {usual: default}).items()
+    }
     return Document(_title(results), list(opening(results)), sections)
 
 
@@ -61,8 +88,9 @@ def applications_section(folders: list[Path], skipped: list[str]) -> Section:
 
 
 def _title(results: Results) -> str:
-    about = results.cohort.about
-    return results.settings.title or f"{about.treated} versus {about.control}: {about.file_name}"
+    return (
+        results.settings.title or f"{outcome.question(results)}: {results.cohort.about.file_name}"
+    )
 
 
 def _application(results: Results) -> Iterable[Block]:

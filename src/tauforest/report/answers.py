@@ -48,13 +48,13 @@ def why_no_absolute(results: Results) -> str | None:
     """The end of a sentence, if there are no doubly robust effects."""
     if results.cohort.about.has_competing_events:
         return COMPETING_EVENTS
-    why = results.findings.why_no_absolute
+    why = results.shared.why_no_absolute
     return why and refusal(why, results)
 
 
 def main_scale(results: Results) -> Measured | None:
     """The absolute scale of patients' differences, subgroups and the rule."""
-    name = results.findings.measure
+    name = results.shared.measure
     return outcome.measured(name, results) if name else None
 
 
@@ -70,7 +70,7 @@ def second_scale(results: Results) -> Measured | None:
 
 def tau_heading(results: Results) -> str:
     """For a column of effects on the model's own scale."""
-    return ", ".join(filter(None, [results.scale.name.capitalize(), _unit_of_tau(results)]))
+    return ", ".join(filter(None, [wording.capitalised(results.scale.name), _unit_of_tau(results)]))
 
 
 def _unit_of_tau(results: Results) -> str:
@@ -119,7 +119,10 @@ def relative_effect(results: Results) -> str:
         meaning = "The interval is compatible with no effect, so the direction is uncertain"
     shown = wording.interval(effect, scale).spelt_out(_unit_of_tau(results))
     kind = "cause-specific " * bool(about.competing)
-    lead = f"{about.treated} versus {about.control}: the adjusted {kind}{scale.name} is"
+    what = f"{about.treated} versus {about.control}"
+    if "dose" in about.roles:
+        what = results.labels.name(about.roles["dose"])
+    lead = f"{what}: the adjusted {kind}{scale.name} is"
     return f"{lead} {shown}. {meaning}."
 
 
@@ -202,6 +205,7 @@ def heterogeneity(results: Results) -> str:
     first, *_, last = findings.quarters
     margin = math.hypot(*(quarter["upper"] - quarter["estimate"] for quarter in (first, last)))
     most = abs(last["estimate"] - first["estimate"]) + margin
+    most *= results.all_findings.dose.step if results.all_findings.dose else 1
     if not most < (20 if scale.is_ratio else math.inf):
         return f"There is no clear {claim}, but the data are too few to rule out any difference."
     size = f"a factor of {math.exp(most):.1f}" if scale.is_ratio else wording.number(most)

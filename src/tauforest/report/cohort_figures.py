@@ -18,9 +18,21 @@ from tauforest.analysis.findings import CalibrationPoint, Rows
 from tauforest.analysis.results import Analysed
 from tauforest.report import outcome
 from tauforest.report.fonts import drawable, wrapped
-from tauforest.report.style import BLUE, COLUMN_WIDTH, GREY, ORANGE, styled
+from tauforest.report.style import (
+    BLUE,
+    COLUMN_WIDTH,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    SKY,
+    VERMILION,
+    styled,
+)
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.table import label_text
+
+_ARM_COLOURS = [BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION]
 
 
 def add_legend(figure: Figure, handles: list[Any], labels: list[str]) -> None:
@@ -28,6 +40,21 @@ def add_legend(figure: Figure, handles: list[Any], labels: list[str]) -> None:
     room = int(16 * figure.get_figwidth())  # in letters, of which a handle takes about 7
     across = max(room // (max(map(len, labels)) + 7), 1)
     figure.legend(handles, labels, loc="outside upper center", ncols=across)
+
+
+def arm_style(cohort: Cohort, arm: int) -> dict[str, Any]:
+    """An arm's line, in every figure. The control's is dashed."""
+    if not cohort.has_several_arms:
+        return {"color": BLUE} if arm else {"color": ORANGE, "linestyle": "--"}
+    if arm == 0:
+        return {"color": "black", "linestyle": "--"}
+    again, colour = divmod(arm - 1, len(_ARM_COLOURS))
+    return {"color": _ARM_COLOURS[colour], "linestyle": ":" if again else "-"}
+
+
+def arm_marker(arm: int) -> str:
+    """An arm's points."""
+    return "so^DvP<X>*"[arm]
 
 
 def density(values: np.ndarray, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
@@ -44,8 +71,9 @@ def density(values: np.ndarray, low: float, high: float) -> tuple[np.ndarray, np
 @styled()
 def crude_curves_figure(of: Analysed, event: str = "the event") -> Figure:
     """Unadjusted survival or incidence by arm at round times, with the numbers at risk."""
-    cohort, rules, figure = of.cohort, of.disclosure, Figure(figsize=(COLUMN_WIDTH, 3))
-    axes, counts = figure.subplots(2, sharex=True, height_ratios=[6, 1])
+    cohort, rules, n_arms = of.cohort, of.disclosure, len(of.cohort.arms)
+    figure = Figure(figsize=(COLUMN_WIDTH, 3 + 0.25 * (n_arms - 2)))
+    axes, counts = figure.subplots(2, sharex=True, height_ratios=[6, n_arms / 2])
     weights, last, lines = describe.sampling_weights(cohort), grid(cohort.y["time"], 30, 0)[-1], []
     per, label = outcome.time_axis(last, of)
     for rows, _, style in _arms(cohort):
@@ -65,7 +93,7 @@ def crude_curves_figure(of: Analysed, event: str = "the event") -> Figure:
         counts.plot(
             -0.11, line, "s", transform=counts.get_yaxis_transform(), clip_on=False, **style
         )
-    counts.set(ylim=(1.5, -0.5), yticks=[])
+    counts.set(ylim=(n_arms - 0.5, -0.5), yticks=[])
     title = "At risk" if rules.exact_counts else "At risk, to the nearest five"
     counts.set_title(title, loc="left", size=7, pad=2)
     counts.spines[:].set_visible(False)
@@ -75,16 +103,20 @@ def crude_curves_figure(of: Analysed, event: str = "the event") -> Figure:
 
 
 @styled()
-def adjusted_survival_figure(of: Analysed, curves: Rows) -> Figure:
-    """Both arms' curves with their bands, from `survival_curves`."""
-    table = pd.DataFrame.from_dict(curves, "index").rename(index=float)
-    per, label = outcome.time_axis(table.index[-1], of)
-    figure, times = Figure(figsize=(COLUMN_WIDTH, 2.6)), np.r_[0, table.index] / per
+def adjusted_survival_figure(of: Analysed, *curves: Rows) -> Figure:
+    """The arms' curves, from each comparison's `survival_curves`. Only two arms get bands."""
+    tables = [pd.DataFrame.from_dict(own, "index").rename(index=float) for own in curves]
+    per, label = outcome.time_axis(tables[0].index[-1], of)
+    figure = Figure(figsize=(COLUMN_WIDTH, 2.6 + 0.1 * (len(tables) - 1)))
+    times = np.r_[0, tables[0].index] / per
     axes, lines, start = figure.subplots(), [], 0 if of.cohort.about.competing else 1
-    for arm, (_, _, style) in zip(("treated", "control"), _arms(of.cohort), strict=True):
-        curve, lower, upper = (np.r_[start, table[arm + end]] for end in ("", "_lower", "_upper"))
+    for arm in of.cohort.arms:
+        table, side = tables[max(arm - 1, 0)], "treated" if arm else "control"
+        curve, lower, upper = (np.r_[start, table[side + end]] for end in ("", "_lower", "_upper"))
+        style = arm_style(of.cohort, arm)
         lines += axes.plot(times, curve, **style)
-        axes.fill_between(times, lower, upper, color=style["color"], alpha=0.18, linewidth=0)
+        if len(tables) == 1:
+            axes.fill_between(times, lower, upper, color=style["color"], alpha=0.18, linewidth=0)
     _curve_axes(axes, times[-1], label, of.cohort)
     add_legend(figure, lines, _labels(of.cohort))
     return figure
@@ -115,9 +147,11 @@ def frequency_figure(of: Analysed) -> Figure:
     if y.nunique() <= (20 if y.dtype == "category" else 10):
         levels = _joined_levels(cohort, rules)
         names = levels.cat.categories
-        for shift, (rows, _, style) in zip((-0.2, 0.2), _arms(cohort), strict=True):
+        room = 0.8 / len(cohort.arms)
+        for k, (rows, _, style) in enumerate(_arms(cohort)):
             shares = levels[rows].value_counts(normalize=True, sort=False)
-            bars.append(axes.bar(np.arange(len(names)) + shift, shares, 0.38, color=style["color"]))
+            places = np.arange(len(names)) - 0.4 + room * (k + 0.5)
+            bars.append(axes.bar(places, shares, 0.95 * room, color=style["color"]))
         width = max(56 // len(names), 3)
         axes.set_xticks(range(len(names)), [drawable(name, width) for name in names])
     else:
@@ -133,7 +167,7 @@ def frequency_figure(of: Analysed) -> Figure:
             bars.append(axes.stairs(shares, ends, linewidth=1.2, **style))
     axes.set(
         xlabel=wrapped(of.labels.with_unit(cohort.about.roles["outcome"])),
-        ylabel="Share of the arm",
+        ylabel="Share of the arm" if cohort.dose is None else "Share of these patients",
     )
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     add_legend(figure, bars, _labels(cohort))
@@ -146,11 +180,12 @@ def alluvial_figure(of: Analysed, baseline: str) -> Figure:
 
     Ribbons are drawn from rough counts, and those with a small count are left out.
     """
-    cohort, rules, figure = of.cohort, of.disclosure, Figure(figsize=(COLUMN_WIDTH, 5))
+    cohort, rules, n_arms = of.cohort, of.disclosure, len(of.cohort.arms)
+    figure = Figure(figsize=(COLUMN_WIDTH, 2.5 * n_arms))
     start, end = describe.pooled(cohort.X[baseline]), describe.pooled(cohort.y, most=12)
     if set(start.cat.categories) <= set(end.cat.categories):
         start = start.cat.set_categories(end.cat.categories)
-    for axes, (rows, label, _) in zip(figure.subplots(2), _arms(cohort), strict=True):
+    for axes, (rows, label, _) in zip(figure.subplots(n_arms), _arms(cohort), strict=True):
         sizes = pd.crosstab(start[rows], end[rows]).map(lambda n: rules.rough(n).value or 0)
         sizes = sizes.loc[sizes.any(axis=1), sizes.any(axis=0)]
         _draw_flows(axes, sizes / rows.sum(), start.cat.categories)
@@ -185,7 +220,8 @@ def calibration_figure(of: Analysed, points: list[CalibrationPoint]) -> Figure:
     """Observed against predicted mean outcomes, by arm. `points` must not be empty."""
     cohort, figure = of.cohort, Figure(figsize=(COLUMN_WIDTH, 2.8))
     axes, marks, table = figure.subplots(), [], pd.DataFrame(points)
-    for arm, colour, marker in [(1, BLUE, "o"), (0, ORANGE, "s")]:
+    for arm in cohort.arms:
+        colour, marker = arm_style(cohort, arm)["color"], arm_marker(arm)
         part = table[table["arm"] == arm]
         marks += axes.plot(part["predicted"], part["observed"], marker, color=colour)
         part = part[np.isfinite(part["upper"] - part["lower"])]
@@ -223,13 +259,12 @@ def _joined_levels(cohort: Cohort, rules: Disclosure) -> pd.Series:
 
 
 def _labels(cohort: Cohort) -> list[str]:
-    return [drawable(cohort.about.treated), drawable(cohort.about.control)]
+    return [drawable(name) for name in cohort.arms.values()]
 
 
 def _arms(cohort: Cohort) -> Iterator[tuple[np.ndarray, str, dict[str, Any]]]:
-    treated, control = _labels(cohort)
-    yield cohort.treatment == 1, treated, {"color": BLUE}
-    yield cohort.treatment == 0, control, {"color": ORANGE, "linestyle": "--"}
+    for arm, name in cohort.arms.items():
+        yield cohort.treatment == arm, drawable(name), arm_style(cohort, arm)
 
 
 def _draw_flows(axes: Axes, shares: pd.DataFrame, levels: pd.Index) -> None:

@@ -27,7 +27,7 @@ def standardised_differences(
     for _, raw in X.items():
         column = of.labels.shown(raw)
         table = describe.differences(column, inside, before, after)
-        levels, sizes = _sizes(column, inside)
+        levels, sizes = _sizes(column[before > 0], inside[before > 0])
         if (small := of.disclosure.is_small(sizes)).any():
             hidden = [*levels[small.any(axis=1)], *levels[sizes.argmax(axis=0)]]
             table.loc[table.index.isin([f"{column.name}: {k}" for k in hidden]), "before"] = np.nan
@@ -48,16 +48,16 @@ def _sizes(column: pd.Series, inside: Flags) -> tuple[np.ndarray, Integers]:
 
 def comparison_rows(
     X: pd.DataFrame,
-    inside: Flags,
+    sides: list[Flags],
     tally_of: Callable[[str], Tally],
     differences: pd.DataFrame,
     of: Analysed,
 ) -> list[list[Cell]]:
-    """Per term: its name, the rows `inside`, the others, and each column of `differences`.
+    """Per term: its name, the rows of each of the `sides`, and each column of `differences`.
 
     A number has its median and quartiles, and a level its count.
     """
-    sides, lines = [inside, ~inside], dict[str, list[str]]()
+    lines = dict[str, list[str]]()
     for name, raw in X.items():
         column, tally = of.labels.shown(raw), tally_of(str(name))
         known = column.notna().to_numpy()

@@ -61,7 +61,7 @@ def interval_figure(
     right.set_yticks(range(len(lines)), texts)
     right.tick_params(length=0)
     right.spines["right"].set_visible(False)
-    axes.set_xlabel(f"{scale.name.capitalize()} (95% interval)")
+    axes.set_xlabel(f"{wording.capitalised(scale.name)} (95% interval)")
     return figure
 
 
@@ -82,7 +82,7 @@ def two_scale_figure(
     panels = figure.subplots(1, 2 if absolute else 1, squeeze=False)[0]
     _draw_intervals(panels[0], [effect for _, effect in lines], findings.scale, findings.average, 3)
     _label_lines(panels[0], lines, with_sizes=False)
-    panels[0].set_xlabel(wrapped(findings.scale.name.capitalize(), 20))
+    panels[0].set_xlabel(wrapped(wording.capitalised(findings.scale.name), 20))
     if absolute:
         overall = absolute.scaled(findings.absolute[findings.measure or ""])
         scaled = [difference and absolute.scaled(difference) for difference in differences]
@@ -131,7 +131,7 @@ def spread_figure(effects: pd.DataFrame, scale: EffectScale, overall: Effect) ->
         lines += axes.plot(scale.transform(x), height, color=colour, linestyle=dashes)
         axes.fill_between(scale.transform(x), height, color=colour, alpha=0.15, linewidth=0)
     _reference_lines(axes.axvline, scale, overall)
-    _effect_axis(axes.xaxis, scale)
+    effect_axis(axes.xaxis, scale)
     axes.set(xlabel=wrapped(f"Estimated {scale.name}"), ylabel="Density of patients", yticks=[])
     axes.set_ylim(0, None)
     _method_legend(figure, lines, effects)
@@ -156,7 +156,7 @@ def dependence_figure(
         axes.remove()
     limits = [(0, scale.transform(tau)) for tau in _limits(overall)]
     panels[0].update_datalim(limits, updatex=False)  # so that slight differences look slight
-    _effect_axis(panels[0].yaxis, scale)
+    effect_axis(panels[0].yaxis, scale)
     figure.supylabel(f"Estimated {scale.name}")
     _method_legend(figure, lines, effects)
     return figure
@@ -182,7 +182,7 @@ def _draw_intervals(
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     _reference_lines(axes.axvline, scale, overall)
-    _effect_axis(axes.xaxis, scale, n_ticks)
+    effect_axis(axes.xaxis, scale, n_ticks)
 
 
 def _label_lines(
@@ -253,7 +253,7 @@ def _reference_lines(draw: Any, scale: EffectScale, overall: Effect | None) -> N
         draw(scale.transform(overall["estimate"]), color=GREY, linewidth=1, ls=":", zorder=1)
 
 
-def _effect_axis(axis: Axis, scale: EffectScale, n_ticks: int = 6) -> None:
+def effect_axis(axis: Axis, scale: EffectScale, n_ticks: int = 6) -> None:
     """For a ratio: a log axis with round ticks."""
     axes: Any = axis.axes
     if not scale.is_ratio:

@@ -33,17 +33,21 @@ def importance_figure(importance: pd.DataFrame) -> Figure:
 
 
 @styled()
-def balance_figure(balance: pd.DataFrame, width: float = 0.75 * PAGE_WIDTH) -> Figure:
-    """From `PredMOB.balance_`: the terms that differ most between the arms."""
+def balance_figure(
+    balance: pd.DataFrame, width: float = 0.75 * PAGE_WIDTH, of_a_dose: bool = False
+) -> Figure:
+    """From `PredMOB.balance_`: the terms that differ most between the arms, or go with a dose."""
+    after = "Adjusted" if of_a_dose else "After weighting"
+    measure = "correlation with the dose" if of_a_dose else "standardised difference"
     size = balance[["before", "after"]].abs()
     top = size.loc[size.max(axis=1).nlargest(MAX_ROWS).index]
     figure = Figure(figsize=(width, 1.1 + width / 27 * len(top)))
     axes, places = figure.subplots(), np.arange(len(top))
     axes.plot(top["before"], places, "o", color=VERMILION, label="As observed", clip_on=False)
-    axes.plot(top["after"], places, "s", color=BLUE, label="After weighting", clip_on=False)
+    axes.plot(top["after"], places, "s", color=BLUE, label=after, clip_on=False)
     axes.axvline(0.1, color="black", linewidth=0.6, linestyle=":", label="Usual limit")
     axes.grid(axis="y")
     axes.set_yticks(places, [drawable(term, round(7 * width)) for term in top.index])
-    axes.set(xlabel="Absolute standardised difference", xlim=0, ylim=(len(top) - 0.4, -0.6))
+    axes.set(xlabel=f"Absolute {measure}", xlim=0, ylim=(len(top) - 0.4, -0.6))
     figure.legend(loc="outside upper center", ncols=3, columnspacing=1, handletextpad=0.3)
     return figure

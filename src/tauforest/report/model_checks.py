@@ -16,6 +16,8 @@ def worded_checks(results: Results) -> list[dict[str, Any]]:
     That is a `name`, a `title`, a sentence on how to `read` it, a `verdict`, whether that is a
     `concern`, and either `effects` by label or the points of a `calibration`, to draw.
     """
+    if len(results.comparisons) > 1:
+        return _of_all_arms(results)
     checks = results.findings.checks
     worded = [
         checks.calibration and _calibration(checks.calibration, results),
@@ -24,6 +26,32 @@ def worded_checks(results: Results) -> list[dict[str, Any]]:
         checks.shape and _shape(checks.shape),
     ]
     return [check for check in worded if check]
+
+
+def _of_all_arms(results: Results) -> list[dict[str, Any]]:
+    """Each kind of check once. In place of `effects`, it has those of each arm as `by_arm`."""
+    kinds: dict[str, dict[str, dict[str, Any]]] = {}
+    for own in results.comparisons:
+        for check in worded_checks(own):
+            kinds.setdefault(check["name"], {})[own.cohort.about.treated] = check
+    joined = []
+    for by_arm in kinds.values():
+        first = next(iter(by_arm.values()))
+        if "effects" not in first:  # it concerns all arms already
+            joined.append(first)
+            continue
+        failed = [f"With {arm}: {own['verdict']}" for arm, own in by_arm.items() if own["concern"]]
+        passed = f"The check finds nothing amiss for {wording.listed(by_arm)}."
+        chance = " With several arms, one may fail by chance."
+        joined.append(
+            {key: first[key] for key in ("name", "title", "read")}
+            | {
+                "verdict": " ".join(failed) + chance if failed else passed,
+                "concern": bool(failed),
+                "by_arm": {arm: own["effects"] for arm, own in by_arm.items()},
+            }
+        )
+    return joined
 
 
 def _hazards(check: HazardsCheck, results: Results) -> dict[str, Any]:
@@ -107,10 +135,11 @@ def _calibration(check: CalibrationCheck, results: Results) -> dict[str, Any]:
             f"{check.kurtosis:.1f}."
         )
         advice = "A few patients may sway the mean: compare with the transformation family."
+    part = "an arm" if results.cohort.dose is None else "the lower or the higher doses"
     return {
         "name": "calibration",
         "title": "Predicted and observed outcomes",
-        "read": "Each point is a fifth of an arm, or more where events are few, predicted from "
+        "read": f"Each point is a fifth of {part}, or more where events are few, predicted from "
         "other patients' data, and its 95% interval should reach the diagonal.",
         "verdict": f"{finding} {advice}" if check.concern else finding,
         "concern": check.concern,

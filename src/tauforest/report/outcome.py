@@ -137,6 +137,21 @@ def benefit_sign(of: Analysed) -> int:
     return SIGNS[of.settings.better or "higher"] * (-1 if of.cohort.about.competing else 1)
 
 
+def question(of: Analysed) -> str:
+    """For a title, such as "Drug versus Placebo"."""
+    about, others = of.cohort.about, [name for arm, name in of.cohort.arms.items() if arm]
+    if "dose" in about.roles:
+        return f"The response to {of.labels.name(about.roles['dose'])}"
+    arms = wording.listed(others) if len(others) < 5 else f"{len(others)} arms"
+    return f"{arms} versus {about.control}"
+
+
+def lot(of: Analysed) -> str:
+    """A trial's chance of treatment, such as "0.25 for each arm but Placebo"."""
+    each = f" for each arm but {of.cohort.about.control}" * of.cohort.has_several_arms
+    return f"{of.settings.propensity}{each}"
+
+
 def what_is_better(of: Analysed) -> str:
     """A sentence that lets the user check `better` and `min_benefit`."""
     if of.cohort.about.competing:

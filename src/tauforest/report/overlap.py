@@ -1,74 +1,102 @@
 """Overlap and balance in words. Cut points are rounded, and counts rough."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import is_shared, rounded
+from tauforest.analysis.findings import Support
 from tauforest.analysis.results import Analysed, Results
 from tauforest.inputs.overlap import Gap
-from tauforest.report import counts
+from tauforest.report import counts, dose
 from tauforest.report.comparison import standardised_differences
 
 
 def gap_sentences(of: Analysed) -> list[str]:
     """A sentence for each way in which overlap fails."""
-    support, rough = of.support, of.disclosure.rough
+    parts, rough = _parts(of), of.disclosure.rough
     sentences = [
         f"{'All' if gap.all_treated else 'None'} of the patients with {_conditions(gap, of)[0]} "
-        f"were treated ({rough(gap.n_rows)} patients)."
+        f"{f'got {what}' if what else 'were treated'} ({rough(gap.n_rows)} patients)."
+        for what, support in parts
         for gap in support.gaps
     ]
-    if support.n_extreme:
+    for what, support in (part for part in parts if part[1].n_extreme):
         sentences.append(
             f"For {rough(support.n_extreme)} {'more ' if support.gaps else ''}patients the "
-            f"estimated chance of treatment is outside {_span(of)}."
+            f"estimated chance of {what or 'treatment'} is {_span(support, 'below', 'outside ')}."
         )
     return sentences
 
 
+def _parts(of: Analysed) -> list[tuple[str | None, Support]]:
+    """Each arm's overlap with the rest, or the commonest dose's, or that of two arms."""
+    if (doses := of.cohort.dose) is not None:
+        return [(dose.amount(pd.Series(doses).mode().iloc[0], of), of.support)]
+    return list(zip(of.cohort.about.arms, of.support.by_arm, strict=True)) or [(None, of.support)]
+
+
 def population(of: Analysed) -> str:
     """A sentence on the patients with overlap."""
-    conditions = [_conditions(gap, of)[1] for gap in of.support.gaps]
-    if of.support.n_extreme:
-        conditions.append(f"a chance of treatment of {_span(of)}")
+    conditions = [_conditions(gap, of)[1] for _, support in _parts(of) for gap in support.gaps]
+    conditions = list(dict.fromkeys(conditions)) + [
+        f"a chance of {what or 'treatment'} of {_span(support, 'at least', '')}"
+        for what, support in _parts(of)
+        if support.n_extreme
+    ]
+    if not conditions and of.cohort.dose is not None:
+        return "No range or level of one covariate is confined to the commonest dose."
     if not conditions and of.supported.all():
-        return "All patients have counterparts in the other arm."
+        return f"All patients have counterparts in {other_arms(of)}."
     if of.cohort.about.n_imputations:
         return (
             f"In most imputations the data support a comparison for {counts.supported(of)} of "
             f"{of.supported.size:,} patients. For the others, effects are extrapolated."
         )
-    rough, treated = of.disclosure.rough, of.cohort.treatment == 1
-    about, lost = of.cohort.about, ~of.supported
+    lost = np.bincount(of.cohort.treatment[~of.supported], minlength=len(of.cohort.arms))
+    sizes = [f"{of.disclosure.rough(lost[k])} with {name}" for k, name in of.cohort.arms.items()]
+    by_arm = f" ({', '.join(sizes)})" if of.cohort.dose is None else ""
     return (
         f"The data support a comparison for {counts.supported(of)} of "
         f"{of.supported.size:,} patients: those with {'; '.join(conditions)}. "
-        f"For the others ({rough(np.sum(lost & treated))} with {about.treated}, "
-        f"{rough(np.sum(lost & ~treated))} with {about.control}), effects are extrapolated."
+        f"For the others{by_arm}, effects are extrapolated."
     )
+
+
+def other_arms(of: Analysed) -> str:
+    """Where a patient must have counterparts."""
+    if of.cohort.dose is not None:
+        return "the other doses"
+    return "every arm" if of.cohort.has_several_arms else "the other arm"
 
 
 def overlap_warnings(of: Analysed) -> list[str]:
     """One warning if some patients lack overlap, and otherwise none."""
-    sentences = gap_sentences(of)[: len(of.support.gaps)]
+    sentences = gap_sentences(of)[: sum(len(support.gaps) for _, support in _parts(of))]
     if len(sentences) > 3:
         sentences[3:] = ["The report lists more such gaps."]
     return [" ".join([*sentences, population(of)])] if gap_sentences(of) else []
 
 
 def balance_table(results: Results) -> pd.DataFrame:
-    """Standardised mean differences by term: `before`, and `after` as in the absolute effects."""
+    """Standardised mean differences by term: `before`, and `after` as in the absolute effects.
+
+    With several arms, they are the largest in size of any arm's against the control.
+    """
     if results.imputations:
         tables = pd.concat(map(balance_table, results.imputations))
         return tables.groupby(level=0, sort=False).mean(skipna=False)
     cohort, nuisances = results.cohort, results.nuisances
-    treated, before = cohort.treatment == 1, describe.sampling_weights(cohort)
-    chance_of_own_arm = np.where(treated, nuisances.propensity, 1 - nuisances.propensity)
+    arm, before, each = cohort.treatment, describe.sampling_weights(cohort), []
+    chance_of_own_arm = nuisances.chances[np.arange(arm.size), arm]
     after = before * results.supported / (chance_of_own_arm * nuisances.chance_of_outcome)
-    return standardised_differences(cohort.X, treated, before, after, results)
+    for k in range(1, len(cohort.arms)):
+        first, second = (own * np.isin(arm, [0, k]) for own in (before, after))
+        each.append(standardised_differences(cohort.X, arm == k, first, second, results))
+    return each[0] if len(each) == 1 else reduce(np.maximum, map(pd.DataFrame.abs, each))
 
 
 def _conditions(gap: Gap, of: Analysed) -> tuple[str, str]:
@@ -85,5 +113,6 @@ def _conditions(gap: Gap, of: Analysed) -> tuple[str, str]:
     return f"{name} above {cut}", f"{name} of at most {cut}"
 
 
-def _span(of: Analysed) -> str:
-    return "{:.1%} to {:.1%}".format(*of.support.propensity_range)
+def _span(support: Support, if_open: str, if_closed: str) -> str:
+    low, high = support.propensity_range
+    return f"{if_open} {low:.1%}" if high == 1 else f"{if_closed}{low:.1%} to {high:.1%}"

@@ -1,11 +1,13 @@
 """How a table was read, in sentences that let the user check it."""
 
+import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import Disclosure
+from tauforest.analysis.doses import shown_doses
 from tauforest.analysis.labels import Labels
-from tauforest.report import counts
+from tauforest.report import counts, wording
 from tauforest.report.causes import how_read
 from tauforest.tables.cohort import Cohort
 
@@ -15,9 +17,16 @@ def reading(cohort: Cohort, rules: Disclosure) -> list[str]:
     about, arms = cohort.about, counts.used(cohort)
 
     def by_arm(n: counts.ByArm) -> str:
-        return f"{n.treated} with {about.treated}, {n.control} with {about.control}"
+        if cohort.dose is not None:
+            return str(n.all)
+        return ", ".join(f"{n.arms[k]} with {name}" for k, name in cohort.arms.items())
 
-    lines = [f"{about.treated} ({arms.treated} rows) versus {about.control} ({arms.control} rows)."]
+    sizes = {k: f"{name} ({arms.arms[k]} rows)" for k, name in cohort.arms.items()}
+    lines = [f"{wording.listed(text for k, text in sizes.items() if k)} versus {sizes[0]}."]
+    if cohort.dose is not None:
+        low, *_, high = map(describe.cut_text, shown_doses(cohort.dose))
+        span = f"from {low} to {high} {about.dose_unit or ''}".strip()
+        lines = [f"Doses in {about.roles['dose']} ({arms.all} rows): nearly all are {span}."]
     if cohort.events is not None:
         lines.append(f"Events ({about.event}): {by_arm(counts.events(cohort, rules))}.")
     for label, n in counts.competing_events(cohort, rules).items():
@@ -26,7 +35,7 @@ def reading(cohort: Cohort, rules: Disclosure) -> list[str]:
     if isinstance(cohort.y, pd.Series) and cohort.y.dtype == "category":
         lines.append(f"Outcome levels: {' < '.join(cohort.y.cat.categories)}.")
     for reason, n in counts.left_out(cohort, rules).items():
-        known = f" ({by_arm(n)})" if n.treated.high or n.control.high else ""
+        known = f" ({by_arm(n)})" if any(count.high for count in n.arms.values()) else ""
         lines.append(f"Rows left out: {n.all}, {reason}{known}.")
     if cohort.weights is not None:
         lines.append(weights_sentence(cohort))
@@ -42,16 +51,20 @@ def reading(cohort: Cohort, rules: Disclosure) -> list[str]:
 
 def effective_sizes(cohort: Cohort) -> dict[str, int]:
     """The effective sample size under the sampling weights: of all rows, and of each arm."""
-    weights, treated = describe.sampling_weights(cohort), cohort.treatment == 1
-    parts = {"all": weights, "treated": weights[treated], "control": weights[~treated]}
-    return {name: round(describe.effective_size(part)) for name, part in parts.items()}
+    by_arm = {key: _effective_size(cohort, [arm]) for arm, key in counts.keys(cohort).items()}
+    return {"all": _effective_size(cohort, list(cohort.arms))} | by_arm
+
+
+def _effective_size(cohort: Cohort, arms: list[int]) -> int:
+    weights = describe.sampling_weights(cohort)[np.isin(cohort.treatment, arms)]
+    return round(describe.effective_size(weights))
 
 
 def weights_sentence(cohort: Cohort) -> str:
     """What the cohort's sampling weights cost in precision."""
-    about, size = cohort.about, effective_sizes(cohort)
+    about, arms = cohort.about, cohort.arms
+    sizes = ", ".join(f"{_effective_size(cohort, [k]):,} with {name}" for k, name in arms.items())
     return (
         f"The sampling weights in {about.roles['weights']} leave an effective sample size of "
-        f"{size['all']:,} ({size['treated']:,} with {about.treated}, {size['control']:,} with "
-        f"{about.control})."
+        f"{_effective_size(cohort, list(arms)):,} ({sizes})."
     )

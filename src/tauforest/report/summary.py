@@ -10,15 +10,21 @@ from typing import Any
 import numpy as np
 
 from tauforest.analysis.disclosure import Count
-from tauforest.analysis.findings import Causes, Groups, Rows
+from tauforest.analysis.findings import Causes, Groups, Rows, Rule
 from tauforest.analysis.results import Analysed, Results
-from tauforest.report import causes, counts, overlap, wording
-from tauforest.report.answers import answers, refusal, why_no_absolute
+from tauforest.report import counts, overlap, wording
+from tauforest.report.answers import refusal, why_no_absolute
+from tauforest.report.dose import along
+from tauforest.report.headline import cautions, headline
 from tauforest.report.model_checks import worded_checks
 from tauforest.report.reading import effective_sizes
+from tauforest.report.several_arms import among
 from tauforest.tables.settings import Step
 
 QUARTERS = ["Lowest quarter", "Second quarter", "Third quarter", "Highest quarter"]
+#: With several arms these keys stand once, and the others under each of `comparisons`.
+_OF_ALL_ARMS = {"n_used", "n_rows", "control", "left_out", "observational", "scale", "measure"}
+_OF_ALL_ARMS |= {"rule", "effective_sample_size", "settings", "headline", "warnings"}
 
 
 def summarise(results: Results) -> dict[str, Any]:
@@ -26,6 +32,60 @@ def summarise(results: Results) -> dict[str, Any]:
 
     Effects are values of tau, except under `named_effect` and on the absolute scale.
     """
+    words = {"headline": headline(results), "warnings": cautions(results)}
+    each = [_of_one_comparison(own, words) for own in results.comparisons]
+    if results.all_findings.arms:
+        return _of_several_arms(results, each)
+    return _of_a_dose(results, each[0]) if results.all_findings.dose else each[0]
+
+
+def _of_several_arms(results: Results, each: list[dict[str, Any]]) -> dict[str, Any]:
+    labels, found = results.cohort.about.arm_labels, among(results)
+    pairs = [
+        {
+            "arm": labels[pair.arm],
+            "versus": labels[pair.versus],
+            "average_effect": pair.effect,
+            "named_effect": wording.on_scale(pair.effect, results.scale),
+            "absolute_effect": pair.absolute and _without_counts({"": pair.absolute})[""],
+        }
+        for pair in found.pairs
+    ]
+    return {
+        **{key: value for key, value in each[0].items() if key in _OF_ALL_ARMS},
+        "joint_p_value": found.joint.p_value,
+        "heterogeneity_p_value": found.heterogeneity.p_value,
+        "comparisons": {
+            label: {key: value for key, value in own.items() if key not in _OF_ALL_ARMS}
+            for label, own in zip(labels[1:], each, strict=True)
+        },
+        "pairs": pairs,
+    }
+
+
+def _of_a_dose(results: Results, summary: dict[str, Any]) -> dict[str, Any]:
+    doses, column, scale = along(results), results.cohort.about.roles["dose"], results.scale
+    dose = {
+        "column": column,
+        "unit": results.labels.units.get(column),
+        "step": doses.step,
+        "effect_per_step": {
+            "name": scale.name,
+            **wording.on_scale(results.findings.average, scale),
+        },
+        "low": doses.low,
+        "high": doses.high,
+        "linearity_p_value": doses.linearity.p_value,
+        "unexplained": results.support.unexplained,
+        "curve": doses.curve,
+        "differences": doses.differences,
+    }
+    return {key: summary[key] for key in summary if key not in ("treated", "control")} | {
+        "dose": dose
+    }
+
+
+def _of_one_comparison(results: Results, words: dict[str, list[str]]) -> dict[str, Any]:
     cohort, findings, rules = results.cohort, results.findings, results.disclosure
     about, scale, used = cohort.about, findings.scale, counts.used(cohort)
     summary: dict[str, Any] = {
@@ -33,10 +93,11 @@ def summarise(results: Results) -> dict[str, Any]:
         "average_effect": {**findings.average, "estimand": findings.estimand},
         "heterogeneity_p_value": findings.heterogeneity_p_value,
         "n_rows": counts.in_the_file(cohort, rules).all,
-        "treated": {"label": about.treated, "n": used.treated},
-        "control": {"label": about.control, "n": used.control},
+        "treated": {"label": about.treated, "n": used.arms[cohort.arm or 1]},
+        "control": {"label": about.control, "n": used.arms[0]},
         "left_out": {
-            reason: {"treated": n.treated, "control": n.control, "unknown": n.unknown}
+            reason: counts.by_key(n, cohort)
+            | ({"unknown": n.unknown} if cohort.dose is None else {})
             for reason, n in counts.left_out(cohort, rules).items()
         },
         "observational": results.settings.propensity is None,
@@ -62,8 +123,7 @@ def summarise(results: Results) -> dict[str, Any]:
             for name, n in findings.diagnostics.items()
         },
         "settings": settings_in_use(results),
-        "headline": list(answers(results).values()),
-        "warnings": cautions(results),
+        **words,
     }
     if findings.pooling:
         summary["imputations"] = {
@@ -88,18 +148,6 @@ def summary_json(summary: dict[str, Any]) -> str:
     return json.dumps(_plain(summary), indent=1, allow_nan=False) + "\n"
 
 
-def cautions(results: Results) -> list[str]:
-    """What qualifies the answers: competing causes, a lack of overlap, and failed checks."""
-    warnings, n = overlap.overlap_warnings(results), results.supported.size
-    warnings = [*causes.direction_warning(results), *causes.cause_warnings(results), *warnings]
-    if results.supported.sum() < n / 2:
-        warnings.append(
-            "Most patients have no counterparts in the other arm, so look for a covariate that was "
-            "recorded after treatment began."
-        )
-    return warnings + [check["verdict"] for check in worded_checks(results) if check["concern"]]
-
-
 def settings_in_use(of: Analysed) -> dict[str, Any]:
     """With the names of files, and not their paths."""
     labels = {"labels": Path(of.settings.labels).name} if of.settings.labels else {}
@@ -112,10 +160,12 @@ def _competing_events(results: Results) -> dict[str, Any]:
     about, found = results.cohort.about, results.findings.causes or Causes({}, {}, {})
     sizes = counts.competing_events(results.cohort, results.disclosure)
     return {
-        "n": {value: {"treated": n.treated, "control": n.control} for value, n in sizes.items()},
+        "n": {value: counts.by_key(n, results.cohort) for value, n in sizes.items()},
         "censored_values": about.censored,
         "effects": found.effects,
-        "named_effects": {k: wording.on_scale(e, results.scale) for k, e in found.effects.items()},
+        "named_effects": {
+            k: wording.on_scale(e, results.shared.scale) for k, e in found.effects.items()
+        },
         "absolute_effects": _without_counts(found.absolute),
         "proportional_hazards_p_values": {k: own.p_value for k, own in found.hazards.items()},
     }
@@ -162,12 +212,19 @@ def _decisions(results: Results) -> dict[str, Any]:
         "measure": findings.measure,
         "risk_groups": risk and {"groups": _without_counts(risk.absolute), **_tests(risk)},
         "ranking": targeting and asdict(targeting) | {"groups": _without_counts(targeting.groups)},
-        "rule": rule and asdict(rule) | {"share_treated": round(rule.share_treated, 2)},
+        "rule": rule and _rule(rule, results.cohort.about.arm_labels),
         "sensitivity": findings.sensitivity,
         "incidence_curves"
         if results.cohort.about.competing
         else "survival_curves": findings.curves,
     }
+
+
+def _rule(rule: Rule, labels: list[str]) -> dict[str, Any]:
+    shown = asdict(rule) | {"share_treated": round(rule.share_treated, 2)}
+    del shown["shares"]
+    shares = [round(share, 2) for share in rule.shares]
+    return shown | ({"shares": dict(zip(labels, shares, strict=True))} if labels else {})
 
 
 def _tests(groups: Groups) -> dict[str, float]:

@@ -10,7 +10,7 @@ import pandas as pd
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import Tally
 from tauforest.analysis.validation import Validated
-from tauforest.report import answers, causes, counts, outcome, overlap, wording
+from tauforest.report import answers, arms_validation, causes, counts, outcome, overlap, wording
 from tauforest.report.blocks import Block, Items, Plot, Table, Text
 from tauforest.report.comparison import comparison_rows, standardised_differences
 from tauforest.report.document import Document
@@ -18,37 +18,50 @@ from tauforest.report.effect_figures import agreement_figure
 from tauforest.report.outcome import Measured
 from tauforest.report.sections import cohort, methods, ranking
 from tauforest.report.sections.opening import answered
-from tauforest.report.sections.rule import value_table
+from tauforest.report.sections.rule import gain, value_table
 from tauforest.report.summary import settings_in_use
 from tauforest.tables.table import listing
 
 
-def validation_document(check: Validated) -> Document:
-    """All of the report, with its figures not yet drawn."""
+def validation_document(each: list[Validated]) -> Document:
+    """All of the report on these comparisons, with its figures not yet drawn."""
+    check = each[0]  # all share the patients, the control's outcome and the rule
     about, scale = check.cohort.about, outcome.measured(check.measure, check)
     varies = wording.has_interval(check.targeting.calibration_slope)
     sections = {
         "Case mix": _case_mix(check),
-        "Calibration of the outcome without treatment": _risk(check, scale),
-        "Calibration of the difference, and the ranking": ranking.judged(
-            check.targeting, scale, check, varies
-        ),
+        f"Calibration of the outcome {_without(check)}": _risk(check, scale),
+        "Calibration of the difference, and the ranking": arms_validation.calibration(each)
+        if len(each) > 1
+        else ranking.judged(check.targeting, scale, check, varies),
         "The rule": _rule(check, scale),
         "Patients and follow-up": _patients(check),
         "Methods": _methods(check, scale),
         "Data, settings and versions": methods.provenance(check),
     }
-    title = f"{about.treated} versus {about.control}: validation in {about.file_name}"
-    opening = answered(_answers(check), _cautions(check), check)
+    title = f"{outcome.question(check)}: validation in {about.file_name}"
+    opening = answered(_answers(each), _cautions(check), check)
     parts = {heading: list(blocks) for heading, blocks in sections.items()}
     return Document(check.settings.title or title, list(opening), parts)
 
 
-def summarise_validation(check: Validated) -> dict[str, Any]:
+def summarise_validation(each: list[Validated]) -> dict[str, Any]:
     """The content of summary.json. Differences are treated less control, on the `measure`."""
+    check, found = each[0], list(map(_of_one_comparison, each))
+    by_arm = dict(zip(check.cohort.about.arm_labels[1:], found, strict=False))
     return {
         "n_used": counts.used(check.cohort).all,
         "measure": check.measure,
+        **({"comparisons": by_arm} if by_arm else found[0]),
+        "rule": check.rule and {"sentences": check.rule.sentences, "value": check.rule.value},
+        "settings": settings_in_use(check),
+        "headline": list(_answers(each).values()),
+        "warnings": _cautions(check),
+    }
+
+
+def _of_one_comparison(check: Validated) -> dict[str, Any]:
+    return {
         "effect": check.effect,
         "risk_slope": check.risk_slope,
         "risk_error": check.risk_error,
@@ -56,14 +69,16 @@ def summarise_validation(check: Validated) -> dict[str, Any]:
         "calibration_error": check.calibration_error,
         "autoc": check.targeting.autoc,
         "qini": check.targeting.qini,
-        "rule": check.rule and {"sentences": check.rule.sentences, "value": check.rule.value},
-        "settings": settings_in_use(check),
-        "headline": list(_answers(check).values()),
-        "warnings": _cautions(check),
     }
 
 
-def _answers(check: Validated) -> dict[str, str]:
+def _without(check: Validated) -> str:
+    cohort = check.cohort
+    return f"with {cohort.about.control}" if cohort.has_several_arms else "without treatment"
+
+
+def _answers(each: list[Validated]) -> dict[str, str]:
+    check = each[0]
     about, scale = check.cohort.about, outcome.measured(check.measure, check)
     predicted = check.effect["estimate"] - check.calibration_error["estimate"]
     sentences = {
@@ -72,7 +87,7 @@ def _answers(check: Validated) -> dict[str, str]:
             f"{scale.spelt_out(check.effect)}. The model predicted {scale.amount(predicted)}, "
             f"which {_agrees(check.calibration_error, 0)}."
         ),
-        "Outcome without treatment": (
+        f"Outcome {_without(check)}": (
             f"With {about.control}, observed less predicted {scale.name.removeprefix('the ')} is "
             f"{scale.spelt_out(check.risk_error)}, so the ideal of 0 "
             f"{_agrees(check.risk_error, 0)}. The calibration slope is "
@@ -81,9 +96,13 @@ def _answers(check: Validated) -> dict[str, str]:
         ),
         "Ranking": ranking.verdict(check.targeting, scale, check),
     }
+    if len(each) > 1:
+        sentences["Effect in this cohort"] = arms_validation.effects(each)
+        sentences["Ranking"] = arms_validation.verdict(each)
     if check.rule and check.rule.is_selective:
-        gain = answers.rule_gain(check.rule, scale)
-        sentences["Rule"] = f"{answers.rule_itself(check.rule)} {gain}"
+        sentences["Rule"] = f"{answers.rule_itself(check.rule)} {gain(check.rule, scale, check)}"
+    elif check.rule and len(each) > 1:
+        sentences["Rule"] = "The model has no rule that picks among the arms."
     elif check.rule:
         lead = "The model has no rule that picks out patients, which leaves treating all or none."
         sentences["Rule"] = f"{lead} {answers.all_or_none(check.effect, scale, check)}"
@@ -127,7 +146,7 @@ def _case_mix(check: Validated) -> Iterator[Block]:
         "case-mix",
         cohort.BASELINE_CAPTION,
         ["Covariate", "This cohort", "The model's cohort", "SMD"],
-        comparison_rows(X, is_new, tally_of, shifts, check),
+        comparison_rows(X, [is_new, ~is_new], tally_of, shifts, check),
     )
 
 
@@ -161,7 +180,7 @@ def _rule(check: Validated, scale: Measured) -> Iterator[Block]:
     if check.rule and check.rule.is_selective:
         yield Text("The rule was chosen in the model's own cohort, and is only applied here.")
         yield Items(check.rule.sentences)
-        yield value_table(check.rule.tree_value, scale, "The rule")
+        yield value_table(check.rule.tree_value, scale, "The rule", check)
 
 
 def _patients(check: Validated) -> Iterator[Block]:

@@ -16,8 +16,11 @@ def by_cause(results: Results) -> Iterator[Block]:
     if (causes := findings.causes) is None or scale is None:
         return
     ratio, own = results.scale.name, findings.absolute.get(findings.measure or "")
+    if "dose" in about.roles:  # there are only the causes' slopes
+        own = None
     yield Text(
-        f"Only a patient's first event counts. A cause-specific {ratio} compares the arms among "
+        f"Only a patient's first event counts. A cause-specific {ratio} compares "
+        f"{'doses' if 'dose' in about.roles else 'the arms'} among "
         "those who have had no event so far. A cumulative incidence is the share of all patients "
         "who have that event, so it also falls where another cause strikes sooner."
     )

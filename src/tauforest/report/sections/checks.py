@@ -28,8 +28,9 @@ def model_checks(results: Results) -> Iterator[Block]:
     for check in checks:
         name = f"check-{check['name']}"
         yield Text(check["verdict"], lead=f"{check['title']}.")
-        if "effects" in check:
-            draw = partial(interval_figure, {"": check["effects"]}, results.scale)
+        if "calibration" not in check:
+            groups = check.get("by_arm") or {"": check["effects"]}
+            draw = partial(interval_figure, groups, results.scale)
             yield Plot(name, check["read"], draw)
         elif check["calibration"]:
             draw = partial(calibration_figure, results, check["calibration"])
@@ -39,14 +40,17 @@ def model_checks(results: Results) -> Iterator[Block]:
             "The assumption of one effect over the whole range of the outcome could not be "
             "checked, for too few events or clusters, or for this kind of censoring."
         )
-    if verdict := causes.hazards_verdict(results):
-        yield Text(verdict, lead="The competing causes.")
+    for own in results.comparisons:
+        if verdict := causes.hazards_verdict(own):
+            arm = f", with {own.cohort.about.treated}" * results.cohort.has_several_arms
+            yield Text(verdict, lead=f"The competing causes{arm}.")
     if "time" in roles or "lower" in roles:
         yield Text(
-            "Censoring is taken to be unrelated to the outcome, given the arm and the covariates. "
+            "Censoring is taken to be unrelated to the outcome, given the "
+            f"{'dose' if 'dose' in roles else 'arm'} and the covariates. "
             "The data cannot check that."
             + " Nothing of the kind is assumed of competing events."
-            * bool(results.findings.causes)
+            * bool(results.shared.causes)
         )
 
 
@@ -83,9 +87,9 @@ def confounding(results: Results) -> Iterator[Block]:
 
 def compared(results: Results) -> Iterator[Block]:
     """The paper's forests, if the settings ask for any."""
-    X, scale, overall = results.cohort.X, results.scale, results.findings.average
     if results.compared.empty:
         return
+    X, scale, overall = results.cohort.X, results.scale, results.findings.average
     rows: list[list[Cell]] = []
     for method, tau in results.compared.assign(calibrated=results.effects).items():
         low, middle, high = map(wording.number, scale.transform(tau).quantile([0.05, 0.5, 0.95]))
@@ -111,16 +115,16 @@ def compared(results: Results) -> Iterator[Block]:
         yield Plot(f"compared-dependence-{page}", DEPENDENCE_CAPTION, draw, panels.shape[1] > 4)
 
 
+def _limits(row: dict[str, float], key: str) -> dict[str, float]:
+    return {"estimate": row[key], "lower": row[f"{key}_lower"], "upper": row[f"{key}_upper"]}
+
+
 def _benchmarks(results: Results) -> Table:
-    scale, absolute = results.scale, second_scale(results)
+    scale, absolute = results.scale, None if results.all_findings.dose else second_scale(results)
     rows: list[list[Cell]] = []
     for name, row in results.findings.sensitivity.items():
-        tau, difference = (
-            {"estimate": row[key], "lower": row[f"{key}_lower"], "upper": row[f"{key}_upper"]}
-            for key in ("tau", "difference")
-        )
-        moved: list[Cell] = [wording.interval(tau, scale)]
-        moved += [absolute.cell(difference)] if absolute else []
+        moved: list[Cell] = [wording.interval(_limits(row, "tau"), scale)]
+        moved += [absolute.cell(_limits(row, "difference"))] if absolute else []
         shares = [f"{row[key]:.1%}" for key in ("treatment_r2", "outcome_r2")]
         rows.append([results.labels.name(name), *moved, f"{row['multiple_to_null']:.1f}", *shares])
     columns = [tau_heading(results), *([absolute.heading] if absolute else [])]

@@ -12,6 +12,7 @@ from tauforest.analysis import describe
 from tauforest.analysis.disclosure import rounded
 from tauforest.analysis.results import Analysed, Results
 from tauforest.report import causes, cohort_figures, counts, outcome, overlap, wording
+from tauforest.report.arm_figures import chances_figure
 from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
 from tauforest.report.comparison import comparison_rows, traits
 from tauforest.report.markers import balance_figure
@@ -67,8 +68,10 @@ def outcomes(of: Analysed) -> Iterator[Block]:
     elif isinstance(cohort.y, pd.Series) and cohort.events is None:
         yield Plot(
             "outcomes",
-            "The share of each arm with each outcome, before any adjustment. The ends take in all "
-            "outcomes beyond them." + " Neighbours with few patients are joined." * hides,
+            f"The share of each {'arm' if cohort.dose is None else 'group'} with each outcome, "
+            "before any adjustment. The ends take in all outcomes beyond them."
+            + " Neighbours with few patients are joined."
+            * hides,
             partial(cohort_figures.frequency_figure, of),
         )
     if of.settings.baseline:
@@ -89,15 +92,21 @@ def patients(results: Results) -> Iterator[Block]:
 def balance(results: Results) -> Iterator[Block]:
     """The baseline table, and how alike the weights of the absolute effects make the arms."""
     cohort, terms = results.cohort, overlap.balance_table(results)
-    tally_of = partial(counts.covariate_tally, results)
+    tally_of, sides = (
+        partial(counts.covariate_tally, results),
+        [cohort.treatment == k for k in cohort.arms],
+    )
+    largest = (
+        f" It is the largest of any arm's against {cohort.about.control}." * cohort.has_several_arms
+    )
     yield Table(
         "baseline",
-        f"{BASELINE_CAPTION} The weights are those of the absolute effects, over the patients with "
-        "overlap. An SMD that would give away a small count is left out."
+        f"{BASELINE_CAPTION}{largest} The weights are those of the absolute effects, over the "
+        "patients with overlap. An SMD that would give away a small count is left out."
         + " Imputed values count as missing here, but not in the SMDs."
         * bool(results.imputations),
-        ["Covariate", cohort.about.treated, cohort.about.control, "SMD", "SMD, weighted"],
-        comparison_rows(cohort.X, cohort.treatment == 1, tally_of, terms, results),
+        ["Covariate", *cohort.arms.values(), "SMD", "SMD, weighted"],
+        comparison_rows(cohort.X, sides, tally_of, terms, results),
     )
     after = terms["after"].abs().sort_values(ascending=False)
     if len(apart := after.index[after > 0.1]):
@@ -108,7 +117,7 @@ def balance(results: Results) -> Iterator[Block]:
         )
     elif after.notna().any():
         yield Text("After weighting, no covariate differs by more than 0.1.")
-    if np.ptp(results.propensity) > 0 and terms.count().all():
+    if _is_estimated(results) and terms.count().all():
         yield Plot(
             "balance",
             "The covariates in which the arms differ most. Left of the dotted line is balanced.",
@@ -117,27 +126,46 @@ def balance(results: Results) -> Iterator[Block]:
 
 
 def common_support(results: Results) -> Iterator[Block]:
-    """Who has counterparts in the other arm."""
-    cohort, findings = results.cohort, overlap.gap_sentences(results)
-    likely = results.propensity > cohort.treatment.mean()
-    for arm, side in [(cohort.about.treated, likely), (cohort.about.control, ~likely)]:
-        bound = side & ~results.supported
+    """Who has counterparts in the other arms."""
+    cohort, findings, chances = (
+        results.cohort,
+        overlap.gap_sentences(results),
+        results.nuisances.chances,
+    )
+    odds = chances / np.bincount(cohort.treatment)
+    fate, arms = "were almost bound to", odds.argmax(axis=1)
+    if cohort.has_several_arms:
+        fate, arms = "could hardly", odds.argmin(axis=1)
+    for k, arm in cohort.arms.items():
+        bound = (arms == k) & ~results.supported
         if bound.sum() >= MIN_DESCRIBED and (words := traits(bound, results.supported, results)):
             findings.append(
-                f"Those who were almost bound to get {arm} differ from the patients with overlap "
+                f"Those who {fate} get {arm} differ from the patients with overlap "
                 f"mainly in {wording.listed(words)}."
             )
     marked = " They are marked in effects.csv." if findings else ""
     yield Text(overlap.population(results) + marked)
     if findings:
         yield Items(findings)
-    if np.ptp(results.propensity) > 0:
+    if _is_estimated(results) and cohort.has_several_arms:
+        yield Plot(
+            "propensity",
+            "A patient can be compared in all arms where, in every panel, both curves are above "
+            "zero. The further apart they lie, the more that arm depended on the covariates.",
+            partial(chances_figure, cohort, chances),
+        )
+    elif _is_estimated(results):
         yield Plot(
             "propensity",
             "The arms can be compared where both curves are above zero. The further apart they "
             "lie, the more the choice of treatment depended on the covariates.",
             partial(cohort_figures.propensity_figure, cohort, results.propensity),
         )
+
+
+def _is_estimated(results: Results) -> bool:
+    """Do the chances of the arms differ between patients?"""
+    return bool(np.ptp(results.propensity, axis=0).any())
 
 
 def _crude_incidence(of: Analysed) -> Iterator[Block]:
@@ -171,21 +199,23 @@ def _flow_table(of: Analysed) -> Table:
         for value, n in counts.competing_events(cohort, rules).items():
             sizes[f"Used, with a competing event: {causes.value_name(value, about, of.labels)}"] = n
         sizes["Used, censored"] = counts.censored(cohort, rules)
-    lines: list[list[Cell]] = [[label, *map(str, n)] for label, n in sizes.items()]
+    arms = cohort.arms if cohort.dose is None else {}
+    has_unknown = bool(arms and sizes["In the file"].unknown.high)
+    lines: list[list[Cell]] = [
+        [label, *map(str, [*(n.arms[k] for k in arms), *[n.unknown] * has_unknown, n.all])]
+        for label, n in sizes.items()
+    ]
     caption = (
         "So that no patient can be singled out, a count from one to four is shown as <5, and a "
         "count that would give it away as a range."
     ) * (not of.settings.exact_counts)
     if "time" in cohort.used:
         y, arm = cohort.recorded.coded_y, cohort.recorded.treatment
-        parts = [y[arm == 1], y[arm == 0], y]
-        treated, control, both = (_follow_up(y, of) for y in parts)
-        lines.append(["Median follow-up", treated, control, "", both])
+        by_arm = [_follow_up(y[arm == k], of) for k in arms]
+        lines.append(["Median follow-up", *by_arm, *[""] * has_unknown, _follow_up(y, of)])
         caption = "A competing event is no loss to follow-up. " * bool(about.competing) + caption
         caption = f"Follow-up is by Kaplan-Meier, with censoring as the event. {caption}"
-    columns = ["Rows", about.treated, about.control, "Arm unknown", "All"]
-    if not sizes["In the file"].unknown.high:
-        columns, lines = columns[:3] + columns[4:], [line[:3] + line[4:] for line in lines]
+    columns = ["Rows", *arms.values(), *["Arm unknown"] * has_unknown, "All"]
     return Table("patients", caption.strip(), columns, lines)
 
 

@@ -9,6 +9,7 @@ from tauforest.analysis.findings import Findings
 from tauforest.analysis.results import Results
 from tauforest.report import answers, wording
 from tauforest.report.blocks import Block, Cell, Items, Table, Text
+from tauforest.report.sections.arms import stacked
 
 _LEFT_OUT = {
     "curves": "the adjusted curves",
@@ -24,7 +25,7 @@ _LEFT_OUT = {
 
 def imputations(results: Results) -> Iterator[Block]:
     """Nothing, unless the results are pooled."""
-    about, pooling = results.cohort.about, results.findings.pooling
+    about, pooling = results.cohort.about, results.shared.pooling
     if pooling is None:
         return
     yield Text(
@@ -33,7 +34,12 @@ def imputations(results: Results) -> Iterator[Block]:
         "They are only as good as the imputation model, which must have the outcome, the treatment "
         "and their interactions: one without those hides differences between patients."
     )
-    yield _information(results)
+    if results.all_findings.arms:
+        yield from stacked(
+            results.comparisons, lambda own: [_information(own)], "missing-information"
+        )
+    else:
+        yield _information(results)
     if about.imputed:
         yield _imputed(results)
     else:
@@ -46,8 +52,9 @@ def imputations(results: Results) -> Iterator[Block]:
         "imputations.",
         "effects.csv has no doubly robust scores: their mean would hide the imputations' variance.",
     ]
-    if pooling.left_out:
-        parts = wording.listed(_LEFT_OUT.get(name, name) for name in pooling.left_out)
+    each = [own.pooling.left_out for own in results.all_findings.comparisons if own.pooling]
+    if left_out := dict.fromkeys(name for names in each for name in names):
+        parts = wording.listed(_LEFT_OUT.get(name, name) for name in left_out)
         notes.append(f"Left out, since the imputations differ too much to pool them: {parts}.")
     yield Items(notes)
 

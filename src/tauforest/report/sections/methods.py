@@ -6,7 +6,7 @@ import yaml
 
 from tauforest import __version__
 from tauforest.analysis.results import Analysed, Results
-from tauforest.report import causes, outcome, wording
+from tauforest.report import causes, dose, outcome, wording
 from tauforest.report.answers import main_scale
 from tauforest.report.blocks import Block, Items, Text
 from tauforest.report.page import versions
@@ -22,6 +22,12 @@ REFERENCES = {
     "incidence": "Ozenne BMH, Scheike TH, Stærk L, Gerds TA. On the estimation of average "
     "treatment effects with right-censored time to event outcome and competing risks. Biom J "
     "2020;62:751-763.",
+    "overlap": "Li F, Li F. Propensity score weighting for causal inference with multiple "
+    "treatments. Ann Appl Stat 2019;13:2389-2415.",
+    "holm": "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat "
+    "1979;6:65-70.",
+    "partial": "Robinson PM. Root-N-consistent semiparametric regression. Econometrica "
+    "1988;56:931-954.",
     "path": "Kent DM, Paulus JK, van Klaveren D, et al. The Predictive Approaches to Treatment "
     "effect Heterogeneity (PATH) Statement. Ann Intern Med 2020;172:35-45.",
     "ranking": "Yadlowsky S, Fleming S, Shah N, Brunskill E, Wager S. Evaluating treatment "
@@ -112,11 +118,16 @@ def _the_model(results: Results) -> Iterator[Sentence]:
     names = wording.listed(map(results.labels.name, results.cohort.X))
     if (count := results.cohort.X.shape[1]) > 12:
         names = f"the {count} covariates in the baseline table"
-    arms = f"between {about.treated} and {about.control} in {len(results.cohort.used):,} patients"
-    yield f"We compared {outcome.outcome_name(results)} {arms}, adjusting for {names}", None
-    modelled = "The chance of treatment and the prognosis were"
+    what, chance = outcome.outcome_name(results), "chance of treatment"
+    aim = f"compared {what} between {wording.listed(results.cohort.arms.values())}"
+    if results.all_findings.dose:
+        aim, chance = f"related {what} to {dose.name(results)}, as a dose,", "expected dose"
+    elif results.all_findings.arms:
+        chance = "chance of each arm"
+    yield f"We {aim} in {len(results.cohort.used):,} patients, adjusting for {names}", None
+    modelled = f"The {chance} and the prognosis were"
     if settings.propensity is not None:
-        modelled = f"The chance of treatment was {settings.propensity}. The prognosis was"
+        modelled = f"The chance of treatment was {outcome.lot(results)}. The prognosis was"
     yield f"{modelled} estimated by stacked models, with each patient left out", None
     learner = (
         f"Each patient's {results.scale.name} was estimated under "
@@ -125,7 +136,7 @@ def _the_model(results: Results) -> Iterator[Sentence]:
         "model-based forest, which shrinks towards one effect for all"
     )
     yield learner, "forests"
-    if results.findings.causes:
+    if results.shared.causes:
         values = "; ".join(causes.value_name(v, about, results.labels) for v in about.competing)
         shared = ", and the rare ones shared one" * (len(about.causes[-1]) > 1)
         yield f"Competing events ({values}) had such cause-specific models too{shared}", None
@@ -136,13 +147,46 @@ def _the_model(results: Results) -> Iterator[Sentence]:
             ),
             "causes",
         )
-    if results.findings.heterogeneity_p_value is not None:
+    if results.all_findings.arms:
+        yield from _of_several_arms(results)
+    elif results.shared.heterogeneity_p_value is not None:
         yield "Heterogeneity was judged by one global test over all covariates", None
 
 
+def _of_several_arms(results: Results) -> Iterator[Sentence]:
+    one_fit = (
+        f"Each arm was compared with {results.cohort.about.control} in one fit, and all overall "
+        "effects were weighted to one population by generalised overlap weights"
+    )
+    yield one_fit, "overlap"
+    yield (
+        "The arms were compared by one Wald test, and heterogeneity was judged by one global test "
+        "over all arms and covariates",
+        None,
+    )
+    yield (
+        "Where stated, p-values were adjusted for the number of arms or pairs by Holm's method; "
+        "intervals were not",
+        "holm",
+    )
+
+
+def _of_a_dose(results: Results) -> Iterator[Sentence]:
+    spline = (
+        "For the dose-response curve we added a natural cubic spline in the dose, with each column "
+        "centred on its expectation given the covariates, and averaged the predictions over all "
+        "patients"
+    )
+    yield spline, "partial"
+    if dose.along(results).linearity.p_value is not None:
+        yield "Linearity was judged by a Wald test of the spline's curved terms", None
+
+
 def _the_questions(results: Results) -> Iterator[Sentence]:
-    findings, scale = results.findings, main_scale(results)
-    if findings.absolute and scale:
+    findings, scale = results.shared, main_scale(results)
+    if findings.absolute and results.all_findings.dose:
+        yield from _of_a_dose(results)
+    elif findings.absolute and scale:
         among = "" if results.supported.all() else " among the patients with overlap"
         censoring = ", with weights for censoring" if "time" in results.cohort.about.roles else ""
         source = "incidence" if findings.causes else "scores"

@@ -6,15 +6,17 @@ import pandas as pd
 
 from tauforest.analysis.results import Analysed, Results
 from tauforest.report import fonts, outcome
-from tauforest.report.answers import answers
 from tauforest.report.blocks import Block, Text
-from tauforest.report.summary import cautions
+from tauforest.report.headline import answered_questions, cautions
+from tauforest.report.sections.arms import at_a_glance
 
 
 def opening(results: Results) -> Iterator[Block]:
     """The answers, and what qualifies them."""
-    yield from answered(answers(results), cautions(results), results)
-    if not results.settings.better and results.findings.absolute:
+    if results.all_findings.arms:
+        yield at_a_glance(results)
+    yield from answered(answered_questions(results), cautions(results), results)
+    if not results.settings.better and results.shared.absolute and not results.all_findings.dose:
         hint = "For a rule on whom to treat, say which way is good: --better higher, or lower."
         yield Text(hint, "caption")
 
@@ -30,7 +32,7 @@ def answered(sentences: dict[str, str], warnings: Iterable[str], of: Analysed) -
         "cover all that affected both treatment and outcome, and all date from before treatment."
     )
     if of.settings.propensity is not None:
-        basis = f"Treatment was taken to be randomised, with a chance of {of.settings.propensity}."
+        basis = f"Treatment was taken to be randomised, with a chance of {outcome.lot(of)}."
     if count := of.cohort.about.n_imputations:
         basis += f" Estimates and tests are pooled over {count} imputations of the missing values."
     better = outcome.what_is_better(of) if of.settings.better else None
@@ -48,7 +50,7 @@ def answered(sentences: dict[str, str], warnings: Iterable[str], of: Analysed) -
 def _tags(of: Analysed) -> dict[str, str]:
     """The labels that figures may show and that no installed font has, by their tags."""
     cohort, about = of.cohort, of.cohort.about
-    labels = [about.treated, about.control, about.event, of.settings.time_unit]
+    labels = [*cohort.arms.values(), about.event, of.settings.time_unit]
     labels += map(of.labels.with_unit, [*about.roles.values(), *cohort.X])
     for _, column in cohort.X.select_dtypes("category").items():
         labels += list(of.labels.shown(column).cat.categories)

@@ -52,7 +52,7 @@ def by_patient(results: Results) -> Iterator[Block]:
             f"The model gives all patients nearly the same {scale.name}, since no difference in "
             "it held up. One that the data are too few to show may still exist."
         )
-    yield Text(_markers(results))
+    yield Text(marker_sentence(results))
 
 
 def by_risk(results: Results) -> Iterator[Block]:
@@ -123,7 +123,8 @@ def _on_the_model_s_scale(results: Results) -> Iterator[Block]:
         yield Plot("dependence", caption, partial(dependence_figure, X, effects, scale, overall))
 
 
-def _markers(results: Results) -> str:
+def marker_sentence(results: Results) -> str:
+    """What predMOB found, or why it was not run."""
     markers, p = results.markers, results.findings.heterogeneity_p_value
     if not markers.importance:
         why = answers.refusal(markers.unavailable or "it has no model for this outcome", results)

@@ -1,6 +1,7 @@
 """The effect by one covariate at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from tauforest.analysis.describe import MIN_SUBGROUP_ARM
@@ -25,11 +26,11 @@ def subgroups(results: Results) -> Iterator[Block]:
     """Counts, both scales and tests of interaction, as a table and a forest plot."""
     findings, labels = results.findings, results.labels
     if not findings.subgroups:
-        yield Text(f"No covariate has two subgroups with {MIN_SUBGROUP_ARM} patients in each arm.")
+        yield Text(f"No covariate has two subgroups with {_enough(results)}.")
         return
     has_absolute = any(found.absolute for found in findings.subgroups.values())
     absolute = second_scale(results) if has_absolute else None
-    yield Text(_how_chosen(results))
+    yield Text(how_chosen(results))
     yield Text(_tests(results))
     groups = {
         labels.name(name): (found, {key: labels.level(name, key) for key in found.effects})
@@ -40,12 +41,13 @@ def subgroups(results: Results) -> Iterator[Block]:
         "Each line is a subgroup's adjusted effect. Compare it with the dotted overall effect, and "
         "not with the solid line of no effect."
         + (f" The difference is in {absolute.name}." if absolute else ""),
-        partial(two_scale_figure, groups, findings, absolute),
+        partial(two_scale_figure, groups, replace(findings, scale=results.scale), absolute),
     )
     yield _table(results, absolute)
 
 
-def _how_chosen(results: Results) -> str:
+def how_chosen(results: Results) -> str:
+    """Why these covariates are shown."""
     found, sentences = results.findings.subgroups, []
     for why, words in _WHY_CHOSEN.items():
         if names := [results.labels.name(name) for name in found if found[name].chosen_by == why]:
@@ -79,7 +81,7 @@ def _tests(results: Results) -> str:
 
 
 def _table(results: Results, absolute: Measured | None) -> Table:
-    about, labels, scale = results.cohort.about, results.labels, results.scale
+    labels, scale = results.labels, results.scale
     rows: list[list[Cell]] = []
     for name, found in results.findings.subgroups.items():
         sizes = counts.by_subgroup(results, name)
@@ -95,20 +97,32 @@ def _table(results: Results, absolute: Measured | None) -> Table:
                 row + ([absolute.cell(found.absolute[group]), p_absolute] if absolute else [])
             )
     kind = "patients" if results.cohort.events is None else "events / patients"
-    columns = ["Covariate", "Subgroup", f"{about.treated}: {kind}", f"{about.control}: {kind}"]
+    columns = ["Covariate", "Subgroup", *(f"{arm}: {kind}" for arm in results.cohort.arms.values())]
     columns += [tau_heading(results), f"Interaction p, {scale.name}"]
-    caption = f"Subgroups with at least {MIN_SUBGROUP_ARM} patients in each arm."
+    more = ""
+    if absolute:
+        columns += [absolute.heading, "Interaction p, difference"]
+        more = f" The difference is in {absolute.name}, among the patients with overlap."
+    return Table("subgroups", counts_caption(results, rows, more), columns, rows, n_labels=2)
+
+
+def _enough(results: Results) -> str:
+    where = "in each arm" if results.cohort.dose is None else "on lower doses, and on higher ones"
+    return f"{MIN_SUBGROUP_ARM} patients {where}"
+
+
+def counts_caption(results: Results, rows: list[list[Cell]], more: str = "") -> str:
+    """Which subgroups a table's `rows` show, and how they are counted."""
+    about, caption = results.cohort.about, f"Subgroups with at least {_enough(results)}."
     if "time" in about.roles:
         caption += " Events are those of the whole follow-up."
         caption += " Competing events are not counted." * bool(about.competing)
     if results.imputations:
         rounding = "" if results.settings.exact_counts else ", to the nearest five"
         caption += f" Counts are means over the imputations{rounding}."
-    if absolute:
-        columns += [absolute.heading, "Interaction p, difference"]
-        caption += f" The difference is in {absolute.name}, among the patients with overlap."
-    if any(counts.WITHHELD in str(cell) for row in rows for cell in row[2:4]):
+    caption += more
+    if any(counts.WITHHELD in str(cell) for row in rows for cell in row[2:]):
         caption += (
             f" Events are shown as {counts.WITHHELD} where they would give away a small count."
         )
-    return Table("subgroups", caption, columns, rows, n_labels=2)
+    return caption

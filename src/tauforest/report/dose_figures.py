@@ -1,0 +1,73 @@
+"""Figures along a dose. Their ends and bars show no single patient's dose."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from tauforest.analysis.disclosure import rounded
+from tauforest.analysis.doses import MOST_LEVELS
+from tauforest.analysis.results import Analysed, Results
+from tauforest.checks import Floats
+from tauforest.report import wording
+from tauforest.report.fonts import wrapped
+from tauforest.report.outcome import Measured
+from tauforest.report.style import BLUE, COLUMN_WIDTH, GREY, styled
+
+
+@styled()
+def curve_figure(of: Analysed, curve: pd.DataFrame, scale: Measured) -> Figure:
+    """The mean outcome by dose with its limits, above the shares of the doses that were given."""
+    figure, doses = Figure(figsize=(COLUMN_WIDTH, 3.2)), curve.index.to_numpy(float)
+    axes, below = figure.subplots(2, sharex=True, height_ratios=[4, 1])
+    given = np.asarray(of.cohort.dose)
+    if has_levels := np.unique(given).size <= MOST_LEVELS:  # nothing is known between them
+        axes.vlines(doses, curve["lower"], curve["upper"], color=BLUE)
+        axes.plot(doses, curve["estimate"], "o:", color=BLUE)
+    else:
+        axes.fill_between(doses, curve["lower"], curve["upper"], alpha=0.18, linewidth=0)
+        axes.plot(doses, curve["estimate"], color=BLUE)
+    unit = f", {scale.unit}" if scale.unit and not scale.is_share else ""
+    axes.set_ylabel(wrapped(wording.capitalised(scale.name.removeprefix("the ")) + unit, 34))
+    if scale.is_share:
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _draw_shares(below, doses, given, has_levels, of)
+    below.set_xlabel(wrapped(of.labels.with_unit(of.cohort.about.roles["dose"])))
+    return figure
+
+
+def _draw_shares(axes: Axes, doses: Floats, given: Floats, has_levels: bool, of: Analysed) -> None:
+    """Each patient counts for the nearest of `doses`. Neighbours with small counts are joined."""
+    middles = (doses[1:] + doses[:-1]) / 2
+    sizes = np.bincount(np.searchsorted(middles, given), minlength=doses.size)
+    if has_levels:
+        shares = [of.disclosure.rough(n).middle / given.size for n in sizes]
+        axes.vlines(doses, 0, shares, color=GREY, linewidth=4)
+    else:
+        runs, half = of.disclosure.merged(sizes), np.diff(doses).min() / 2
+        shares = [sizes[run].mean() / given.size for run in runs for _ in sizes[run]]
+        axes.bar(doses, shares, 1.8 * half, color=GREY)
+    axes.set(ylim=(0, None), ylabel="Patients")
+    axes.yaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+@styled()
+def expected_dose_figure(results: Results) -> Figure:
+    """The doses that were given, in each fifth of the dose that the covariates predict."""
+    given, figure = np.asarray(results.cohort.dose), Figure(figsize=(COLUMN_WIDTH, 2))
+    axes = figure.subplots()
+    for place, rows in enumerate(np.array_split(np.argsort(results.propensity, kind="stable"), 5)):
+        quantiles = np.quantile(given[rows], [0.1, 0.25, 0.5, 0.75, 0.9], method="nearest")
+        least, low, middle, high, most = sorted(rounded(q, given) for q in quantiles)
+        axes.plot([least, most], [place, place], color=BLUE, linewidth=1)
+        axes.plot([low, high], [place, place], color=BLUE, linewidth=6, solid_capstyle="butt")
+        axes.plot(middle, place, "o", color="white", markeredgecolor=BLUE, markersize=5)
+    axes.set_yticks(range(5), ["Lowest", "Second", "Third", "Fourth", "Highest"])
+    axes.set(ylim=(-0.6, 4.6), ylabel="Fifth of the expected dose")
+    axes.set_xlabel(
+        wrapped(f"{results.labels.with_unit(results.cohort.about.roles['dose'])}, as given")
+    )
+    return figure

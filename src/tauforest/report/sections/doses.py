@@ -1,0 +1,182 @@
+"""The sections that differ with a dose."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from tauforest.analysis import describe
+from tauforest.analysis.disclosure import rounded
+from tauforest.analysis.results import Results
+from tauforest.report import answers, counts, dose, outcome, overlap, wording
+from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
+from tauforest.report.comparison import comparison_rows
+from tauforest.report.dose_figures import curve_figure, expected_dose_figure
+from tauforest.report.markers import balance_figure
+from tauforest.report.sections import patients
+from tauforest.report.style import COLUMN_WIDTH
+from tauforest.tables.table import listing
+
+_MOST_ROWS = 12  # of the curve's table
+_LEAST_EXPLAINED = 0.02  # of the dose's variance, for a figure of that
+
+
+def curve(results: Results) -> Iterator[Block]:
+    """The mean outcome by dose, as a figure and a table."""
+    doses, scale = dose.along(results), answers.main_scale(results)
+    if scale is None or not doses.curve:
+        return
+    means, differences = dose.frame(doses.curve), dose.frame(doses.differences)
+    yield Plot(
+        "dose-response",
+        f"{wording.capitalised(scale.name)} if all patients had got each dose, with pointwise 95% "
+        "intervals. No straight line is assumed. The bars show where the doses lie, and those at "
+        "the ends take in all doses beyond them.",
+        partial(curve_figure, results, means, scale),
+    )
+    yield Text(dose.linearity(results), lead="Is it a straight line?")
+    stride = -(len(means) // -_MOST_ROWS)
+    shown = {*means.index[means.index.get_loc(doses.low) % stride :: stride], doses.high}
+    rows: list[list[Cell]] = [
+        [
+            describe.cut_text(at),
+            scale.cell(means.loc[at].to_dict()),
+            scale.cell(differences.loc[at].to_dict()) if at != doses.low else "",
+            f"{means.at[at, 'supported']:.0%}",
+        ]
+        for at in sorted(shown)
+    ]
+    unit = ", %" if scale.is_share else f", {scale.unit}" * bool(scale.unit)
+    yield Table(
+        "dose-response",
+        f"Differences are from {dose.amount(doses.low, results)}, and their intervals are not "
+        "adjusted for the number of doses. Within reach are the patients whose like did get such a "
+        "dose; for the others the model extrapolates.",
+        [
+            results.labels.with_unit(results.cohort.about.roles["dose"]),
+            wording.capitalised(scale.name.removeprefix("the ")) + unit,
+            scale.heading,
+            "Within reach",
+        ],
+        rows,
+    )
+    if results.findings.causes:
+        yield Text(
+            "A higher dose can also change this incidence through the competing events below."
+        )
+
+
+def slope(results: Results) -> Iterator[Block]:
+    """The crude and the adjusted slope, per round amount and per unit."""
+    findings, scales = results.findings, [results.scale, results.per(1.0)]
+    scales = list({scale.name: scale for scale in scales}.values())
+    effects = {"Crude": findings.crude, "Adjusted": findings.average}
+    if findings.support.effect:
+        effects["Adjusted, in the patients with overlap"] = findings.support.effect
+    yield Text(f"{outcome.direction(results, results.scale)} Brackets hold 95% intervals.")
+    if dose.is_bent(results):
+        yield Text(
+            "The response is no straight line. This slope, and those by patient and by subgroup, "
+            "are averages over the doses that those patients got.",
+            "note",
+        )
+    yield Table(
+        "relative-effect",
+        f"The crude estimate takes the doses as they are. Adjusted: {findings.estimand}",
+        ["Estimate", *(wording.capitalised(scale.name) for scale in scales), "p"],
+        [
+            [
+                name,
+                *(wording.interval(effect, s) for s in scales),
+                wording.bare_p_value(effect["p_value"]),
+            ]
+            for name, effect in effects.items()
+        ],
+    )
+
+
+def by_patient(results: Results) -> Iterator[Block]:
+    """As for two arms. Under a bent curve, differences that follow a line are not drawn."""
+    doses, is_bent = dose.along(results), dose.is_bent(results)
+    for block in patients.by_patient(results):
+        if not (is_bent and isinstance(block, Plot) and block.name == "differences"):
+            yield block
+    if "difference" in results.patients:
+        yield Text(
+            f"Patients' absolute differences compare {dose.amount(doses.high, results)} with "
+            f"{dose.amount(doses.low, results)}, along each patient's own straight line."
+            + " Since the response is bent, do not rely on them."
+            * is_bent,
+            "warning" if is_bent else "plain",
+        )
+
+
+def balance(results: Results) -> Iterator[Block]:
+    """The baseline table by halves of the dose, and each covariate's tie to it."""
+    cohort, ties = results.cohort, _ties(results)
+    given = np.asarray(cohort.dose)
+    cut = dose.amount(rounded(given[cohort.treatment == 0].max(), given), results)
+    sides = [cohort.treatment == half for half in cohort.arms]
+    yield Table(
+        "baseline",
+        "Medians (quartiles), or counts (percent of those with a known value). Quartiles are "
+        f"rounded, and rare levels pooled. Lower doses go up to about {cut}. The correlation is "
+        "with the dose itself; the adjusted one with what is left of the dose once its expectation "
+        "is taken off, from which the effect is estimated."
+        + " Imputed values count as missing here, but not in the correlations."
+        * bool(results.imputations),
+        ["Covariate", *map(wording.capitalised, cohort.arms.values()), "Correlation", "Adjusted"],
+        comparison_rows(cohort.X, sides, partial(counts.covariate_tally, results), ties, results),
+    )
+    after = ties["after"].abs().sort_values(ascending=False)
+    if len(apart := after.index[after > 0.1]):
+        yield Text(
+            f"After adjustment, the correlation with the dose is still beyond 0.1 for "
+            f"{listing(apart, 10, quote=False)}. There, the estimate leans on the model of the "
+            "outcome."
+        )
+    elif after.notna().any():
+        yield Text("After adjustment, no covariate's correlation with the dose is beyond 0.1.")
+    if _is_explained(results) and ties.count().all():
+        yield Plot(
+            "balance",
+            "The covariates that go most with the dose. Left of the dotted line is balanced.",
+            partial(balance_figure, ties.dropna(how="all"), COLUMN_WIDTH, of_a_dose=True),
+        )
+
+
+def common_support(results: Results) -> Iterator[Block]:
+    """How much patients who are alike differ in their doses."""
+    yield Text(
+        f"The covariates leave {results.support.unexplained or 0:.0%} of the dose's variance "
+        "unexplained. The effect is estimated from that part alone, in which patients who are "
+        "alike differ. It is all of it in a trial, and under a tenth is too little."
+    )
+    if findings := overlap.gap_sentences(results):
+        yield Items(findings)
+        yield Text(f"{overlap.population(results)} They are marked in effects.csv.")
+    if _is_explained(results):
+        yield Plot(
+            "expected-dose",
+            "Patients are grouped by the dose that their covariates predict. Each line holds the "
+            "middle 80% of the doses that they got, and each bar the middle half. Doses can be "
+            "compared in all patients where all lines overlap.",
+            partial(expected_dose_figure, results),
+        )
+
+
+def _is_explained(results: Results) -> bool:
+    return (results.support.unexplained or 0) < 1 - _LEAST_EXPLAINED
+
+
+def _ties(results: Results) -> pd.DataFrame:
+    """By labelled term, its correlation with the dose `before` and `after` centring that."""
+    if results.imputations:
+        tables = pd.concat(map(_ties, results.imputations))
+        return tables.groupby(level=0, sort=False).mean(skipna=False)
+    cohort, given = results.cohort, np.asarray(results.cohort.dose)
+    weights = describe.sampling_weights(cohort) / results.nuisances.chance_of_outcome
+    doses = {"before": given, "after": given - results.propensity}
+    columns = (results.labels.shown(column) for _, column in cohort.X.items())
+    return pd.concat(describe.correlations(column, doses, weights) for column in columns)
