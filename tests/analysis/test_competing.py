@@ -210,3 +210,42 @@ def test_imputed_causes_are_pooled(tmp_path):
         )
         assert found["estimate"] == pytest.approx(np.mean([e["estimate"] for e in own]))
         assert found["se"] > np.mean([e["se"] for e in own])
+
+
+@pytest.mark.parametrize(("better", "best"), [("higher", "good"), ("lower", "bad")])
+def test_among_several_arms_the_best_has_the_incidence_that_better_asks_for(tmp_path, better, best):
+    parts = {"good": two_causes(300, 1, on_relapse=-1.5), "bad": two_causes(300, 2, 1.2, -1.5)}
+    frame = pd.concat(
+        part.assign(drug=np.where(part["drug"], arm, "none")) for arm, (part, _) in parts.items()
+    )
+    results = analysed(frame, tmp_path, **ASKED, control="none", better=better)
+    assert f"The data favour {best} over each other arm" in results.summary["headline"][-1]
+    assert results.shared.rule.sentences == [f"Give everyone {best}."]
+    for own in results.comparisons:
+        arm, found = own.cohort.about.treated, own.findings.causes
+        death, true = found.effects["status = death"], {"good": 0, "bad": 1.5}[arm]
+        assert abs(death["estimate"] - true) < 3 * death["se"]
+        parts = own.findings.absolute[MEASURE], found.absolute["status = death"]
+        for side in ("treated", "control"):
+            assert found.absolute["any event"][side] == pytest.approx(sum(p[side] for p in parts))
+    (warning,) = (text for text in results.summary["warnings"] if "The rate of" in text)
+    assert "(death) is lower with bad" in warning
+    assert "With bad, the estimated rise in relapse is partly" in " ".join(
+        results.summary["headline"]
+    )
+
+
+def test_a_dose_that_kills_lowers_the_incidence_of_relapse(tmp_path):
+    parts = {
+        mg: two_causes(400, mg, on_death=mg / 10)[0].query("drug == 1") for mg in (0, 5, 10, 20)
+    }
+    frame = pd.concat(part.assign(mg=mg) for mg, part in parts.items())
+    results = analysed(frame, tmp_path, **ASKED, treatment=None, dose="mg")
+    relapse, death = table(results, "causes").filter(like="Difference").to_numpy()
+    doses = results.all_findings.dose
+    low, high = (
+        two_causes(on_death=mg / 10)[1]["treated"].mean() for mg in (doses.low, doses.high)
+    )
+    assert relapse[1] < 100 * (high - low) < relapse[2] and death[1] > 0
+    assert "(death) is higher with a higher dose" in results.summary["warnings"][0]
+    assert any("for death" in text for text in results.summary["headline"])

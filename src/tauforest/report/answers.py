@@ -169,7 +169,7 @@ def who_gains(results: Results) -> str | None:
         names = ["with the largest difference", "with the smallest"]
     what = "the difference" if findings.absolute else f"the difference in {scale.name}"
     cause = "baseline risk" if results.cohort.about.event else "outlook without treatment"
-    cause += "s of all causes" * bool(findings.causes)
+    cause += " or their competing events" * bool(findings.causes)
     text = (
         f"For 90% of patients the model puts {what} between {scale.amount(low, False)} and "
         f"{scale.amount(high)}{'' if tau_varies(results) else f', mainly through their {cause}'}."

@@ -52,11 +52,11 @@ def competing_events(results: Results) -> str | None:
     causes, findings, about = results.findings.causes, results.findings, results.cohort.about
     if causes is None or not causes.absolute or findings.measure is None:
         return None
-    scale, own = outcome.measured(findings.measure, results), findings.absolute[findings.measure]
+    scale = outcome.measured(findings.measure, results)
     if ANY_EVENT not in causes.absolute:  # a dose has no sums
         names = cause_names(results)
         parts = [f"{scale.spelt_out(e)} for {names[cause]}" for cause, e in causes.absolute.items()]
-        return f"Between the same two doses, the difference in incidence is {'; '.join(parts)}."
+        return f"Between the same two doses, the incidence differs by {'; '.join(parts)}."
     competing, either = causes.absolute[ALL_COMPETING], causes.absolute[ANY_EVENT]
     name, *more = (value_name(value, about, results.labels) for value in about.competing)
     what = "a competing event" if more else f"the competing event ({name})"
@@ -66,13 +66,39 @@ def competing_events(results: Results) -> str | None:
         f"difference of {scale.spelt_out(competing)}. For an event of any kind, the difference is "
         f"{scale.spelt_out(either)}."
     )
-    if _clear_sign(own) and own["estimate"] * competing["estimate"] < 0:
-        extent = "partly" if own["estimate"] * either["estimate"] > 0 else "wholly"
-        text += (
-            f" By these estimates, the {_change(own)} in {outcome.event_name(results)} is {extent} "
-            f"offset by a {_change(competing)} in competing events."
-        )
-    return text
+    return f"{text} So {offset}." if (offset := _offset(results)) else text
+
+
+def competing_events_by_arm(results: Results) -> str | None:
+    """The same for three or more arms, whose table has the incidence of any event."""
+    parts, offsets = [], []
+    for own in results.comparisons:
+        causes, arm = own.findings.causes, own.cohort.about.treated
+        if causes is None or not causes.absolute:
+            return None
+        scale = outcome.measured(own.findings.measure or "", own)
+        parts.append(f"{scale.spelt_out(causes.absolute[ALL_COMPETING])} with {arm}")
+        offsets += [f" With {arm}, {offset}."] if (offset := _offset(own)) else []
+    return (
+        f"Against {results.cohort.about.control}, the incidence of competing events differs by "
+        f"{wording.listed(parts)}.{''.join(offsets)}"
+    )
+
+
+def _offset(results: Results) -> str | None:
+    """A clause, if a clear effect on the event goes with an opposite one on competing events."""
+    findings = results.findings
+    assert findings.causes is not None  # callers have seen to that
+    own = findings.absolute[findings.measure or ""]
+    competing, either = (findings.causes.absolute[key] for key in (ALL_COMPETING, ANY_EVENT))
+    is_clear = _clear_sign(own) or _clear_sign(findings.average)
+    if not is_clear or own["estimate"] * competing["estimate"] >= 0:
+        return None
+    extent = "partly" if own["estimate"] * either["estimate"] > 0 else "wholly"
+    return (
+        f"the estimated {_change(own)} in {outcome.event_name(results)} is {extent} offset by a "
+        f"{_change(competing)} in competing events"
+    )
 
 
 def cause_warnings(results: Results) -> Iterator[str]:

@@ -129,10 +129,10 @@ def _curve_axes(
     axes.set(xlabel=wrapped(label), ylabel="Share without the event")
     if cohort.about.competing:
         top = min(1.08 * axes.dataLim.ymax, 1.02) or 1.02
-        axes.set(ylim=(0, top), ylabel=f"Share who have had {event}")
+        axes.set(ylim=(0, top), ylabel=f"Share with {event}")
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 @styled()

@@ -10,7 +10,7 @@ from tauforest.analysis.describe import cut_text
 from tauforest.analysis.findings import LEVEL, Rows
 from tauforest.analysis.results import Analysed, Results
 from tauforest.inputs.overlap import LEAST_UNEXPLAINED
-from tauforest.report import answers, wording
+from tauforest.report import answers, causes, wording
 
 _MOST_QUOTED = 5  # doses in a sentence on the curve
 
@@ -50,6 +50,8 @@ def sentences(results: Results) -> dict[str, str]:
         {"Is it a straight line?": linearity(results)},
     )
     found: dict[str, str | None] = {"The slope": answers.relative_effect(results), **curve, **line}
+    competing = {"Competing events": causes.competing_events(results)}
+    found |= competing
     heterogeneity = answers.heterogeneity(results)
     if is_bent(results):
         slope = wording.interval(results.findings.average, results.scale).spelt_out()
@@ -57,7 +59,7 @@ def sentences(results: Results) -> dict[str, str]:
             f"Averaged over the doses that were given, the adjusted {results.scale.name} is "
             f"{slope}. Do not apply that to any one change of dose."
         )
-        found = {**curve, **line, "The average slope": average}
+        found = {**curve, **line, "The average slope": average, **competing}
         if (results.findings.heterogeneity_p_value or 1) < LEVEL:
             heterogeneity += " The bend alone can cause this, where patients differ in their doses."
     elif text := answers.who_gains(results):

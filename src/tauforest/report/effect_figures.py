@@ -269,7 +269,8 @@ def effect_axis(axis: Axis, scale: EffectScale, n_ticks: int = 6) -> None:
         fine = np.outer(10.0 ** np.arange(-9, 10), [1, 1.5, 2, 3, 5, 7]).ravel()
         for steps in (fine, *(base ** np.arange(-9.0, 10) for base in (2, 4, 10, 100, 1e4, 1e8))):
             ticks = [t for t in steps if low <= t <= high]
-            if len(ticks) <= n_ticks + 1:
+            is_short = steps is fine or all(t == float(f"{t:.3g}") for t in ticks)  # not 0.015625
+            if len(ticks) <= n_ticks + 1 and is_short:
                 break
     axis.set_major_locator(FixedLocator([t for t in ticks if low <= t <= high]))
     axis.set_minor_locator(NullLocator())

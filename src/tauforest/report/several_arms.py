@@ -54,6 +54,7 @@ def sentences(results: Results) -> dict[str, str]:
     found = {
         "Do the arms differ?": _joint(results),
         "Absolute effects": why and f"They cannot be estimated: {why}.",
+        "Competing events": causes.competing_events_by_arm(results),
         f"Is each {results.scale.name} the same for all?": _heterogeneity(results),
         **_who_gains(results),
         "Which arm to give": causes.with_caveat(which_arm(results), results),

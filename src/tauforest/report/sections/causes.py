@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tauforest.analysis.findings import ALL_COMPETING, ANY_EVENT, AbsoluteEffect, Effect
 from tauforest.analysis.results import Results
-from tauforest.report import outcome, wording
+from tauforest.report import dose, outcome, wording
 from tauforest.report.answers import main_scale
 from tauforest.report.blocks import Block, Cell, Table, Text
 from tauforest.report.causes import cause_names, value_name
@@ -16,11 +16,12 @@ def by_cause(results: Results) -> Iterator[Block]:
     if (causes := findings.causes) is None or scale is None:
         return
     ratio, own = results.scale.name, findings.absolute.get(findings.measure or "")
-    if "dose" in about.roles:  # there are only the causes' slopes
-        own = None
+    sides = [about.treated, about.control]
+    if doses := results.all_findings.dose:
+        sides = [wording.capitalised(dose.amount(at, results)) for at in (doses.high, doses.low)]
     yield Text(
         f"Only a patient's first event counts. A cause-specific {ratio} compares "
-        f"{'doses' if 'dose' in about.roles else 'the arms'} among "
+        f"{'doses' if doses else 'the arms'} among "
         "those who have had no event so far. A cumulative incidence is the share of all patients "
         "who have that event, so it also falls where another cause strikes sooner."
     )
@@ -40,7 +41,7 @@ def by_cause(results: Results) -> Iterator[Block]:
         if total in causes.absolute:
             rows.append(row(total.capitalize(), None, causes.absolute[total]))
     if own is not None:
-        columns += ["Difference in incidence, points", about.treated, about.control]
+        columns += ["Difference in incidence, points", *sides]
         caption += f" Cumulative incidences are at {scale.name.rpartition(' at ')[2]}."
     if len(rare := about.competing_labels(about.causes[-1])) > 1:
         names = (value_name(value, about, results.labels) for value in rare)

@@ -169,7 +169,8 @@ def _is_estimated(results: Results) -> bool:
 
 
 def _crude_incidence(of: Analysed) -> Iterator[Block]:
-    cohort, steps = of.cohort, " Points are at least five events apart, or none."
+    cohort = of.cohort
+    steps = " Points are at least five events apart, or none, so a curve may end early."
     how = "by Aalen and Johansen's estimator, at round times and before any adjustment."
     how += steps * (not of.settings.exact_counts)
     yield Plot(

@@ -18,6 +18,8 @@ def opening(results: Results) -> Iterator[Block]:
     yield from answered(answered_questions(results), cautions(results), results)
     if not results.settings.better and results.shared.absolute and not results.all_findings.dose:
         hint = "For a rule on whom to treat, say which way is good: --better higher, or lower."
+        if results.cohort.about.competing:
+            hint += " For a bad event it is higher: a longer time to it, and so a lower incidence."
         yield Text(hint, "caption")
 
 

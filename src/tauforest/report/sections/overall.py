@@ -50,10 +50,13 @@ def overall(results: Results) -> Iterator[Block]:
 
 def _absolute_table(results: Results, who: str) -> Table:
     about, effects = results.cohort.about, results.findings.absolute
+    event = outcome.event_name(results)
     has_nnt, rows = any("nnt" in effect for effect in effects.values()), []
     for name, effect in effects.items():
         scale = outcome.measured(name, results)
         words = wording.capitalised(scale.name.removeprefix("the "))
+        if about.competing:  # the caption names the event
+            words = words.replace(f" of {event} ", " ", 1).replace(f" to {event} ", " ", 1)
         row: list[Cell] = [words, scale.level(effect["treated"]), scale.level(effect["control"])]
         rows.append([*row, scale.cell(effect), *([_number_needed(effect)] if has_nnt else [])])
     caption = f"The outcome if {who} had been in one arm, or in the other (doubly robust)."
@@ -64,7 +67,7 @@ def _absolute_table(results: Results, who: str) -> Table:
             "outcome to change, in the direction of the difference."
         )
     if about.competing:
-        caption += " Time lost runs from the event to the end of the period, and is 0 without it."
+        caption += f" All concern {event}. Time lost runs from that event to the period's end."
     return Table("absolute-effects", caption, columns + ["NNT"] * has_nnt, rows)
 
 
