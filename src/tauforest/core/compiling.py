@@ -21,6 +21,13 @@ import tauforest.core
 from tauforest.core.jit import ENTRIES, Entry, cache_folder
 
 MOST_PROCESSES = 4  # more would only wait for the longest entry point
+# Entry points whose code is nearly all part of another's. They are quick to compile right after it.
+_PART_OF = {
+    "regress_table": "grow_palm_trees",
+    "fit_table": "grow_trees",
+    "branch_values": "advance",
+    "refit": "weighted_sums",
+}
 
 
 def all_entries() -> dict[str, Entry]:
@@ -47,8 +54,12 @@ def fill_cache(entries: Iterable[Entry], cores: int, quiet: bool = False) -> Non
     if not (wanted := lacking(entries)) or not _is_writable():
         return
     with tqdm(desc="Compiling", total=len(wanted), disable=quiet or None, leave=False) as bar:
-        for _ in _compiled(wanted, min(cores, len(wanted), MOST_PROCESSES)):
-            bar.update()
+        jobs: dict[str, list[Entry]] = {}
+        for entry in wanted:
+            name = entry.function.__name__
+            jobs.setdefault(_PART_OF.get(name, name), []).append(entry)
+        for job in _compiled(list(jobs.values()), min(cores, len(jobs), MOST_PROCESSES)):
+            bar.update(len(job))
 
 
 def _is_writable() -> bool:
@@ -57,17 +68,19 @@ def _is_writable() -> bool:
     return os.access(cache_folder(), os.W_OK)
 
 
-def _compiled(entries: list[Entry], n_processes: int) -> Iterator[None]:
-    """Hand each entry point to the next idle worker, and yield whenever one is done."""
+def _compiled(jobs: list[list[Entry]], n_processes: int) -> Iterator[list[Entry]]:
+    """Hand each job to the next idle worker, and yield the jobs as they are done."""
     idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
 
-    def hand_over(entry: Entry) -> None:
+    def hand_over(job: list[Entry]) -> list[Entry]:
         worker = idle.get()
         assert worker.stdin and worker.stdout
         with suppress(OSError, ValueError):  # the worker has died or been ended
-            worker.stdin.write(f"{entry.name}\n".encode())
-            worker.stdout.readline()
+            for entry in job:
+                worker.stdin.write(f"{entry.name}\n".encode())
+                worker.stdout.readline()
         idle.put(worker)
+        return job
 
     with ExitStack() as stack:  # on an interrupt, it ends the workers and then the threads
         threads = stack.enter_context(ThreadPoolExecutor(n_processes))
@@ -75,8 +88,8 @@ def _compiled(entries: list[Entry], n_processes: int) -> Iterator[None]:
             worker = stack.enter_context(_new_worker())
             stack.callback(worker.kill)
             idle.put(worker)
-        for job in as_completed([threads.submit(hand_over, entry) for entry in entries]):
-            yield job.result()
+        for done in as_completed([threads.submit(hand_over, job) for job in jobs]):
+            yield done.result()
 
 
 def _new_worker() -> subprocess.Popen[bytes]:
@@ -94,7 +107,7 @@ def _new_worker() -> subprocess.Popen[bytes]:
 
 def serve() -> None:
     """Compile each entry point that the standard input names, and answer with an empty line."""
-    gc.set_threshold(200_000)  # numba makes millions of small objects
+    gc.set_threshold(1_000_000)  # numba makes millions of small objects
     entries = all_entries()
     for name in sys.stdin:
         entries[name.strip()].compile()

@@ -1,8 +1,8 @@
 """Machine code is made once for each entry point, and never for its callees.
 
 Left to itself, numba optimises every function and turns it into machine code, and then does both
-again inside each of its callers, all the way up. That doubles the time to compile. Here
-a callee stays in LLVM's language until an entry point takes it in.
+again inside each of its callers, all the way up. That doubles the time to compile. Here a callee
+stays in LLVM's language until an entry point takes it in.
 
 None of this changes a result. It uses classes outside numba's public interface; see `jit.py`.
 """
