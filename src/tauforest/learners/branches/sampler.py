@@ -60,7 +60,7 @@ class Draw(NamedTuple):
     deviation: Floats  # (m,): the draw less that mean
 
 
-def _few_gammas(random: np.random.Generator, shapes: Floats) -> Floats:
+def _few_gammas(random: np.random.Generator, shapes: Array) -> Floats:
     """`random.gamma(shapes)`, whose checks of an array take far longer than two draws."""
     return np.array([random.standard_gamma(shape) for shape in shapes.tolist()])
 
@@ -146,7 +146,7 @@ class Sampler:
         self.scales = _few_gammas(random, _SCALE_SHAPE + counts * _TAILS / 2) / (
             _SCALE_SHAPE / _EXPECTED_VARIANCE + np.bincount(kind, _TAILS / 2 / variances, 2)
         )
-        rates = _few_gammas(random, 1.0 + counts) / (1 + 1 / _EXPECTED_BRANCHES)
+        rates = _few_gammas(random, 1 + counts) / (1 + 1 / _EXPECTED_BRANCHES)
         uses = np.bincount(features_in_use(draw.branches), minlength=self.concentration.size)
         odds = np.cumsum(random.standard_gamma(self.concentration + uses) + 1e-300)
         chain.variances[free] = variances
