@@ -12,7 +12,7 @@ from matplotlib.text import Text
 from tauforest.analysis.results import Results
 from tauforest.report.analysis import analysis_page
 from tauforest.report.analysis_figures import figures
-from tauforest.report.overlap import balance_table
+from tauforest.report.overlap import balance_tables
 
 N = 500
 RANDOM = np.random.default_rng(1)
@@ -66,7 +66,7 @@ def test_no_figure_is_drawn_through_a_patient_s_value_or_time(results):
 
 
 def test_no_standardised_difference_gives_a_small_count_away(results):
-    before = balance_table(results)["before"]
+    before = balance_tables(results)[0]["before"]
     largest = D["sex"][D["drug"] == 1].mode()[0]
     assert before[["sex: (other)", f"sex: {largest}"]].isna().all() and before["age"] > 0
 

@@ -119,10 +119,8 @@ def relative_effect(results: Results) -> str:
         meaning = "The interval is compatible with no effect, so the direction is uncertain"
     shown = wording.interval(effect, scale).spelt_out(_unit_of_tau(results))
     kind = "cause-specific " * bool(about.competing)
-    what = f"{about.treated} versus {about.control}"
-    if "dose" in about.roles:
-        what = results.labels.name(about.roles["dose"])
-    lead = f"{what}: the adjusted {kind}{scale.name} is"
+    opening = "The" if "dose" in about.roles else f"{about.treated} versus {about.control}: the"
+    lead = f"{opening} adjusted {kind}{scale.name} is"
     return f"{lead} {shown}. {meaning}."
 
 

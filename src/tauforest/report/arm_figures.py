@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
+from matplotlib.transforms import blended_transform_factory
 
 from tauforest.checks import Floats
 from tauforest.families.scales import EffectScale
@@ -59,10 +60,14 @@ def forest_figure(
         axes.set_xlabel(
             wrapped(absolute.heading if absolute and side else wording.capitalised(own.name), 20)
         )
-    panels[0].set_yticks(places, [drawable(label, 24) for label, _ in lines])
+    panels[0].set_yticks(places, [drawable(label, 22) * bool(effects) for label, effects in lines])
     panels[0].tick_params(axis="y", length=0)
-    for tick, (_, effects) in zip(panels[0].get_yticklabels(), lines, strict=True):
-        tick.set_fontweight("normal" if effects else "bold")
+    across = blended_transform_factory(figure.transFigure, panels[-1].transData)
+    style: dict[str, Any] = {"size": 7, "weight": "bold", "va": "center", "in_layout": False}
+    for place, (label, effects) in zip(places, lines, strict=True):
+        if not effects:  # a heading may run across the panels, and so takes no room from them
+            heading = panels[-1].text(0.02, place, drawable(label, 50), transform=across, **style)
+            heading.set_bbox({"color": "white", "pad": 0.5})
     if most > 1:
         arms = list(cohort.arms)[1:]
         marks = [

@@ -21,16 +21,19 @@ def standardised_differences(
     """By labelled term, of the rows `inside` against the rest, under two sets of weights.
 
     `before` would give a level's counts away. So it is left out where a tally gives a range: for
-    a level with a small count, and then for the largest too.
+    a level with a small count, and then for the largest too. So is `after`, if its weights only
+    differ by side, as a trial's do.
     """
-    tables = []
+    tables, rows = [], before > 0
+    ratios = (after[rows & side] / before[rows & side] for side in (inside, ~inside))
+    telling = ["before", "after"] if all(np.allclose(r, r[0]) for r in ratios) else ["before"]
     for _, raw in X.items():
         column = of.labels.shown(raw)
         table = describe.differences(column, inside, before, after)
-        levels, sizes = _sizes(column[before > 0], inside[before > 0])
+        levels, sizes = _sizes(column[rows], inside[rows])
         if (small := of.disclosure.is_small(sizes)).any():
             hidden = [*levels[small.any(axis=1)], *levels[sizes.argmax(axis=0)]]
-            table.loc[table.index.isin([f"{column.name}: {k}" for k in hidden]), "before"] = np.nan
+            table.loc[table.index.isin([f"{column.name}: {k}" for k in hidden]), telling] = np.nan
         tables.append(table)
     return pd.concat(tables)
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tauforest.analysis.all_findings import AlongDose
 from tauforest.analysis.describe import cut_text
+from tauforest.analysis.disclosure import rounded
 from tauforest.analysis.findings import LEVEL, Rows
 from tauforest.analysis.results import Analysed, Results
 from tauforest.inputs.overlap import LEAST_UNEXPLAINED
@@ -30,6 +31,16 @@ def amount(dose: float, of: Analysed) -> str:
     """Such as "20 mg", or "a dose of 20"."""
     unit = of.labels.units.get(of.cohort.about.roles["dose"])
     return f"{cut_text(dose)} {unit}" if unit else f"a dose of {cut_text(dose)}"
+
+
+def halves(of: Analysed) -> str:
+    """A sentence on the two groups by which patients are counted and described."""
+    given = np.asarray(of.cohort.dose)
+    cut = amount(rounded(given[of.cohort.treatment == 0].max(), given), of)
+    return (
+        f"Lower doses are those up to about {cut.removeprefix('a dose of ')}, and higher doses the "
+        "rest."
+    )
 
 
 def frame(rows: Rows) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """Overlap and balance in words. Cut points are rounded, and counts rough."""
 
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -81,22 +80,22 @@ def overlap_warnings(of: Analysed) -> list[str]:
     return [" ".join([*sentences, population(of)])] if gap_sentences(of) else []
 
 
-def balance_table(results: Results) -> pd.DataFrame:
-    """Standardised mean differences by term: `before`, and `after` as in the absolute effects.
+def balance_tables(results: Results) -> list[pd.DataFrame]:
+    """Each arm's standardised mean differences from the control, by term.
 
-    With several arms, they are the largest in size of any arm's against the control.
+    They are `before` weighting, and `after` it as in the absolute effects.
     """
     if results.imputations:
-        tables = pd.concat(map(balance_table, results.imputations))
-        return tables.groupby(level=0, sort=False).mean(skipna=False)
+        by_arm = zip(*map(balance_tables, results.imputations), strict=True)
+        return [pd.concat(each).groupby(level=0, sort=False).mean(skipna=False) for each in by_arm]
     cohort, nuisances = results.cohort, results.nuisances
-    arm, before, each = cohort.treatment, describe.sampling_weights(cohort), []
+    arm, before, tables = cohort.treatment, describe.sampling_weights(cohort), []
     chance_of_own_arm = nuisances.chances[np.arange(arm.size), arm]
     after = before * results.supported / (chance_of_own_arm * nuisances.chance_of_outcome)
     for k in range(1, len(cohort.arms)):
         first, second = (own * np.isin(arm, [0, k]) for own in (before, after))
-        each.append(standardised_differences(cohort.X, arm == k, first, second, results))
-    return each[0] if len(each) == 1 else reduce(np.maximum, map(pd.DataFrame.abs, each))
+        tables.append(standardised_differences(cohort.X, arm == k, first, second, results))
+    return tables
 
 
 def _conditions(gap: Gap, of: Analysed) -> tuple[str, str]:

@@ -179,27 +179,34 @@ def _heterogeneity(results: Results) -> str:
     )
 
 
+def telling_arms(results: Results) -> list[Results]:
+    """The comparisons in which a test says that patients' differences vary, the clearest first."""
+    each, varying = results.comparisons, [own.cohort.arm for own in varying_arms(results)]
+    areas = [own.findings.targeting and own.findings.targeting.autoc for own in each]
+    adjusted = holm([area["p_value"] if area and area["estimate"] > 0 else 1 for area in areas])
+    return [
+        each[k]
+        for k in np.argsort(adjusted, kind="stable")
+        if (adjusted[k] < LEVEL or k + 1 in varying) and answers.differences(each[k]) is not None
+    ]
+
+
+def who_gains(own: Results) -> str:
+    """For one of the `telling_arms`."""
+    about, text = own.cohort.about, answers.who_gains(own) or ""
+    return f"With {about.treated} against {about.control}, {text[:1].lower()}{text[1:]}"
+
+
 def _who_gains(results: Results) -> Mapping[str, str]:
-    """Patients are described only for the arms where a test says that they differ."""
-    each = [own for own in results.comparisons if answers.differences(own) is not None]
-    lead = "Who gains from" if results.settings.better else "For whom it matters:"
     if not results.shared.measure or "control" not in results.patients:
         return {}
-    areas = [own.findings.targeting and own.findings.targeting.autoc for own in results.comparisons]
-    adjusted = holm([area["p_value"] if area and area["estimate"] > 0 else 1 for area in areas])
-    varying = [own.cohort.arm for own in varying_arms(results)]
-    clear = [
-        own for own in each if adjusted[own.cohort.arm - 1] < LEVEL or own.cohort.arm in varying
-    ]
-    clear = sorted(clear, key=lambda own: adjusted[own.cohort.arm - 1])
-    if not clear:
+    if not (telling := telling_arms(results)):
         question = "Who gains from which arm" if results.settings.better else "For whom it matters"
         return {question: "For no arm do the data show in which patients it makes more difference."}
-    found = {}
-    for own in sorted(clear[:MOST_DESCRIBED], key=lambda own: own.cohort.arm):
-        about = own.cohort.about
-        text = f"{about.treated} versus {about.control}. {answers.who_gains(own)}"
-        found[f"{lead} {about.treated}"] = text
-    if more := [own.cohort.about.treated for own in clear[MOST_DESCRIBED:]]:
-        found["Further arms"] = f"Patients also differ for {wording.listed(more)}: see below."
+    lead = "Who gains from {}" if results.settings.better else "For whom {} matters"
+    found = {
+        lead.format(own.cohort.about.treated): who_gains(own) for own in telling[:MOST_DESCRIBED]
+    }
+    if more := [own.cohort.about.treated for own in telling[MOST_DESCRIBED:]]:
+        found["Further arms"] = f"The report also says who differs for {wording.listed(more)}."
     return found

@@ -1,5 +1,6 @@
 """Columns whose values are told apart by label: the treatment, an event, ordered grades."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -100,7 +101,9 @@ def _arms(table: Table, column: pd.Series, named: pd.Series, control: str) -> Ar
         )
     levels = map(_folded, labels.factor(table, column).cat.categories)
     order = [label for label in dict.fromkeys([control, *levels]) if label in counts]
-    return Arms(named.map({label: float(k) for k, label in enumerate(order)}), order)
+    plain = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", label) for label in order]  # 10.0, beside 2.5
+    positions = named.map({label: float(k) for k, label in enumerate(order)})
+    return Arms(positions, plain if len(set(plain)) == len(order) else order)
 
 
 def _are_amounts(named: pd.Series) -> bool:
@@ -109,7 +112,7 @@ def _are_amounts(named: pd.Series) -> bool:
     is_numbering = (
         set(named.dropna()) <= set(map(str, range(len(numbers) + 1))) and len(numbers) <= MAX_ARMS
     )
-    return numbers.count() > len(numbers) / 2 and not is_numbering
+    return bool(numbers.count() > len(numbers) / 2) and not is_numbering
 
 
 def event(table: Table, column: pd.Series, wanted: list[Label], ends_a_time: bool) -> Indicator:

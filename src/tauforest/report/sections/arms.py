@@ -151,7 +151,9 @@ def _pairs(results: Results) -> Table:
     return Table(
         "pairs",
         f"All pairs of arms, in one population. Only the p by Holm's method allows for there being "
-        f"{len(found)} pairs." + (f" The difference is in {absolute.name}." if absolute else ""),
+        f"{len(found)} pairs, which is stricter than the first screen's allowance for the "
+        f"comparisons with {arms[0]}."
+        + (f" The difference is in {absolute.name}." if absolute else ""),
         ["Arm", "Versus", answers.tau_heading(results), "p", "p, Holm"]
         + ([absolute.heading] if absolute else []),
         rows,
@@ -194,12 +196,14 @@ def by_patient(results: Results) -> Iterator[Block]:
         + ([absolute.heading] if absolute else []),
         rows,
     )
+    for own in several_arms.telling_arms(results)[several_arms.MOST_DESCRIBED :]:
+        yield Text(several_arms.who_gains(own))
     for own in several_arms.varying_arms(results):
-        yield Text(f"{own.cohort.about.treated} versus {own.cohort.about.control}", "heading")
-        yield Text(answers.who_gains(own) or answers.heterogeneity(own))
+        about = own.cohort.about
         for block in patients.by_patient(own):
             if isinstance(block, Plot) and block.name == "dependence":
-                yield replace(block, name=f"dependence-{own.cohort.arm}")
+                caption = f"For {about.treated} against {about.control}. {block.caption}"
+                yield replace(block, name=f"dependence-{own.cohort.arm}", caption=caption)
     yield Text(patients.marker_sentence(each[0]))
 
 

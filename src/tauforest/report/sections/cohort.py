@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import rounded
 from tauforest.analysis.results import Analysed, Results
-from tauforest.report import causes, cohort_figures, counts, outcome, overlap, wording
+from tauforest.report import causes, cohort_figures, counts, dose, outcome, overlap, wording
 from tauforest.report.arm_figures import chances_figure
 from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
 from tauforest.report.comparison import comparison_rows, traits
@@ -45,6 +45,8 @@ def rows(of: Analysed) -> Iterator[Block]:
         )
     if cohort.weights is not None:
         sentences += [weights_sentence(cohort), "Estimates are weighted, and counts are not."]
+    if cohort.dose is not None:
+        sentences.append(dose.halves(of))
     yield Text(" ".join(sentences))
     notes = [f"The column {name} is left out: {why}." for name, why in about.unused_columns.items()]
     notes += causes.how_read(about, of.labels)
@@ -91,7 +93,8 @@ def patients(results: Results) -> Iterator[Block]:
 
 def balance(results: Results) -> Iterator[Block]:
     """The baseline table, and how alike the weights of the absolute effects make the arms."""
-    cohort, terms = results.cohort, overlap.balance_table(results)
+    cohort, each = results.cohort, overlap.balance_tables(results)
+    terms = reduce(np.maximum, map(pd.DataFrame.abs, each)) if len(each) > 1 else each[0]
     tally_of, sides = (
         partial(counts.covariate_tally, results),
         [cohort.treatment == k for k in cohort.arms],
@@ -117,6 +120,8 @@ def balance(results: Results) -> Iterator[Block]:
         )
     elif after.notna().any():
         yield Text("After weighting, no covariate differs by more than 0.1.")
+    if len(each) > 1 and _is_estimated(results):
+        yield _balance_by_arm(each, results)
     if _is_estimated(results) and terms.count().all():
         yield Plot(
             "balance",
@@ -161,6 +166,23 @@ def common_support(results: Results) -> Iterator[Block]:
             "lie, the more the choice of treatment depended on the covariates.",
             partial(cohort_figures.propensity_figure, cohort, results.propensity),
         )
+
+
+def _balance_by_arm(each: list[pd.DataFrame], results: Results) -> Table:
+    def largest(sizes: pd.Series) -> str:
+        return f"{sizes.abs().max():.2f}, in {sizes.abs().idxmax()}" if sizes.count() else ""
+
+    arms = results.cohort.about.arms
+    return Table(
+        "balance-by-arm",
+        f"Each arm's largest SMD against {arms[0]}.",
+        ["Arm", "As observed", "After weighting"],
+        [
+            [arm, largest(terms["before"]), largest(terms["after"])]
+            for arm, terms in zip(arms[1:], each, strict=True)
+        ],
+        n_labels=3,
+    )
 
 
 def _is_estimated(results: Results) -> bool:

@@ -1,5 +1,6 @@
 """The sections that differ with a dose."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -7,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe
-from tauforest.analysis.disclosure import rounded
 from tauforest.analysis.results import Results
 from tauforest.report import answers, counts, dose, outcome, overlap, wording
 from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
@@ -22,21 +22,30 @@ _MOST_ROWS = 12  # of the curve's table
 _LEAST_EXPLAINED = 0.02  # of the dose's variance, for a figure of that
 
 
-def curve(results: Results) -> Iterator[Block]:
-    """The mean outcome by dose, as a figure and a table."""
+def figure(results: Results) -> Iterator[Plot]:
+    """The mean outcome by dose, if there is a curve."""
     doses, scale = dose.along(results), answers.main_scale(results)
     if scale is None or not doses.curve:
         return
-    means, differences = dose.frame(doses.curve), dose.frame(doses.differences)
     yield Plot(
         "dose-response",
         f"{wording.capitalised(scale.name)} if all patients had got each dose, with pointwise 95% "
         "intervals. No straight line is assumed. The bars show where the doses lie, and those at "
         "the ends take in all doses beyond them.",
-        partial(curve_figure, results, means, scale),
+        partial(curve_figure, results, dose.frame(doses.curve), scale),
     )
+
+
+def curve(results: Results) -> Iterator[Block]:
+    """The curve as a table, and its figure unless the first screen has that."""
+    doses, scale = dose.along(results), answers.main_scale(results)
+    if scale is None or not doses.curve:
+        return
+    means, differences = dose.frame(doses.curve), dose.frame(doses.differences)
+    if not dose.is_bent(results):
+        yield from figure(results)
     yield Text(dose.linearity(results), lead="Is it a straight line?")
-    stride = -(len(means) // -_MOST_ROWS)
+    stride = math.ceil(len(means) / _MOST_ROWS)
     shown = {*means.index[means.index.get_loc(doses.low) % stride :: stride], doses.high}
     rows: list[list[Cell]] = [
         [
@@ -51,8 +60,8 @@ def curve(results: Results) -> Iterator[Block]:
     yield Table(
         "dose-response",
         f"Differences are from {dose.amount(doses.low, results)}, and their intervals are not "
-        "adjusted for the number of doses. Within reach are the patients whose like did get such a "
-        "dose; for the others the model extrapolates.",
+        "adjusted for the number of doses. Within reach is the share of patients who could well "
+        "have got that dose; for the others the model extrapolates.",
         [
             results.labels.with_unit(results.cohort.about.roles["dose"]),
             wording.capitalised(scale.name.removeprefix("the ")) + unit,
@@ -115,13 +124,11 @@ def by_patient(results: Results) -> Iterator[Block]:
 def balance(results: Results) -> Iterator[Block]:
     """The baseline table by halves of the dose, and each covariate's tie to it."""
     cohort, ties = results.cohort, _ties(results)
-    given = np.asarray(cohort.dose)
-    cut = dose.amount(rounded(given[cohort.treatment == 0].max(), given), results)
     sides = [cohort.treatment == half for half in cohort.arms]
     yield Table(
         "baseline",
         "Medians (quartiles), or counts (percent of those with a known value). Quartiles are "
-        f"rounded, and rare levels pooled. Lower doses go up to about {cut}. The correlation is "
+        f"rounded, and rare levels pooled. {dose.halves(results)} The correlation is "
         "with the dose itself; the adjusted one with what is left of the dose once its expectation "
         "is taken off, from which the effect is estimated."
         + " Imputed values count as missing here, but not in the correlations."

@@ -7,7 +7,9 @@ import pandas as pd
 from tauforest.analysis.results import Analysed, Results
 from tauforest.report import fonts, outcome
 from tauforest.report.blocks import Block, Text
+from tauforest.report.dose import is_bent
 from tauforest.report.headline import answered_questions, cautions
+from tauforest.report.sections import doses
 from tauforest.report.sections.arms import at_a_glance
 
 
@@ -15,6 +17,8 @@ def opening(results: Results) -> Iterator[Block]:
     """The answers, and what qualifies them."""
     if results.all_findings.arms:
         yield at_a_glance(results)
+    elif results.all_findings.dose and is_bent(results):
+        yield from doses.figure(results)
     yield from answered(answered_questions(results), cautions(results), results)
     if not results.settings.better and results.shared.absolute and not results.all_findings.dose:
         hint = "For a rule on whom to treat, say which way is good: --better higher, or lower."

@@ -7,7 +7,7 @@ from functools import partial
 from tauforest.analysis.describe import MIN_SUBGROUP_ARM
 from tauforest.analysis.findings import LEVEL
 from tauforest.analysis.results import Results
-from tauforest.report import counts, wording
+from tauforest.report import counts, dose, wording
 from tauforest.report.answers import second_scale, tau_heading
 from tauforest.report.blocks import Block, Cell, Plot, Table, Text
 from tauforest.report.effect_figures import two_scale_figure
@@ -120,7 +120,7 @@ def counts_caption(results: Results, rows: list[list[Cell]], more: str = "") -> 
     if results.imputations:
         rounding = "" if results.settings.exact_counts else ", to the nearest five"
         caption += f" Counts are means over the imputations{rounding}."
-    caption += more
+    caption += more + (f" {dose.halves(results)}" if results.all_findings.dose else "")
     if any(counts.WITHHELD in str(cell) for row in rows for cell in row[2:]):
         caption += (
             f" Events are shown as {counts.WITHHELD} where they would give away a small count."
