@@ -167,7 +167,9 @@ def test_rows_with_a_missing_role_are_left_out_and_counted_by_arm(read):
     cohort = read(frame, weights="w", cluster="hospital")
     assert list(cohort.used.index) == list(range(6, len(D) + 1))
     left_out = counts.left_out(cohort, EXACT)
-    assert {why: [count.value for count in n[:3]] for why, n in left_out.items()} == {
+    assert {
+        why: [count.value for count in [*n.arms.values(), n.unknown]] for why, n in left_out.items()
+    } == {
         "drug missing": [0, 0, 1],
         "hospital missing": [1, 0, 0],
         "score missing": [2, 0, 0],
