@@ -11,7 +11,7 @@ from made_up_tables import COVARIATES, SURVIVAL, analysed, handwriting, registry
 from tauforest import InputError, ModelForest, NotEstimable, analyze
 from tauforest.report.analysis import analysis_page, applications_section
 from tauforest.report.analysis_figures import figures
-from tauforest.report.overlap import balance_table
+from tauforest.report.overlap import balance_tables
 from tauforest.studies.applications import APPLICATIONS
 
 D = registry(600)
@@ -129,7 +129,7 @@ def test_balance_is_that_of_the_rows_and_weights_behind_the_absolute_effects(
         means = [np.average(frame["age"][arm], weights=weight[arm]) for arm in (treated, ~treated)]
         return means[0] - means[1]
 
-    before, after = balance_table(results).loc["age", ["before", "after"]]
+    before, after = balance_tables(results)[0].loc["age", ["before", "after"]]
     assert after / before == pytest.approx(gap(weight) / gap(frame["w"]))
     assert results.summary["effective_sample_size"]["all"] == round(1200**2 / 2800)
 

@@ -141,6 +141,14 @@ def test_a_trial_s_rare_levels_cannot_be_counted_from_any_smd(tmp_path):
     assert list(row[:3]) == ["6 (4%)", "<5", "<5"] and row[3:].isna().all()
 
 
+def test_an_arm_without_events_is_not_said_to_be_like_the_control(tmp_path):
+    table = three_arms(200).assign(cured=lambda d: d["cured"] * (d["drug"] != "tablets"))
+    summary = analysed(table, tmp_path, **ARMS, family="binomial", outcome="cured").summary
+    assert summary["joint_p_value"] is None
+    assert "For tablets there is no interval" in summary["headline"][2]
+    assert "no arm clearly differs" not in summary["headline"][2]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_holm_s_adjustment_equals_statsmodels(seed):
     p_values = np.random.default_rng(seed).random(9) ** 3

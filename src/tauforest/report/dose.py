@@ -76,8 +76,8 @@ def sentences(results: Results) -> dict[str, str]:
     elif text := answers.who_gains(results):
         doses = along(results)
         found["Who responds more"] = (
-            f"This concerns {amount(doses.high, results)} against {amount(doses.low, results)}. "
-            f"{text}"
+            f"Each patient's straight line is used to compare {amount(doses.high, results)} with "
+            f"{amount(doses.low, results)}. {text}"
         )
     found[f"Is the {results.scale.name} the same for all?"] = heterogeneity
     if results.settings.better:
@@ -92,10 +92,13 @@ def linearity(results: Results) -> str:
     """The check, and what follows from it."""
     test = along(results).linearity
     if test.p_value is None:
-        return f"That could not be tested: {answers.refusal(test.why_none or '', results)}."
+        return f"Linearity could not be tested: {answers.refusal(test.why_none or '', results)}."
     p = wording.p_value(test.p_value)
     if is_bent(results):
-        return f"No: a step in dose does more at some doses than at others ({p}). Go by the curve."
+        return (
+            f"The response is bent: a step in dose does more at some doses than at others ({p}). "
+            "Go by the curve."
+        )
     return (
         f"There is no clear sign that a step in dose changes the {_plain_scale(results)} more at "
         f"some doses than at others ({p}). The curve's intervals show what bends remain possible."

@@ -1,6 +1,6 @@
 """The answers about three or more arms, in sentences. `answers` words each single comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ def sentences(results: Results) -> dict[str, str]:
     why = answers.why_no_absolute(results)
     found = {
         "Do the arms differ?": _joint(results),
-        "Absolute effects": why and f"They cannot be estimated: {why}.",
+        "Absolute effects": why and f"Absolute effects cannot be estimated: {why}.",
         "Competing events": causes.competing_events_by_arm(results),
         f"Is each {results.scale.name} the same for all?": _heterogeneity(results),
         **_who_gains(results),
@@ -126,30 +126,42 @@ def _best_arm(results: Results, scale: Measured) -> str:
 
 
 def _joint(results: Results) -> str:
-    test, each, control = among(results).joint, results.comparisons, results.cohort.about.control
+    test = among(results).joint
     if test.p_value is None:
-        text = (
-            f"They could not be tested together: {answers.refusal(test.why_none or '', results)}."
-        )
+        why = answers.refusal(test.why_none or "", results)
+        text = f"The arms could not be tested together: {why}."
     else:
         found = "evidence" if test.p_value < LEVEL else "no clear evidence"
         text = (
             f"One test of all arms finds {found} that they differ "
             f"({wording.p_value(test.p_value)})."
         )
-    adjusted, clauses = holm([own.findings.average["p_value"] for own in each]), []
+    return " ".join([text, *_against_the_control(results)])
+
+
+def _against_the_control(results: Results) -> Iterator[str]:
+    effects = {own.cohort.about.treated: own.findings.average for own in results.comparisons}
+    adjusted = dict(zip(effects, holm([e["p_value"] for e in effects.values()]), strict=True))
+    untested, clauses = [name for name, p in adjusted.items() if np.isnan(p)], []
     for up in (True, False):
         names = [
-            f"{own.cohort.about.treated} ({wording.p_value(p)})"
-            for own, p in zip(each, adjusted, strict=True)
-            if p < LEVEL and (own.findings.average["estimate"] > 0) == up
+            f"{name} ({wording.p_value(p)})"
+            for name, p in adjusted.items()
+            if p < LEVEL and (effects[name]["estimate"] > 0) == up
         ]
         clauses += [f"{outcome.shifted(results, up)} with {wording.listed(names)}"] if names else []
-    lead = f"Allowing for the {len(each)} comparisons with {control}"
-    if not clauses:
-        return f"{text} {lead}, no arm clearly differs from it, which does not show them equal."
-    proviso = ", provided that no confounder is missing" * (results.settings.propensity is None)
-    return f"{text} {lead}, {', and '.join(clauses)}{proviso}."
+    if untested:
+        yield (
+            f"For {wording.listed(untested)} there is no interval and no test, so the size of the "
+            f"{results.scale.name} means little."
+        )
+    lead = f"Allowing for the {len(effects)} comparisons with {results.cohort.about.control}"
+    if clauses:
+        proviso = ", provided that no confounder is missing" * (results.settings.propensity is None)
+        yield f"{lead}, {', and '.join(clauses)}{proviso}."
+    elif len(untested) < len(effects):
+        other = "other " * bool(untested)
+        yield f"{lead}, no {other}arm clearly differs from it, which does not show them equal."
 
 
 def varying_arms(results: Results) -> list[Results]:
@@ -161,7 +173,10 @@ def varying_arms(results: Results) -> list[Results]:
 def _heterogeneity(results: Results) -> str:
     test = among(results).heterogeneity
     if test.p_value is None:
-        return f"That could not be tested: {answers.refusal(test.why_none or '', results)}."
+        return (
+            "Whether the effects differ between patients could not be tested: "
+            f"{answers.refusal(test.why_none or '', results)}."
+        )
     claim = (
         f"evidence that any arm's {results.scale.name} differs between patients "
         f"({wording.p_value(test.p_value)})"

@@ -69,6 +69,7 @@ _NOT_FOR_A_DOSE = {
     **dict.fromkeys(["treated", "control", "arm_names"], "a dose has no arms"),
     "propensity": "the expected dose is always estimated, which suits a randomised dose too",
     "compare": "the paper's forests are reported for two arms only",
+    "more_horizons": "the curve is for one --horizon",
     **dict.fromkeys(["min_benefit", "rule_covariates"], "a rule needs arms"),
 }
 
