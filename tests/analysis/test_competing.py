@@ -202,6 +202,7 @@ def test_imputed_causes_are_pooled(tmp_path):
     stack = imputed(frame, ["age", "status"], m=2)
     asked = ASKED | {"competing": ["death", "graft"], "imputation": ".imp"}
     pooled = analysed(stack, tmp_path, **asked)
+    assert table(pooled, "patients").loc["Used, with the event imputed", "All"] == "100"
     each = [own.findings.causes for own in pooled.imputations]
     for part, key in [("effects", "status = death or graft"), ("absolute", "any event")]:
         found, own = (

@@ -23,7 +23,7 @@ def cause_names(of: Analysed) -> dict[str, str]:
     about, names = of.cohort.about, {}
     for codes in about.causes:
         values = [value_name(value, about, of.labels) for value in about.competing_labels(codes)]
-        joined = "the rarer causes together" if len(about.causes) > 1 else "all causes together"
+        joined = "the rarer causes together" if len(about.causes) > 1 else "all of them together"
         names[about.cause_name(codes)] = values[0] if len(values) < 2 else joined
     return names
 

@@ -65,6 +65,12 @@ def censored(cohort: Cohort, rules: Disclosure) -> ByArm:
     )
 
 
+def imputed_events(cohort: Cohort, rules: Disclosure) -> ByArm:
+    """The rows in use for which it was imputed how their time ends."""
+    rows = cohort.used["event"].isna().to_numpy()
+    return _by_arm(_event_tally(cohort, rules), rows, cohort.treatment, cohort)
+
+
 def left_out(cohort: Cohort, rules: Disclosure) -> dict[str, ByArm]:
     """The rows that are left out, by reason."""
     tally, reason, arm = _left_out_tally(cohort, rules)

@@ -222,6 +222,8 @@ def _flow_table(of: Analysed) -> Table:
         for value, n in counts.competing_events(cohort, rules).items():
             sizes[f"Used, with a competing event: {causes.value_name(value, about, of.labels)}"] = n
         sizes["Used, censored"] = counts.censored(cohort, rules)
+        if cohort.used["event"].hasnans:
+            sizes["Used, with the event imputed"] = counts.imputed_events(cohort, rules)
     arms = cohort.arms if cohort.dose is None else {}
     has_unknown = bool(arms and sizes["In the file"].unknown.high)
     lines: list[list[Cell]] = [
