@@ -202,7 +202,9 @@ def test_imputed_causes_are_pooled(tmp_path):
     stack = imputed(frame, ["age", "status"], m=2)
     asked = ASKED | {"competing": ["death", "graft"], "imputation": ".imp"}
     pooled = analysed(stack, tmp_path, **asked)
-    assert table(pooled, "patients").loc["Used, with the event imputed", "All"] == "100"
+    # Every third row is imputed, and their count is a range, to hide that of the one graft.
+    low, high = table(pooled, "patients").loc["Used, with the event imputed", "All"].split(" to ")
+    assert int(low) <= 100 <= int(high)
     each = [own.findings.causes for own in pooled.imputations]
     for part, key in [("effects", "status = death or graft"), ("absolute", "any event")]:
         found, own = (
