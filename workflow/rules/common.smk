@@ -8,7 +8,7 @@ from snakemake.exceptions import WorkflowError
 from tauforest.dag.config import REPEATED, check_config
 from tauforest.dag.digest import code_digest
 from tauforest.dag.quoting import quoted
-from tauforest.process import take_over_process
+from tauforest.dag.process import take_over_process
 
 take_over_process()
 

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from tauforest.dag.process import take_over_process
 from tauforest.errors import InputError, NotEstimable
 from tauforest.files import exit_when_terminated
-from tauforest.process import take_over_process
 
 
 def main(argv: Sequence[str] | None = None) -> int:

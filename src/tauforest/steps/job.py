@@ -7,8 +7,8 @@ from typing import Any
 
 from tauforest.analysis import paths
 from tauforest.dag.job import log_to
+from tauforest.dag.process import take_over_process
 from tauforest.errors import InputError, NotEstimable
-from tauforest.process import take_over_process
 from tauforest.tables.settings import Settings
 
 
