@@ -7,6 +7,7 @@ simulation:
   batch_size: 2
   trees: 500
   test_rows: 1000
+  ordinal_scores: two # `all` tests every threshold's score, as the authors' code does
   run: [main, no_overlay, gao, wager_athey, blended, calibrated, inference]
   studies:
     main:
@@ -59,6 +60,26 @@ simulation:
         - robinson_tau_only
         - robinson_tau_only_honest
       published: blended
+    ordinal_scores:
+      setups: [A, C]
+      overlay: true
+      families: [ordinal]
+      n: [800]
+      p: [10]
+      methods:
+        - naive_two_scores
+        - naive_all_scores
+        - robinson_w_two_scores
+        - robinson_w_all_scores
+        - robinson_two_scores
+        - robinson_all_scores
+    forest_propensity:
+      setups: [C]
+      overlay: true
+      families: *all
+      n: [800]
+      p: [10]
+      methods: [robinson_w, robinson_w_forest_propensity, robinson, robinson_forest_propensity]
     calibrated:
       setups: [A, B, C, D]
       overlay: true

@@ -11,6 +11,8 @@ simulation:
     - wager_athey
     - wager_athey_no_overlay
     - blended
+    - ordinal_scores
+    - forest_propensity
     - calibrated
     - calibrated_wager_athey
     - inference
@@ -28,6 +30,11 @@ simulation:
       setups: &wager_athey [WA1, WA2, WA3, WA4, WA5, WA6, WA7, WA8]
     wager_athey_no_overlay: *wager_athey_cells
     blended: *main_cells
+    ordinal_scores:
+      setups: [A, B, C, D]
+      n: [800, 1600]
+    forest_propensity:
+      n: [800, 1600]
     calibrated: *main_cells
     calibrated_wager_athey:
       setups: *wager_athey

@@ -78,6 +78,7 @@ rule simulation_forests:
         code=code("simulation_forests.py"),
         fits=lambda wildcards: PLAN.fits(dict(wildcards.items())),
         trees=SIMULATION["trees"],
+        ordinal_scores=SIMULATION["ordinal_scores"],
     threads: 1
     resources:
         mem_mb=per_attempt(1000),
@@ -128,7 +129,7 @@ for name, study in PLAN.studies.items():
         params:
             code=code("simulation_figures.py"),
             study={"name": name, **study}
-            | {key: SIMULATION[key] for key in ["seed", "trees", "test_rows"]},
+            | {key: SIMULATION[key] for key in ["seed", "trees", "test_rows", "ordinal_scores"]},
         localrule: True
         threads: 1
         resources:

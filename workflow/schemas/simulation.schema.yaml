@@ -2,13 +2,14 @@ $schema: https://json-schema.org/draft/2020-12/schema
 description: The first paper's simulation studies. config/README.md describes each key.
 type: object
 additionalProperties: false
-required: [seed, replicates, batch_size, trees, test_rows, run, studies]
+required: [seed, replicates, batch_size, trees, test_rows, ordinal_scores, run, studies]
 properties:
   seed: {type: integer, minimum: 0}
   replicates: {$ref: "#/$defs/replicates"}
   batch_size: {type: integer, minimum: 1, maximum: 200}
   trees: {type: integer, minimum: 10, maximum: 100000}
   test_rows: {type: integer, minimum: 1, maximum: 100000}
+  ordinal_scores: {enum: [two, all]}
   run: {$ref: "#/$defs/list", items: {type: string}}
   studies:
     type: object
@@ -43,10 +44,24 @@ $defs:
             - robinson_w_honest
             - robinson_honest
             - robinson_tau_only_honest
+            - naive_two_scores
+            - naive_all_scores
+            - robinson_w_two_scores
+            - robinson_w_all_scores
+            - robinson_two_scores
+            - robinson_all_scores
+            - robinson_w_forest_propensity
+            - robinson_forest_propensity
             - calibrated
-    # Gao's methods are not defined for the other families.
-    if:
-      required: [methods]
-      properties: {methods: {contains: {enum: [gao_w, gao]}}}
-    then:
-      properties: {families: {items: {enum: [normal, binomial, cox]}}}
+    # Some methods are not defined for the other families.
+    allOf:
+      - if:
+          required: [methods]
+          properties: {methods: {contains: {enum: [gao_w, gao]}}}
+        then:
+          properties: {families: {items: {enum: [normal, binomial, cox]}}}
+      - if:
+          required: [methods]
+          properties: {methods: {contains: {type: string, pattern: "_(two|all)_scores$"}}}
+        then:
+          properties: {families: {items: {enum: [ordinal]}}}

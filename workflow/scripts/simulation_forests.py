@@ -12,7 +12,9 @@ overlay = job.overlay == "overlay"
 rows = [
     {"setup": job.setup, "overlay": overlay, "family": family, "n": job.n, "p": job.p}
     | {"method": method, "replicate": r}
-    | judge_forest(data[r], nuisances.get(r, {}), family, overlay, method, params.trees)
+    | judge_forest(
+        data[r], nuisances.get(r, {}), family, overlay, method, params.trees, params.ordinal_scores
+    )
     for r, family, method in params.fits
 ]
 write_text(snakemake.output.fits, pd.DataFrame(rows).to_csv(index=False))

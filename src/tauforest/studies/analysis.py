@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tauforest.studies.published import CELL, published_means, published_ratios
+from tauforest.studies.published import CELL, beside_published, published_means, published_ratios
 from tauforest.studies.ratios import mse_ratios
 
 FIT = [*CELL, "method", "replicate"]
@@ -34,7 +34,7 @@ def analyse(rows: pd.DataFrame, study: Mapping[str, Any]) -> dict[str, pd.DataFr
     fits = study_fits(rows, study)
     means = fits.groupby([*CELL, "method"], sort=False)["mse"]
     means = means.agg(mse="mean", se="sem", replicates="size")
-    means = means.reset_index().merge(published_means(study["published"]), how="left")
+    means = beside_published(means.reset_index(), study["published"])
     means["over_published"] = means["mse"] / means["published"]
     ratios = mse_ratios(fits).assign(overlay=study["overlay"])
     ratios = ratios.merge(published_ratios(study["published"]), how="left")

@@ -14,6 +14,13 @@ CONTRASTS = [
     ("robinson_w_honest", "robinson_w"),
     ("robinson_honest", "robinson"),
     ("robinson_tau_only_honest", "robinson_tau_only"),
+    ("naive_all_scores", "naive_two_scores"),
+    ("robinson_w_all_scores", "robinson_w_two_scores"),
+    ("robinson_all_scores", "robinson_two_scores"),
+    ("robinson_two_scores", "naive_two_scores"),
+    ("robinson_all_scores", "naive_all_scores"),
+    ("robinson_w_forest_propensity", "robinson_w"),
+    ("robinson_forest_propensity", "robinson"),
     ("calibrated", "robinson"),
 ]
 

@@ -9,24 +9,43 @@ import numpy as np
 from tauforest.errors import FitWarning, NotEstimable
 from tauforest.forest import ModelForest
 from tauforest.studies.batch import Arrays, outcome
+from tauforest.studies.forest_propensity import forest_propensity
+from tauforest.studies.variants import (
+    ALL_SCORES,
+    FOREST_PROPENSITY,
+    HONEST,
+    TWO_SCORES,
+    method_and_variant,
+)
 
 
 def judge_forest(
-    data: Arrays, nuisances: Arrays, family: str, overlay: bool, method: str, trees: int
+    data: Arrays,
+    nuisances: Arrays,
+    family: str,
+    overlay: bool,
+    method: str,
+    trees: int,
+    ordinal_scores: str = "two",
 ) -> dict[str, Any]:
-    """The MSE on the test rows, and what went wrong. A method may end in `_honest`.
+    """The MSE on the test rows, and what went wrong. A method may end in a variant's suffix.
 
     The calibrated method fits its own nuisances, and is told only a trial's propensity.
     """
     known = data if method == "calibrated" else nuisances
     propensity = known.get("propensity")
+    plain_method, variant = method_and_variant(method)
+    if variant == FOREST_PROPENSITY and "propensity" not in data:
+        propensity = forest_propensity(data["x"], data["treatment"], int(data["seed"]))
     forest = ModelForest(
         family=family,
-        method=method.removesuffix("_honest"),
-        honest=method.endswith("_honest"),
+        method=plain_method,
+        honest=variant == HONEST,
         n_estimators=trees,
         random_state=int(data["seed"]),
     )
+    if family == "ordinal" and _tests_thresholds(method, ordinal_scores):
+        forest.set_params(test_thresholds=True)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", FitWarning)
         forest.fit(
@@ -49,6 +68,14 @@ def judge_forest(
         "failed_node_fits": forest.diagnostics_["failed_node_fits"],
         **inference,
     }
+
+
+def _tests_thresholds(method: str, ordinal_scores: str) -> bool:
+    """The config's `ordinal_scores` holds for the paper's methods, unless a variant decides."""
+    plain_method, variant = method_and_variant(method)
+    if variant in (TWO_SCORES, ALL_SCORES):
+        return variant == ALL_SCORES
+    return ordinal_scores == "all" and plain_method in ("naive", "robinson_w", "robinson")
 
 
 def _judge_inference(forest: Any, data: Arrays) -> dict[str, float]:

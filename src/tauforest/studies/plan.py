@@ -26,6 +26,14 @@ METHOD_GROUPS = {
     "robinson_w_honest": "blended",
     "robinson_honest": "blended",
     "robinson_tau_only_honest": "blended",
+    "naive_two_scores": "scores",
+    "naive_all_scores": "scores",
+    "robinson_w_two_scores": "scores",
+    "robinson_w_all_scores": "scores",
+    "robinson_two_scores": "scores",
+    "robinson_all_scores": "scores",
+    "robinson_w_forest_propensity": "propensity",
+    "robinson_forest_propensity": "propensity",
     "calibrated": "calibrated",
 }
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from tauforest.studies.contrasts import CONTRASTS
+from tauforest.studies.variants import published_name
 
 FOLDER = Path(__file__).parent / "published_values"
 CELL = ["setup", "overlay", "family", "n", "p"]
@@ -20,6 +21,13 @@ def published_means(source: str) -> pd.DataFrame:
         means.loc[means["honest"], "method"] += "_honest"
     means = means.rename(columns={"mean_mse": "published", "se": "published_se"})
     return means[[*CELL, "method", "published", "published_se"]]
+
+
+def beside_published(means: pd.DataFrame, source: str) -> pd.DataFrame:
+    """`means` with the published mean of each row's cell and method, if there is one."""
+    keys = means[CELL].assign(method=means["method"].map(published_name))
+    found = keys.merge(published_means(source), how="left").set_index(means.index)
+    return means.join(found[["published", "published_se"]])
 
 
 def modelled_ratios() -> pd.DataFrame:

@@ -23,6 +23,8 @@ TITLES = {
     "wager_athey": "Supplement B: Wager and Athey's setups",
     "wager_athey_no_overlay": "Supplement B, without overlay",
     "blended": "Honest forests and splits on τ alone",
+    "ordinal_scores": "Ordinal forests: two scores, or one for every threshold",
+    "forest_propensity": "Setup C with a regression forest's propensity",
     "calibrated": "The calibrated method beside the paper's",
     "calibrated_wager_athey": "The calibrated method in Wager and Athey's setups",
     "inference": "The overall effect and the heterogeneity test",

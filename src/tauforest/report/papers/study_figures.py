@@ -15,6 +15,7 @@ from tauforest.report.papers.study_labels import (
     FAMILIES,
     FAMILY_COLOURS,
     FAMILY_MARKERS,
+    is_hollow,
     method_colour,
     method_label,
 )
@@ -34,9 +35,9 @@ def _log_ticks(axis: Axis) -> None:
 
 
 def _box_style(method: str) -> dict[str, Any]:
-    """Honest forests are hollow boxes in their method's colour."""
+    """A variant has its method's colour."""
     colour = method_colour(method)
-    if method.endswith("_honest"):
+    if is_hollow(method):
         return {"facecolor": "white", "edgecolor": colour, "linewidth": 1}
     return {"facecolor": colour, "edgecolor": "black", "linewidth": 0.4}
 

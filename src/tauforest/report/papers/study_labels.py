@@ -1,6 +1,13 @@
 """How the simulation studies' figures and tables name and draw methods and families."""
 
 from tauforest.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
+from tauforest.studies.variants import (
+    ALL_SCORES,
+    FOREST_PROPENSITY,
+    HONEST,
+    TWO_SCORES,
+    method_and_variant,
+)
 
 FAMILIES = {
     "normal": "Normal",
@@ -21,12 +28,24 @@ _METHODS = {
     "gao": ("Gao", SKY),
     "calibrated": ("Calibrated", GREEN),
 }
+_VARIANTS = {
+    "": ("{}", False),
+    HONEST: ("Honest {}", True),
+    TWO_SCORES: ("{}, two scores", False),
+    ALL_SCORES: ("{}, all scores", True),
+    FOREST_PROPENSITY: ("{}, forest propensity", True),
+}
 
 
 def method_label(method: str) -> str:
-    label = _METHODS[method.removesuffix("_honest")][0]
-    return f"Honest {label}" if method.endswith("_honest") else label
+    plain_method, variant = method_and_variant(method)
+    return _VARIANTS[variant][0].format(_METHODS[plain_method][0])
 
 
 def method_colour(method: str) -> str:
-    return _METHODS[method.removesuffix("_honest")][1]
+    return _METHODS[method_and_variant(method)[0]][1]
+
+
+def is_hollow(method: str) -> bool:
+    """Is it drawn hollow, to tell it from its counterpart of the same colour?"""
+    return _VARIANTS[method_and_variant(method)[1]][1]
