@@ -112,6 +112,13 @@ def test_a_dose_is_read_with_its_unit_and_decimal_mark(tmp_path, form, unit, mar
     assert list(cohort.dose) == [0, 0, *DOSED["mg"][3:]] and cohort.about.dose_unit == unit
 
 
+def test_the_doses_alone_can_show_the_decimal_mark(tmp_path):
+    frame = DOSED[["age", "cured"]].assign(mg=CODES.map({0: "0,25 mg", 1: "1 MG", 2: "2,5 mg"}))
+    frame.to_csv(file := tmp_path / "t.csv", sep=";", index=False)
+    cohort = prepare(settings_for(file, **BY_DOSE, outcome="cured", covariates=["age"]))
+    assert list(cohort.dose) == list(CODES.map({0: 0.25, 1: 1, 2: 2.5}))
+
+
 def test_labelled_codes_are_no_amounts(tmp_path):
     pd.DataFrame(ARMS.assign(mg=CODES + 1)).drop(columns="drug").to_stata(
         tmp_path / "t.dta", value_labels={"mg": {1: "placebo", 2: "5 mg", 3: "20 mg"}}

@@ -4,10 +4,17 @@ import math
 from typing import Any
 
 from tauforest.analysis.describe import cut_text
-from tauforest.analysis.findings import CalibrationCheck, HazardsCheck, ShapeCheck, ThresholdsCheck
+from tauforest.analysis.findings import (
+    LEVEL,
+    CalibrationCheck,
+    HazardsCheck,
+    ShapeCheck,
+    ThresholdsCheck,
+)
 from tauforest.analysis.results import Results
 from tauforest.families.registry import get_family
 from tauforest.report import counts, wording
+from tauforest.report.several_arms import holm
 
 
 def worded_checks(results: Results) -> list[dict[str, Any]]:
@@ -40,9 +47,17 @@ def _of_all_arms(results: Results) -> list[dict[str, Any]]:
         if "effects" not in first:  # it concerns all arms already
             joined.append(first)
             continue
-        failed = [f"With {arm}: {own['verdict']}" for arm, own in by_arm.items() if own["concern"]]
-        passed = f"The check finds nothing amiss for {wording.listed(by_arm)}."
+        concerns = [own["concern"] for own in by_arm.values()]
         chance = " With several arms, one may fail by chance."
+        passed = "The check finds nothing amiss for any arm."
+        if "p_value" in first:
+            concerns = list(holm([own["p_value"] for own in by_arm.values()]) < LEVEL)
+            chance = " That holds when the number of arms is allowed for."
+            passed = "Allowing for the number of arms, the test finds nothing amiss for any."
+        arms = zip(by_arm.items(), concerns, strict=True)
+        failed = [f"With {arm}: {own['verdict']}" for (arm, own), is_due in arms if is_due]
+        if len(by_arm) < len(results.comparisons):
+            passed += f" It could be made for {wording.listed(by_arm)} only."
         joined.append(
             {key: first[key] for key in ("name", "title", "read")}
             | {

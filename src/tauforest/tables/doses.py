@@ -1,12 +1,14 @@
 """A column of doses, as people save it."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
 from tauforest.inputs.treatment import Treatment
 from tauforest.tables import cells, labels, losses
+from tauforest.tables.numerals import find_marks
 from tauforest.tables.table import Table, TableError, listing
 
 HALVES = ["lower doses", "higher doses"]
@@ -28,6 +30,8 @@ def read(table: Table, column: pd.Series) -> Doses:
         column = labels.read(table, column)
     if column.dtype in ("str", "category"):
         column, unit = _without_unit(table, _none_as_zero(table, column.astype("str")))
+    if unit and table.decimal is None:  # cells with a unit were no evidence of the file's mark
+        table = replace(table, decimal=find_marks(column.dropna().to_frame(), ";")[0])
     values = cells.numbers(table, column, ", or give --treatment and --control if these are arms")
     cells.refuse_codes(table, values, known=[0.0] if (values == 0).any() else [])
     if values.min() > 0 and values.isna().mean() > losses.MANY and column.name not in table.as_is:

@@ -261,7 +261,7 @@ def chosen_labels(
     if [] in found:
         raise TableError(
             f"Column {column.name!r} never has the value {wanted[found.index([])]!r}. It has "
-            f"{listing(sorted(named.dropna().unique()), 10)}."
+            f"{listing(sorted(named.dropna().unique()), 10) or 'no values'}."
         )
     return list(dict.fromkeys(label for matches in found for label in matches))
 
