@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from made_up_tables import COVARIATES, SURVIVAL, analysed, dosed, imputed
 
 from tauforest import ModelForest, pool
@@ -27,16 +28,17 @@ def test_the_slope_and_the_curve_are_the_library_s_and_near_the_truth(results):
     forest = ModelForest(n_estimators=50).fit(D[COVARIATES], D["score"], dose=D["mg"].round(3))
     summary = results.summary
     slope, dose = summary["average_effect"]["estimate"], summary["dose"]
-    assert (
-        slope == pytest.approx(forest.average_effect().estimate) == pytest.approx(0.02, abs=0.005)
-    )
+    assert slope == pytest.approx(forest.average_effect().estimate)
+    # Least squares under the true model has this table's noise, and no confounding.
+    true_model = smf.ols("score ~ mg + age", D).fit()
+    assert slope == pytest.approx(true_model.params["mg"], abs=true_model.bse["mg"] / 2)
     assert summary["crude_effect"]["estimate"] == pytest.approx(
         np.polyfit(D["mg"], D["score"], 1)[0]
     )
     assert dose["effect_per_step"]["name"] == "mean difference per 10 mg"
     assert dose["effect_per_step"]["estimate"] == pytest.approx(10 * slope)
     for at, row in dose["curve"].items():
-        true = float(at) / 50 - 1 - (D["age"].mean() - 60) / 20
+        true = true_model.predict(D.assign(mg=float(at))).mean()
         assert abs(row["estimate"] - true) < 3 * row["se"] < 0.5
     assert summary["headline"][0].startswith(
         f"The adjusted mean difference per 10 mg is {10 * slope:.3f}"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from made_up_tables import SURVIVAL, USUAL, analysed, imputed, registry
+from made_up_tables import SURVIVAL, USUAL, analysed, dosed, imputed, registry, three_arms
 
 from tauforest.dag.quoting import quoted
 
@@ -165,6 +165,21 @@ def test_each_imputation_is_a_job_and_a_config_entry_pools_as_analyze_does(proje
         assert (project / "results/analyses/long" / name).read_bytes() == expected
     rules = due(project, sections={"analyses": {"long": entry | {"better": "higher"}}})
     assert {"analysis_findings", "imputations_pool"} <= rules and "analysis_forest" not in rules
+
+
+def test_entries_with_several_arms_and_with_a_dose_give_the_files_of_analyze(project, tmp_path):
+    options = {"arms": {"control": "usual care"}, "dose": {"treatment": None, "dose": "mg"}}
+    entries = {
+        name: USUAL | own | {"file": f"{name}.csv", "trees": 50} for name, own in options.items()
+    }
+    for name, table in {"arms": three_arms(150), "dose": dosed(150)}.items():
+        table.to_csv(project / f"{name}.csv", index=False)
+    snakemake(project, "--cores", "1", sections={"analyses": entries})
+    for name, own in options.items():
+        analysed(project / f"{name}.csv", tmp_path / name, **own)
+        for file in ("effects.csv", "summary.json", "report.html"):
+            expected = (tmp_path / name / file).read_bytes()
+            assert (project / "results/analyses" / name / file).read_bytes() == expected
 
 
 def test_the_predmob_rules_judge_the_paper_s_claims(project, tmp_path):

@@ -43,7 +43,7 @@ def registry(n=120, seed=0):
 def three_arms(n=600, seed=0):
     """Older patients get "surgery" more often and fare worse. In every outcome, tau against "usual
     care" is 0.5 for "tablets"; for "surgery" it is 2 in women, and -1 in men."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng([seed, 1])  # not the covariates' own numbers
     table = registry(n, seed)[COVARIATES]
     age = (table["age"].to_numpy() - 60) / 20
     arm = np.argmax(np.outer(age, [0, -0.4, 0.6]) + rng.gumbel(size=(n, 3)), axis=1)
@@ -54,7 +54,7 @@ def three_arms(n=600, seed=0):
 
 def dosed(n=600, seed=0, response=lambda mg: mg / 50):
     """Older patients get more and fare worse. By default, tau is 0.02 per mg in every outcome."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng([seed, 1])  # not the covariates' own numbers
     table = registry(n, seed)[COVARIATES]
     age = (table["age"].to_numpy() - 60) / 20
     mg = np.abs(50 + 12 * age + 18 * rng.normal(size=n)).round(1)

@@ -322,11 +322,11 @@ def test_a_covariate_that_is_recorded_mostly_in_survivors_stops(read):
     assert "bmi" in read(frame, **SURVIVAL, as_is=["bmi"]).X
 
 
-def test_refusals_for_lack_of_a_feature_say_so(read):
+def test_refusals_name_the_option_or_the_feature_that_is_lacking(read):
     with pytest.raises(TableError) as error:
         read(D.assign(drug=D.index % 3, bmi=D["bmi"].astype(str).mask(D.index == 3, "<5")))
-    assert all("has no model for" in problem for problem in error.value.problems)
-    assert len(error.value.problems) == 2
+    arms, limit = error.value.problems
+    assert "--control" in arms and "has no model for" in limit
 
 
 def test_sampling_weights_come_with_their_effective_sample_size(read):

@@ -35,7 +35,7 @@ def forest_figure(
     most = max(len(effects) for _, effects in lines)
     heights = np.array([0.5 + 0.5 * max(len(effects), 1) for _, effects in lines])
     places = heights.cumsum() - heights / 2
-    figure = Figure(figsize=(COLUMN_WIDTH, 1.2 + (0.15 if most > 1 else 0.22) * heights.sum()))
+    figure = Figure(figsize=(COLUMN_WIDTH, 1.2 + (0.15 if most > 1 else 0.28) * heights.sum()))
     scales = [scale, absolute.axis] if absolute else [scale]
     panels = figure.subplots(1, len(scales), squeeze=False)[0]
     for side, (axes, own) in enumerate(zip(panels, scales, strict=True)):
@@ -60,7 +60,8 @@ def forest_figure(
         axes.set_xlabel(
             wrapped(absolute.heading if absolute and side else wording.capitalised(own.name), 20)
         )
-    panels[0].set_yticks(places, [drawable(label, 22) * bool(effects) for label, effects in lines])
+    shortened = drawable if most > 1 else wrapped  # arms' names may differ only in their ends
+    panels[0].set_yticks(places, [shortened(label, 22) * bool(effects) for label, effects in lines])
     panels[0].tick_params(axis="y", length=0)
     across = blended_transform_factory(figure.transFigure, panels[-1].transData)
     style: dict[str, Any] = {"size": 7, "weight": "bold", "va": "center", "in_layout": False}

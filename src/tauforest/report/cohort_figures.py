@@ -32,7 +32,7 @@ from tauforest.report.style import (
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.table import label_text
 
-_ARM_COLOURS = [BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION]
+_ARM_COLOURS = [BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, GREY, "#7B4B12", "#A6A000"]
 
 
 def add_legend(figure: Figure, handles: list[Any], labels: list[str]) -> None:
@@ -48,8 +48,7 @@ def arm_style(cohort: Cohort, arm: int) -> dict[str, Any]:
         return {"color": BLUE} if arm else {"color": ORANGE, "linestyle": "--"}
     if arm == 0:
         return {"color": "black", "linestyle": "--"}
-    again, colour = divmod(arm - 1, len(_ARM_COLOURS))
-    return {"color": _ARM_COLOURS[colour], "linestyle": ":" if again else "-"}
+    return {"color": _ARM_COLOURS[arm - 1], "linestyle": "-" if arm <= 6 else ":"}
 
 
 def arm_marker(arm: int) -> str:

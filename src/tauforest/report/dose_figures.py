@@ -22,12 +22,15 @@ def curve_figure(of: Analysed, curve: pd.DataFrame, scale: Measured) -> Figure:
     figure, doses = Figure(figsize=(COLUMN_WIDTH, 3.2)), curve.index.to_numpy(float)
     axes, below = figure.subplots(2, sharex=True, height_ratios=[4, 1])
     given = np.asarray(of.cohort.dose)
-    if has_levels := np.unique(given).size <= MOST_LEVELS:  # nothing is known between them
-        axes.vlines(doses, curve["lower"], curve["upper"], color=BLUE)
-        axes.plot(doses, curve["estimate"], "o:", color=BLUE)
-    else:
-        axes.fill_between(doses, curve["lower"], curve["upper"], alpha=0.18, linewidth=0)
-        axes.plot(doses, curve["estimate"], color=BLUE)
+    # Nothing is known between a few distinct doses, or between none at all and the lowest others.
+    has_levels, steps = np.unique(given).size <= MOST_LEVELS, np.diff(doses)
+    n_apart = doses.size if has_levels else int(steps[0] > 1.5 * steps[-1])
+    points, line = curve.iloc[:n_apart], curve.iloc[n_apart:]
+    axes.plot(curve["estimate"].iloc[: n_apart + 1], ":", color=BLUE)
+    axes.vlines(points.index, points["lower"], points["upper"], color=BLUE)
+    axes.plot(points["estimate"], "o", color=BLUE)
+    axes.fill_between(line.index, line["lower"], line["upper"], alpha=0.18, linewidth=0)
+    axes.plot(line["estimate"], color=BLUE)
     unit = f", {scale.unit}" if scale.unit and not scale.is_share else ""
     axes.set_ylabel(wrapped(wording.capitalised(scale.name.removeprefix("the ")) + unit, 34))
     if scale.is_share:
@@ -46,7 +49,7 @@ def _draw_shares(axes: Axes, doses: Floats, given: Floats, has_levels: bool, of:
         shares = [of.disclosure.rough(n).middle / given.size for n in sizes]
         axes.vlines(doses, 0, shares, color=GREY, linewidth=4)
     else:
-        runs, half = of.disclosure.merged(sizes), np.diff(doses).min() / 2
+        runs, half = of.disclosure.merged(sizes), np.diff(doses)[-1] / 2
         shares = [sizes[run].mean() / given.size for run in runs for _ in sizes[run]]
         axes.bar(doses, shares, 1.8 * half, color=GREY)
     axes.set(ylim=(0, None), ylabel="Patients")

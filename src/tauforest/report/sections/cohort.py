@@ -22,6 +22,7 @@ from tauforest.tables.causes import LEAST_EVENTS
 from tauforest.tables.table import clean_name, listing
 
 MIN_DESCRIBED = 10  # patients without overlap, before we say what sets them apart
+_LEAST_SPREAD = 0.05  # of an arm's chance between patients, for a figure of several arms
 BASELINE_CAPTION = (
     "Medians (quartiles), or counts (percent of those with a known value). Quartiles are rounded, "
     "and rare levels pooled. SMD is the standardised mean difference; beyond 0.1 it matters."
@@ -152,7 +153,10 @@ def common_support(results: Results) -> Iterator[Block]:
     yield Text(overlap.population(results) + marked)
     if findings:
         yield Items(findings)
-    if _is_estimated(results) and cohort.has_several_arms:
+    is_even = np.ptp(np.quantile(chances, [0.02, 0.98], axis=0), axis=0).max() < _LEAST_SPREAD
+    if _is_estimated(results) and cohort.has_several_arms and is_even:
+        yield Text("The estimated chance of each arm is nearly the same for all, as in a trial.")
+    elif _is_estimated(results) and cohort.has_several_arms:
         yield Plot(
             "propensity",
             "A patient can be compared in all arms where, in every panel, both curves are above "

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tauforest.analysis import describe
 from tauforest.analysis.results import Results
+from tauforest.inputs.limits import MAX_ARMS
 from tauforest.report import answers, counts, dose, outcome, overlap, wording
 from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
 from tauforest.report.comparison import comparison_rows
@@ -44,7 +45,10 @@ def curve(results: Results) -> Iterator[Block]:
     means, differences = dose.frame(doses.curve), dose.frame(doses.differences)
     if not dose.is_bent(results):
         yield from figure(results)
-    yield Text(dose.linearity(results), lead="Is it a straight line?")
+    as_arms = ""
+    if dose.is_bent(results) and np.unique(np.asarray(results.cohort.dose)).size <= MAX_ARMS:
+        as_arms = " So few doses can also be compared as arms, with --treatment and --control."
+    yield Text(dose.linearity(results) + as_arms, lead="Is it a straight line?")
     stride = math.ceil(len(means) / _MOST_ROWS)
     shown = {*means.index[means.index.get_loc(doses.low) % stride :: stride], doses.high}
     rows: list[list[Cell]] = [
@@ -113,8 +117,9 @@ def by_patient(results: Results) -> Iterator[Block]:
             yield block
     if "difference" in results.patients:
         yield Text(
-            f"Patients' absolute differences compare {dose.amount(doses.high, results)} with "
-            f"{dose.amount(doses.low, results)}, along each patient's own straight line."
+            "Patients' absolute differences, as in effects.csv, compare "
+            f"{dose.amount(doses.high, results)} with {dose.amount(doses.low, results)}, along "
+            "each patient's own straight line."
             + " Since the response is bent, do not rely on them."
             * is_bent,
             "warning" if is_bent else "plain",
