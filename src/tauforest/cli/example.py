@@ -5,9 +5,11 @@ from pathlib import Path
 
 from tauforest.errors import InputError
 
+_SURVIVAL = "from R's survival package (LGPL-2+)"
 _SOURCES = {
-    "rotterdam": "the Rotterdam tumour bank's data",
-    "gbsg": "the German Breast Cancer Study Group's data",
+    "rotterdam": f"the Rotterdam tumour bank's data, {_SURVIVAL}",
+    "gbsg": f"the German Breast Cancer Study Group's data, {_SURVIVAL}",
+    "prostate": "Byar and Green's prostate cancer trial, from R's cifmodeling package (MIT)",
 }
 
 
@@ -17,4 +19,4 @@ def run(out: Path, data: str = "rotterdam") -> None:
     if out.exists() and out.read_bytes() != content:
         raise InputError(f"{out} exists already. Choose another name.")
     out.write_bytes(content)
-    print(f"Wrote {out}: {_SOURCES[data]}, from R's survival package (LGPL-2+).")
+    print(f"Wrote {out}: {_SOURCES[data]}.")
