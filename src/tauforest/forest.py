@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
-from tauforest.core.layout import TEST_SCALE, TreeOptions
+from tauforest.core.layout import TEST_MU, TEST_SCALE, TEST_THRESHOLDS, TreeOptions
 from tauforest.decisions.doses import DoseQuestions
 from tauforest.decisions.fitted import Fitted
 from tauforest.decisions.fitting import fit_record
@@ -22,7 +22,7 @@ from tauforest.families.registry import families_with
 from tauforest.inference.missing import MissingOutcomes, read_with_gaps
 from tauforest.inputs.covariates import as_frame
 from tauforest.inputs.sample import Sample
-from tauforest.learners.ensemble import MAX_TREES, ForestOptions, with_limits
+from tauforest.learners.ensemble import MAX_TREES, ForestOptions, grower_for, with_limits
 from tauforest.learners.methods import METHODS, Method, Nuisances
 from tauforest.storage.archive import write_record
 from tauforest.storage.records import ForestRecord, plain_settings
@@ -67,6 +67,9 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
     random_state : int, numpy generator or None
     n_jobs : int
         Threads; -1 for all cores. Results do not depend on it.
+    test_thresholds : bool
+        Split on the score of every threshold, and not only on that of their common shift (ordinal
+        family, at most 12 levels).
 
     Attributes
     ----------
@@ -108,6 +111,7 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
         ties: str = "efron",
         random_state: Any = 0,
         n_jobs: int | None = 1,
+        test_thresholds: bool = False,
     ) -> None:
         self.family = family
         self.link = link
@@ -122,6 +126,7 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
         self.ties = ties
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.test_thresholds = test_thresholds
 
     def fit(
         self,
@@ -290,11 +295,17 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
             raise InputError(f"method {self.method!r} is defined for arms, not for a dose")
         if self.test_scale and not family.has_free_variance:
             raise InputError(f"test_scale belongs to the normal family, not to {family.name}")
+        if self.test_thresholds and not method.scores & TEST_MU:
+            raise InputError(
+                f"test_thresholds cannot go with method {self.method!r}, which tests tau alone"
+            )
+        scores = method.scores | (TEST_SCALE if self.test_scale else 0)
         tree = TreeOptions(
-            scores=method.scores | (TEST_SCALE if self.test_scale else 0),
+            scores=scores | (TEST_THRESHOLDS if self.test_thresholds else 0),
             n_candidates=math.isqrt(sample.x.shape[1]) + 20,
             min_arm=checks.check_integer(self.min_samples_arm, "min_samples_arm", 0),
         )
+        grower_for(sample.outcome, tree)  # to refuse before any nuisance is fitted
         return ForestOptions(
             tree=with_limits(tree, self.min_samples_leaf, self.max_features, self.max_depth),
             n_trees=checks.check_integer(self.n_estimators, "n_estimators", 1, MAX_TREES),

@@ -12,7 +12,7 @@ from tauforest.core.jit import entry
 from tauforest.core.newton import gather, minimise, new_solver
 from tauforest.core.splits.fluctuation import fluctuation_test, prepare_fluctuation
 from tauforest.core.splits.permutation import sum_moments
-from tauforest.core.splits.search import new_search
+from tauforest.core.splits.search import USUAL_ZEROS, new_search
 from tauforest.learners.ensemble import core_data
 from tauforest.predmob import matching
 from tauforest.predmob.adjustment import weigh
@@ -151,12 +151,12 @@ def test_outcome_model(analysed):
 def root_tests(likelihood, data, model, rules):
     p, n = data.ranks.shape
     rows = np.arange(n).astype(np.uint32)
-    solver, search = new_solver(data.table, n, model), new_search(data)
+    solver, search = new_solver(data.table, n, model), new_search(data, USUAL_ZEROS)
     gather(data.table, rows, solver.block)
     for _ in range(2):  # the second fit starts at the optimum, so its scores are exact
         minimise(likelihood, n, model, solver, 0.0)
     totals = prepare_fluctuation(solver.block, n, rules, search.scores)
-    sum_moments(data.x, rows, search.scores, search.moments)
+    sum_moments(data.x, rows, search)
     result = np.zeros((2, p))
     for j in range(p):
         result[0, j], result[1, j] = fluctuation_test(data, rows, j, rules.min_leaf, totals, search)

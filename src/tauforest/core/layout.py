@@ -51,6 +51,7 @@ class Data(NamedTuple):
 
 # Which scores are tested: bit flags.
 TEST_MU, TEST_TAU, TEST_SCALE = 1, 2, 4
+TEST_THRESHOLDS = 8  # in place of mu's; such trees are grown by `trees.thresholds`
 
 
 class TreeOptions(NamedTuple):

@@ -11,10 +11,12 @@ from tauforest import checks
 from tauforest.checks import Floats, Integers
 from tauforest.core.jit import Entry
 from tauforest.core.lanes import WIDTH
-from tauforest.core.layout import Data, Model, TreeOptions, Trees
-from tauforest.core.trees import predict
+from tauforest.core.layout import TEST_THRESHOLDS, Data, Model, TreeOptions, Trees
+from tauforest.core.trees import predict, thresholds
 from tauforest.core.trees.grow import grow_trees
+from tauforest.errors import InputError
 from tauforest.families.base_model import BaseModel
+from tauforest.families.outcome import Outcome
 from tauforest.inputs.sample import Sample
 from tauforest.threads import in_batches
 
@@ -141,6 +143,21 @@ class ForestOptions:
         return self.n_trees / USUAL_TREES
 
 
+def grower_for(outcome: Outcome, tree: TreeOptions) -> Entry:
+    """The entry point that grows such trees. Raises InputError if they do not suit the outcome."""
+    if not tree.scores & TEST_THRESHOLDS:
+        return grow_trees
+    family, n_levels = outcome.family, len(outcome.levels or ())
+    if not family.is_ordinal:
+        raise InputError(f"test_thresholds belongs to the ordinal family, not to {family.name}")
+    if n_levels > thresholds.MAX_LEVELS:
+        raise InputError(
+            f"test_thresholds takes at most {thresholds.MAX_LEVELS} levels, and y has {n_levels}: "
+            "merge neighbouring levels, or set it to False"
+        )
+    return thresholds.grow_threshold_trees
+
+
 def grow(
     sample: Sample,
     base: BaseModel,
@@ -152,13 +169,16 @@ def grow(
     """One tree per seed, each on half of the clusters. `table` and `model` come from `base`."""
     n_levels, likelihood = sample.encoding.n_levels, base.outcome.likelihood
     data = core_data(sample.x, n_levels, base.rows, table, sample.treatment.arm, sample.cluster)
-    seeds = tree_seeds(options.seed, options.n_trees)
+    grower, seeds = (
+        grower_for(base.outcome, options.tree),
+        tree_seeds(options.seed, options.n_trees),
+    )
     drawn = max((int(data.cluster.max()) + 1) // 2, 1)
     filling = drawn // 2 if options.honest else 0
 
     def work(batch: slice) -> tuple[Trees, Integers]:
         splitting = drawn - filling
-        return grow_trees(likelihood, data, model, options.tree, seeds[batch], splitting, filling)
+        return grower(likelihood, data, model, options.tree, seeds[batch], splitting, filling)
 
     size = max(_ROWS_PER_BATCH // len(data.x), 1)
     parts, counts = zip(

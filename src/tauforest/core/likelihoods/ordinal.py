@@ -138,3 +138,29 @@ def ordinal(
                 hessian[k, j] = h_both
         first, j = stop, k
     return loss
+
+
+@kernel
+def all_scores(block: Floats, m: int, constants: Floats, theta: Floats, scores: Floats) -> int:
+    """Each row's weighted derivatives of the log-likelihood; returns how many lines they fill.
+
+    There is a line for each threshold between two levels that are present, and then one for tau.
+    """
+    link, n_thresholds = int(constants[0]), 0
+    for i in range(1, m):
+        n_thresholds += block[OUTCOME, i] != block[OUTCOME, i - 1]
+    first, low = 0, -math.inf
+    for upper in range(n_thresholds + 1):  # the line of this level's upper threshold
+        stop = _end_of_level(block, first, m)
+        high = theta[int(block[OUTCOME, first])] if stop < m else math.inf
+        for i in range(first, stop):
+            w, v = block[WEIGHT, i], block[DESIGN, i]
+            eta = block[OFFSET, i] + theta[-1] * v
+            by_low, by_high = interval_terms(link, low - eta, high - eta)[1:3]  # of the loss
+            for k in range(n_thresholds):
+                scores[k, i] = (
+                    -w * by_high if k == upper else -w * by_low if k == upper - 1 else 0.0
+                )
+            scores[n_thresholds, i] = w * (by_low + by_high) * v
+        first, low = stop, high
+    return n_thresholds + 1

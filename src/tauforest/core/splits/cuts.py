@@ -10,10 +10,9 @@ import numpy as np
 
 from tauforest.core.jit import inline, kernel
 from tauforest.core.lanes import WIDTH, if_less, lane_numbers, load, splat, store
-from tauforest.core.layout import Array, Data, Floats
+from tauforest.core.layout import Array, Data
 from tauforest.core.splits.rankset import lowest_bit
 from tauforest.core.splits.search import (
-    N_SCORES,
     Search,
     Split,
     clear_levels,
@@ -22,57 +21,57 @@ from tauforest.core.splits.search import (
     sort_positions,
     sum_by_level,
 )
+from tauforest.core.tuples import Vector, column_of, dot, plus, row_of
 
 _EXHAUSTIVE = 10  # up to this many levels, every subset is tried
 _ROTATIONS = 3  # beyond, levels are ordered along a direction that is improved this often
 
-Sums = tuple[float, float, float, float]  # three scores and a count
+Sums = tuple[Vector, float]  # of the scores, and the count of rows
 
 
 @inline
 def _gain(left: Sums, m: int, smallest: int) -> float:
-    a, b, c, count = left
+    scores, count = left
     if count < smallest or m - count < smallest:
         return -1.0
-    return (a * a + b * b + c * c) / (count * (m - count))
+    return dot(scores, scores) / (count * (m - count))
 
 
 @inline
 def _plus(sums: Sums, sign: float, other: Sums) -> Sums:
-    a, b, c, count = other
-    return sums[0] + sign * a, sums[1] + sign * b, sums[2] + sign * c, sums[3] + sign * count
+    return plus(sums[0], sign, other[0]), sums[1] + sign * other[1]
 
 
 @inline
 def _best_side(left: Sums, missing: Sums, m: int, smallest: int) -> tuple[float, bool]:
     """The gain with the missing rows on their better side, and whether that is the left."""
     without = _gain(left, m, smallest)
-    if missing[3] == 0:
-        return without, 2 * left[3] >= m
+    if missing[1] == 0:
+        return without, 2 * left[1] >= m
     along = _gain(_plus(left, 1.0, missing), m, smallest)
     return max(without, along), along > without
 
 
 @inline
-def _row(scores: Floats, i: int) -> Sums:
-    return scores[0, i], scores[1, i], scores[2, i], 1.0
+def _row(search: Search, i: int) -> Sums:
+    return column_of(search.zeros, search.scores, i), 1.0
 
 
 @inline
 def _level(search: Search, c: int) -> Sums:
-    sums = search.level_sums[search.levels[c]]
-    return sums[0], sums[1], sums[2], sums[N_SCORES]
+    sums, level = search.level_sums, search.levels[c]
+    return row_of(search.zeros, sums, level), sums[level, len(search.zeros)]
 
 
 @inline
 def _cut_complete(m: int, variable: int, smallest: int, search: Search) -> Split:
     """`cut_numeric` for the common case that no value is missing, eight cuts at a time."""
     column, order, scores, spare = search.column, search.order, search.scores, search.observed
-    a = b = c = 0.0
+    left = search.zeros
     for i in range(m - smallest):
-        a, b, c = a + scores[0, order[i]], b + scores[1, order[i]], c + scores[2, order[i]]
+        left = plus(left, 1.0, column_of(left, scores, order[i]))
         is_tied = column[order[i]] == column[order[np.uint32(i + 1)]]
-        spare[0, i] = -1.0 if is_tied else a * a + b * b + c * c
+        spare[0, i] = -1.0 if is_tied else dot(left, left)
     store(spare, 0, m - smallest, -1.0)
     gains, counts = splat(-1.0), splat(0.0)  # each lane's best cut
     for i in range(smallest - 1, m - smallest, WIDTH):
@@ -95,17 +94,17 @@ def _cut_complete(m: int, variable: int, smallest: int, search: Search) -> Split
 @kernel
 def cut_numeric(data: Data, rows: Array, variable: int, smallest: int, search: Search) -> Split:
     """The best cut of a numeric variable that leaves `smallest` rows on each side."""
-    m, column, order, scores = rows.size, search.column, search.order, search.scores
+    m, column, order = rows.size, search.column, search.order
     n_observed = read_column(data.x, rows, variable, column)
     sort_positions(data.ranks, rows, variable, search)
     if n_observed == m:
         return _cut_complete(m, variable, smallest, search)
-    left = missing = (0.0, 0.0, 0.0, 0.0)
+    left = missing = (search.zeros, 0.0)
     for i in range(n_observed, m):
-        missing = _plus(missing, 1.0, _row(scores, order[i]))
+        missing = _plus(missing, 1.0, _row(search, order[i]))
     best, cut, missing_left = -1.0, 0.0, False
     for i in range(min(n_observed, m - smallest)):
-        left = _plus(left, 1.0, _row(scores, order[i]))
+        left = _plus(left, 1.0, _row(search, order[i]))
         gain, side = _best_side(left, missing, m, smallest)
         value = column[order[i]]
         better = (gain > best) & (value != column[order[np.uint32(i + 1)]])
@@ -120,9 +119,9 @@ def _try_subsets(
     n_present: int, missing: Sums, m: int, smallest: int, search: Search
 ) -> tuple[float, bool]:
     """Every subset, in Gray-code order; leaves the best one in `search.level_left`."""
-    left, subset = (0.0, 0.0, 0.0, 0.0), 0
+    left, subset = (search.zeros, 0.0), 0
     best, best_subset, missing_left = -1.0, 0, False
-    for count in range(1, 1 << (n_present - (missing[3] == 0))):
+    for count in range(1, 1 << (n_present - (missing[1] == 0))):
         c = lowest_bit(count)
         subset ^= 1 << c
         left = _plus(left, 1.0 if subset >> c & 1 else -1.0, _level(search, c))
@@ -139,24 +138,25 @@ def _try_orderings(
     n_present: int, missing: Sums, m: int, smallest: int, search: Search
 ) -> tuple[float, bool]:
     """Cuts along the levels' mean scores, projected on each axis and then on the best left sum."""
-    best, missing_left, best_left = -1.0, False, (0.0, 0.0, 0.0, 0.0)
-    for turn in range(N_SCORES + _ROTATIONS):
-        axis = (1.0 * (turn == 0), 1.0 * (turn == 1), 1.0 * (turn == 2), 0.0)
-        u0, u1, u2, _ = axis if turn < N_SCORES else best_left
+    best, missing_left, best_left, n_axes = -1.0, False, search.zeros, len(search.zeros)
+    for turn in range(n_axes + _ROTATIONS):
         for c in range(n_present):
-            s0, s1, s2, count = _level(search, c)
-            search.keys[c] = -(u0 * s0 + u1 * s1 + u2 * s2) / count
+            sums, count = _level(search, c)
+            if turn < n_axes:
+                search.keys[c] = -search.level_sums[search.levels[c], turn] / count
+            else:
+                search.keys[c] = -dot(best_left, sums) / count
         sort_levels(n_present, search)
-        left, last = (0.0, 0.0, 0.0, 0.0), -1
+        left, last = (search.zeros, 0.0), -1
         for c in range(n_present):
             left = _plus(left, 1.0, _level(search, c))
             gain, side = _best_side(left, missing, m, smallest)
             if gain > best * (1 + 1e-12) and gain >= 0:
-                best, missing_left, best_left, last = gain, side, left, c
+                best, missing_left, best_left, last = gain, side, left[0], c
         if last >= 0:
             for c in range(n_present):
                 search.level_left[search.levels[c]] = c <= last
-        elif turn >= N_SCORES:
+        elif turn >= n_axes:
             break
     return best, missing_left
 
@@ -164,21 +164,21 @@ def _try_orderings(
 @kernel
 def cut_factor(data: Data, rows: Array, variable: int, smallest: int, search: Search) -> Split:
     """The best division of a factor's levels that leaves `smallest` rows on each side."""
-    m, missing = rows.size, (0.0, 0.0, 0.0, 0.0)
+    m, missing = rows.size, (search.zeros, 0.0)
     if read_column(data.x, rows, variable, search.column) < m:
         for i in range(m):
             if math.isnan(search.column[i]):
-                missing = _plus(missing, 1.0, _row(search.scores, i))
+                missing = _plus(missing, 1.0, _row(search, i))
     n_present = sum_by_level(search.column, search.scores, m, search)
     if n_present <= _EXHAUSTIVE:
         best, missing_left = _try_subsets(n_present, missing, m, smallest, search)
     else:
         best, missing_left = _try_orderings(n_present, missing, m, smallest, search)
-    n_left = missing[3] * missing_left
+    n_left = missing[1] * missing_left
     for c in range(n_present):
-        n_left += search.level_left[search.levels[c]] * _level(search, c)[3]
+        n_left += search.level_left[search.levels[c]] * _level(search, c)[1]
     for level in range(data.n_levels[variable]):
-        if search.level_sums[level, N_SCORES] == 0:
+        if search.level_sums[level, len(search.zeros)] == 0:
             search.level_left[level] = 2 * n_left >= m
     clear_levels(n_present, search)
     return Split(variable if best >= 0 else -1, 0.0, missing_left)

@@ -181,7 +181,7 @@ def split_by_fluctuation(
     totals = prepare_fluctuation(solver.block, rows.size, options, search.scores)
     best, lowest = -1, math.inf
     if totals[2] > 1e-20 * totals[1]:  # or else the node is fitted perfectly
-        sum_moments(data.x, rows, search.scores, search.moments)
+        sum_moments(data.x, rows, search)
         for j in search.candidates[:n_candidates]:
             log_p = fluctuation_test(data, rows, j, options.min_leaf, totals, search)[1]
             if log_p < lowest - 1e-9:  # rounding must not decide between equal variables

@@ -28,18 +28,17 @@ from tauforest.core.newton import Solver
 from tauforest.core.splits.chisquared import log_tail
 from tauforest.core.splits.cuts import cut_factor, cut_numeric
 from tauforest.core.splits.search import (
-    N_SCORES,
     Search,
     Split,
     clear_levels,
     read_column,
     sum_by_level,
 )
+from tauforest.core.tuples import Vector, column_of, dot, filled, plus, row_of
 
 _TRIES = 2  # variables, should the best have no admissible cut
 _TILE = 256  # rows whose covariates stay in the cache while all their columns are summed
 _CACHED, _AHEAD = 1024, 32  # in a larger node, covariates are fetched so many rows ahead
-_SUM, _SQUARES = N_SCORES, N_SCORES + 1
 
 
 @inline
@@ -51,7 +50,7 @@ def _dot(scores: Floats, a: int, b: int, m: int) -> float:
 
 
 @kernel
-def _whiten(scores: Floats, n_scores: int, m: int) -> int:
+def whiten(scores: Floats, n_scores: int, m: int) -> int:
     """Gram-Schmidt in place, to mean 0 and covariance I; returns the rank. Other lines get 0."""
     rank = 0
     for k in range(n_scores):
@@ -75,7 +74,7 @@ def _whiten(scores: Floats, n_scores: int, m: int) -> int:
             for i in range(0, m, WIDTH):
                 store(scores, rank, i, load(scores, rank, i) * scale)
             rank += 1
-    for k in range(rank, N_SCORES):
+    for k in range(rank, scores.shape[0]):
         for i in range(0, m, WIDTH):
             store(scores, k, i, 0.0)
     return rank
@@ -99,46 +98,48 @@ def prepare_scores(block: Floats, m: int, tested: int, scores: Floats) -> int:
                 for i in range(m):
                     scores[n_scores, i] -= variance * block[WEIGHT, i]
             n_scores += 1
-    return _whiten(scores, n_scores, m)
+    return whiten(scores, n_scores, m)
 
 
 @kernel
-def sum_moments(x: Floats, rows: Array, scores: Floats, moments: Floats) -> None:
-    """Eight variables at a time, each measured from its first value so that constants give 0."""
+def sum_moments(x: Floats, rows: Array, search: Search) -> None:
+    """Fill `search.moments`, for eight variables at a time.
+
+    Each is measured from its first value, so that constants give 0.
+    """
+    scores, moments, n_scores = search.scores, search.moments, len(search.zeros)
     moments[:] = 0.0
     large = rows.size > _CACHED
     for first in range(0, rows.size, _TILE):
         for j in range(0, x.shape[1], WIDTH):
             origin = load(x, rows[0], j)
-            t0 = t1 = t2 = sums = squares = splat(0.0)
+            sums = squares = splat(0.0)
+            products = filled(search.zeros, sums)
             for position in range(first, min(first + _TILE, rows.size)):
                 i = np.uint32(position)
                 if large:
                     prefetch(x, rows[min(position + _AHEAD, rows.size - 1)], j)
                 value = load(x, rows[i], j) - origin
-                t0 += value * scores[0, i]
-                t1 += value * scores[1, i]
-                t2 += value * scores[2, i]
+                products = plus(products, value, column_of(products, scores, i))
                 sums += value
                 squares += value * value
-            store(moments, 0, j, load(moments, 0, j) + t0)
-            store(moments, 1, j, load(moments, 1, j) + t1)
-            store(moments, 2, j, load(moments, 2, j) + t2)
-            store(moments, _SUM, j, load(moments, _SUM, j) + sums)
-            store(moments, _SQUARES, j, load(moments, _SQUARES, j) + squares)
+            for k in range(n_scores):
+                store(moments, k, j, load(moments, k, j) + products[k])
+            store(moments, n_scores, j, load(moments, n_scores, j) + sums)
+            store(moments, n_scores + 1, j, load(moments, n_scores + 1, j) + squares)
 
 
 @inline
-def _linear_statistic(moments: Floats, j: int, m: int) -> float:
-    spread = m * moments[_SQUARES, j] - moments[_SUM, j] ** 2
-    length = moments[0, j] ** 2 + moments[1, j] ** 2 + moments[2, j] ** 2
-    return length * (m - 1) / spread if spread > 0 else -1.0
+def _linear_statistic(products: Vector, sums: float, squares: float, m: int) -> float:
+    """From a variable's sums: of x times each score, of x and of its square."""
+    spread = m * squares - sums * sums
+    return dot(products, products) * (m - 1) / spread if spread > 0 else -1.0
 
 
 @kernel
 def _test_one(data: Data, rows: Array, j: int, rank: int, search: Search) -> tuple[float, int]:
     """The statistic and degrees of freedom of a factor, or of a variable with missing values."""
-    column, scores, moments = search.column, search.scores, search.moments
+    column, scores, n_scores = search.column, search.scores, len(search.zeros)
     m = read_column(data.x, rows, j, column)
     if m < 2:
         return -1.0, 0
@@ -146,27 +147,21 @@ def _test_one(data: Data, rows: Array, j: int, rank: int, search: Search) -> tup
         scores, kept = search.observed, np.uint32(0)
         for i in range(rows.size):
             value = column[kept] = column[i]
-            for k in range(N_SCORES):
+            for k in range(n_scores):
                 scores[k, kept] = search.scores[k, i]
             kept = np.uint32(kept + (not math.isnan(value)))
-        rank = _whiten(scores, rank, m)
+        rank = whiten(scores, rank, m)
     if data.n_levels[j] == 0:
-        t0 = t1 = t2 = sums = squares = 0.0
+        products, sums, squares = search.zeros, 0.0, 0.0
         for i in range(m):
             value = column[i] - column[0]
-            t0, t1, t2 = (
-                t0 + value * scores[0, i],
-                t1 + value * scores[1, i],
-                t2 + value * scores[2, i],
-            )
+            products = plus(products, value, column_of(products, scores, i))
             sums, squares = sums + value, squares + value * value
-        moments[0, j], moments[1, j], moments[2, j] = t0, t1, t2
-        moments[_SUM, j], moments[_SQUARES, j] = sums, squares
-        return _linear_statistic(moments, j, m), rank
+        return _linear_statistic(products, sums, squares, m), rank
     n_present, statistic = sum_by_level(column, scores, m, search), 0.0
     for c in range(n_present):
-        level = search.level_sums[search.levels[c]]
-        statistic += (level[0] ** 2 + level[1] ** 2 + level[2] ** 2) / level[N_SCORES]
+        level = row_of(search.zeros, search.level_sums, search.levels[c])
+        statistic += dot(level, level) / search.level_sums[search.levels[c], n_scores]
     clear_levels(n_present, search)
     return statistic * (m - 1) / m, (n_present - 1) * rank
 
@@ -174,29 +169,24 @@ def _test_one(data: Data, rows: Array, j: int, rank: int, search: Search) -> tup
 @kernel
 def test_variables(data: Data, rows: Array, n_candidates: int, rank: int, search: Search) -> None:
     """Fill `search.log_p` for the candidates; infinity where a variable cannot be tested."""
-    sum_moments(data.x, rows, search.scores, search.moments)
+    moments, n_scores = search.moments, len(search.zeros)
+    sum_moments(data.x, rows, search)
     for c in range(n_candidates):
         j = search.candidates[c]
-        if data.n_levels[j] > 0 or math.isnan(search.moments[_SUM, j]):
+        sums, squares = moments[n_scores, j], moments[n_scores + 1, j]
+        if data.n_levels[j] > 0 or math.isnan(sums):
             statistic, df = _test_one(data, rows, j, rank, search)
         else:
-            statistic, df = _linear_statistic(search.moments, j, rows.size), rank
+            products = column_of(search.zeros, moments, j)
+            statistic, df = _linear_statistic(products, sums, squares, rows.size), rank
         search.log_p[j] = log_tail(statistic, df) if statistic >= 0 and df > 0 else math.inf
 
 
 @kernel
-def split_by_permutation(
-    likelihood: Any,
-    data: Data,
-    rows: Array,
-    n_candidates: int,
-    model: Model,
-    options: TreeOptions,
-    solver: Solver,
-    search: Search,
+def split_on_scores(
+    data: Data, rows: Array, n_candidates: int, rank: int, options: TreeOptions, search: Search
 ) -> Split:
-    """The node's split, given its fit in `solver`. Leaves the variable in `search.column`."""
-    rank = prepare_scores(solver.block, rows.size, options.scores, search.scores)
+    """The node's split, given `rank` whitened scores in `search`."""
     if rank > 0:
         test_variables(data, rows, n_candidates, rank, search)
         smallest = max(options.min_leaf, math.ceil(options.min_share * rows.size))
@@ -216,3 +206,19 @@ def split_by_permutation(
                 return split
             search.log_p[best] = math.inf
     return Split(-1, 0.0, False)
+
+
+@kernel
+def split_by_permutation(
+    likelihood: Any,
+    data: Data,
+    rows: Array,
+    n_candidates: int,
+    model: Model,
+    options: TreeOptions,
+    solver: Solver,
+    search: Search,
+) -> Split:
+    """The node's split, given its fit in `solver`. Leaves the variable in `search.column`."""
+    rank = prepare_scores(solver.block, rows.size, options.scores, search.scores)
+    return split_on_scores(data, rows, n_candidates, rank, options, search)

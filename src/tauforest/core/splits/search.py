@@ -10,13 +10,16 @@ from tauforest.core.jit import allocating, kernel
 from tauforest.core.lanes import WIDTH
 from tauforest.core.layout import Array, Data, Floats
 from tauforest.core.splits.rankset import RankSet, drain, insert, new_rank_set
+from tauforest.core.tuples import Vector
 
-N_SCORES = 3  # at most: mu, tau and scale
+N_SCORES = 3  # that the usual search has room for: mu, tau and scale
+USUAL_ZEROS = (0.0,) * N_SCORES
 
 
 class Search(NamedTuple):
     """Memory that one thread's split searches share. Positions count the rows of the node."""
 
+    zeros: Vector  # one per score; a search is compiled for their number (see `tuples`)
     scores: Floats  # one line per score, by position
     observed: Floats  # the same for the rows where a variable is not missing
     column: Floats  # one variable's values, by position
@@ -41,23 +44,24 @@ class Split(NamedTuple):
 
 
 @allocating
-def new_search(data: Data) -> Search:
-    """Working memory for finding splits in these data."""
+def new_search(data: Data, score_zeros: Vector) -> Search:
+    """Working memory for finding splits in these data, with room for a score per zero."""
     n, p, n_levels = data.x.shape[0], data.n_levels.size, max(largest(data.n_levels), 1)
-    length = (n // WIDTH + 2) * WIDTH
+    n_scores, length = len(score_zeros), (n // WIDTH + 2) * WIDTH
     candidates = zeros(p, np.int64)
     assign(candidates, all_rows(p))
     return Search(
-        zeros((N_SCORES, length)),
-        zeros((N_SCORES, length)),
+        score_zeros,
+        zeros((n_scores, length)),
+        zeros((n_scores, length)),
         zeros(length),
         zeros(n, np.uint32),
         zeros(n, np.uint32),
         new_rank_set(n),
-        zeros((N_SCORES + 2, data.x.shape[1])),
+        zeros((n_scores + 2, data.x.shape[1])),
         candidates,
         zeros(p),
-        zeros((n_levels, N_SCORES + 1)),
+        zeros((n_levels, n_scores + 1)),
         zeros(n_levels, np.int64),
         zeros(n_levels, np.bool_),
         zeros(n_levels),
@@ -93,16 +97,16 @@ def sum_by_level(column: Floats, scores: Floats, m: int, search: Search) -> int:
 
     Missing values are skipped. `clear_levels` must follow.
     """
-    sums, n_present = search.level_sums, 0
+    sums, n_scores, n_present = search.level_sums, len(search.zeros), 0
     for i in range(m):
         if not math.isnan(column[i]):
             level = np.uint32(column[i])
-            if sums[level, N_SCORES] == 0:
+            if sums[level, n_scores] == 0:
                 search.levels[n_present] = level
                 n_present += 1
-            for k in range(N_SCORES):
+            for k in range(n_scores):
                 sums[level, k] += scores[k, i]
-            sums[level, N_SCORES] += 1
+            sums[level, n_scores] += 1
     return n_present
 
 
@@ -110,7 +114,7 @@ def sum_by_level(column: Floats, scores: Floats, m: int, search: Search) -> int:
 def clear_levels(n_present: int, search: Search) -> None:
     """Reset the sums of the `n_present` levels that were in use."""
     for c in range(n_present):
-        for k in range(N_SCORES + 1):
+        for k in range(len(search.zeros) + 1):
             search.level_sums[search.levels[c], k] = 0.0
 
 

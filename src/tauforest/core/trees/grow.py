@@ -38,8 +38,9 @@ from tauforest.core.layout import (
 )
 from tauforest.core.newton import FAILED, Solver, gather, minimise, new_solver
 from tauforest.core.splits.permutation import split_by_permutation
-from tauforest.core.splits.search import Search, Split, new_search
+from tauforest.core.splits.search import USUAL_ZEROS, Search, Split, new_search
 from tauforest.core.trees.route import leaf_of, partition
+from tauforest.core.tuples import Vector
 
 _STACK = 64  # the smaller child is grown first, so log2(rows) places suffice
 
@@ -58,8 +59,8 @@ class Grower(NamedTuple):
 
 
 @allocating
-def new_grower(data: Data, model: Model, options: TreeOptions) -> Grower:
-    """Working memory for growing one tree at a time."""
+def new_grower(data: Data, model: Model, options: TreeOptions, score_zeros: Vector) -> Grower:
+    """Working memory for growing one tree at a time, with room for a score per zero."""
     n = data.x.shape[0]
     n_leaves = n // options.min_leaf + 1
     tree = Tree(
@@ -70,7 +71,7 @@ def new_grower(data: Data, model: Model, options: TreeOptions) -> Grower:
     )
     return Grower(
         new_solver(data.table, n, model),
-        new_search(data),
+        new_search(data, score_zeros),
         tree,
         zeros((_STACK, 4), np.int64),
         zeros((_STACK, model.start.size)),
@@ -114,7 +115,7 @@ def grow_tree(
 ) -> tuple[int, int]:
     """Grow `grower.tree` on the m ascending rows at the front of its members.
 
-    `find_split` is `split_by_permutation` or `split_by_fluctuation`. Returns how many of the tree's
+    `find_split` is `split_by_permutation` or a function like it. Returns how many of the tree's
     nodes and subset bytes are in use.
     """
     tree, solver, search, pending = grower.tree, grower.solver, grower.search, grower.pending
@@ -221,12 +222,10 @@ def appended(array: Array, used: int, more: Array) -> Array:
     return array
 
 
-@entry(
-    types.Tuple((TREES, types.int64[::1]))(
-        LIKELIHOOD_POINTER, DATA, MODEL, TREE_OPTIONS, types.uint64[::1], types.int64, types.int64
-    )
-)
-def grow_trees(
+@allocating
+def grow_each(
+    find_split: Any,
+    score_zeros: Vector,
     likelihood: Any,
     data: Data,
     model: Model,
@@ -235,12 +234,8 @@ def grow_trees(
     n_splitting: int,
     n_filling: int,
 ) -> tuple[Trees, Array]:
-    """One tree per seed, and the count of node fits by status.
-
-    A tree splits on `n_splitting` clusters. If `n_filling` is positive, that many others fill its
-    leaves.
-    """
-    n, grower = data.x.shape[0], new_grower(data, model, options)
+    """`grow_trees`, with any search for splits."""
+    n, grower = data.x.shape[0], new_grower(data, model, options, score_zeros)
     roles = zeros(largest(data.cluster) + 1, np.uint8)
     nodes, values = zeros(0, np.int32), zeros(0)
     subsets, members = zeros(0, np.uint8), zeros(0, np.uint32)
@@ -251,9 +246,7 @@ def grow_trees(
         draw_roles(grower.state, n_splitting, n_filling, roles)
         _mark_drawn(roles, data.cluster, in_bag[t])
         m = rows_with_role(roles, data.cluster, SPLITTING, grower.tree.members)
-        n_nodes, n_bytes = grow_tree(
-            split_by_permutation, likelihood, data, m, model, options, grower
-        )
+        n_nodes, n_bytes = grow_tree(find_split, likelihood, data, m, model, options, grower)
         tree = part_in_use(grower.tree, n_nodes, n_bytes)
         if n_filling > 0:
             m = rows_with_role(roles, data.cluster, FILLING, grower.spare)
@@ -275,3 +268,36 @@ def grow_trees(
         in_bag,
     )
     return trees, grower.counts
+
+
+GROW_TREES = types.Tuple((TREES, types.int64[::1]))(
+    LIKELIHOOD_POINTER, DATA, MODEL, TREE_OPTIONS, types.uint64[::1], types.int64, types.int64
+)
+
+
+@entry(GROW_TREES)
+def grow_trees(
+    likelihood: Any,
+    data: Data,
+    model: Model,
+    options: TreeOptions,
+    seeds: Array,
+    n_splitting: int,
+    n_filling: int,
+) -> tuple[Trees, Array]:
+    """One tree per seed, and the count of node fits by status.
+
+    A tree splits on `n_splitting` clusters. If `n_filling` is positive, that many others fill its
+    leaves.
+    """
+    return grow_each(
+        split_by_permutation,
+        USUAL_ZEROS,
+        likelihood,
+        data,
+        model,
+        options,
+        seeds,
+        n_splitting,
+        n_filling,
+    )

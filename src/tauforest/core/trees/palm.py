@@ -44,6 +44,7 @@ from tauforest.core.regression import (
     regress,
 )
 from tauforest.core.splits.fluctuation import split_by_fluctuation
+from tauforest.core.splits.search import USUAL_ZEROS
 from tauforest.core.trees.grow import Grower, appended, grow_tree, new_grower, part_in_use
 from tauforest.core.trees.importance import N_SCRATCH, minimal_depths, permutation_rises
 from tauforest.core.trees.route import has_bit, leaf_of, tree_at
@@ -169,7 +170,7 @@ def grow_palm_trees(
     for row in range(n):
         assign(table[row], shared.table[row])
     data = Data(shared.x, shared.ranks, shared.n_levels, table, shared.treated, shared.cluster)
-    grower = new_grower(data, model, options)
+    grower = new_grower(data, model, options, USUAL_ZEROS)
     work = new_regression(linear.terms, n, n // options.min_leaf + 1)
     roles, rows = zeros(largest(data.cluster) + 1, np.uint8), zeros(n + 1, np.uint32)
     nodes, values, subsets = zeros(0, np.int32), zeros(0), zeros(0, np.uint8)
