@@ -71,7 +71,7 @@ def test_a_straight_response_has_a_straight_curve(case, tmp_path):
     assert forest.linearity_test().p_value > 0.01
 
 
-def test_a_response_that_turns_is_found_and_drawn():
+def test_a_response_that_turns_is_found_and_drawn(tmp_path):
     X, dose, random = cohort(4000, 2)
 
     def risk(amount):
@@ -82,6 +82,15 @@ def test_a_response_that_turns_is_found_and_drawn():
     table = forest.dose_response([35, 45, 52, 60, 68])
     truth = [risk(amount).mean() for amount in table.index]
     assert (np.abs(table.estimate - truth) < 3 * table.se).all() and table.se.max() < 0.05
+    forest.predict_difference(X[:1])
+    forest.save(tmp_path / "model")
+    for low, high in [(38, 52), (52, 64)]:  # a straight line would miss the rise or the fall
+        own = load(tmp_path / "model").predict_difference(X, arm=high, versus=low)
+        difference = risk(high) - risk(low)
+        assert np.abs(own.estimate - difference).mean() < 0.07 < np.abs(difference).mean()
+        assert np.abs(own.treated - risk(high)).mean() < 0.07
+        assert np.mean((own.lower < difference) & (difference < own.upper)) > 0.9
+        assert np.mean(own.upper - own.lower) < 0.35
 
 
 def test_a_slope_that_differs_with_the_expected_dose_is_no_curve():

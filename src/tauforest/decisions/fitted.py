@@ -5,6 +5,7 @@ Each further model is fitted once, when it is first needed, and kept in the reco
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from tauforest.errors import FitWarning, NotEstimable
 from tauforest.families.distribution import Distribution
 from tauforest.inference.arm_scores import Adjustment
 from tauforest.inference.comparison import Stacks
+from tauforest.inference.departure import Departure
 from tauforest.inference.dose import DoseResponse
 from tauforest.inference.effects import benefit_ranks
 from tauforest.inference.estimate import half_width
@@ -167,17 +169,23 @@ class Fitted:
         self, x: Floats | None, choice: Choice, level: float | None = None
     ) -> Predictions:
         """By the chosen method. With a confidence `level`, they have margins."""
+        if self.sample.treatment.dose is not None and not self.record.has_sought_departure:
+            self._seek_departures()
         tau = self.effects(x)
         competing = [other.predictions(x, choice, level) for other in self.competing]
         predictions = self._predictions(x, tau, choice, competing)
-        if level is None:
+        rows = self.sample.x if x is None else x
+        half = 0.0 if level is None else self._half_width(level)
+        if level is not None:
+            variance = self.prognosis.variance(rows)
+            predictions = replace(
+                predictions,
+                tau_margin=margin_of(choice.pair, self.margins(x, tau, level)),
+                prognosis_margin=half * np.sqrt(variance),
+            )
+        if (departure := self.record.departure) is None:
             return predictions
-        variance = self.prognosis.variance(self.sample.x if x is None else x)
-        return replace(
-            predictions,
-            tau_margin=margin_of(choice.pair, self.margins(x, tau, level)),
-            prognosis_margin=self._half_width(level) * np.sqrt(variance),
-        )
+        return departure.added_to(predictions, rows, np.array(choice.positions), half)
 
     def calibrated_predictions(self, pair: Pair) -> Predictions:
         """For the training rows, by the calibrated method."""
@@ -217,6 +225,12 @@ class Fitted:
             prognosis = self.prognosis.predict(x) + tau @ (anchor - sample.shares)
         positions = first - share, second - share
         return Predictions(model, prognosis, pair.of(tau), positions, competing)
+
+    def _seek_departures(self) -> None:
+        for position, cause in enumerate([self, *self.competing]):
+            with suppress(NotEstimable):  # two doses or few events show nothing but a line
+                cause.record.departure = Departure.find(self.dose_response, position, self.seed)
+            cause.record.has_sought_departure = True
 
     def _half_width(self, level: float) -> float:
         return half_width(level, self.sample.n_clusters - 1)

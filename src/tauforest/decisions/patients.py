@@ -73,7 +73,8 @@ class PatientQuestions(Questions):
             default the one that splits the training rows most evenly.
         arm, versus : optional
             Of several arms, the labels of one and of what it is compared with, by default the
-            control. With a dose, two doses: by default its upper and its lower quartile.
+            control. With a dose, two doses: by default its upper and its lower quartile. Where
+            `linearity_test` rejects, the predictions follow the population's curve.
 
         Returns
         -------
@@ -263,6 +264,8 @@ class PatientQuestions(Questions):
         low, high = usual_doses(sample)
         first = read_doses(sample, [low if versus is None else versus], "versus")[0]
         second = read_doses(sample, [high if arm is None else arm], "arm")[0]
+        if first == second:
+            raise InputError(f"the dose {first:g} cannot be compared with itself")
         return Choice(Pair(), (float(dose.position(first)), float(dose.position(second))))
 
 

@@ -67,7 +67,8 @@ class Bends:
 class _Curve:
     """One cause's fit. Its first coefficients are those of the columns that the dose moves."""
 
-    eta: Floats  # (n,): at the row's own dose
+    straight: Floats  # (n,): the stack's eta at the row's own dose
+    eta: Floats  # (n,): the curved model's
     tau: Floats  # (n,): the stack's slope
     coefficients: Floats  # (k,)
     influence: Floats  # (n, k): each row's part in their error
@@ -89,7 +90,7 @@ class _Curve:
         left = np.eye(len(crossed)) - crossed @ np.linalg.pinv(information) @ crossed.T
         leverage = (curvature * np.sum(shapes**2, axis=1)).clip(max=0.9)
         influence = shapes * (fit.score / (1 - leverage))[:, None] @ _inverse_root(left)
-        return cls(eta, stacks.tau[:, 0], coefficients[:k], influence @ whitening[:, :k])
+        return cls(offset, eta, stacks.tau[:, 0], coefficients[:k], influence @ whitening[:, :k])
 
 
 def _inverse_root(matrix: Floats) -> Floats:
@@ -123,9 +124,9 @@ class DoseResponse:
         columns = np.column_stack([*moved, expected, *means])
         return cls(sample, expected, bends, [_Curve.fit(s, columns, len(moved)) for s in causes])
 
-    def linearity(self) -> Test:
-        """The test that the spline adds nothing to the outcome's linear predictor."""
-        curve, clusters = self.curves[0], self.sample.n_clusters
+    def linearity(self, cause: int = 0) -> Test:
+        """The test that the spline adds nothing to a cause's linear predictor."""
+        curve, clusters = self.curves[cause], self.sample.n_clusters
         if curve.coefficients.size == 2:
             raise NotEstimable("with two doses, no other curve than a line can be seen")
         covariance = sandwich(curve.influence[:, 2:], self.sample.cluster)

@@ -19,6 +19,7 @@ from tauforest.inputs.limits import MAX_LEVELS
 def with_clusters(X: Any, kept: Any, y: Any, arm: Integers, groups: Any) -> tuple[Any, Any]:
     """The covariates and the groups to fit with. `kept` is what screening has left of X."""
     treated = (arm > 0).astype(float)
+    each_arm = [1.0 * (arm == k) for k in range(1, arm.max() + 1)] if arm.max() > 1 else []
     frame, outcome = as_frame(kept), list(outcome_columns(y, len(treated)).values())
     may_adjust, dtypes, given = True, frame.dtypes, dict(frame.items())
     are_named = groups is not None
@@ -38,11 +39,12 @@ def with_clusters(X: Any, kept: Any, y: Any, arm: Integers, groups: Any) -> tupl
             )
     cluster = None if groups is None else read_clusters(groups, len(treated))
     _refuse_imputations(frame, y, None if are_named else cluster)
-    for name in repeats.further_ids(dict(frame), cluster, treated) if cluster is not None else ():
-        frame = frame.drop(columns=name)
-        _announce(f"Column {name!r} is left out: {screening.IDENTIFIER}.")
+    if cluster is not None and not any(repeats.varies_within(cluster, a) for a in each_arm):
+        for name in repeats.further_ids(dict(frame), cluster, treated):
+            frame = frame.drop(columns=name)
+            _announce(f"Column {name!r} is left out: {screening.IDENTIFIER}.")
 
-    signals = codes.signals_of(treated, outcome)
+    signals = [*each_arm, *codes.signals_of(treated, outcome)]
     for name in [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"]:
         x = given[name].to_numpy(float, na_value=np.nan)
         if why := codes.why_labels(name, x, signals, cluster):

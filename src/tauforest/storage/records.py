@@ -12,6 +12,7 @@ import pandas as pd
 from tauforest.checks import Floats, Integers
 from tauforest.core.layout import Trees
 from tauforest.families.scales import EffectScale
+from tauforest.inference.departure import Departure
 from tauforest.inference.missing import MissingOutcomes
 from tauforest.inference.outcomes import Prognosis
 from tauforest.inputs.covariates import Encoding
@@ -41,7 +42,7 @@ class ForestRecord:
     """A fitted `ModelForest`. A paper's method has `forests`, and gets `stacks` when asked.
 
     Those lists have an entry for each arm but the control. `prognosis` comes with the stacks, and
-    `censoring_risk` with the first question that needs it.
+    `censoring_risk` and `departure` with the first question that needs them.
     """
 
     settings: dict[str, Any]  # the estimator's parameters
@@ -61,6 +62,8 @@ class ForestRecord:
     missing: MissingOutcomes | None = None
     prognosis: Prognosis | None = None
     censoring_risk: Floats | None = None  # (n,)
+    departure: Departure | None = None  # of a dose's response from a straight line
+    has_sought_departure: bool = False
     of_format_1: bool = False  # if so, its prognosis is fitted as that format's release did
 
 

@@ -110,19 +110,14 @@ def slope(results: Results) -> Iterator[Block]:
 
 
 def by_patient(results: Results) -> Iterator[Block]:
-    """As for two arms. Under a bent curve, differences that follow a line are not drawn."""
-    doses, is_bent = dose.along(results), dose.is_bent(results)
-    for block in patients.by_patient(results):
-        if not (is_bent and isinstance(block, Plot) and block.name == "differences"):
-            yield block
+    """As for two arms, with the two doses that the differences compare."""
+    doses = dose.along(results)
+    yield from patients.by_patient(results)
     if "difference" in results.patients:
         yield Text(
             "Patients' absolute differences, as in effects.csv, compare "
             f"{dose.amount(doses.high, results)} with {dose.amount(doses.low, results)}, along "
-            "each patient's own straight line."
-            + " Since the response is bent, do not rely on them."
-            * is_bent,
-            "warning" if is_bent else "plain",
+            f"each patient's own {'curve' if dose.is_bent(results) else 'straight line'}."
         )
 
 
