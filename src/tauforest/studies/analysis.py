@@ -34,10 +34,10 @@ def analyse(rows: pd.DataFrame, study: Mapping[str, Any]) -> dict[str, pd.DataFr
     fits = study_fits(rows, study)
     means = fits.groupby([*CELL, "method"], sort=False)["mse"]
     means = means.agg(mse="mean", se="sem", replicates="size")
-    means = beside_published(means.reset_index(), study["published"])
+    means = beside_published(means.reset_index(), published_means(study["published"]))
     means["over_published"] = means["mse"] / means["published"]
     ratios = mse_ratios(fits).assign(overlay=study["overlay"])
-    ratios = ratios.merge(published_ratios(study["published"]), how="left")
+    ratios = beside_published(ratios, published_ratios(study["published"]))
     return {
         "fits": fits,
         "means": means,

@@ -36,16 +36,17 @@ def judge_forest(
     propensity = known.get("propensity")
     plain_method, variant = method_and_variant(method)
     if variant == FOREST_PROPENSITY and "propensity" not in data:
-        propensity = forest_propensity(data["x"], data["treatment"], int(data["seed"]))
+        if variant not in nuisances:  # it is kept there for the replicate's other forests
+            nuisances[variant] = forest_propensity(data["x"], data["treatment"], int(data["seed"]))
+        propensity = nuisances[variant]
     forest = ModelForest(
         family=family,
         method=plain_method,
         honest=variant == HONEST,
         n_estimators=trees,
         random_state=int(data["seed"]),
+        test_thresholds=family == "ordinal" and _tests_thresholds(method, ordinal_scores),
     )
-    if family == "ordinal" and _tests_thresholds(method, ordinal_scores):
-        forest.set_params(test_thresholds=True)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", FitWarning)
         forest.fit(

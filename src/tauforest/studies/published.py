@@ -23,11 +23,13 @@ def published_means(source: str) -> pd.DataFrame:
     return means[[*CELL, "method", "published", "published_se"]]
 
 
-def beside_published(means: pd.DataFrame, source: str) -> pd.DataFrame:
-    """`means` with the published mean of each row's cell and method, if there is one."""
-    keys = means[CELL].assign(method=means["method"].map(published_name))
-    found = keys.merge(published_means(source), how="left").set_index(means.index)
-    return means.join(found[["published", "published_se"]])
+def beside_published(ours: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
+    """Our means or ratios with the published ones, where any exist. A variant gets its method's."""
+    keys = ours[ours.columns.intersection(published.columns)].copy()
+    for column in keys.columns.difference(CELL):
+        keys[column] = keys[column].map(published_name)
+    found = keys.merge(published, how="left").set_index(ours.index)
+    return ours.join(found.drop(columns=keys.columns))
 
 
 def modelled_ratios() -> pd.DataFrame:
