@@ -67,7 +67,8 @@ class Columns:
 
     def with_products(self, main: Floats) -> Floats:
         """The covariates' own columns `main`, followed by the products."""
-        return np.hstack([main, main[:, self.pairs[:, 0]] * main[:, self.pairs[:, 1]]])
+        first, second = (main.take(self.pairs[:, k], axis=1) for k in (0, 1))
+        return np.hstack([main, first * second])
 
     def labels(self) -> tuple[Integers, Integers]:
         """Each column's kind, and its covariate or a negative number of its own."""

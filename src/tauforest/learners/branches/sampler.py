@@ -15,6 +15,7 @@ from tauforest.checks import Floats, Integers
 from tauforest.core.branches.chain import MOST_INFORMATION, Chain, Evidence, advance
 from tauforest.core.branches.shapes import BRANCH_SIZE, MULTIPLIER, branch_values, features_in_use
 from tauforest.core.layout import Array
+from tauforest.inputs.limits import LONG_TABLE
 from tauforest.learners.working import Quadratic, WorkingModel
 
 # Prior means, for prognostic branches and for the others.
@@ -30,6 +31,7 @@ _MOST_BRANCHES = 150
 _WARM_UP_STAGES, _KEPT_STAGES, _SWEEPS_PER_STAGE = 5, 4, 8
 _LEAST_MOVES, _MOVES_PER_BRANCH = 300, 15  # in a sweep
 _LONGEST_STEP = 2.0  # in eta, from one stage to the next
+_WILD_COEFFICIENT = 100.0  # twenty standard deviations of the widest prior
 
 
 def multipliers_by_arm(n_arms: int) -> Floats:
@@ -65,6 +67,19 @@ def _few_gammas(random: np.random.Generator, shapes: Array) -> Floats:
     return np.array([random.standard_gamma(shape) for shape in shapes.tolist()])
 
 
+def _dithered(quadratic: Quadratic) -> Quadratic:
+    """In a long table, the same with each row's weight moved by up to 1%.
+
+    The moves sum in single precision. Many equal terms are all rounded the same way, by more than
+    tells two similar branches apart, and the chain then diverges. Unequal terms' errors cancel.
+    """
+    eta, score, curvature = quadratic
+    if eta.size <= LONG_TABLE:
+        return quadratic
+    factor = 1 + 0.01 * np.sin(np.arange(eta.size))
+    return Quadratic(eta, score * factor, curvature * factor)
+
+
 class Sampler:
     """Fits eta = the sum of coefficient * branch(x) * multiplier(arm)."""
 
@@ -98,7 +113,7 @@ class Sampler:
     def run(self) -> list[Draw]:
         """The draws after the warm-up, one per sweep."""
         chain, draws = self.chain, list[Draw]()
-        quadratic = self.working.expand(np.zeros(self.rows.features.shape[1]))
+        quadratic = _dithered(self.working.expand(np.zeros(self.rows.features.shape[1])))
         width = np.clip(np.sqrt(len(self.rows.features) / 20), 1, 4)  # a wider search takes longer
         for stage in range(-_WARM_UP_STAGES, _KEPT_STAGES):
             evidence = self._renew(quadratic)
@@ -119,7 +134,7 @@ class Sampler:
             # After the warm-up, expand about the mean of all stages since.
             eta = quadratic.eta + step / max(stage + 2, 1)
             # Early on, large residuals show a poor fit rather than noise.
-            quadratic = self.working.expand(eta, self.size, uneven=stage >= -2)
+            quadratic = _dithered(self.working.expand(eta, self.size, uneven=stage >= -2))
         return draws
 
     def _renew(self, quadratic: Quadratic) -> Evidence:
@@ -130,14 +145,19 @@ class Sampler:
         branches = chain.branches[:size]
         chain.columns[:size] = branch_values(branches, rows.features, rows.cuts)
         chain.columns[:size] *= multipliers[branches[:, MULTIPLIER]]
+        self._sum_exactly(response)
+        return Evidence(rows.features, rows.cuts, multipliers, response, self.n_fixed)
+
+    def _sum_exactly(self, response: Array) -> None:
+        """The columns' products with each other and with the response, in double precision."""
+        chain, size = self.chain, self.size
         columns = chain.columns[:size].astype(float)
         chain.gram[:size, :size], chain.target[:size] = columns @ columns.T, columns @ response
-        return Evidence(rows.features, rows.cuts, multipliers, response, self.n_fixed)
 
     def _sweep(self, evidence: Evidence, n_moves: int) -> Draw:
         """Draw the coefficients, then the priors' parameters, and then move the branches."""
         chain, random, free = self.chain, self.random, slice(self.n_fixed, self.size)
-        mean, root = self._solve()
+        mean, root = self._solve(evidence)
         draw = Draw(chain.branches[: self.size].copy(), mean, root @ random.normal(size=self.size))
 
         kind = np.minimum(draw.branches[free, MULTIPLIER], 1)
@@ -150,19 +170,29 @@ class Sampler:
         uses = np.bincount(features_in_use(draw.branches), minlength=self.concentration.size)
         odds = np.cumsum(random.standard_gamma(self.concentration + uses) + 1e-300)
         chain.variances[free] = variances
-        self._solve()
+        self._solve(evidence)
 
         kinds = np.minimum(np.arange(len(self.multipliers)), 1)
         fresh = np.outer(_TAILS / random.chisquare(_TAILS, n_moves), self.scales[kinds])
         advance(chain, evidence, odds / odds[-1], rates[kinds] * (kinds[-1] + 1), fresh)
+        # The moves' rounding adds up over many rows, and can derail an outcome with little noise.
+        is_sound = np.abs(chain.mean[: self.size]).max() < _WILD_COEFFICIENT
+        if evidence.response.size > LONG_TABLE or not is_sound:
+            self._sum_exactly(evidence.response)
+            self._solve(evidence)
         return draw
 
-    def _solve(self) -> tuple[Floats, Floats]:
+    def _solve(self, evidence: Evidence) -> tuple[Floats, Floats]:
         """The coefficients' posterior mean, and a root of their covariance, from scratch."""
         chain, size = self.chain, self.size
         gram, variances = chain.gram[:size, :size], chain.variances[:size]
         variances[:] = np.minimum(variances, MOST_INFORMATION / (gram.diagonal() + 1e-30))
-        root = linalg.lapack.dtrtri(np.linalg.cholesky(gram + np.diag(1 / variances)).T)[0]
+        try:
+            factor = np.linalg.cholesky(gram + np.diag(1 / variances))
+        except np.linalg.LinAlgError:  # by the moves' rounding
+            self._sum_exactly(evidence.response)
+            factor = np.linalg.cholesky(gram + np.diag(1 / variances))
+        root = linalg.lapack.dtrtri(factor.T)[0]
         chain.covariance[:size, :size] = covariance = root @ root.T
         chain.mean[:size] = mean = covariance @ chain.target[:size]
         return mean, root
