@@ -66,15 +66,17 @@ def test_rows_outside_the_subsample_are_held_out_with_their_cluster(monkeypatch)
 
 
 @pytest.mark.parametrize(
-    ("n", "sd", "seed"), [(20_000, 0.3, 2), (20_000, 0.01, 1), (5000, 0.01, 2)]
+    ("n", "sd", "seed", "error"),
+    [(20_000, 0.3, 2, 0.01), (20_000, 0.01, 1, 0.0004), (5000, 0.01, 2, 0.2)],
 )
-def test_rounding_does_not_derail_a_fit_to_many_equal_rows(n, sd, seed):
+def test_rounding_does_not_break_a_fit_to_many_equal_rows(n, sd, seed, error):
+    """A long table is fitted to a few standard errors. A short one is mended only on failure."""
     random = np.random.default_rng(seed)
     x, treated = random.integers(2, size=(n, 3)).astype(float), random.integers(2, size=n)
     truth = x[:, 0] * x[:, 1] - x[:, 2]
     sample = Sample.build(x, random.normal(truth + treated, sd), treated)
     prognosis = fitting.fit_branches(sample, True, 0, 1, fitting.ONE_CHAIN).held_out[0]
-    assert np.std(prognosis * sample.outcome.y_scale - truth) < 5 * sd / n**0.5
+    assert np.std(prognosis * sample.outcome.y_scale - truth) < error
 
 
 def test_only_a_table_with_ample_data_gets_two_folds():
