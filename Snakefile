@@ -38,6 +38,7 @@ if SECTIONS:
 
     include: "workflow/rules/report.smk"
     include: "workflow/rules/publish.smk"
+    include: "workflow/rules/verify.smk"
 
 
 rule all:

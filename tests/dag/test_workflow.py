@@ -12,7 +12,9 @@ import pytest
 import yaml
 from made_up_tables import SURVIVAL, USUAL, analysed, dosed, imputed, registry, three_arms
 
+from tauforest.dag.publish import publish
 from tauforest.dag.quoting import quoted
+from tauforest.verify.folders import verify
 
 ROOT = Path(__file__).parents[2]
 STUDY = {"setups": ["C"], "families": ["normal", "cox"], "n": [200], "p": [5]}
@@ -119,6 +121,49 @@ def test_publish_copies_summaries_and_keeps_the_page(project):
     assert not {"fits.csv", "outdated.png"} & names
     published = ROOT / "src/tauforest/studies/published_values/published_means.csv"
     assert list(pd.read_csv(docs / "means.csv")) == list(pd.read_csv(published))
+    verdict = snakemake(project, "verify", "--cores", "1").splitlines()[-1]
+    assert verdict.startswith("PASSED") and verdict.endswith("runs: 6; 6 of 6 reruns identical.")
+    (docs / "means.csv").write_text((docs / "means.csv").read_text().replace(",0.", ",1.", 1))
+    verdict = snakemake(project, "verify", "--cores", "1", fails=True).splitlines()[-1]
+    assert verdict.startswith("FAILED") and "means.csv has changed" in verdict
+
+
+MINE = """
+import numpy as np
+from tauforest.studies.setups import Setup
+
+FLAT = Setup("uniform", lambda x: 0.2 + 0.6 * x[1], mu=0, tau=2)
+
+def guess(task):
+    return np.full(len(task.test_x), 1.5)
+"""
+
+
+def test_a_user_s_setup_and_method_stand_beside_ours(project, tmp_path):
+    file = tmp_path / "my {code} <b> $x.py"
+    file.write_text(MINE)
+    study = STUDY | {"setups": ["C", "None"], "families": ["normal"], "methods": ["naive", "NA"]}
+    own = {
+        "own_setups": {"None": {"file": str(file), "name": "FLAT"}},
+        "own_methods": {"NA": {"file": str(file), "name": "guess", "families": ["normal"]}},
+        "studies": {"main": study},
+    }
+    snakemake(project, "--cores", "2", "--directory", tmp_path, **own)
+    results = tmp_path / "results"
+    mse = pd.read_csv(results / "simulation" / "mse.csv", keep_default_na=False)
+    assert mse.query("method == 'NA'")["mse"].tolist() == [0.25] * 4  # tau is 1 in C
+    table = pd.read_csv(results / "simulation/main/NA_over_naive.csv", keep_default_na=False)
+    assert table["Setup"].tolist() == ["C", "None"]
+    html = (results / "report.html").read_text(encoding="utf-8")
+    assert "MSE of NA over that of Naive" in html and "&lt;b&gt;" in html
+
+    def jobs_after(old, new):
+        file.write_text(MINE.replace(old, new))
+        output = snakemake(project, "--dry-run", "--directory", tmp_path, **own)
+        return dict(re.findall(r"(?m)^simulation_(data|forests|own) +(\d+)$", output))
+
+    assert jobs_after("1.5", "1.4") == {"own": "2"}
+    assert jobs_after("tau=2", "tau=3") == {"data": "1", "forests": "1", "own": "1"}
 
 
 @pytest.fixture(scope="module")
@@ -192,6 +237,9 @@ def test_the_predmob_rules_judge_the_paper_s_claims(project, tmp_path):
         published["claim"]
     )
     assert "GBSG2" in (results / "report.html").read_text(encoding="utf-8")
+    publish(results, tmp_path / "docs", {"predmob": tiny | {"seed": 1}}, [])
+    (evidence,) = verify(tmp_path / "docs", ROOT / "workflow/resources/gbsg2/gbsg2.csv", seed=1)
+    assert (evidence.faults, evidence.tables, len(evidence.reruns)) == ([], 1, 3)
 
 
 def test_a_repeated_study_joins_its_batches_into_a_section(project, tmp_path):
@@ -200,6 +248,9 @@ def test_a_repeated_study_joins_its_batches_into_a_section(project, tmp_path):
     summary = pd.read_csv(tmp_path / "results" / "decisions" / "summary.csv")
     assert summary["runs"].tolist() == [2, 2, 2] and summary["patient_covered"].min() > 0.7
     assert "Risk groups" in (tmp_path / "results" / "report.html").read_text(encoding="utf-8")
+    publish(tmp_path / "results", tmp_path / "docs", {"decisions": tiny}, [])
+    (evidence,) = verify(tmp_path / "docs", Path(), seed=1)
+    assert (evidence.faults, evidence.tables, len(evidence.reruns)) == ([], 1, 4)
 
 
 def test_the_interpreter_is_quoted_for_the_system_s_shell():

@@ -6,7 +6,7 @@ import yaml
 from snakemake.utils import update_config
 
 from tauforest.dag.config import check_config
-from tauforest.studies.plan import METHOD_GROUPS, Job, Plan
+from tauforest.studies.plan import Job, Plan
 
 ROOT = Path(__file__).parents[2]
 DEFAULT, PAPER = (
@@ -53,11 +53,8 @@ def test_unknown_study_and_setup_are_named():
         work(run=["mian"])
     with pytest.raises(ValueError, match=r"main\.setups: 'E'"):
         work(studies={"main": {"setups": ["E"]}})
-
-
-def test_schema_lists_the_methods_that_the_plan_knows():
-    schema = yaml.safe_load((ROOT / "workflow/schemas/simulation.schema.yaml").read_text())
-    assert schema["$defs"]["study"]["properties"]["methods"]["items"]["enum"] == [*METHOD_GROUPS]
+    with pytest.raises(ValueError, match=r"main\.methods: 'robinsn' is not one of naive"):
+        work(studies={"main": {"methods": ["robinsn"]}})
 
 
 def test_full_main_study_has_the_papers_24000_forests():

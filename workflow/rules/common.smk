@@ -14,6 +14,7 @@ take_over_process()
 
 ROOT = Path(workflow.basedir)
 ENV = str(ROOT / "envs" / "conda.yaml")
+GBSG2 = ROOT / "workflow" / "resources" / "gbsg2" / "gbsg2.csv"
 
 # Snakemake pastes sys.executable into shell commands unquoted, so a space in it breaks every job.
 sys.executable = quoted(sys.executable)

@@ -3,7 +3,6 @@
 from tauforest.dag.digest import file_digest
 
 PREDMOB = config["predmob"]
-GBSG2 = ROOT / "workflow" / "resources" / "gbsg2" / "gbsg2.csv"
 PREDMOB_STUDIES = ["identification", "accuracy"]
 GBSG2_TABLES = {
     name: f"results/predmob/gbsg2/{name}.csv"

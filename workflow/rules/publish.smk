@@ -5,13 +5,12 @@ rule publish:
     log:
         "logs/publish.log",
     params:
-        studies=list(PLAN.studies) if "simulation" in config else [],
+        config=config,
         applications=list(ANALYSES) if "applications" in config else [],
-        sections=[name for name in ["predmob", *REPEATED] if name in config],
     localrule: True
     threads: 1
     resources:
-        mem_mb=300,
+        mem_mb=500,
         runtime=5,
     conda:
         ENV

@@ -1,10 +1,16 @@
 """The first paper's studies: data, nuisances, forests, then each study's analysis and figures."""
 
+from tauforest.dag.user_code import with_digest
+from tauforest.errors import InputError
 from tauforest.studies.contrasts import study_files
-from tauforest.studies.plan import Plan
+from tauforest.studies.methods import OWN, WITH_NUISANCES
+from tauforest.studies.plan import Plan, own_job
 
 SIMULATION = config["simulation"]
-PLAN = Plan(SIMULATION)
+try:
+    PLAN = Plan(SIMULATION)
+except InputError as error:
+    raise WorkflowError(f"The config is not valid:\n  {error}") from None
 
 BATCH = "{setup}_n{n}_p{p}_r{first}-{last}"
 DATA = f"results/simulation/work/data/{BATCH}.npz"
@@ -29,6 +35,7 @@ rule simulation_data:
         **BATCH_WILDCARDS,
     params:
         code=lambda wildcards: code("simulation_data.py", only=("SETUPS", wildcards.setup)),
+        own=lambda wildcards: with_digest(SIMULATION.get("own_setups", {}).get(wildcards.setup)),
         seed=SIMULATION["seed"],
         test_rows=SIMULATION["test_rows"],
     localrule: True
@@ -67,13 +74,14 @@ rule simulation_nuisances:
 rule simulation_forests:
     input:
         data=DATA,
-        nuisances=NUISANCES,
+        nuisances=lambda wildcards: NUISANCES.format(**wildcards) if wildcards.group in WITH_NUISANCES else [],
     output:
         fits=FITS,
     log:
         f"logs/simulation/forests/{BATCH}_{{overlay}}_{{group}}.log",
     wildcard_constraints:
         **BATCH_WILDCARDS,
+        group="[a-z]+",
     params:
         code=code("simulation_forests.py"),
         fits=lambda wildcards: PLAN.fits(dict(wildcards.items())),
@@ -87,6 +95,29 @@ rule simulation_forests:
         ENV
     script:
         "../scripts/simulation_forests.py"
+
+
+rule simulation_own:
+    input:
+        data=DATA,
+    output:
+        fits=FITS.replace("{group}", OWN + "{method}"),
+    log:
+        f"logs/simulation/forests/{BATCH}_{{overlay}}_{OWN}{{method}}.log",
+    wildcard_constraints:
+        **BATCH_WILDCARDS,
+    params:
+        code=code("simulation_own.py"),
+        method=lambda wildcards: with_digest(SIMULATION["own_methods"][wildcards.method]),
+        fits=lambda wildcards: PLAN.fits(own_job(wildcards)),
+    threads: 1
+    resources:
+        mem_mb=per_attempt(2000),
+        runtime=lambda wildcards, attempt: attempt * PLAN.minutes(own_job(wildcards)),
+    conda:
+        ENV
+    script:
+        "../scripts/simulation_own.py"
 
 
 rule simulation_analysis:
@@ -143,12 +174,7 @@ for name, study in PLAN.studies.items():
 
 rule simulation_results:
     input:
-        fits=expand(STUDY_TABLES["fits"], study=PLAN.studies),
-        means=expand(STUDY_TABLES["means"], study=PLAN.studies),
-        calibrated=expand(STUDY_TABLES["calibrated"], study=PLAN.studies),
-        ratios=STUDY_TABLES["ratios"].format(
-            study="main" if "main" in PLAN.studies else SIMULATION["run"][0]
-        ),
+        **{table: expand(path, study=PLAN.studies) for table, path in STUDY_TABLES.items()},
     output:
         mse="results/simulation/mse.csv",
         ratios="results/simulation/ratios.csv",

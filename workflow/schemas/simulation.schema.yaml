@@ -15,7 +15,24 @@ properties:
     type: object
     propertyNames: {type: string, pattern: "^[a-z][a-z0-9_]*$", not: {const: work}}
     additionalProperties: {$ref: "#/$defs/study"}
+  own_setups:
+    type: object
+    propertyNames: {type: string}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [file, name]
+      properties: {file: {type: string}, name: {type: string}}
+  own_methods:
+    type: object
+    propertyNames: {type: string}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [file, name, families]
+      properties: {file: {type: string}, name: {type: string}, families: {$ref: "#/$defs/families"}}
 $defs:
+  families: {$ref: "#/$defs/list", items: {enum: [normal, binomial, ordinal, weibull, cox]}}
   list: {type: array, minItems: 1, uniqueItems: true}
   replicates: {type: integer, minimum: 2, maximum: 10000}
   study:
@@ -26,33 +43,11 @@ $defs:
       replicates: {$ref: "#/$defs/replicates"}
       published: {enum: [paper, blended]}
       overlay: {type: boolean}
-      setups: {$ref: "#/$defs/list", items: {type: string, pattern: "^[A-Za-z][A-Za-z0-9_-]*$"}}
-      families: {$ref: "#/$defs/list", items: {enum: [normal, binomial, ordinal, weibull, cox]}}
+      setups: {$ref: "#/$defs/list", items: {type: string}}
+      families: {$ref: "#/$defs/families"}
       n: {$ref: "#/$defs/list", items: {type: integer, minimum: 100, maximum: 1000000}}
       p: {$ref: "#/$defs/list", items: {type: integer, minimum: 5, maximum: 1000}}
-      methods:
-        $ref: "#/$defs/list"
-        items:
-          enum:
-            - naive
-            - robinson_w
-            - robinson
-            - gao_w
-            - gao
-            - robinson_tau_only
-            - naive_honest
-            - robinson_w_honest
-            - robinson_honest
-            - robinson_tau_only_honest
-            - naive_two_scores
-            - naive_all_scores
-            - robinson_w_two_scores
-            - robinson_w_all_scores
-            - robinson_two_scores
-            - robinson_all_scores
-            - robinson_w_forest_propensity
-            - robinson_forest_propensity
-            - calibrated
+      methods: {$ref: "#/$defs/list", items: {type: string}}
     # Some methods are not defined for the other families.
     allOf:
       - if:

@@ -5,10 +5,12 @@ from tauforest.files import write_text
 from tauforest.report.papers.repeated import SECTIONS
 from tauforest.studies.repeated import STUDIES
 
+FORMAT = {"index": False, "float_format": "%.4g"}
+
 log_to(snakemake.log[0])
 study, output = snakemake.wildcards.study, snakemake.output
-runs = pd.concat(map(pd.read_csv, snakemake.input.runs))
+write_text(output.runs, pd.concat(map(pd.read_csv, snakemake.input.runs)).to_csv(**FORMAT))
+runs = pd.read_csv(output.runs)  # as published, so that the summary can be recomputed from them
 summary = STUDIES[study].summarise(runs).reset_index()
-for path, table in [(output.runs, runs), (output.summary, summary)]:
-    write_text(path, table.to_csv(index=False, float_format="%.4g"))
+write_text(output.summary, summary.to_csv(**FORMAT))
 SECTIONS[study](summary).save(output.section)

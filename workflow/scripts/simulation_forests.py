@@ -7,7 +7,8 @@ from tauforest.studies.forests import judge_forest
 
 log_to(snakemake.log[0])
 job, params = snakemake.wildcards, snakemake.params
-data, nuisances = load_batch(snakemake.input.data), load_batch(snakemake.input.nuisances)
+data = load_batch(snakemake.input.data)
+nuisances = load_batch(snakemake.input.nuisances) if snakemake.input.nuisances else {}
 overlay = job.overlay == "overlay"
 rows = [
     {"setup": job.setup, "overlay": overlay, "family": family, "n": job.n, "p": job.p}

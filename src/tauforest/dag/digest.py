@@ -3,7 +3,7 @@ replaced by an older one, so rules carry these in their params."""
 
 import ast
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +23,12 @@ def code_digest(script: Path, package: Path = PACKAGE, only: tuple[str, str] | N
     """
     digests = sorted(_content_digest(path, only) for path in dependencies(script, package))
     return hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
+
+
+def library_digest(files: Iterable[Path]) -> str:
+    """A digest of the files of tauforest that a user's files use."""
+    used = {path for file in files for path in dependencies(file) - {file}}
+    return "".join(sorted(_content_digest(path, None) for path in used))
 
 
 def dependencies(script: Path, package: Path = PACKAGE) -> set[Path]:
@@ -82,18 +88,20 @@ def _direct_dependencies(path: Path, package: Path) -> list[Path]:
     content = path.read_bytes()
     used = [file for file in _data_files(package) if file.name.encode() in content]
     if path.suffix == ".py":
-        for name in _imported_names(path, package):
+        for name in imported_names(path, package):
             used.extend(_modules(name, package))
     return used
 
 
-def _imported_names(path: Path, package: Path) -> Iterator[str]:
+def imported_names(path: Path, package: Path = PACKAGE) -> Iterator[str]:
     for node in ast.walk(_syntax(path)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             parts = [node.module] if node.module else []
             if node.level:
+                if not path.is_relative_to(package):  # within a user's own package
+                    continue
                 parts[:0] = path.parents[node.level - 1].relative_to(package.parent).parts
             yield from (".".join([*parts, alias.name]) for alias in node.names)
         elif isinstance(node, ast.Constant) and path == package / "__init__.py":

@@ -4,9 +4,26 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from tauforest.studies.analysis import geometric_mean
+from tauforest.studies.analysis import FIT, geometric_mean
 from tauforest.studies.published import CELL, modelled_ratios
-from tauforest.studies.ratios import KEYS
+from tauforest.studies.ratios import COLUMNS, KEYS
+
+
+def overall_tables(studies: Mapping[str, Mapping[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+    """From each study's tables of `analyse`. The ratios are of `main`, or else of the first."""
+    fits = pd.concat([tables["fits"] for tables in studies.values()]).drop_duplicates(FIT)
+    ratios = studies.get("main", next(iter(studies.values())))["ratios"]
+    means, calibrated = (
+        {name: tables[table] for name, tables in studies.items()}
+        for table in ("means", "calibrated")
+    )
+    return {
+        "mse": fits[[*FIT, "mse"]],
+        "ratios": ratios[COLUMNS],
+        "means": all_means(fits),
+        "agreement": agreement(means, calibrated),
+        "directions": directions(ratios),
+    }
 
 
 def all_means(fits: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """A study's result tables, from the rows that its jobs wrote."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,13 @@ FIT = [*CELL, "method", "replicate"]
 TEST_LEVEL = 0.05
 
 
-def read_tables(paths: Iterable[str]) -> pd.DataFrame:
-    """CSV files as one table, with every digit kept and setups' names as text."""
-    tables = [
-        pd.read_csv(path, float_precision="round_trip", converters={"setup": str}) for path in paths
-    ]
-    return pd.concat(tables, ignore_index=True)
+def read_tables(paths: Iterable[Any]) -> pd.DataFrame:
+    """CSV files as one table, with every digit kept and names as text, even "NA"."""
+    names = dict.fromkeys(["setup", "method", "numerator", "denominator"], str)
+    read = partial(pd.read_csv, dtype=names, keep_default_na=False, na_values="")
+    return pd.concat(
+        [read(path, float_precision="round_trip") for path in paths], ignore_index=True
+    )
 
 
 def study_fits(rows: pd.DataFrame, study: Mapping[str, Any]) -> pd.DataFrame:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from tauforest.studies.methods import is_own
+
 # The first three are the first paper's Tables 2, 3 and 4.
 CONTRASTS = [
     ("robinson", "naive"),
@@ -26,8 +28,15 @@ CONTRASTS = [
 
 
 def contrasts_among(methods: Sequence[str]) -> list[tuple[str, str]]:
-    """The (numerator, denominator) pairs that these methods allow."""
-    return [pair for pair in CONTRASTS if set(pair) <= set(methods)]
+    """The (numerator, denominator) pairs that these methods allow.
+
+    A user's method is set against each of ours, and against the user's that are listed before it.
+    """
+    pairs = [pair for pair in CONTRASTS if set(pair) <= set(methods)]
+    ordered = sorted(methods, key=is_own)
+    return pairs + [
+        (own, other) for k, own in enumerate(ordered) if is_own(own) for other in ordered[:k]
+    ]
 
 
 def table_names(study: str, methods: Sequence[str]) -> dict[str, tuple[str, str]]:

@@ -10,32 +10,10 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from tauforest.errors import InputError
-from tauforest.studies.setups import SETUPS
+from tauforest.studies.methods import WITH_NUISANCES, group_of
+from tauforest.studies.names import check_names, check_study
 
 Study = Mapping[str, Any]
-
-# Each group has jobs of its own, so that switching a supplement on refits nothing else.
-METHOD_GROUPS = {
-    "naive": "paper",
-    "robinson_w": "paper",
-    "robinson": "paper",
-    "gao_w": "gao",
-    "gao": "gao",
-    "robinson_tau_only": "blended",
-    "naive_honest": "blended",
-    "robinson_w_honest": "blended",
-    "robinson_honest": "blended",
-    "robinson_tau_only_honest": "blended",
-    "naive_two_scores": "scores",
-    "naive_all_scores": "scores",
-    "robinson_w_two_scores": "scores",
-    "robinson_w_all_scores": "scores",
-    "robinson_two_scores": "scores",
-    "robinson_all_scores": "scores",
-    "robinson_w_forest_propensity": "propensity",
-    "robinson_forest_propensity": "propensity",
-    "calibrated": "calibrated",
-}
 
 
 class Job(NamedTuple):
@@ -61,6 +39,7 @@ class Plan:
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         self.batch_size, self.trees = config["batch_size"], config["trees"]
+        check_names(config)
         self.studies = {name: _study(config, name) for name in config["run"]}
         self._fits: dict[Job, set[Fit]] = defaultdict(set)
         for study in self.studies.values():
@@ -74,7 +53,7 @@ class Plan:
         for setup, n, p, family, method, r in product(*grid):
             before = r - r % self.batch_size
             numbers = map(str, (n, p, before + 1, before + self.batch_size))
-            job = Job._make((setup, overlay, *numbers, METHOD_GROUPS[method]))
+            job = Job._make((setup, overlay, *numbers, group_of(method)))
             yield job, Fit(r + 1, family, method)
 
     def files(self, pattern: str, *studies: str) -> list[str]:
@@ -89,7 +68,7 @@ class Plan:
     def families(self, wildcards: Mapping[str, str]) -> dict[int, list[str]]:
         """For each replicate of a batch, the families that need nuisances."""
         needed = defaultdict(set)
-        for group in set(METHOD_GROUPS.values()) - {"calibrated"}:  # which fits its own
+        for group in WITH_NUISANCES:
             for fit in self._fits[Job(**wildcards, group=group)]:
                 needed[fit.replicate].add(fit.family)
         return {replicate: sorted(needed[replicate]) for replicate in sorted(needed)}
@@ -101,11 +80,18 @@ class Plan:
         """
         size = max(1, int(wildcards["n"]) / 1600) * max(1, int(wildcards["p"]) / 20)
         if "group" in wildcards:
-            each = (15 if wildcards["group"] == "calibrated" else 2) * max(1, self.trees / 500)
+            each = (2 if wildcards["group"] in WITH_NUISANCES else 15) * max(1, self.trees / 500)
             seconds = each * len(self.fits(wildcards))
         else:
             seconds = 2 * sum(map(len, self.families(wildcards).values()))
         return 5 + math.ceil(size * seconds / 60)
+
+
+def own_job(wildcards: Mapping[str, str]) -> dict[str, str]:
+    """The wildcards of a job of a user's `method`, with that method's `group` in its place."""
+    job = dict(wildcards.items())
+    job["group"] = group_of(job.pop("method"))
+    return job
 
 
 def _study(config: Mapping[str, Any], name: str) -> Study:
@@ -114,9 +100,5 @@ def _study(config: Mapping[str, Any], name: str) -> Study:
             f"simulation.run: {name!r} is not one of the studies {', '.join(config['studies'])}"
         )
     study = {"replicates": config["replicates"], "published": "paper", **config["studies"][name]}
-    for setup in study["setups"]:
-        if setup not in SETUPS:
-            raise InputError(
-                f"simulation.studies.{name}.setups: {setup!r} is not one of {', '.join(SETUPS)}"
-            )
+    check_study(config, name)
     return study

@@ -1,4 +1,4 @@
-"""The simulated setups. To add one, add an entry to SETUPS and name it in the config.
+"""The simulated setups. docs/own-methods.md says how to add one in a file of your own.
 
 `x[1]` is the first covariate, as in the papers.
 """
@@ -11,11 +11,12 @@ import numpy as np
 
 Columns = dict[int, np.ndarray]
 Surface = float | Callable[[Columns], np.ndarray]
+Draw = Callable[[int, int, np.random.Generator], np.ndarray]  # n rows of p covariates
 
 
 @dataclass(frozen=True)
 class Setup:
-    covariates: Literal["uniform", "normal"]
+    covariates: Literal["uniform", "normal"] | Draw
     propensity: Surface  # a number means a randomised trial, whose analysis is told that number
     mu: Surface
     tau: Surface

@@ -14,6 +14,8 @@ ORDINAL_THRESHOLDS = np.log([1 / 3, 1, 3])  # logit(k / 4)
 
 
 def _covariates(setup: Setup, n: int, p: int, rng: np.random.Generator) -> np.ndarray:
+    if callable(setup.covariates):
+        return setup.covariates(n, p, rng)
     return getattr(rng, setup.covariates)(0, 1, (n, p))
 
 
@@ -48,9 +50,14 @@ def _outcome(
     return np.column_stack([np.minimum(time, censoring), time <= censoring])
 
 
-def simulate(name: str, n: int, p: int, replicate: int, seed: int, test_rows: int) -> Arrays:
-    """One replicate of a setup: all that its analyses get, and the truth to judge them by."""
-    setup, key = SETUPS[name], (seed, name, n, p, replicate)
+def simulate(
+    name: str, n: int, p: int, replicate: int, seed: int, test_rows: int, own: Setup | None = None
+) -> Arrays:
+    """One replicate of a setup: all that its analyses get, and the truth to judge them by.
+
+    `own` is the setup of that name if it is a user's.
+    """
+    setup, key = own or SETUPS[name], (seed, name, n, p, replicate)
     patients = _Patients(setup, n, p, stream(*key, "patients"))
     others = _Patients(setup, n, p, stream(*key, "censoring"))
     test_x = _covariates(setup, test_rows, p, stream(*key, "test"))

@@ -14,6 +14,7 @@ from tauforest.report.papers.study_labels import method_label
 from tauforest.report.style import save_figure
 from tauforest.studies.agreement import directions
 from tauforest.studies.contrasts import boxplot_name, table_names
+from tauforest.studies.methods import is_own
 
 TITLES = {
     "main": "Model-based forests: the main study",
@@ -73,6 +74,9 @@ def present_study(
         }
     if name == "main":
         parts["directions"] = directions(results["ratios"])["same_direction"]
-    counts = fits[["node_fits", "failed_node_fits", "missing_predictions", "penalised"]].sum()
-    html = render("study.html", study=study, forests=len(fits), counts=counts, **parts)
+    ours = fits[~fits["method"].map(is_own)]
+    counts = ours.filter(["node_fits", "failed_node_fits", "missing_predictions", "penalised"])
+    html = render(
+        "study.html", study=study, forests=len(ours), counts=counts.sum().astype(int), **parts
+    )
     Section(TITLES.get(name, f"Study {name}"), html).save(folder / "section.json")

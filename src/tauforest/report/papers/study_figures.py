@@ -34,9 +34,9 @@ def _log_ticks(axis: Axis) -> None:
     axis.set_minor_locator(NullLocator())
 
 
-def _box_style(method: str) -> dict[str, Any]:
+def _box_style(method: str, among: list[str]) -> dict[str, Any]:
     """A variant has its method's colour."""
-    colour = method_colour(method)
+    colour = method_colour(method, among)
     if is_hollow(method):
         return {"facecolor": "white", "edgecolor": colour, "linewidth": 1}
     return {"facecolor": colour, "edgecolor": "black", "linewidth": 0.4}
@@ -71,10 +71,10 @@ def boxplots(fits: pd.DataFrame) -> Figure:
             patch_artist=True,
             manage_ticks=False,
             showcaps=False,
-            boxprops=_box_style(method),
+            boxprops=_box_style(method, methods),
             medianprops={"color": "black", "linewidth": 0.6},
             whiskerprops={"color": "black", "linewidth": 0.4},
-            flierprops={"marker": ".", "ms": 2.5, "mew": 0, "mfc": method_colour(method)},
+            flierprops={"marker": ".", "ms": 2.5, "mew": 0, "mfc": method_colour(method, methods)},
         )
     for row, family in zip(panels, families, strict=True):
         row[0].set_ylabel(FAMILIES[family])
@@ -92,7 +92,9 @@ def boxplots(fits: pd.DataFrame) -> Figure:
     figure.supxlabel(f"Sample size N (above) and covariates P (below); {count} replicates per box")
     cut = f", shown down to {LOWEST_MSE:g}" if fits["mse"].min() < LOWEST_MSE else ""
     figure.supylabel(f"Mean squared error of τ(x){cut}")
-    handles = [Patch(label=method_label(method), **_box_style(method)) for method in methods]
+    handles = [
+        Patch(label=method_label(method), **_box_style(method, methods)) for method in methods
+    ]
     figure.legend(handles=handles, loc="outside upper center", ncols=4 if len(methods) > 5 else 5)
     return figure
 

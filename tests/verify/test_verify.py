@@ -1,0 +1,118 @@
+"""Each of verify's three checks catches a change that the ones before it were made to miss."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tauforest.dag.publish import write_record
+from tauforest.dag.record import RECORD, Record
+from tauforest.studies import imputation
+from tauforest.studies.analysis import FIT
+from tauforest.studies.forests import judge_forest
+from tauforest.studies.nuisances import fit_nuisances
+from tauforest.studies.simulate import simulate
+from tauforest.verify import folders, repeated
+from tauforest.verify.evidence import Evidence
+from tauforest.verify.verdict import verdict
+
+DOCS = Path(__file__).parents[2] / "docs" / "reproduction"
+SETTINGS = {"seed": 1, "trees": 10}
+
+
+def made_up_row(analysis, run, seed, trees):
+    """In place of a fit. Its error and width have a standard deviation of 1."""
+    error, width = np.random.default_rng([seed, run]).normal(size=2)
+    return {"analysis": analysis, "run": run, "error": error, "width": width, "covered": run % 2}
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    monkeypatch.setitem(repeated.ROWS, "imputation", (["analysis", "run"], made_up_row))
+    return pd.DataFrame([made_up_row("pooled", run, **SETTINGS) for run in range(50)])
+
+
+def commit(folder, runs, summarised=None, platform=None):
+    summary = imputation.summarise(runs if summarised is None else summarised)
+    runs.to_csv(folder / "runs.csv", index=False, float_format="%.4g")
+    summary.to_csv(folder / "summary.csv", float_format="%.4g")
+    write_record("imputation", SETTINGS, folder)
+    if platform:
+        replace(Record.load(folder), platform=platform).save(folder)
+
+
+def judged(folder):
+    return verdict(folders.verify(folder, Path(), seed=1), 1)
+
+
+def test_untouched_results_pass(tmp_path, runs):
+    commit(tmp_path, runs)
+    assert judged(tmp_path) == (
+        "PASSED (verify_seed=1): 2 files unchanged; tables recomputed from their runs: 1; "
+        "4 of 4 reruns identical."
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        (lambda file: file.write_text(file.read_text()[:-2] + "0\n"), "runs.csv has changed"),
+        (Path.unlink, "runs.csv is missing"),
+        (lambda file: file.with_name("more.csv").touch(), "more.csv is not in record.yaml"),
+        (lambda file: file.with_name(RECORD).unlink(), "record.yaml is missing"),
+    ],
+)
+def test_a_changed_file_fails(tmp_path, runs, change, fault):
+    commit(tmp_path, runs)
+    change(tmp_path / "runs.csv")
+    assert judged(tmp_path).startswith("FAILED") and fault in judged(tmp_path)
+
+
+def test_a_summary_that_does_not_follow_from_the_runs_fails(tmp_path, runs):
+    commit(tmp_path, runs, summarised=runs.assign(covered=[1, *runs["covered"][1:]]))
+    assert "summary.csv has coverage 0.52 in line 2, but the runs give 0.5" in judged(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("platform", "shift", "expected"),
+    [
+        (None, 0.01, "the rerun of analysis pooled, run"),
+        ("another", 0.2, "0 of 4 reruns identical, the others within 0.5 SD"),
+        ("another", 0.8, "the reruns differ by 0."),
+    ],
+)
+def test_runs_that_the_code_does_not_give_fail(tmp_path, runs, platform, shift, expected):
+    shifted = runs.assign(error=runs["error"] + shift, width=runs["width"] - shift)
+    commit(tmp_path, shifted, platform=platform)
+    assert expected in judged(tmp_path)
+
+
+def test_no_results_are_no_pass(tmp_path):
+    assert judged(tmp_path).startswith("FAILED")
+
+
+@pytest.mark.parametrize(("factor", "word"), [(1, "PASSED"), (1.001, "FAILED")])
+def test_a_mean_without_its_replicates_is_rerun_whole(tmp_path, factor, word):
+    cell = dict(zip(FIT, ["C", True, "normal", 100, 5, "robinson"], strict=False))
+    batch = [simulate("C", 100, 5, replicate, 1, 20) for replicate in (1, 2)]
+    fits = [(data, fit_nuisances(data, ["normal"], True)) for data in batch]
+    a, b = (judge_forest(*fit, "normal", True, "robinson", 10)["mse"] for fit in fits)
+    mean = {"mean_mse": factor * (a + b) / 2, "se": abs(a - b) / 2, "replicates": 2}
+    pd.DataFrame([cell | mean]).to_csv(tmp_path / "means.csv", index=False)
+    study = {"setups": ["C"], "families": ["normal"], "methods": ["robinson"], "overlay": True}
+    settings = SETTINGS | {"replicates": 2, "batch_size": 2, "test_rows": 20, "run": ["s"]}
+    settings |= {"ordinal_scores": "two", "studies": {"s": study | {"n": [100], "p": [5]}}}
+    (tmp_path / "simulation" / "s").mkdir(parents=True)
+    write_record("simulation", settings, tmp_path)
+    write_record("study", settings, tmp_path / "simulation" / "s")
+    line = judged(tmp_path)
+    assert line.startswith(word) and ("Not recomputed" in line) == (word == "PASSED")
+
+
+def test_the_published_files_are_as_recorded():
+    for folder in folders.result_folders(DOCS):
+        evidence = Evidence(folder.name)
+        folders.check_files(folder, Record.load(folder), evidence)
+        assert evidence.files and not evidence.faults
