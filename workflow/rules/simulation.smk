@@ -101,7 +101,7 @@ rule simulation_own:
     input:
         data=DATA,
     output:
-        fits=FITS.replace("{group}", OWN + "{method}"),
+        fits=FITS.replace("{group}", f"{OWN}{{method}}"),
     log:
         f"logs/simulation/forests/{BATCH}_{{overlay}}_{OWN}{{method}}.log",
     wildcard_constraints:
