@@ -15,7 +15,7 @@ from tauforest.decisions.bins import Bins
 from tauforest.decisions.search import Split, Tree, arms_given, best_trees
 from tauforest.errors import InputError, NotEstimable
 from tauforest.inference.arm_scores import ArmScores
-from tauforest.inference.estimate import estimate_table
+from tauforest.inference.estimate import Estimate, estimate_table
 from tauforest.inference.measures import Measure
 from tauforest.inputs.covariates import Encoding
 from tauforest.inputs.sample import N_FOLDS
@@ -145,7 +145,7 @@ class TreatmentRule:
         further_se = scores.mean(unsettled, level, "gain").se
         tree_value = value = rule_value(scores, held_out, labels, level, further_se)
         advantages = [scores.mean(_under(held_out, gains) - g, _EVIDENCE, "gain") for g in gains.T]
-        if not (isinstance(tree, Split) and all(gain.lower > 0 for gain in advantages)):
+        if not (isinstance(tree, Split) and all(map(_is_clear, advantages))):
             tree = int(np.argmax([scores.average(gain) for gain in gains.T]))
             value = rule_value(scores, arms_given(tree, codes), labels, level)
         distinct = [np.unique(x[~np.isnan(x[:, j]), j]) for j in chosen]
@@ -288,6 +288,15 @@ def rule_value(
     for row in values.keys() - uniform.keys():
         estimates[row] = replace(estimates[row], se=math.hypot(estimates[row].se, further_se))
     return estimate_table(estimates, "policy").drop(columns="p_value").rename_axis(columns=name)
+
+
+def _is_clear(gain: Estimate) -> bool:
+    """Is a held-out gain beyond chance? Its whole variance counts twice here.
+
+    Where chance alone sets some patients apart, every fold finds them. The folds' trees then agree,
+    and the gain is no more held out than if one tree had been judged on its own rows.
+    """
+    return replace(gain, se=gain.se * math.sqrt(2)).lower > 0
 
 
 def _under(arms: Integers, values: Floats) -> Floats:
