@@ -1,4 +1,4 @@
-# The quick run: every study at a few replicates, the supplements on a slice of their cells.
+# The quick run: the studies of `run` at a few replicates, the supplements on a slice of their cells.
 # config/README.md describes each key. Set a section to false to skip it.
 
 simulation:

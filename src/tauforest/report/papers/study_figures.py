@@ -95,7 +95,8 @@ def boxplots(fits: pd.DataFrame) -> Figure:
     handles = [
         Patch(label=method_label(method), **_box_style(method, methods)) for method in methods
     ]
-    figure.legend(handles=handles, loc="outside upper center", ncols=4 if len(methods) > 5 else 5)
+    columns = min(math.ceil(len(methods) / 2), 4) if len(methods) > 5 else 5
+    figure.legend(handles=handles, loc="outside upper center", ncols=columns)
     return figure
 
 
@@ -118,7 +119,7 @@ def beside_published(means: pd.DataFrame) -> Figure:
         panel.plot(limits, limits, color=GREY, linewidth=0.7)
         for family, points in cells.groupby("family"):
             panel.plot(points["published"], points["mse"], **_family_marker(family))
-        panel.set(xlim=limits, ylim=limits, title=method_label(method))
+        panel.set(xlim=limits, ylim=limits, title=method_label(method).replace(", ", ",\n"))
         _log_ticks(panel.xaxis)
         _log_ticks(panel.yaxis)
     figure.supxlabel("Published mean squared error")
