@@ -2,7 +2,7 @@
 
 simulation:
   replicates: 100
-  batch_size: 50
+  batch_size: 100
   run:
     - main
     - no_overlay
@@ -44,5 +44,5 @@ simulation:
 
 predmob:
   runs: 1000
-  runs_per_job: 25
+  runs_per_job: 100
   gbsg2: {runs: 10}

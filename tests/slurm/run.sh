@@ -1,5 +1,6 @@
 #!/bin/bash
-# Run a small DAG locally and through a real one-node SLURM, and compare the tables.
+# Run a small DAG locally and through a real one-node SLURM, and compare the tables. In mid-run,
+# one job is cancelled and the next preempted.
 # Usage: run.sh PYTHON. Needs apt and root. Nothing is installed: the packages are unpacked into a
 # temporary folder, and the daemons live in namespaces that have only a loopback interface.
 set -euo pipefail
@@ -11,7 +12,7 @@ project=$here/../..
 workflow() {
     local folder=$1
     shift
-    "$python" -m snakemake --snakefile "$project/Snakefile" --directory "$work/$folder" \
+    timeout 900 "$python" -m snakemake --snakefile "$project/Snakefile" --directory "$work/$folder" \
         --configfile "$here/study.yaml" "$@"
 }
 
@@ -26,6 +27,7 @@ unpack_slurm() {
     for daemon in "$work"/root/usr/sbin/*-wlm; do # the links that an installation would make
         ln -s "${daemon##*/}" "${daemon%-wlm}"
     done
+    cp "$here/sacct" "$work/root/usr/bin/sacct"
 }
 
 start_slurm() {
@@ -49,14 +51,26 @@ start_slurm() {
     return 1
 }
 
+wait_until_at_work() { # for the job of this number to begin its first step
+    until grep -qs "^\(local\)\?rule simulation_nuisances" "$work"/slurm/.snakemake/slurm_logs/*/"$1".log; do
+        sleep 0.2
+    done
+}
+
+disturb() {
+    wait_until_at_work 1
+    scancel 1
+    wait_until_at_work 2
+    sbatch --quiet --partition urgent --exclusive --output /dev/null --wrap true
+}
+
 if [[ $# == 2 ]]; then # inside the namespaces, whose processes all end with this one
     work=$2
     start_slurm
-    # Without an accounting database there is no sacct.
+    disturb &
     workflow slurm --profile "$project/profiles/slurm" --default-resources slurm_partition=test \
-        --retries 0 --slurm-status-command squeue --slurm-init-seconds-before-status-checks 2 \
-        --seconds-between-status-checks 2
-    squeue --noheader --states COMPLETED >"$work/completed"
+        --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2
+    squeue --noheader --states all --partition test --sort i --format "%T %C" >"$work/jobs"
     exit
 fi
 
@@ -67,9 +81,10 @@ unpack_slurm
 workflow local --cores 2
 unshare --net --mount --uts --pid --fork --kill-child --mount-proc "$0" "$python" "$work"
 
-test -s "$work/completed"
+# The batch's three steps are one job, on one core, which ends well at its third attempt.
+diff "$work/jobs" <(printf '%s 1\n' CANCELLED PREEMPTED COMPLETED)
 for table in mse.csv ratios.csv main/means.csv main/table{2,3,4}.tex; do
     cmp "$work"/{local,slurm}/results/simulation/"$table"
 done
-echo "$(wc -l <"$work/completed") SLURM jobs gave the same tables as the local run"
+echo "After a cancelled and a preempted job, SLURM gave the same tables as the local run"
 rm -r "$work"

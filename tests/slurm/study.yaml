@@ -4,4 +4,9 @@ simulation:
   trees: 50
   run: [main]
   studies:
-    main: {setups: [A, C], families: [normal, cox], n: [300], p: [5]}
+    main:
+      setups: [C]
+      families: [normal, cox]
+      n: [300]
+      p: [5]
+      methods: [naive, robinson_w, robinson, robinson_honest]

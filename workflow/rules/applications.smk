@@ -30,8 +30,8 @@ rule analysis_prepare:
         "Preparing the table ({wildcards.analysis})"
     threads: 1
     resources:
-        mem_mb=by_table_size(1500, 60),
-        runtime=by_table_size(5, 0.1),
+        mem_mb=by_file(1500, 200),
+        runtime=by_file(5, 0.5),
     conda:
         ENV
     script:
@@ -55,8 +55,8 @@ rule analysis_forest:
         "Modelling treatment and outcome, and growing the forest ({wildcards.analysis})"
     threads: 8
     resources:
-        mem_mb=by_table_size(2000, 200),
-        runtime=by_table_size(25, 3),
+        mem_mb=by_cohort(2000, 100, 12000),
+        runtime=by_cohort(25, 10, 300),
     conda:
         ENV
     script:
@@ -83,8 +83,8 @@ rule analysis_findings:
         "Estimating effects and checking the model ({wildcards.analysis})"
     threads: 8
     resources:
-        mem_mb=by_table_size(2000, 200),
-        runtime=by_table_size(15, 2),
+        mem_mb=by_cohort(2000, 100, 12000),
+        runtime=by_cohort(15, 5, 300),
     conda:
         ENV
     script:
@@ -107,8 +107,8 @@ rule analysis_compare:
         "Growing the paper's forests ({wildcards.analysis})"
     threads: 8
     resources:
-        mem_mb=by_table_size(2000, 200),
-        runtime=by_table_size(15, 4),
+        mem_mb=by_cohort(2000, 100, 12000),
+        runtime=by_cohort(15, 15, 300),
     conda:
         ENV
     script:
@@ -132,8 +132,8 @@ rule analysis_markers:
         "Looking for markers with predMOB ({wildcards.analysis})"
     threads: 1
     resources:
-        mem_mb=by_table_size(1500, 100),
-        runtime=by_table_size(10, 1),
+        mem_mb=by_cohort(1500, 100, 4000),
+        runtime=by_cohort(10, 5, 60),
     conda:
         ENV
     script:
@@ -162,8 +162,8 @@ rule analysis_report:
         "Drawing figures and writing the report ({wildcards.analysis})"
     threads: 1
     resources:
-        mem_mb=by_table_size(1500, 40),
-        runtime=by_table_size(10, 0.1),
+        mem_mb=by_cohort(1500, 50, 2000),
+        runtime=by_cohort(10, 0.5, 10),
     conda:
         ENV
     script:

@@ -5,6 +5,7 @@ from tauforest.dag.digest import file_digest
 from tauforest.errors import InputError
 from tauforest.studies.applications import APPLICATIONS, configured_analyses
 from tauforest.tables.settings import Step
+from tauforest.tables.size import cells_in, parquet_shape
 
 ANALYSIS = paths.IN_WORKFLOW
 try:
@@ -66,11 +67,26 @@ def compared_if_asked(wildcards):
     return [f"{ANALYSIS}/{paths.COMPARED}"] if entry_of(wildcards).compare else []
 
 
-def by_table_size(least, per_megabyte):
-    """A resource that grows with the file, and with each retry."""
+def by_file(least, per_million_cells):
+    """A resource that grows with the table's rows times columns, and with each retry."""
 
     def amount(wildcards, attempt):
-        megabytes = Path(entry_of(wildcards).file).stat().st_size / 1e6
-        return int(attempt * (least + per_megabyte * megabytes))
+        cells = cells_in(Path(entry_of(wildcards).file))
+        return int(attempt * (least + per_million_cells * cells / 1e6))
+
+    return amount
+
+
+def by_cohort(least, per_million_cells, per_million_rows=0):
+    """The same for a job's prepared cohorts, where a row's share is that with 500 trees.
+
+    Until a cohort is written, Snakemake shows the resource as <TBD>.
+    """
+
+    def amount(wildcards, input, attempt):
+        shapes = [parquet_shape(file) for file in input if file.endswith(paths.COHORT)]
+        per_row = per_million_rows * max(1, entry_of(wildcards).trees / 500)
+        growth = sum(rows * (per_row + per_million_cells * columns) for rows, columns in shapes)
+        return int(attempt * (least + growth / 1e6))
 
     return amount

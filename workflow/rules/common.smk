@@ -7,10 +7,13 @@ from snakemake.exceptions import WorkflowError
 
 from tauforest.dag.config import REPEATED, check_config
 from tauforest.dag.digest import code_digest
-from tauforest.dag.quoting import quoted
 from tauforest.dag.process import take_over_process
+from tauforest.dag.quoting import quoted
+from tauforest.dag.slurm import PLUGIN, end_cancelled_jobs
 
 take_over_process()
+if PLUGIN in sys.modules:  # Snakemake imports each plugin that is installed
+    end_cancelled_jobs(sys.modules[PLUGIN])
 
 ROOT = Path(workflow.basedir)
 ENV = str(ROOT / "envs" / "conda.yaml")

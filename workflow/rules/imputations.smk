@@ -19,8 +19,8 @@ checkpoint imputations_split:
         "Preparing each imputation ({wildcards.analysis})"
     threads: 1
     resources:
-        mem_mb=by_table_size(1500, 60),
-        runtime=by_table_size(5, 0.1),
+        mem_mb=by_file(1500, 200),
+        runtime=by_file(5, 0.5),
     conda:
         ENV
     script:
@@ -74,8 +74,8 @@ rule imputations_pool:
         "Pooling the imputations ({wildcards.analysis})"
     threads: 1
     resources:
-        mem_mb=by_table_size(2000, 200),
-        runtime=by_table_size(15, 2),
+        mem_mb=by_cohort(2000, 100, 12000),
+        runtime=by_cohort(15, 5, 300),
     conda:
         ENV
     script:
@@ -98,7 +98,7 @@ rule imputations_compare:
     localrule: True
     threads: 1
     resources:
-        mem_mb=by_table_size(1500, 10),
+        mem_mb=by_cohort(1500, 50, 2000),
         runtime=5,
     conda:
         ENV

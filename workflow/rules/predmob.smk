@@ -27,7 +27,7 @@ rule predmob_simulate:
         trees=PREDMOB["trees"],
     threads: 1
     resources:
-        mem_mb=per_attempt(1000),
+        mem_mb=per_attempt(1500),
         runtime=per_attempt(5 + PREDMOB["runs_per_job"] * PREDMOB["trees"] // 150),
     conda:
         ENV
@@ -72,7 +72,7 @@ rule predmob_gbsg2:
         forests=PREDMOB["gbsg2"],
     threads: 1
     resources:
-        mem_mb=per_attempt(1000),
+        mem_mb=per_attempt(1500),
         runtime=per_attempt(5 + PREDMOB["gbsg2"]["runs"] * PREDMOB["gbsg2"]["trees"] // 2000),
     conda:
         ENV

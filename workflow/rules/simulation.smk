@@ -22,6 +22,10 @@ STUDY_TABLES = {
     for table in ["fits", "means", "ratios", "calibrated"]
 }
 
+# Snakemake does not hand profiles/slurm's limit on to the cluster job that has to keep it.
+if workflow.remote_exec:
+    workflow.register_resource("turns", 1)
+
 TARGETS.extend(["results/simulation/mse.csv", "results/simulation/ratios.csv"])
 SECTIONS.extend(f"results/simulation/{name}/section.json" for name in PLAN.studies)
 
@@ -61,9 +65,12 @@ rule simulation_nuisances:
     params:
         code=code("simulation_nuisances.py"),
         families=lambda wildcards: PLAN.families(dict(wildcards.items())),
+    group:
+        "batch"
     threads: 1
     resources:
-        mem_mb=per_attempt(1000),
+        turns=1,
+        mem_mb=per_attempt(1500),
         runtime=lambda wildcards, attempt: attempt * PLAN.minutes(dict(wildcards.items())),
     conda:
         ENV
@@ -87,9 +94,12 @@ rule simulation_forests:
         fits=lambda wildcards: PLAN.fits(dict(wildcards.items())),
         trees=SIMULATION["trees"],
         ordinal_scores=SIMULATION["ordinal_scores"],
+    group:
+        lambda wildcards: "batch" if wildcards.group in WITH_NUISANCES else None
     threads: 1
     resources:
-        mem_mb=per_attempt(1000),
+        turns=1,
+        mem_mb=per_attempt(1500),
         runtime=lambda wildcards, attempt: attempt * PLAN.minutes(dict(wildcards.items())),
     conda:
         ENV
