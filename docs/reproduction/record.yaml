@@ -6,8 +6,7 @@ settings:
   trees: 500
   test_rows: 1000
   ordinal_scores: two
-  run: [main, no_overlay, gao, gao_no_overlay, wager_athey, wager_athey_no_overlay,
-    blended, calibrated]
+  run: [main, no_overlay, gao, gao_no_overlay, wager_athey, wager_athey_no_overlay, blended, calibrated]
   studies:
     main:
       setups: [A, B, C, D]
@@ -62,8 +61,8 @@ settings:
       families: [normal]
       n: [800]
       p: [10]
-      methods: [naive, naive_honest, robinson_w, robinson_w_honest, robinson, robinson_honest,
-        robinson_tau_only, robinson_tau_only_honest]
+      methods: [naive, naive_honest, robinson_w, robinson_w_honest, robinson, robinson_honest, robinson_tau_only,
+        robinson_tau_only_honest]
       published: blended
       replicates: 10
     calibrated:
@@ -74,8 +73,6 @@ settings:
       p: [10, 20]
       methods: [calibrated]
       replicates: 20
-platform: znver3, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6,
-  scikit-learn 1.9.1, scipy 1.17.1
-sha256: {agreement.csv: 44a74fa9bb8df2d968897b6342f78730ac1279d96302c58f15d597d6d6286fd8,
-  directions.csv: 5ec4f4fde245143c6f31eac4bbb9c266beb4966198025e1437735973475cc329,
+platform: not recorded, as these results are from commit 5cecc3c
+sha256: {agreement.csv: 44a74fa9bb8df2d968897b6342f78730ac1279d96302c58f15d597d6d6286fd8, directions.csv: 5ec4f4fde245143c6f31eac4bbb9c266beb4966198025e1437735973475cc329,
   means.csv: d17e089755e7fbffabe1ea9d1b8ee45fb3b1821ebc4f065af6b084abec55bde4, ratios.csv: 03989263b10207de863d945d309d5f599211dca49cd14039539f674a242b6358}

@@ -79,7 +79,7 @@ def test_a_summary_that_does_not_follow_from_the_runs_fails(tmp_path, runs):
     ("platform", "shift", "expected"),
     [
         (None, 0.01, "the rerun of analysis pooled, run"),
-        ("another", 0.2, "0 of 4 reruns identical, the others within 0.5 SD"),
+        ("another", 0.2, "0 of 4 reruns identical, the others at most 0.2"),
         ("another", 0.8, "the reruns differ by 0."),
     ],
 )

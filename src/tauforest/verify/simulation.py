@@ -1,6 +1,8 @@
 """Verifying the first paper's simulation studies."""
 
 from collections.abc import Mapping
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -102,4 +104,5 @@ def _refit(
         return own.judge_own(method, own.own_method(method, entry), data, family, overlay)
     nuisances = fit_nuisances(data, [family], overlay) if group_of(method) in WITH_NUISANCES else {}
     forests = settings["trees"], settings["ordinal_scores"]
-    return judge_forest(data, nuisances, family, overlay, method, *forests)
+    with redirect_stdout(StringIO()):  # the fits' warnings would bury the findings
+        return judge_forest(data, nuisances, family, overlay, method, *forests)

@@ -27,7 +27,11 @@ def verdict(folders: Sequence[Evidence], seed: int) -> str:
         more = f", and {len(found) - 1} more" if found[1:] else ""
         return f"FAILED (verify_seed={seed}): {found[0]}{more}."
     reruns = [rerun.is_identical for folder in folders for rerun in folder.reruns]
-    near = f", the others within {TOLERANCE} SD on average (another platform)"
+    largest = max((rerun.distance for folder in folders for rerun in folder.reruns), default=0)
+    near = (
+        f", the others at most {largest:.2g} SD away "
+        f"(off the recorded platform, a folder may average {TOLERANCE})"
+    )
     gaps = defaultdict(set)
     for folder in folders:
         for gap in folder.gaps:

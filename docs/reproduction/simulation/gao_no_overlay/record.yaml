@@ -16,9 +16,6 @@ settings:
       p: [10]
       methods: [naive, robinson_w, robinson, gao_w, gao]
       replicates: 10
-platform: znver3, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6,
-  scikit-learn 1.9.1, scipy 1.17.1
-sha256: {beside_published.csv: f94e132c79b365b4b04c9e9c1b02fe306332edefd595e7279f9e496f1d47af7e,
-  beside_published.png: bea7a9dd91ec777b13189b699921ed9ef4ab9d9e0b052c1f1c5f7aab3f204184,
-  boxplots.png: e965903d6a50a0d08a9ba846608f9d02e60f7232a08f5abb367f06a252a03b36,
-  ratios.csv: 1a18b2a29896292036133acb582a429772aec8d7210edb4e09ce3c9d36eb55a6}
+platform: not recorded, as these results are from commit 5cecc3c
+sha256: {beside_published.csv: f94e132c79b365b4b04c9e9c1b02fe306332edefd595e7279f9e496f1d47af7e, beside_published.png: bea7a9dd91ec777b13189b699921ed9ef4ab9d9e0b052c1f1c5f7aab3f204184,
+  boxplots.png: e965903d6a50a0d08a9ba846608f9d02e60f7232a08f5abb367f06a252a03b36, ratios.csv: 1a18b2a29896292036133acb582a429772aec8d7210edb4e09ce3c9d36eb55a6}

@@ -16,9 +16,6 @@ settings:
       p: [10]
       methods: [naive, robinson_w, robinson]
       replicates: 10
-platform: znver3, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6,
-  scikit-learn 1.9.1, scipy 1.17.1
-sha256: {beside_published.csv: dfc571b5796f265c7dab91a5f61d2fc09441ab076b59f133dacff1a5d4611ed7,
-  beside_published.png: 1a8a82f3cd7aef9034361499bd31be63fe32e6b10f04752f87fc31f341953421,
-  boxplots.png: ed75b1d4fd365ded71c9be1f501bb91721572cdee7f6c57ec03a404421c08be6,
-  ratios.csv: 8b085eec5e20e99eedefbb7cea2c92d1164c087a48748264b03c1a223a60e4bb}
+platform: not recorded, as these results are from commit 5cecc3c
+sha256: {beside_published.csv: dfc571b5796f265c7dab91a5f61d2fc09441ab076b59f133dacff1a5d4611ed7, beside_published.png: 1a8a82f3cd7aef9034361499bd31be63fe32e6b10f04752f87fc31f341953421,
+  boxplots.png: ed75b1d4fd365ded71c9be1f501bb91721572cdee7f6c57ec03a404421c08be6, ratios.csv: 8b085eec5e20e99eedefbb7cea2c92d1164c087a48748264b03c1a223a60e4bb}

@@ -16,9 +16,6 @@ settings:
       p: [10]
       methods: [naive, robinson_w, robinson]
       replicates: 10
-platform: znver3, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6,
-  scikit-learn 1.9.1, scipy 1.17.1
-sha256: {beside_published.csv: 8f1fd42d0376c5538c37a8143881e63e90f008875bc25609522fb9a8a164ffab,
-  beside_published.png: 85c394dda9180b089a5f9f8a349d1d919b8ce30425a5e06b1b3a3368e1e224eb,
-  boxplots.png: 20d3e3821aa13aa7415f4d571eccb5fa0deda8c204c8e2b1561eff000d4b0d4e,
-  ratios.csv: 18f5e1c4ba8fd8dcb950bd5146b3ff3488f75939c014aa1377fd9de2b280cb1e}
+platform: not recorded, as these results are from commit 5cecc3c
+sha256: {beside_published.csv: 8f1fd42d0376c5538c37a8143881e63e90f008875bc25609522fb9a8a164ffab, beside_published.png: 85c394dda9180b089a5f9f8a349d1d919b8ce30425a5e06b1b3a3368e1e224eb,
+  boxplots.png: 20d3e3821aa13aa7415f4d571eccb5fa0deda8c204c8e2b1561eff000d4b0d4e, ratios.csv: 18f5e1c4ba8fd8dcb950bd5146b3ff3488f75939c014aa1377fd9de2b280cb1e}
