@@ -117,12 +117,6 @@ def sampling_weights(cohort: Cohort) -> Floats:
     return np.ones(len(cohort.used)) if cohort.weights is None else cohort.weights
 
 
-def effective_size(weights: Floats) -> float:
-    """How many unweighted rows would give a mean as precise (Kish 1965)."""
-    shares = weights / weights.sum()
-    return float(1 / np.sum(shares**2))
-
-
 def at_risk(y: pd.DataFrame, times: Floats, weights: Floats | None = None) -> Floats:
     """How many rows, or how much weight, have entered before each time and not yet left."""
     mass = np.ones(len(y)) if weights is None else weights

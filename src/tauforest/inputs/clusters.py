@@ -29,6 +29,12 @@ def read_clusters(groups: Any, n: int) -> Integers:
     return codes.astype(np.int64)
 
 
+def effective_rows(weight: Floats) -> int:
+    """How many rows of equal weight would give a mean as precise (Kish 1965)."""
+    shares = weight / weight.sum()
+    return round(1 / (shares @ shares))
+
+
 def cluster_totals(values: Any, cluster: Integers) -> Floats:
     """Sums of values (n,), or of columns (n, k), with one row for each cluster that is present."""
     if (np.diff(cluster) > 0).all():

@@ -18,7 +18,7 @@ from scipy import linalg, special, stats
 from tauforest.checks import Floats
 from tauforest.core.regression import Terms
 from tauforest.families.base_model import BaseModel
-from tauforest.inputs.clusters import sandwich
+from tauforest.inputs.clusters import effective_rows, sandwich
 from tauforest.inputs.covariates import Encoding, Variable
 from tauforest.inputs.limits import LONG_TABLE
 from tauforest.inputs.sample import Sample
@@ -50,7 +50,7 @@ def marker_p_values(problem: MarkerProblem, seed: int) -> Floats:
         v for v in problem.candidates if v.values.tobytes() not in known
     ]
     main = Columns.main_effects(inputs)
-    n = _effective_rows(sample.weight)
+    n = effective_rows(sample.weight)
     if main.size > min(n // 2, MAX_TERMS):
         return np.full(len(problem.candidates), np.nan)
 
@@ -88,11 +88,6 @@ def marker_p_values(problem: MarkerProblem, seed: int) -> Floats:
     return p_values
 
 
-def _effective_rows(weight: Floats) -> int:
-    """How many rows of equal weight would tell as much (Kish 1965)."""
-    return round(weight.sum() ** 2 / (weight @ weight))
-
-
 def _propensity(problem: MarkerProblem, columns: Columns) -> Floats:
     if problem.given_propensity is not None:
         return problem.given_propensity
@@ -102,7 +97,7 @@ def _propensity(problem: MarkerProblem, columns: Columns) -> Floats:
 def _log_likelihood(sample: Sample, propensity: Floats) -> float:
     """Of the treatment, on the scale of the effective rows."""
     own_arm = np.where(sample.treated == 1, propensity, 1 - propensity)
-    return _effective_rows(sample.weight) * np.average(np.log(own_arm), weights=sample.weight)
+    return effective_rows(sample.weight) * np.average(np.log(own_arm), weights=sample.weight)
 
 
 def _learnt_log_odds(sample: Sample, inputs: list[Variable], bar: float, seed: int) -> list[Floats]:
@@ -129,7 +124,7 @@ def _splines(inputs: list[Variable], problem: MarkerProblem) -> list[Floats]:
     outcome = problem.sample.outcome
     if (event := outcome.event) is not None:
         counts += [event.sum()] if outcome.is_time else [event.sum(), (~event).sum()]
-    fewest = min(counts) * _effective_rows(problem.sample.weight) // problem.sample.n
+    fewest = min(counts) * effective_rows(problem.sample.weight) // problem.sample.n
     n_knots = min(_MAX_KNOTS, 3 * fewest // (_ROWS_PER_KNOT * max(len(numeric), 1)))
     ramps = []
     for variable in numeric:
@@ -186,7 +181,7 @@ class _Scores:
         self.score, self.cluster = fit.score, sample.cluster
         self.curvature = fit.curvature
         # Residuals are smaller than errors, by the share of the rows that the fit has used up.
-        self.shrinkage = 1 - columns.size / _effective_rows(sample.weight)
+        self.shrinkage = 1 - columns.size / effective_rows(sample.weight)
 
     @staticmethod
     def residuals(problem: MarkerProblem, columns: Columns) -> Floats:

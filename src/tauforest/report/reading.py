@@ -7,6 +7,7 @@ from tauforest.analysis import describe
 from tauforest.analysis.disclosure import Disclosure
 from tauforest.analysis.doses import shown_doses
 from tauforest.analysis.labels import Labels
+from tauforest.inputs.clusters import effective_rows
 from tauforest.report import counts, wording
 from tauforest.report.causes import how_read
 from tauforest.tables.cohort import Cohort
@@ -57,7 +58,7 @@ def effective_sizes(cohort: Cohort) -> dict[str, int]:
 
 def _effective_size(cohort: Cohort, arms: list[int]) -> int:
     weights = describe.sampling_weights(cohort)[np.isin(cohort.treatment, arms)]
-    return round(describe.effective_size(weights))
+    return effective_rows(weights)
 
 
 def weights_sentence(cohort: Cohort) -> str:
