@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import accuracy, commands, designs, features, peers, predmob, scaling
 from benchmarks.task import RSCRIPT
+from tauforest import DataWarning
 from tauforest.report import style
 
 BESIDE_R = {
@@ -65,7 +67,7 @@ def main(names: list[str]) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     subprocess.run([sys.executable, "-m", "tauforest.core"], check=True)  # compiles what is not yet
     for name in names:
-        with threadpool_limits(1):
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=DataWarning):
             table = PARTS[name]()
         table.to_csv(FOLDER / f"{name}.csv", index=False, float_format="%.4g")
         print(table.round(3).to_string(index=False), end="\n\n", flush=True)

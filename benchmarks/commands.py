@@ -65,11 +65,12 @@ def larger_tables() -> pd.DataFrame:
         subprocess.run(["git", "archive", "-o", archive, RELEASE], cwd=REPOSITORY, check=True)
         shutil.unpack_archive(archive, release)
         usage_of(sys.executable, "-m", "tauforest.core", PYTHONPATH=release / "src")
+        shared = {"cwd": folder, "OMP_NUM_THREADS": 1, "OPENBLAS_NUM_THREADS": 1}
         for n, p, settings in LARGER_TABLES:
             name, arguments = f"{n} x {p}", [*_write_table(folder, n, p, settings), "--cores=1"]
-            ours[name] = tauforest(*arguments, f"--out=ours {name}", cwd=folder)
+            ours[name] = tauforest(*arguments, f"--out=ours {name}", **shared)
             theirs[name] = tauforest(
-                *arguments, f"--out=theirs {name}", cwd=folder, PYTHONPATH=release / "src"
+                *arguments, f"--out=theirs {name}", **shared, PYTHONPATH=release / "src"
             )
     table, before = _table(ours), _table(theirs).cpu_seconds
     return table.assign(release_cpu_seconds=before, over_release=table.cpu_seconds / before)

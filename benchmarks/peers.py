@@ -12,7 +12,7 @@ from benchmarks.task import Task, run_r, timed
 from tauforest.forest import ModelForest
 
 SIZES = [(800, 10, 500), (1600, 20, 500), (16_000, 20, 50)]  # rows, covariates, trees
-FAMILIES = ["normal", "binomial", "ordinal", "weibull", "cox"]
+FAMILIES = ["normal", "binomial", "ordinal", "weibull", "cox", "transformation"]
 DATA_SETS = 2
 
 Result = tuple[float, np.ndarray]

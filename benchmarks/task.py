@@ -30,7 +30,7 @@ class Task:
         return cls(data, mu(dict(enumerate(data["x"].T, 1))))
 
     def y(self, family: str = "normal") -> Any:
-        return outcome(self.data, family, overlay=True)
+        return outcome(self.data, "normal" if family == "transformation" else family, overlay=True)
 
     def fit(self, family: str = "normal", method: str = "robinson", **settings: Any) -> ModelForest:
         forest, x, w = (
