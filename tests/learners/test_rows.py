@@ -86,3 +86,13 @@ def test_only_a_table_with_ample_data_gets_two_folds():
     assert fold_count(drawn(100_000, 0.05, 1.0)) == 4
     assert fold_count(drawn(100_000, 0.5, 0.01)) == 4
     assert fold_count(drawn(100_000, 0.5, 1.0, groups=np.arange(100_000) % 20)) == 4
+
+
+def test_a_long_table_finds_a_threshold_more_exactly_than_its_quantiles():
+    """The nearest of the 255 quantiles would leave a squared error of about a fifth of a step."""
+    random, n = np.random.default_rng(0), 21_000
+    x = random.permutation(n)[:, None] / n
+    is_over = x[:, 0] > 0.5012
+    sample = Sample.build(x, random.normal(5 * is_over), random.integers(2, size=n))
+    eta = fitting.fit_branches(sample, True, 0, 1, fitting.ONE_CHAIN).held_out[0]
+    assert np.var(eta * sample.outcome.y_scale / 5 - is_over) * 256 < 0.05

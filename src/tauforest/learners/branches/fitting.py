@@ -10,10 +10,11 @@ from tauforest.core.branches.shapes import N_CUTS
 from tauforest.inputs.sample import Sample
 from tauforest.learners.branches.model import Branches
 from tauforest.learners.branches.sampler import Draw, Rows, Sampler
+from tauforest.learners.branches.thresholds import sharpened
 from tauforest.learners.features import Features
 from tauforest.learners.posterior import left_out
 from tauforest.learners.rows import Subsample
-from tauforest.learners.working import WorkingModel
+from tauforest.learners.working import Quadratic, WorkingModel
 from tauforest.threads import in_parallel, one_blas_thread
 
 # Of a table with more than _ALL_ROWS, a share is fitted. The other learners see the rest too.
@@ -80,11 +81,16 @@ def _fit(sample: Sample, by_arm: bool, seed: int, n_threads: int, n_chains: int)
     chains = in_parallel(run, range(n_chains), n_threads, "Sampling small trees")
     n_arms = indicators.shape[1] if by_arm else 2
     model = Branches.of_chains(features, rows.cuts, chains, n_arms)
-    held_out = model.predict(sample.x)
     multipliers = np.vstack([np.ones(used.size), indicators.T[1:n_arms]])
-    eta = np.sum(held_out[:, used] * multipliers, axis=0)
-    quadratic = working_model().expand(eta, model.draw.size / model.n_draws, uneven=True)
-    known = part.with_mates(cluster)
+
+    def expanded(functions: Floats) -> Quadratic:
+        eta = np.sum(functions * multipliers, axis=0)
+        return working_model().expand(eta, model.draw.size / model.n_draws, uneven=True)
+
+    if part.spared.size:  # in a shorter table, the sampler's cuts are as fine as the data
+        model = sharpened(model, x, multipliers, expanded(model.predict(x)))
+    held_out = model.predict(sample.x)
+    quadratic, known = expanded(held_out[:, used]), part.with_mates(cluster)
     # Chains that have settled on different branches would stay apart whichever row were left out.
     held_out[:, known] = left_out(
         lambda some: model.posterior(sample.x[known[some]], within_chains=True),
