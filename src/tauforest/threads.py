@@ -38,19 +38,48 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
+#: A batch's position in its call, after the positions of the batches that made that call.
+_Place = tuple[int, ...]
+
+
 class _Team:
-    """The threads of one call of `in_batches`, and of all the calls that its work makes."""
+    """The threads of one call of `in_batches`, and of all the calls that its work makes.
+
+    Earlier work has the first turn. Were all tasks to advance alike, their last steps, which often
+    use one thread, would find nothing left to run beside them.
+    """
 
     def __init__(self, n_threads: int) -> None:
-        self.turns, self.has_stopped = threading.Semaphore(n_threads), False
+        self.free, self.has_stopped = n_threads, False
+        self.changed, self.waiting = threading.Condition(), set[_Place]()
 
-    def run(self, work: Callable[[slice], T], batch: slice) -> T:
-        """Work on the batch, once fewer threads than allowed are busy."""
+    def take_turn(self, place: _Place) -> None:
+        """Wait until fewer threads than allowed are busy, and no earlier work is waiting."""
+        with self.changed:
+            self.waiting.add(place)
+            self.changed.wait_for(lambda: self.free and place == min(self.waiting))
+            self.waiting.remove(place)
+            self.free -= 1
+            self.changed.notify_all()
+
+    def end_turn(self) -> None:
+        """Let another thread work."""
+        with self.changed:
+            self.free += 1
+            self.changed.notify_all()
+
+    def run(self, work: Callable[[slice], T], caller: _Place, batch: slice) -> T:
+        """Work on the batch, in its turn."""
         _TEAM.set(self)
-        with self.turns:
+        _PLACE.set(place := (*caller, batch.start))
+        self.take_turn(place)
+        try:
             return _unless_stopped(work, batch)
+        finally:
+            self.end_turn()
 
 
+_PLACE: ContextVar[_Place] = ContextVar("the place of this thread's work", default=())
 _TEAM: ContextVar[_Team | None] = ContextVar("the team that this thread works in", default=None)
 
 
@@ -66,15 +95,15 @@ def _on_threads(
     outer, pool = _TEAM.get(), ThreadPoolExecutor(n_threads)
     team = outer or _Team(n_threads)
     if outer:
-        outer.turns.release()  # this thread only waits from now on
+        outer.end_turn()  # this thread only waits from now on
     try:
-        yield from pool.map(partial(team.run, work), batches)
+        yield from pool.map(partial(team.run, work, _PLACE.get()), batches)
     finally:
         if not outer:
             team.has_stopped = True
         pool.shutdown(cancel_futures=True)
         if outer:
-            outer.turns.acquire()
+            outer.take_turn(_PLACE.get())
 
 
 def in_batches(
