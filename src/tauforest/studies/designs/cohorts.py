@@ -52,15 +52,15 @@ def arms(family: str, n: int, random: np.random.Generator) -> Cohort:
     return Cohort(x, y, given, tau, own[:, None] * parts, means)
 
 
-def dose(family: str, n: int, random: np.random.Generator, levels_off: bool = False) -> Cohort:
-    """A skewed dose, whose spread grows with its mean. The response is straight or `levels_off`."""
+def dose(family: str, n: int, random: np.random.Generator, turns: bool = False) -> Cohort:
+    """A skewed dose, whose spread grows with its mean. The response is straight, or it `turns`."""
     x, doses = random.normal(size=(n, COVARIATES)), [12.0, 16.0, 20.0, 26.0, 34.0]
     expected = USUAL_DOSE * np.exp(0.25 * severity(x) + 0.08 * x[:, 5])
     given = expected * random.gamma(10, 0.1, n)
     tau = 0.04 + 0.04 * x[:, 3]
 
     def mean(amount: Any) -> Floats:
-        surplus = levels_off * 0.08 * np.logaddexp(0, (amount - USUAL_DOSE) / 2) * 2
+        surplus = turns * 0.08 * np.logaddexp(0, (amount - USUAL_DOSE) / 2) * 2
         return LINKS[family].to_mean(0.2 - severity(x) + tau * (amount - USUAL_DOSE) - surplus)
 
     y = draw_outcome(family, mean(given), x, given > USUAL_DOSE, random)

@@ -22,7 +22,7 @@ _FAMILIES = ["normal", "binomial", "cox"]
 DESIGNS: dict[str, tuple[Callable[..., Cohort], list[str], int]] = {
     "arms": (cohorts.arms, _FAMILIES, 1),
     "dose": (cohorts.dose, _FAMILIES, 1),
-    "dose_levels_off": (partial(cohorts.dose, levels_off=True), _FAMILIES, 4),
+    "dose_turns": (partial(cohorts.dose, turns=True), _FAMILIES, 4),
     "competing": (cohorts.competing, ["cox"], 1),
 }
 
@@ -45,7 +45,7 @@ def replicate(design: str, family: str, run: int, seed: int, trees: int = 500) -
             found = _along_the_dose(forest, population, horizon)
         else:
             found = _absolute(forest, cohort, population, horizon)
-        if design != "dose_levels_off":  # which has no one slope
+        if design != "dose_turns":  # which has no one slope
             found |= _tau(forest, naive, population)
     return {"design": design, "family": family, "run": run} | found
 
