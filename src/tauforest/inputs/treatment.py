@@ -69,7 +69,7 @@ class Treatment:
             return cls._of_doses(checks.numbers(dose, "dose", n))
         if control is not None:
             return cls._of_labels(checks.column(values, "treatment", n), control)
-        advice = "For other labels or more arms, name the control=; for amounts, pass dose="
+        advice = "In a ModelForest, name the control= of other labels, or pass amounts as dose="
         return cls(checks.binary(values, "treatment", n, advice).astype(np.int64), PLAIN)
 
     @classmethod
