@@ -107,3 +107,12 @@ def test_clusters_with_one_treatment_and_matched_pairs_are_not_adjusted_for(read
     pairs = frame.assign(unit=frame.index // 2, drug=frame.index % 2)
     assert "unit" not in read(pairs, cluster="unit").X
     assert "unit" in read(pairs, cluster="unit", adjust_for_cluster=True).X
+
+
+def test_patients_are_counted_by_their_id_and_not_by_their_hospital(read):
+    frame = visits(200)
+    for options in ({}, {"id": "patient_id"}, {"cluster": "patient_id"}):
+        assert np.array_equal(read(frame, **options).patients, pd.factorize(frame["patient_id"])[0])
+    wards = frame.assign(ward=frame["patient_id"] % 10)
+    assert len(set(read(wards, id="patient_id", cluster="ward").patients)) == 200
+    assert len(set(read(hospitals(), cluster="unit").patients)) == len(hospitals())

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.inputs.sample import Sample
-from tauforest.inputs.screening import AS_IS
+from tauforest.inputs.screening import AS_IS, named_like_patient
 from tauforest.inputs.treatment import PLAIN, Treatment
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
 from tauforest.tables.table import TableError, label_text, listing
@@ -17,6 +17,8 @@ from tauforest.tables.table import TableError, label_text, listing
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
 LACKS_OUTCOME = "lacks_outcome"  # a column of `Cohort.rows`, if some lack nothing else
 IMPUTED_OUTCOME = "imputed_outcome"  # another, if the outcome of some was imputed
+#: Takes the place of the cluster column's name where the clusters were found from the covariates.
+COPIES = "patient (judged by repeated rows)"
 FIRST_COMPETING = 2  # in the column "event", where 0 is censored and 1 the event of interest
 
 
@@ -214,6 +216,20 @@ class Cohort:
     @property
     def groups(self) -> np.ndarray | None:
         return self._optional("cluster")
+
+    @cached_property
+    def patients(self) -> np.ndarray:
+        """Which patient each row in use is, counting from 0. A row without an id is one patient.
+
+        Hospitals may each number their own patients, so an id holds only within its cluster.
+        """
+        cluster = self.about.roles.get("cluster", "")
+        are_patients = cluster == COPIES or named_like_patient(cluster)
+        if not are_patients and "id" not in self.used:
+            return np.arange(len(self.used))
+        keys = self.used.filter(["cluster"] if are_patients else ["cluster", "id"])
+        codes = keys.groupby(list(keys)).ngroup().to_numpy(float)
+        return pd.factorize(np.where(np.isnan(codes), -1.0 - np.arange(len(codes)), codes))[0]
 
     @property
     def exposure(self) -> np.ndarray | None:

@@ -7,13 +7,12 @@ from tauforest.checks import Floats, Integers
 from tauforest.inputs import codes, repeats, screening, stacked
 from tauforest.inputs.limits import MAX_COVARIATES, MAX_LEVELS
 from tauforest.tables import cells, labels
+from tauforest.tables.cohort import COPIES
 from tauforest.tables.draft import Draft
 from tauforest.tables.numerals import numbers_where_possible
 from tauforest.tables.settings import OUTCOME_ROLES
 from tauforest.tables.table import TableError, listing
 
-#: Takes the place of the cluster column's name where the clusters were found from the covariates.
-COPIES = "patient (judged by repeated rows)"
 _LARGE_CLUSTER = 10  # rows, on average
 
 
