@@ -43,6 +43,11 @@ SAVED_AS = {
     "trailing separators": f"{HEADER}\n{BODY}".replace("\n", ",\n").encode(),
     "trailing separators below the header": (f"{HEADER}\n" + BODY.replace("\n", ",\n")).encode(),
     "spaces": TEXT.replace(",", " , ").encode(),
+    "spaces as separators": TEXT.replace(",", " ").encode(),
+    "spaces and decimal commas": CLEAN.to_csv(index=False, sep=" ", decimal=",").encode(),
+    "spaces and quotes": CLEAN.assign(remark="a, b c").to_csv(index=False, sep=" ").encode(),
+    "aligned columns": CLEAN.astype(str).to_string(index=False).replace("\n", "  \r\n").encode(),
+    "a title that names columns": f"score by drug and age\n{TEXT}".encode(),
     "total": f"{TEXT}Total,3100,,61,40.5\n".encode(),
     "row names": CLEAN.to_csv().encode(),
 }
@@ -62,16 +67,22 @@ def test_text_as_people_save_it_reads_as_the_clean_file(form, tmp_path):
         (TEXT + "50,22.1\n", "line 122 has 2"),
         (TEXT + '50,22.1,"male,1,0.5\n', "line 122 has a stray or unclosed quotation mark"),
         (CLEAN.to_csv(index_label=False), "has 5 names, but the rows have 6 cells"),
+        (TEXT.replace(",", " ").replace("\n", " \n") + "50  male 1 0.5 \n", "line 122 has 4"),
         (HEADER, "no rows of data"),
         ("\n\n", "empty"),
         (TEXT + "\0", "NUL character on line 122"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_broken_text_is_refused_with_its_cause(content, message, tmp_path):
     (tmp_path / "t.csv").write_text(content, encoding="utf-8")
     with pytest.raises(TableError, match=message):
         prepare(settings_for(tmp_path / "t.csv"))
+
+
+def test_spaces_inside_a_lone_column_separate_nothing(tmp_path):
+    (path := tmp_path / "t.csv").write_text("stage\nStage I\nStage II\nStage I\n")
+    assert list(read_table(path, ["stage"]).frame["stage"]) == ["Stage I", "Stage II", "Stage I"]
 
 
 def test_another_encoding_can_be_named(tmp_path):

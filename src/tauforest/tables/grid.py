@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import charset_normalizer
 import numpy as np
@@ -22,6 +23,9 @@ from tauforest.tables.table import (
     clean_name,
     listing,
 )
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 HEAD_ROWS = 200  # the header is looked for in this many rows
 CHUNK_CELLS = 500_000
@@ -48,7 +52,7 @@ def read_text(
             f"{path.name} has a NUL character on line {line}: it is damaged, or no text file, or "
             "UTF-16 without a byte-order mark (--encoding utf-16-le)."
         )
-    delimiter = _delimiter(text)
+    delimiter = _delimiter(text, wanted)
     table = from_rows(_text_rows(text, delimiter), wanted)
     marks = (decimal, True) if decimal else find_marks(table.frame, delimiter)
     table.decimal, table.grouped_digits = marks
@@ -77,9 +81,7 @@ def _decoded(path: Path, encoding: str | None) -> str:
 
 
 def _text_rows(text: str, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    reader = _split(io.StringIO(text, newline=""), delimiter, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -93,18 +95,41 @@ def _text_rows(text: str, delimiter: str) -> Iterator[Row]:
         ) from None
 
 
-def _delimiter(text: str) -> str:
-    """The separator that gives the most lines the same number of cells."""
+def _split(lines: Iterable[str], delimiter: str, strict: bool = False) -> "Reader":
+    """Each row's cells. Where spaces separate them, a run of spaces counts as one."""
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").rstrip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _delimiter(text: str, wanted: Collection[str]) -> str:
+    """The separator that gives the most lines the same number of cells.
+
+    Spaces also occur inside cells. So they are the separator only if they bring out more of the
+    `wanted` names than the best of the others does, or if that one fits neither names nor lines.
+    """
     if declared := re.match(r'"?sep=(.)"?\s', text):
         return declared[1]
-    lines = [line[:100_000] for line in text[:2_000_000].splitlines()[:HEAD_ROWS]]
+    lines = [line[:100_000] for line in text[:2_000_000].splitlines()[:HEAD_ROWS] if line.strip()]
+
+    def rows(delimiter: str) -> list[list[str]]:
+        return [next(_split([line], delimiter)) for line in lines]
 
     def agreement(delimiter: str) -> tuple[int, int]:
-        rows = (next(csv.reader([line], delimiter=delimiter)) for line in lines)
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        widths = Counter(len(cells) for cells in rows(delimiter) if len(cells) > 1)
         return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
-    return max(",;\t|", key=agreement)
+    def splits_most(delimiter: str) -> bool:
+        return agreement(delimiter)[0] > len(lines) / 2
+
+    def n_names(delimiter: str) -> int:
+        width = agreement(delimiter)[1]  # a title may have the names too, but not this width
+        headers = [cells for cells in rows(delimiter) if abs(len(cells) - width) <= 1]
+        return max((hits(cells, wanted) for cells in headers), default=0)
+
+    usual = max(",;\t|", key=agreement)
+    fits = n_names(usual) >= n_names(" ") and (n_names(usual) > 0 or splits_most(usual))
+    return " " if splits_most(" ") and not fits else usual
 
 
 def hits(cells: list[str], wanted: Collection[str]) -> int:
@@ -154,8 +179,8 @@ def from_rows(rows: Iterator[Row], wanted: Collection[str]) -> Table:
         elif position >= len(header):
             raise TableError(
                 f"The header on line {header_line} has {len(header)} names, but the rows have "
-                f"{width} cells. Name every column (row names too), and quote cells that hold "
-                "the separator."
+                f"{width} cells. Name every column (in R, write with row.names = FALSE), and "
+                "quote cells that hold the separator."
             )
         elif not name:
             names[position] = f"(column {position + 1})"
@@ -190,8 +215,8 @@ def _body(
     if ragged:
         raise TableError(
             f"The header has {named} columns, but line {ragged[0][0]} has {ragged[0][1]}. Look "
-            "for a separator inside an unquoted cell, a footnote or a cut-off row on line "
-            f"{listing((line for line, _ in ragged), quote=False)}."
+            "for a separator inside an unquoted cell, a gap without NA between spaces, a footnote "
+            f"or a cut-off row on line {listing((line for line, _ in ragged), quote=False)}."
         )
     chunks.append(pd.DataFrame(chunk, columns=range(width), dtype="str"))
     return pd.concat(chunks, ignore_index=True), np.array(lines), remarks
