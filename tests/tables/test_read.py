@@ -1,8 +1,10 @@
+import gzip
 import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pyreadstat
 import pytest
 from hypothesis import given, settings
@@ -39,6 +41,8 @@ SAVED_AS = {
     "sep line": ("sep=;\n" + TEXT.replace(",", ";")).encode(),
     "titles": f"Extract 7,,,,\nMade by,us\n\n{TEXT}".encode(),
     "two-row header": f"Patient,Patient,Patient,Care,Care\n{TEXT}".encode(),
+    "units": f"{HEADER}\nyears,kg/m2,,0/1,points\n{BODY}".encode(),
+    "labels and units": f"{HEADER}\nAge,BMI,Sex,Drug,Score\n[a],[kg/m2],-,-,-\n{BODY}".encode(),
     "empty rows": TEXT.replace("\n", "\n\n,,,,\n", 3).encode(),
     "trailing separators": f"{HEADER}\n{BODY}".replace("\n", ",\n").encode(),
     "trailing separators below the header": (f"{HEADER}\n" + BODY.replace("\n", ",\n")).encode(),
@@ -78,6 +82,12 @@ def test_broken_text_is_refused_with_its_cause(content, message, tmp_path):
     (tmp_path / "t.csv").write_text(content, encoding="utf-8")
     with pytest.raises(TableError, match=message):
         prepare(settings_for(tmp_path / "t.csv"))
+
+
+@pytest.mark.parametrize("first", ["ND,ND,female,?,ND", "<18,<15,other,,", "ND,ND,other,1,ND"])
+def test_a_first_patient_with_odd_cells_is_not_taken_for_units(first, tmp_path):
+    (path := tmp_path / "t.csv").write_text(f"{HEADER}\n{first}\n{BODY}", encoding="utf-8")
+    assert list(read_table(path).frame.loc[1]) == first.split(",")
 
 
 def test_spaces_inside_a_lone_column_separate_nothing(tmp_path):
@@ -212,6 +222,14 @@ def test_files_that_r_wrote_keep_their_types(name):
     assert list(column["town"].fillna("?")) == ["Köln", "?", "Paris"]
     assert list(column["ok"].fillna("?")) == ["true", "?", "false"]
     assert column["day"][3] == pd.Timestamp("2021-03-04")
+
+
+@pytest.mark.parametrize("name", ["made-up.rda", "made-up.rds"])
+def test_r_files_may_be_compressed_with_zstd(name, tmp_path):
+    content = gzip.decompress((FILES / name).read_bytes())
+    (tmp_path / name).write_bytes(pyarrow.compress(content, "zstd", asbytes=True))
+    expected = read_table(FILES / name, ["dose"]).frame
+    pd.testing.assert_frame_equal(read_table(tmp_path / name, ["dose"]).frame, expected)
 
 
 def test_r_s_classes_are_read_from_a_workspace_with_a_model():

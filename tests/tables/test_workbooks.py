@@ -54,6 +54,44 @@ def test_formula_errors_stop_until_they_are_declared_missing(book, read, cell, n
     assert list(read(missing=[f"{name}:#DIV/0!"]).X[name].isna()) == list(D.index == 3)
 
 
+def saved_with(book, path, rewrite):
+    """The workbook, with the name and the XML of each part passed through `rewrite`."""
+    book.save(path)
+    with zipfile.ZipFile(path) as archive:
+        parts = [rewrite(name, archive.read(name).decode()) for name in archive.namelist()]
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, xml in parts:
+            archive.writestr(name, xml)
+    return path
+
+
+EXPORTED_WITH = {
+    "parts at the root": lambda name, xml: (name.replace("xl/", ""), xml.replace("xl/", "")),
+    "another name": lambda *both: [text.replace("workbook.xml", "book2.xml") for text in both],
+    "backslashes": lambda name, xml: (name.replace("/", "\\"), xml),
+    "capitals": lambda name, xml: (name.replace("sheet1", "Sheet1"), xml),
+}
+
+
+@pytest.mark.parametrize("form", EXPORTED_WITH)
+def test_workbooks_as_export_tools_lay_them_out(book, form, tmp_path):
+    path = saved_with(book, tmp_path / "t.xlsx", EXPORTED_WITH[form])
+    assert list(prepare(settings_for(path)).y) == list(D["score"])
+    book.active["A2"] = "=50+1"
+    with pytest.raises(TableError, match="1 formulas without a stored result"):
+        prepare(settings_for(saved_with(book, path, EXPORTED_WITH[form])))
+
+
+def test_a_zip_archive_may_give_a_part_two_different_times(book, tmp_path):
+    book.save(path := tmp_path / "t.xlsx")
+    content = bytearray(path.read_bytes())
+    with zipfile.ZipFile(path) as archive:
+        for part in archive.infolist():
+            content[part.header_offset + 10] ^= 1  # the time in the part's own header
+    path.write_bytes(content)
+    assert list(prepare(settings_for(path)).y) == list(D["score"])
+
+
 def test_failed_lookups_are_missing_and_counted(book, read):
     book.active["B5"] = "#N/A"
     assert "1 cells of 'bmi' hold #N/A, and count as missing." in read().about.notes

@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 
+from tauforest.tables.cells import MISSING
 from tauforest.tables.numerals import find_marks
 from tauforest.tables.table import (
     Table,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 HEAD_ROWS = 200  # the header is looked for in this many rows
+MOST_CAPTIONS = 3  # rows of units or labels below the header
 CHUNK_CELLS = 500_000
 USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 # What other encodings look like as cp1252, and no Western European text does: a word without plain
@@ -36,6 +38,7 @@ _NOT_WESTERN = re.compile(
     r"[¡-ÿ]{4,}|(?<![A-Za-z0-9])[\x80-\x9f¡-\u2122]{2,}(?![A-Za-z0-9])"
     r"|[A-Za-z][£¥¹³¿¾¼][a-z]|[£¥¯][a-zà-ÿ]{2}|Ã[\x80-¿]"
 )
+_NUMERAL = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|sum|mean|average):?\s*")
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
@@ -148,8 +151,32 @@ def _header_position(head: list[Row], wanted: Collection[str]) -> int:
     return ranks.index(max(ranks))
 
 
+def _captions(body: list[Row]) -> list[int]:
+    """The lines right below the header that give the columns' units or longer names.
+
+    Such a row has no number, shares no value with the rows of data, and has words above at least
+    two columns of numbers. A patient's row has a number or a label that others have too.
+    """
+    data = [[cell.strip() for cell in cells] for _, cells in body[MOST_CAPTIONS:]]
+    columns = [set(column).difference(MISSING) for column in zip_longest(*data, fillvalue="")]
+
+    def is_caption(row: Row) -> bool:
+        pairs = zip(map(str.strip, row[1]), columns, strict=False)
+        filled = [(cell, column) for cell, column in pairs if cell not in MISSING]
+        if any(_NUMERAL.fullmatch(cell) or cell in column for cell, column in filled):
+            return False
+        above_numbers = [
+            cell
+            for cell, column in filled
+            if sum(bool(_NUMERAL.fullmatch(value)) for value in column) > len(column) / 2
+        ]
+        return sum(cell[0] not in "<>≤≥#" for cell in above_numbers) >= 2
+
+    return [line for line, _ in takewhile(is_caption, body[:MOST_CAPTIONS])]
+
+
 def from_rows(rows: Iterator[Row], wanted: Collection[str]) -> Table:
-    """The table in rows of text, without its titles, remarks and totals."""
+    """The table in rows of text, without its titles, units, remarks and totals."""
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         raise TableError("The file is empty.")
@@ -160,9 +187,11 @@ def from_rows(rows: Iterator[Row], wanted: Collection[str]) -> Table:
     check_names([name for name in names if name])
     if start + 1 == len(head):
         raise TableError("The file has a header but no rows of data.")
-    widths = Counter(len(cells) for _, cells in head[start + 1 :])
+    captions = _captions(head[start + 1 :])
+    body = head[start + 1 + len(captions) :]
+    widths = Counter(len(cells) for _, cells in body)
     width = max(len(names), widths.most_common(1)[0][0])
-    frame, lines, remarks = _body(chain(head[start + 1 :], rows), names, width)
+    frame, lines, remarks = _body(chain(body, rows), names, width)
 
     if (
         len(frame)
@@ -188,6 +217,8 @@ def from_rows(rows: Iterator[Row], wanted: Collection[str]) -> Table:
     frame.columns = [names[position] for position in frame.columns]
     if start:
         table.notes.append(f"The header is on line {header_line}; the lines above were skipped.")
+    if captions:
+        table.notes.append(f"Skipped as units or labels: line {listing(captions, quote=False)}.")
     if remarks:
         table.notes.append(f"Skipped as remarks or totals: line {listing(remarks, quote=False)}.")
     return table

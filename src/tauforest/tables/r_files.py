@@ -9,6 +9,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import rdata
 from rdata.parser import RData, RObject, RObjectType, _parser
 
@@ -18,6 +19,7 @@ _VECTORS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
 # Markers in R's format that rdata does not know, and known ones with the same layout. Fitted models
 # and functions hold them: the unbound value, the base namespace and a package's environment.
 _STAND_INS = {252: RObjectType.NILVALUE, 250: RObjectType.NILVALUE, 248: RObjectType.NAMESPACE}
+_ZSTD_SIGNATURE = b"\x28\xb5\x2f\xfd"  # the one of R's compressions that rdata does not undo
 
 
 def read_r(path: Path, wanted: Collection[str], name: str | None, encoding: str | None) -> Table:
@@ -52,10 +54,13 @@ def _parse(path: Path) -> RData:
     def with_stand_ins(flags: int) -> Any:
         return usual(_STAND_INS[flags].value if flags in _STAND_INS else flags)
 
+    content = path.read_bytes()
+    if content.startswith(_ZSTD_SIGNATURE):
+        content = pyarrow.input_stream(pyarrow.py_buffer(content), compression="zstd").read()
     quiet = warnings.catch_warnings(action="ignore")  # about extensions that do not fit the format
     with quiet, mock.patch.object(_parser, "parse_r_object_info", with_stand_ins):
         try:
-            return rdata.parser.parse_file(path)
+            return rdata.parser.parse_data(content)
         except (NotImplementedError, RecursionError) as error:
             raise TableError(
                 f"{path.name} cannot be read as a {path.suffix.lower()} file ({error}). If R opens "
@@ -115,7 +120,12 @@ def _column(file: _File, vector: RObject, title: str, table: Table) -> pd.Series
         return column.map(dict(enumerate(levels, start=1))).astype(kind)
     if "Date" in classes or "POSIXct" in classes:
         numbers = column.astype(float).replace([np.inf, -np.inf], np.nan)
-        return pd.to_datetime(numbers, unit="D" if "Date" in classes else "s", errors="coerce")
+        if "Date" in classes:
+            return pd.to_datetime(numbers, unit="D", errors="coerce")
+        # As in R, no zone means this computer's, and an unknown one means UTC.
+        zone = "".join(file.texts(vector, "tzone")[:1])
+        moments = pd.to_datetime(numbers, unit="s", errors="coerce", utc=True)
+        return moments.dt.tz_convert(f"dateutil/{zone}")
 
     attributes = dict(file.pairs(vector.attributes))
     if (labels := attributes.get("labels") or attributes.get("value.labels")) is not None:

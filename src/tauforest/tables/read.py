@@ -37,12 +37,14 @@ STATISTICS_PACKAGES: dict[str, Callable[..., Any]] = {
     ".sas7bdat": pyreadstat.read_sas7bdat,
     ".xpt": pyreadstat.read_xport,
 }
-#: Stata's and SAS's display formats for dates, with the unit and the origin of their numbers.
+#: Stata's, SAS's and SPSS's display formats for dates, with the unit and origin of their numbers.
 _DATE_FORMATS = {
     r"%-?t?d": ("D", "1960-01-01"),
     r"%-?t[cC]": ("ms", "1960-01-01"),
-    r"DATETIME|[BE]8601DT": ("s", "1960-01-01"),
-    r"DATE|DDMMYY|MMDDYY|YYMMDD|MONYY|WORDDAT|WEEKDAT|NLDATE|[BE]8601DA": ("D", "1960-01-01"),
+    r"DATETIME|DATEAMPM|NLDATM|(B|E|IS)8601D[TN]|DT(DATE|MONYY|WKDATX|YYQC)": ("s", "1960-01-01"),
+    r"DATE|DDMMYY|MMDDYY|MMYY|MONYY|YY[MQ]|JULIAN|WORDDAT|WEEKDAT|NLDATE": ("D", "1960-01-01"),
+    r"(B|E|IS)8601DA|WEEK[UVW]": ("D", "1960-01-01"),
+    r"MOYR|QYR|WKYR": ("s", "1582-10-14"),
 }
 EXTENSIONS = (*TEXT, *WORKBOOKS, *PARQUET, *STATISTICS_PACKAGES, *R_FILES)
 
@@ -135,7 +137,8 @@ def _read_statistics_file(path: Path, encoding: str | None) -> Table:
         # pyreadstat converts the usual date formats only, and leaves the others as numbers.
         for pattern, (unit, origin) in _DATE_FORMATS.items():
             if re.match(pattern, form or "") and types.infer_dtype(frame[name]) in NUMBER_TYPES:
-                frame[name] = pd.to_datetime(frame[name].astype(float), unit=unit, origin=origin)
+                shift = (pd.Timestamp(origin) - pd.Timestamp(0, unit="s")) / pd.Timedelta(1, unit)
+                frame[name] = pd.to_datetime(frame[name].astype(float) + shift, unit=unit)
     return Table(
         frame,
         value_labels={

@@ -126,8 +126,8 @@ def meets(table: Table, column: pd.Series, operator: str, value: str) -> pd.Seri
     if dates.holds_dates(column) and labels.value_of(value) is None:
         if pd.isna(pd.to_datetime(value, format="%Y-%m-%d", errors="coerce")):
             raise TableError(f"--where needs a date such as 2024-01-31, not {value!r}.")
-        (days,) = dates.as_days(table, [column], None)
-        return getattr(days // 1, compare)((pd.Timestamp(value) - pd.Timestamp(0)).days)
+        days = dates.local_days(table, column)
+        return getattr(days, compare)((pd.Timestamp(value) - pd.Timestamp(0)).days)
     limit = pd.to_numeric(value, errors="coerce")
     if np.isnan(limit):
         raise TableError(f"--where needs a number after {operator}, not {value!r}.")

@@ -1,14 +1,16 @@
 """Spreadsheets: choosing the sheet, and cells whose value is not simply what they hold."""
 
 import datetime
+import io
 import posixpath
 import re
+import shutil
 import zipfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from xml.etree import ElementTree
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
@@ -19,7 +21,7 @@ from tauforest.tables.table import MAX_BYTES, Table, TableError, choose_part, la
 
 #: A sheet is loaded as one block, up to its last row and column. This many cells may be empty.
 MAX_EMPTY_CELLS = 10_000_000
-MAX_SHEET_BYTES = 4 * MAX_BYTES  # of XML, once unpacked
+MAX_UNPACKED_BYTES = 4 * MAX_BYTES
 
 _FILLED = re.compile(rb'<(?:\w+:)?c\b[^>]*? r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _FORMULA = re.compile(
@@ -41,12 +43,14 @@ def read_workbook(
     path: Path, wanted: Collection[str], sheet: str | None, decimal: str | None
 ) -> Table:
     """The table on the sheet of this name, or else on the one that has the wanted columns."""
-    with CalamineWorkbook.from_path(path) as book:
+    content = _repacked(path) if zipfile.is_zipfile(path) else io.BytesIO(path.read_bytes())
+    with CalamineWorkbook.from_filelike(content) as book:
         names = [part.name for part in book.sheets_metadata if part.typ == SheetTypeEnum.WorkSheet]
         several = len(names) > 1
         if sheet is not None:
             names = [choose_part(dict.fromkeys(names, 0), sheet, "sheet")]
-        surveys = {name: _survey(path, name) for name in names}
+        is_xml = path.suffix.lower() in (".xlsx", ".xlsm")
+        surveys = {name: _survey(content, name) if is_xml else _Survey() for name in names}
         far = {name: survey.too_far for name, survey in surveys.items() if survey.too_far}
         has_merges = path.suffix.lower() != ".ods"
         sheets = {
@@ -78,6 +82,27 @@ def read_workbook(
     else:
         _refuse_ods_merges(path)
     return table
+
+
+def _repacked(path: Path) -> BinaryIO:
+    """The workbook in a tidy zip archive. calamine refuses those that some export tools write."""
+    content = io.BytesIO()
+    with (
+        zipfile.ZipFile(path) as old,
+        zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
+    ):
+        parts = {part.filename.replace("\\", "/").lstrip("/"): part for part in old.infolist()}
+        if sum(part.file_size for part in parts.values()) > MAX_UNPACKED_BYTES:
+            raise TableError(
+                f"{path.name} unpacks to more than {MAX_UNPACKED_BYTES / 1e9:g} GB, which is the "
+                "limit."
+            )
+        for name, part in parts.items():
+            is_large = part.file_size > MAX_BYTES
+            with old.open(part) as source, new.open(name, "w", force_zip64=is_large) as target:
+                shutil.copyfileobj(source, target)
+    content.seek(0)
+    return content
 
 
 def _rows(sheet: CalamineSheet, survey: _Survey, decimal: str) -> Iterator[grid.Row]:
@@ -130,7 +155,7 @@ def _note_merges(table: Table, sheet: CalamineSheet) -> None:
 def _refuse_ods_merges(path: Path) -> None:
     """calamine does not report them. Those of a two-line header, all in one row, do no harm."""
     with zipfile.ZipFile(path) as archive:
-        rows = _unpacked(archive, "content.xml").split(b"<table:table-row")
+        rows = archive.read("content.xml").split(b"<table:table-row")
     if sum(bool(re.search(rb'number-rows-spanned="(?!1")', row)) for row in rows) > 1:
         raise TableError(
             f"{path.name} has cells that are merged across rows, which tauforest cannot read in an "
@@ -138,16 +163,13 @@ def _refuse_ods_merges(path: Path) -> None:
         )
 
 
-def _survey(path: Path, name: str) -> _Survey:
-    if path.suffix.lower() not in (".xlsx", ".xlsm"):
-        return _Survey()
-    with zipfile.ZipFile(path) as archive:
-        book = ElementTree.fromstring(_unpacked(archive, "xl/workbook.xml"))
-        links = ElementTree.fromstring(_unpacked(archive, "xl/_rels/workbook.xml.rels"))
+def _survey(content: BinaryIO, name: str) -> _Survey:
+    with zipfile.ZipFile(content) as archive:
+        book_part = _linked_part(archive, "", "Type", "officeDocument")
+        book = ElementTree.fromstring(_read_part(archive, book_part))
         entry = next(part for part in book.iterfind(".//{*}sheet") if part.get("name") == name)
         link = next(value for key, value in entry.items() if key.endswith("}id"))
-        target = next(part.attrib["Target"] for part in links if part.get("Id") == link)
-        xml = _unpacked(archive, posixpath.normpath(posixpath.join("/xl", target)).lstrip("/"))
+        xml = _read_part(archive, _linked_part(archive, book_part, "Id", link))
 
     # A program that cannot calculate stores no result, or stores 0 and asks for a calculation.
     pending = any(p.get("fullCalcOnLoad") in ("1", "true") for p in book.iterfind("{*}calcPr"))
@@ -170,12 +192,19 @@ def _survey(path: Path, name: str) -> _Survey:
     return survey
 
 
-def _unpacked(archive: zipfile.ZipFile, name: str) -> bytes:
-    if archive.getinfo(name).file_size > MAX_SHEET_BYTES:
-        raise TableError(
-            f"A sheet unpacks to more than {MAX_SHEET_BYTES / 1e9:g} GB, which is the limit."
-        )
-    return archive.read(name)
+def _linked_part(archive: zipfile.ZipFile, source: str, key: str, value: str) -> str:
+    """Where the link from the part `source` that has this type or id leads. "" is the archive."""
+    folder, name = posixpath.split(source)
+    links = ElementTree.fromstring(
+        _read_part(archive, posixpath.join(folder, f"_rels/{name}.rels"))
+    )
+    targets = {posixpath.basename(link.attrib[key]): link.attrib["Target"] for link in links}
+    return posixpath.normpath(posixpath.join("/", folder, targets[value])).lstrip("/")
+
+
+def _read_part(archive: zipfile.ZipFile, name: str) -> bytes:
+    """The names of a workbook's parts may be written in any case."""
+    return archive.read({part.lower(): part for part in archive.namelist()}[name.lower()])
 
 
 def _column_number(letters: bytes) -> int:
