@@ -1,6 +1,10 @@
+import os
+import subprocess
+import sys
 import threading
 
 import pytest
+from joblib import cpu_count
 
 from tauforest.threads import in_batches, in_parallel
 
@@ -63,3 +67,37 @@ def test_an_interrupt_reaches_nested_work(inner_threads):
     with pytest.raises(KeyboardInterrupt):
         in_parallel(outer, [True, False], 2, "")
     assert 0 < len(begun) < 500
+
+
+OVERLAPPING_FITS = """
+import threading
+from threadpoolctl import threadpool_info
+from tauforest.threads import one_blas_thread
+
+def show():
+    print({pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"})
+
+def second_fit():
+    with one_blas_thread():
+        has_begun.set()
+        may_end.wait()
+
+has_begun, may_end = threading.Event(), threading.Event()
+second = threading.Thread(target=second_fit)
+with one_blas_thread():
+    second.start()
+    has_begun.wait()
+    show()
+may_end.set()
+second.join()
+show()
+"""
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="BLAS takes no more threads than there are cores")
+def test_fits_that_overlap_in_time_leave_blas_as_it_was():
+    """In a process of its own, since a limit set from here would keep other threads from BLAS."""
+    environment = os.environ | dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "2")
+    command = [sys.executable, "-c", OVERLAPPING_FITS]
+    printed = subprocess.check_output(command, env=environment, text=True, timeout=120)
+    assert printed.splitlines() == ["{1}", "{2}"]

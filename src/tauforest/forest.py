@@ -92,8 +92,7 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
         All that was fitted, as a model file holds it.
     """
 
-    # With scikit-learn's metadata routing, a search hands the treatment to both methods.
-    __metadata_request__fit: ClassVar = {"treatment": True}
+    # With scikit-learn's metadata routing, a search hands the treatment to `score` too.
     __metadata_request__score: ClassVar = {"treatment": True}
 
     def __init__(

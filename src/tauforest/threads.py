@@ -33,9 +33,19 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+_SETTING_BLAS = threading.Lock()
+
+
 def one_blas_thread() -> AbstractContextManager[Any]:
-    """Hold BLAS to one thread, because its rounding depends on the number of threads."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+    """Hold BLAS to one thread, because its rounding depends on the number of threads.
+
+    A library that has one thread already is left alone. Another fit may be holding it there, and
+    to restore that setting after the other fit has ended would make it last.
+    """
+    with _SETTING_BLAS:
+        pools = _thread_pools().select(user_api="blas")
+        threaded = [pool["filepath"] for pool in pools.info() if pool["num_threads"] != 1]
+        return pools.select(filepath=threaded).limit(limits=1)
 
 
 #: A batch's position in its call, after the positions of the batches that made that call.

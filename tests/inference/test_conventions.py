@@ -7,6 +7,8 @@ import sklearn
 from made_up import cohort
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_html_repr, get_tags
 
 from tauforest import InputError, ModelForest, PredMOB, load
@@ -58,3 +60,11 @@ def test_a_search_by_score_finds_the_better_model_of_tau():
     constant, varying = search.cv_results_["mean_test_score"]
     # The gain is half of the variance that tau explains, 1/4, over that of y.
     assert -0.01 < constant <= 0 and varying == pytest.approx(0.125 / y.var(), rel=0.35)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_a_pipeline_routes_the_treatment(estimator):
+    pipeline = make_pipeline(FunctionTransformer(np.negative), sklearn.clone(estimator))
+    with sklearn.config_context(enable_metadata_routing=True):
+        effects = pipeline.fit(x, y, treatment=w).predict(x)
+    assert np.array_equal(effects, sklearn.clone(estimator).fit(-x, y, w).predict(-x))

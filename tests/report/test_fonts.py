@@ -3,6 +3,7 @@ import warnings
 import pytest
 from matplotlib.figure import Figure
 
+from tauforest.report import style
 from tauforest.report.fonts import drawable, tags
 from tauforest.report.style import save_figure, styled
 
@@ -18,3 +19,13 @@ def test_a_label_is_drawn_or_tagged_but_never_a_row_of_boxes(label, tmp_path):
     for tag, text in tags(label).items():
         shown = shown.replace(tag, text)
     assert shown == label
+
+
+def test_a_fallback_font_without_a_bold_face_is_not_logged(tmp_path, monkeypatch, caplog):
+    # Matplotlib comes with cmr10, in one weight only.
+    monkeypatch.setattr(style, "font_families", lambda: ["DejaVu Sans", "cmr10"])
+    with styled():
+        figure = Figure(figsize=(2, 1))
+        figure.text(0, 0, "age", weight="bold")
+    save_figure(figure, tmp_path / "f.png", tmp_path / "f.pdf")
+    assert "findfont" not in caplog.text

@@ -25,6 +25,12 @@ class Markers:
     unavailable: str | None = None  # why predMOB refused these data
 
 
+def can_screen(cohort: Cohort, settings: Settings) -> bool:
+    """Has predMOB a model for this outcome and treatment?"""
+    has_family = get_family(settings.family, settings.link).predmob_family is not None
+    return has_family and not cohort.has_several_arms and cohort.dose is None
+
+
 def screen_markers(
     cohort: Cohort, settings: Settings, nuisances: Nuisances, n_threads: int = 1
 ) -> Markers:
@@ -32,7 +38,7 @@ def screen_markers(
     family = get_family(settings.family, settings.link).predmob_family
     if family is None:
         return Markers()
-    if cohort.has_several_arms or cohort.dose is not None:
+    if not can_screen(cohort, settings):
         return Markers(unavailable="it is defined for two arms only")
     screen = PredMOB(
         family=family,

@@ -1,7 +1,7 @@
 """Where an estimator of effects must differ from scikit-learn's base class."""
 
 import traceback
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -11,6 +11,9 @@ from tauforest.errors import InputError
 
 class EffectEstimator(BaseEstimator):
     """An estimator whose `predict` gives a treatment's effect, and not the outcome."""
+
+    # With scikit-learn's metadata routing, a pipeline or a search hands on the treatment.
+    __metadata_request__fit: ClassVar = {"treatment": True}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,6 @@
 """The look of every figure: journal widths, embedded fonts and a colour-blind-safe palette."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,8 +63,20 @@ _NO_NEW_LAYOUT: dict[Any, Any] = {
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw in the shared style without changing the caller's own; use as `@styled()` or `with`."""
-    with mpl.rc_context(RC | {"font.family": font_families()}):
+    with _without_notes_on_fonts(), mpl.rc_context(RC | {"font.family": font_families()}):
         yield
+
+
+@contextmanager
+def _without_notes_on_fonts() -> Iterator[None]:
+    """Matplotlib logs each font that lacks a weight such as bold, and takes the nearest one."""
+    logger = logging.getLogger("matplotlib.font_manager")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def settle_layout(figure: Figure) -> None:

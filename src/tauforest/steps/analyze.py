@@ -10,6 +10,7 @@ import yaml
 from tauforest.analysis import paths
 from tauforest.analysis.disclosure import Disclosure
 from tauforest.analysis.labels import Labels
+from tauforest.analysis.markers import can_screen
 from tauforest.analysis.questions import check_questions
 from tauforest.analysis.results import Results
 from tauforest.checks import check_integer
@@ -29,13 +30,6 @@ from tauforest.steps.report import write_report
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings, Step, with_absolute_labels
 from tauforest.threads import thread_count
-
-_STEPS: dict[Callable[[Path, Settings, int], None], str] = {
-    write_forest: "Modelling treatment and outcome, and growing the forest",
-    write_compared: "Growing the paper's forests",
-    write_markers: "Looking for markers with predMOB",
-    write_findings: "Estimating effects and checking the model",
-}
 
 
 def analyze(
@@ -95,7 +89,7 @@ def analyze(
         if imputations:
             _fit_apart_and_pool(imputations, new, checked, n_threads, log)
         else:
-            _fit(new, checked, n_threads, log.step)
+            _fit(cohort, new, checked, n_threads, log.step)
         log.step("Drawing figures and writing the report")
         write_report(new, checked)
         config = {"analyses": {"analysis": checked.read_by(Step.REPORT)}}
@@ -107,12 +101,20 @@ def analyze(
     return results
 
 
-def _fit(new: Path, settings: Settings, n_threads: int, announce: Callable[[str], None]) -> None:
-    """All steps between the cohort in this folder and its report."""
-    for step, words in _STEPS.items():
-        if step is not write_compared or settings.compare:
-            announce(words)
-            step(new, settings, n_threads)
+def _fit(
+    cohort: Cohort, new: Path, settings: Settings, n_threads: int, announce: Callable[[str], None]
+) -> None:
+    """All steps between the cohort, which is saved in this folder, and its report."""
+    announce("Modelling treatment and outcome, and growing the forest")
+    write_forest(new, settings, n_threads)
+    if settings.compare:
+        announce("Growing the paper's forests")
+        write_compared(new, settings, n_threads)
+    if can_screen(cohort, settings):
+        announce("Looking for markers with predMOB")
+    write_markers(new, settings, n_threads)  # or why there are none
+    announce("Estimating effects and checking the model")
+    write_findings(new, settings, n_threads)
     (new / paths.FOREST).unlink()  # the model holds all of it
 
 
@@ -124,7 +126,7 @@ def _fit_apart_and_pool(
         log.step(f"Analysing imputation {own.name} of {len(cohorts)}")
         (own / paths.STEPS).mkdir(parents=True)
         cohort.save(own / paths.COHORT)
-        _fit(own, settings, n_threads, lambda words: None)
+        _fit(cohort, own, settings, n_threads, lambda words: None)
     log.step("Pooling the imputations")
     write_pooled(new, settings, n_threads)
     if settings.compare:
