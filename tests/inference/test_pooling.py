@@ -1,5 +1,6 @@
 """`tauforest.pool`, against mice, against simulated truth, and on a forest's own answers."""
 
+import inspect
 import json
 import math
 from dataclasses import replace
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up_tables import COVARIATES, registry
+from sklearn.base import clone
 
 import tauforest
 from tauforest import InputError, ModelForest, NotEstimable, pool
@@ -17,6 +19,7 @@ from tauforest.inference.estimate import Estimate, estimate_table
 from tauforest.inference.heterogeneity import joint_test
 from tauforest.inference.pooling import pool_p_values
 from tauforest.learners.terms import TREND
+from tauforest.pooled.forest import PooledForest
 
 R = json.loads(Path(__file__).with_suffix(".json").with_stem("pooling").read_text())
 
@@ -160,3 +163,60 @@ def test_a_pooled_forest_is_saved_whole_and_refuses_what_does_not_pool(forests, 
     for name in ("treatment_rule", "validate", "doubly_robust_scores"):
         with pytest.raises(NotEstimable, match="imputation"):
             getattr(loaded, name)()
+
+
+def test_a_pooled_forest_takes_the_arguments_of_a_forest():
+    methods = {name for name, _ in inspect.getmembers(ModelForest, inspect.isfunction)}
+    of_fitting = {"fit", "fit_sample", "restore", "get_metadata_routing", "get_params"}
+    refused = {"treatment_rule", "validate", "score", "doubly_robust_scores"}
+    for name in methods - of_fitting - refused:
+        if not name.startswith(("_", "set_")):
+            ours, theirs = (
+                inspect.signature(getattr(k, name)) for k in (PooledForest, ModelForest)
+            )
+            assert ours.parameters == theirs.parameters, name
+
+
+@pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["n_0", "n_1", "n_2"],
+        ["lower", "estimate", "upper"],
+        ["n", "events_a", "interaction_p_value"],
+    ],
+)
+def test_labels_do_not_change_how_answers_are_pooled(labels):
+    random = np.random.default_rng(0)
+    x, arm = random.normal(size=(240, 3)), np.arange(240) % 3
+    level = np.digitize(x[:, 0] + 0.5 * arm + random.logistic(size=240), [0, 1.5])
+    random_order = random.permutation(240)
+    imputations = [x + 0.2 * random.normal(size=x.shape) for _ in range(2)]
+
+    def answers(names):
+        y, arms = (pd.Categorical.from_codes(k, names, ordered=True) for k in (level, arm))
+        tables = [pd.DataFrame(values, columns=names) for values in imputations]
+        forest, pair = ModelForest("ordinal", n_estimators=5), {"arm": names[2], "versus": names[1]}
+        pooled = pool([clone(forest).fit(X, y, arms, control=names[0]) for X in tables])
+        return [
+            *pooled.predict_outcomes(tables[0], **pair),
+            pooled.average_effects(),
+            pooled.absolute_effects(by=arms[random_order], **pair),
+            pooled.covariate_strength(),
+            pooled.sensitivity(**pair),
+            pooled.oob_interval(**pair),
+        ]
+
+    labelled, plain = answers(labels), answers(["a", "b", "c"])
+    assert labelled[0].sum(axis=1).to_numpy() == pytest.approx(1) and labelled[0].min(axis=None) > 0
+    for ours, theirs in zip(labelled, plain, strict=True):
+        np.testing.assert_allclose(np.array(ours, float), np.array(theirs, float))
+
+
+def test_a_pooled_forest_gives_the_limits_of_any_two_arms():
+    table = registry(240)
+    forest = ModelForest(n_estimators=5)
+    forest.fit(table[COVARIATES], table["score"], np.tile(list("abc"), 80), control="a")
+    for pair in ({}, {"arm": "c"}, {"arm": "c", "versus": "b"}):
+        limits = pool([forest, forest]).oob_interval(0.9, **pair)
+        np.testing.assert_allclose(limits, forest.oob_interval(0.9, **pair))

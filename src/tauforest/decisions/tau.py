@@ -49,14 +49,12 @@ class TauQuestions(Questions):
             With several arms and no `arm`, a column for each of `contrasts_`.
         """
         refuse_outcome_metrics()
-        tau = self._fitted.effects(self._sample.encoding.encode(X))
-        return self._reported([pair.of(tau) for pair in self._pairs(arm, versus)])
+        return self._effects(self._sample.encoding.encode(X), arm, versus)
 
     @property
     def oob_effect_(self) -> Floats:
         """`predict` for the n training rows, each from models that left it out."""
-        tau = self._fitted.effects(None)
-        return self._reported([pair.of(tau) for pair in self._pairs(None, None)])
+        return self._effects(None, None, None)
 
     def predict_interval(
         self, X: Any, level: float = 0.95, *, arm: Any = None, versus: Any = None
@@ -256,6 +254,10 @@ class TauQuestions(Questions):
         """On the caller's scale, as a matrix if there are several."""
         values = columns[0] if len(columns) == 1 else np.column_stack(columns)
         return values * self._sample.tau_scale
+
+    def _effects(self, x: Floats | None, arm: Any, versus: Any) -> Floats:
+        tau = self._fitted.effects(x)
+        return self._reported([pair.of(tau) for pair in self._pairs(arm, versus)])
 
     def _limits(
         self, x: Floats | None, level: float, arm: Any, versus: Any

@@ -10,6 +10,9 @@
 | `n`, `n_X`, `events_X`                     | as the mean, rounded                               |
 | flags, such as `penalised`                 | as true if any is                                  |
 | other numbers                              | as the mean                                        |
+
+That holds only for names that the library chose. A user's labels belong in a table's index, which
+is never read. Where they are the columns, as an outcome's levels are, use `mean_table`.
 """
 
 import math
@@ -42,6 +45,13 @@ def pool_tables(tables: Sequence[pd.DataFrame], level: float = 0.95) -> pd.DataF
     if _INTERACTION in first:
         pooled[_INTERACTION] = _interaction(stacks, first.index)
     return pooled.rename_axis(columns=first.columns.name)
+
+
+def mean_table(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The mean of each cell, whatever the columns are called."""
+    first = tables[0]
+    cells = np.mean([_in_order_of(first, table).to_numpy() for table in tables], axis=0)
+    return pd.DataFrame(cells, first.index, first.columns)
 
 
 def pool_rows(rows: Sequence[Mapping[str, Any]], level: float = 0.95) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from tauforest.decisions.ranking import Ranking
 from tauforest.errors import InputError, NotEstimable
 from tauforest.forest import ModelForest
 from tauforest.inference.estimate import Estimate
-from tauforest.inference.pooled_tables import pool_limits, pool_tables
+from tauforest.inference.pooled_tables import mean_table, pool_limits, pool_tables
 from tauforest.inference.pooling import pool_estimates, pool_tests
 from tauforest.inference.sensitivity import e_values
 from tauforest.storage.archive import write_record
@@ -40,6 +40,24 @@ def _pooled(question: Callable[..., Any], join: Callable[..., Any] = pool_tables
         return pool_tables(answers, given.get("level", 0.95))
 
     return method
+
+
+def _pool_strengths(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Their mean, the strongest covariate first."""
+    table = mean_table(tables)
+    return table.loc[table.sum(axis=1).sort_values(ascending=False, kind="stable").index]
+
+
+def _pool_rankings(rankings: list[Ranking]) -> Ranking:
+    """Each imputation has ranked the patients for itself."""
+    pooled: dict[str, Any] = {}
+    for name, first in vars(rankings[0]).items():
+        parts = [getattr(ranking, name) for ranking in rankings]
+        if isinstance(first, Estimate):
+            pooled[name] = pool_estimates(parts)
+        elif isinstance(first, pd.DataFrame):
+            pooled[name] = pool_tables(parts, rankings[0].autoc.level)
+    return replace(rankings[0], **pooled)
 
 
 def _refused(reason: str) -> Any:
@@ -81,6 +99,7 @@ class PooledForest:
         self.scale_, self.feature_names_in_ = forests[0].scale_, forests[0].feature_names_in_
         self.contrasts_, self.causes_ = forests[0].contrasts_, forests[0].causes_
 
+    predict = _pooled(ModelForest.predict, lambda answers: np.mean(answers, axis=0))
     average_effect = _pooled(ModelForest.average_effect, pool_estimates)
     heterogeneity_test = _pooled(ModelForest.heterogeneity_test, pool_tests)
     average_effects = _pooled(ModelForest.average_effects)
@@ -97,12 +116,14 @@ class PooledForest:
     oob_difference = _pooled(ModelForest.oob_difference)
     predict_outcomes = _pooled(
         ModelForest.predict_outcomes,
-        lambda answers: tuple(map(pool_tables, zip(*answers, strict=True))),
+        lambda answers: tuple(map(mean_table, zip(*answers, strict=True))),
     )
+    covariate_strength = _pooled(ModelForest.covariate_strength, _pool_strengths)
+    ranking = _pooled(ModelForest.ranking, _pool_rankings)
     treatment_rule = _refused(
         "each imputation chooses a rule of its own, and rules cannot be pooled"
     )
-    validate = _refused(NO_VALIDATION)
+    validate = score = _refused(NO_VALIDATION)
     doubly_robust_scores = _refused(
         "the mean of the imputations' scores would give intervals that are too narrow. Use the "
         "scores of each of forests_, and pool what you estimate from them"
@@ -112,12 +133,11 @@ class PooledForest:
         """As for `ModelForest`."""
         return type(self)([forest.of_arm(arm) for forest in self.forests_])
 
-    def predict(self, X: Any, **pair: Any) -> Floats:
-        """tau(x) for new rows: the mean of the forests'."""
-        return np.mean([forest.predict(X, **pair) for forest in self.forests_], axis=0)
-
-    def predict_interval(self, X: Any, level: float = 0.95, **pair: Any) -> tuple[Floats, Floats]:
+    def predict_interval(
+        self, X: Any, level: float = 0.95, *, arm: Any = None, versus: Any = None
+    ) -> tuple[Floats, Floats]:
         """Pointwise `(lower, upper)`, centred on `predict(X)`."""
+        pair = {"arm": arm, "versus": versus}
         answers = [
             (f.predict(X, **pair), *f.predict_interval(X, level, **pair)) for f in self.forests_
         ]
@@ -129,15 +149,22 @@ class PooledForest:
         """Shape (n,): tau for each patient, from models that left that patient out."""
         return np.mean([forest.oob_effect_ for forest in self.forests_], axis=0)
 
-    def oob_interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
-        """Pointwise `(lower, upper)`, centred on `oob_effect_`."""
-        answers = [(forest.oob_effect_, *forest.oob_interval(level)) for forest in self.forests_]
+    def oob_interval(
+        self, level: float = 0.95, *, arm: Any = None, versus: Any = None
+    ) -> tuple[Floats, Floats]:
+        """`predict_interval` for the n training rows, each from models that left it out."""
+        answers = [
+            (f._effects(None, arm, versus), *f.oob_interval(level, arm=arm, versus=versus))
+            for f in self.forests_
+        ]
         _, lower, upper = pool_limits(np.stack(answers, axis=1), level)
         return lower, upper
 
-    def e_value(self, level: float = 0.95, **pair: Any) -> tuple[float, float] | None:
+    def e_value(
+        self, level: float = 0.95, *, arm: Any = None, versus: Any = None
+    ) -> tuple[float, float] | None:
         """E-values of the pooled ratio and of its limit nearer to 1; None if it is no ratio."""
-        effect = self.average_effect(level, **pair)
+        effect = self.average_effect(level, arm=arm, versus=versus)
         # Each forest has its own share of events, if the outcome was imputed.
         values: Any = [e_values(forest.record_.sample, effect) for forest in self.forests_]
         return values[0] and tuple(np.mean(values, axis=0).tolist())
@@ -147,41 +174,30 @@ class PooledForest:
         """The mean of the forests'."""
         return sum(forest.importance_ for forest in self.forests_) / len(self.forests_)
 
-    def covariate_strength(self, **pair: Any) -> pd.DataFrame:
-        """The mean of the forests', the strongest first."""
-        table = pool_tables([forest.covariate_strength(**pair) for forest in self.forests_])
-        return table.loc[table.sum(axis=1).sort_values(ascending=False, kind="stable").index]
-
-    def ranking(self, *args: Any, **kwargs: Any) -> Ranking:
-        """As for `ModelForest`. Each imputation ranks the patients for itself."""
-        each = [forest.ranking(*args, **kwargs) for forest in self.forests_]
-        pooled: dict[str, Any] = {}
-        for name, first in vars(each[0]).items():
-            parts = [getattr(own, name) for own in each]
-            if isinstance(first, Estimate):
-                pooled[name] = pool_estimates(parts)
-            elif isinstance(first, pd.DataFrame):
-                pooled[name] = pool_tables(parts, each[0].autoc.level)
-        return replace(each[0], **pooled)
-
     def sensitivity(
-        self, n_covariates: int = 5, horizon: float | None = None, level: float = 0.95, **more: Any
+        self,
+        n_covariates: int = 5,
+        horizon: float | None = None,
+        level: float = 0.95,
+        *,
+        at_least: Any = None,
+        arm: Any = None,
+        versus: Any = None,
     ) -> pd.DataFrame:
         """As for `ModelForest`, with the covariates that give the largest mean bias.
 
         Raises NotEstimable unless all imputations agree on the direction of the effect.
         """
         count = check_integer(n_covariates, "n_covariates", 1)
-        pair: dict[str, Any] = {name: more.get(name) for name in ("arm", "versus")}
+        pair = {"arm": arm, "versus": versus}
         effects = np.array([forest.average_effect(**pair).estimate for forest in self.forests_])
         if np.ptp(np.sign(effects)) > 0:
             raise NotEstimable(
                 "the imputations disagree on the direction of the effect to be explained away"
             )
         asked = len(self.feature_names_in_) + 1, horizon, level  # the groups may be a covariate too
-        table = pool_tables([fit.sensitivity(*asked, **more) for fit in self.forests_], level)
-        table["multiple_to_null"] = abs(effects.mean()) / table["bias"]
-        return table.nlargest(count, "bias")
+        tables = [forest.sensitivity(*asked, at_least=at_least, **pair) for forest in self.forests_]
+        return pool_tables(tables, level).nlargest(count, "bias")
 
     def of_cause(self, cause: Any) -> "PooledForest":
         """The same for another of the competing `causes_`."""
