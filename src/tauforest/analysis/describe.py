@@ -33,10 +33,11 @@ def cut_text(cut: float) -> str:
     return f"{cut:.12g}"
 
 
-def cut_points(column: pd.Series, n_groups: int) -> list[float]:
+def cut_points(column: pd.Series, n_groups: int, rules: Disclosure) -> list[float]:
     """Rounded quantiles that cut a continuous column into at most `n_groups` of like size."""
     quantiles = column.quantile(np.arange(1, n_groups) / n_groups, interpolation="lower")
-    cuts = sorted({rounded(quantile, column) for quantile in quantiles})
+    values = column[rules.is_first(column)]
+    cuts = sorted({rounded(quantile, values) for quantile in quantiles})
     return [cut for cut in cuts if column.min() <= cut < column.max()]
 
 
@@ -48,13 +49,19 @@ def ranges(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
     return pd.cut(column, [-np.inf, *cuts, np.inf], labels=names)
 
 
-def pooled(column: pd.Series, most: int = MOST_LEVELS, least: int = MIN_COUNT) -> pd.Series:
-    """An ordered factor of the `most` commonest levels with at least `least` rows, and the rest."""
+def pooled(
+    column: pd.Series, rules: Disclosure, most: int = MOST_LEVELS, least: int = MIN_COUNT
+) -> pd.Series:
+    """An ordered factor of the `most` commonest levels with at least `least` rows, and the rest.
+
+    A level of few patients always goes to the rest, since its name may be a patient's id.
+    """
     column = column.astype("category")
     levels, codes = column.array.categories, column.array.codes
     counts = np.bincount(codes[codes >= 0], minlength=len(levels))
-    commonest = np.argsort(-counts, kind="stable")[:most]
-    kept = set(commonest[counts[commonest] >= least])
+    may_be_named = (counts >= least) & (rules.sizes(codes, len(levels)) >= MIN_COUNT)
+    commonest = np.argsort(-counts, kind="stable")
+    kept = set(commonest[may_be_named[commonest]][:most])
     labels = [label_text(level) if k in kept else OTHER for k, level in enumerate(levels)]
     present = [label for label, count in zip(labels, counts, strict=True) if count]
     return relabelled(column, labels, sorted(present, key=lambda label: label == OTHER))
@@ -68,10 +75,10 @@ def relabelled(factor: pd.Series, labels: list[str], order: list[str]) -> pd.Ser
     return pd.Series(values, factor.index, name=factor.name)
 
 
-def subgroups(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
+def subgroups(column: pd.Series, cuts: Sequence[float], rules: Disclosure) -> pd.Series:
     """Each row's subgroup: its range between `cuts`, or its level. Missing values form one too."""
     by_range = cuts or is_continuous(column)
-    groups = ranges(column, cuts) if by_range else pooled(column, 5, 2 * MIN_SUBGROUP_ARM)
+    groups = ranges(column, cuts) if by_range else pooled(column, rules, 5, 2 * MIN_SUBGROUP_ARM)
     return groups.cat.add_categories(MISSING).fillna(MISSING).cat.remove_unused_categories()
 
 
@@ -91,7 +98,9 @@ def differences(column: pd.Series, inside: Flags, before: Floats, after: Floats)
     return table
 
 
-def correlations(column: pd.Series, others: dict[str, Floats], weights: Floats) -> pd.DataFrame:
+def correlations(
+    column: pd.Series, others: dict[str, Floats], weights: Floats, rules: Disclosure
+) -> pd.DataFrame:
     """A row for each term of `differences`, with its correlation with each of the `others`, (n,).
 
     A level with a small count has none.
@@ -105,7 +114,8 @@ def correlations(column: pd.Series, others: dict[str, Floats], weights: Floats) 
     table = pd.DataFrame(np.nan, list(terms), list(others))
     for name, term in terms.items():
         x, known = term.to_numpy(float), term.notna().to_numpy()
-        if np.sum(x[known] != np.median(x[known] if known.any() else 0)) >= MIN_COUNT:
+        is_unusual = known & (x != np.median(x[known] if known.any() else 0))
+        if rules.n_patients(is_unusual) >= MIN_COUNT:
             moments = np.cov([v[known] for v in (x, *others.values())], aweights=weights[known])
             with np.errstate(invalid="ignore"):  # the others may be constant where x is known
                 table.loc[name] = moments[0, 1:] / np.sqrt(moments[0, 0] * moments.diagonal()[1:])
@@ -148,21 +158,24 @@ def curve_times(y: pd.DataFrame, arms: Integers, last: float, rules: Disclosure)
     """
     times = grid(y["time"].clip(upper=last), 30, start=0)[1:]
     times = times[times <= last]
-    return times[[run.stop - 1 for run in rules.merged(_events_between(y, arms, times))[:-1]]]
+    return times[
+        [run.stop - 1 for run in rules.merged(_events_between(y, arms, times, rules))[:-1]]
+    ]
 
 
 def times_up_to(y: pd.DataFrame, arms: Integers, horizon: float, rules: Disclosure) -> Floats:
     """As `curve_times`, but ending at the `horizon`, whose estimates the report gives anyway."""
     times = grid(y["time"].clip(upper=horizon), 30, start=0)[1:]
     times = np.append(times[times < horizon], horizon)
-    return times[[run.stop - 1 for run in rules.merged(_events_between(y, arms, times)[:-1])]]
+    runs = rules.merged(_events_between(y, arms, times, rules)[:-1])
+    return times[[run.stop - 1 for run in runs]]
 
 
-def _events_between(y: pd.DataFrame, arms: Integers, times: Floats) -> Integers:
-    """By interval and arm. The last interval is open-ended."""
-    had_it, events = y["event"].to_numpy() == 1, np.zeros((times.size + 1, arms.max() + 1), int)
-    np.add.at(events, (np.searchsorted(times, y["time"][had_it]), arms[had_it]), 1)
-    return events
+def _events_between(y: pd.DataFrame, arms: Integers, times: Floats, rules: Disclosure) -> Integers:
+    """The patients with an event, by interval and arm. The last interval is open-ended."""
+    had_it, n_arms = y["event"].to_numpy() == 1, arms.max() + 1
+    cells = np.searchsorted(times, y["time"]) * n_arms + arms
+    return rules.sizes(np.where(had_it, cells, -1), (times.size + 1) * n_arms).reshape(-1, n_arms)
 
 
 def median_follow_up(y: pd.DataFrame) -> float:

@@ -7,16 +7,20 @@ Whatever shows a number that comes straight from patients takes it from here:
 | counts in a table that adds up                   | `Disclosure.tally`        |
 | a count that overlaps those of other tables      | `Disclosure.rough`        |
 | events beside the sizes of their groups          | `Disclosure.withheld`     |
+| the name of a level                              | `Disclosure.sizes`        |
 | counts along a scale: a curve's steps, bars      | `Disclosure.merged`       |
 | a sentence from elsewhere that may hold a count  | `Disclosure.sentence`     |
 | a quantile, a cut point or a time                | `rounded`, `grid`         |
 | the density of a value that each patient has     | `blurred`                 |
+
+The rules count patients, each of whom may have many rows. `withholding` applies them to estimates.
 """
 
 import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -68,22 +72,64 @@ class Count:
 Tally = Callable[[Any], Count]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Disclosure:
-    """The rules for counts. With `exact_counts` they hide nothing."""
+    """The rules for counts of n rows. With `exact_counts` they hide nothing.
+
+    `patients`, (n,), numbers each row's patient. Without it, each row is a patient.
+    """
 
     exact_counts: bool = False
+    patients: Integers | None = None
+
+    @cached_property
+    def most_rows(self) -> int:
+        """The most rows that a small number of patients have between them."""
+        if self.patients is None:
+            return MIN_COUNT - 1
+        busiest = np.sort(np.bincount(self.patients))[1 - MIN_COUNT :]
+        return max(int(busiest.sum()), MIN_COUNT - 1)
+
+    @property
+    def _small_count(self) -> Count:
+        """What is shown for the rows of a few patients: a round upper limit, such as <5."""
+        unit = 10 ** (len(str(self.most_rows)) - 1)
+        return Count(1, (self.most_rows // unit + 1) * unit - 1)
+
+    def among(self, rows: Flags | Integers) -> "Disclosure":
+        """The rules for these of the rows."""
+        return self if self.patients is None else replace(self, patients=self.patients[rows])
+
+    def is_first(self, values: Any) -> Flags:
+        """(n,): is this the first of its patient's rows with this one of the `values`, (n,)?"""
+        if self.patients is None or self.most_rows < MIN_COUNT:
+            return np.ones(len(values), bool)
+        pairs = pd.DataFrame({"patient": self.patients, "value": np.asarray(values)})
+        return ~pairs.duplicated().to_numpy()
+
+    def sizes(self, codes: Integers, n_codes: int) -> Integers:
+        """(n_codes,): how many patients have a row with each code. A negative code is none."""
+        return np.bincount(codes[self.is_first(codes) & (codes >= 0)], minlength=n_codes)
+
+    def n_patients(self, rows: Flags) -> int:
+        """How many patients have any of these rows."""
+        return int(np.sum(rows & self.is_first(rows)))
 
     def is_small(self, counts: Any) -> Any:
-        """Which of these counts must not be shown."""
+        """Which of these numbers of patients must not be shown."""
         return (counts > 0) & (counts < (1 if self.exact_counts else MIN_COUNT))
+
+    def may_be_few(self, n_rows: float) -> bool:
+        """Could so many rows, of which no more is known, be those of a small number of patients?"""
+        return not self.exact_counts and 0 < n_rows < self.most_rows + 1
 
     def tally(self, *groupings: Any, arms: Any = None, spared: Any = None) -> Tally:
         """A way to count any rows that the groupings can pick, such as one level in one arm.
 
-        The groupings cut the rows into cells. What is shown does not depend on the size of any
-        small cell, so no sum or difference can reveal it: a count that would depend on one
-        becomes a range. Counts that can be subtracted from each other must share one tally.
+        The groupings cut the rows into cells, which are small if few patients have rows in them.
+        What is shown does not depend on the size of any small cell, so no sum or difference can
+        reveal it: a count that would depend on one becomes a range. Counts that can be subtracted
+        from each other must share one tally.
 
         Parameters
         ----------
@@ -101,12 +147,12 @@ class Disclosure:
             codes, labels = pd.factorize(column, sort=True, use_na_sentinel=False)
             cell = pd.factorize(cell * len(labels) + codes, sort=True)[0]
         sizes = np.bincount(cell)
-        small, largest = self.is_small(sizes), None
+        small, largest = self.is_small(self.sizes(cell, sizes.size)), None
         known = np.where(small, 0, sizes)
         if arms is not None:
             arm_of_cell = np.empty(sizes.size, int)
             arm_of_cell[cell] = codes  # the last column's
-            rank = sizes.copy()
+            rank = sizes + cell.size * ~small  # a small cell may have many rows
             if spared is not None:
                 rank[~small & (np.bincount(cell, spared) == 0)] += cell.size
             largest = np.argmax(rank * (arm_of_cell == np.arange(len(labels))[:, None]), axis=1)
@@ -122,21 +168,21 @@ class Disclosure:
             holds_largest = np.zeros_like(picked) if largest is None else picked[largest]
             added = int(np.sum(small & picked & ~holds_largest))
             taken = int(np.sum(small & ~picked & holds_largest))
-            base, most = int(known[picked].sum()), MIN_COUNT - 1
+            base, most = int(known[picked].sum()), self._small_count.high
             return Count(max(base + added - most * taken, 0), base + most * added - taken)
 
         return count
 
     def rough(self, n: int, out_of: int | None = None) -> Count:
-        """`n` to the nearest five. If it is most of a total `out_of`, the rest is rounded."""
+        """`n` rows to the nearest five. If it is most of a total `out_of`, the rest is rounded."""
         n = int(n)
         if out_of is not None and n > out_of / 2:
             rest = self.rough(out_of - n)
             return replace(rest, low=out_of - rest.high, high=out_of - rest.low)
         if self.exact_counts or n == 0:
             return Count(n, n)
-        if n < MIN_COUNT:
-            return Count(1, MIN_COUNT - 1)
+        if self.may_be_few(n):
+            return self._small_count
         nearest = MIN_COUNT * round(n / MIN_COUNT)
         return Count(nearest, nearest, is_rounded=True)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tauforest.analysis import describe, groups
 from tauforest.analysis.causes import cause_findings
-from tauforest.analysis.disclosure import Disclosure, rounded
+from tauforest.analysis.disclosure import MIN_COUNT, Disclosure, rounded
 from tauforest.analysis.doses import compared_doses
 from tauforest.analysis.findings import (
     LEVEL,
@@ -31,6 +31,8 @@ from tauforest.forest import ModelForest
 from tauforest.inference.measures import Measure, default_horizon
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
+
+RARE_LEVEL = "one of some rare levels (withheld)"
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ def estimate_findings(
         for name, why in shown.items()
     }
     deviations = forest.oob_effect_[cohort.observed] - average.estimate
-    pair = cohort.pair
+    pair, rules = cohort.pair, Disclosure(patients=cohort.patients)
     findings = Findings(
         scale=forest.scale_,
         average=effect_of(average),
@@ -115,7 +117,7 @@ def estimate_findings(
         diagnostics=forest.diagnostics_,
         labels=labels,
         measure=scale.measure.name if scale.measure else None,
-        rule=rule_findings(scale.rule, labels, cohort.X, cohort.about.arms) if scale.rule else None,
+        rule=scale.rule and rule_findings(scale.rule, labels, cohort.X, rules, cohort.about.arms),
         why_no_rule=scale.why_no_rule,
         causes=cause_findings(forest, cohort, settings, measure),
     )
@@ -136,14 +138,16 @@ def estimate_findings(
     )
 
 
-def rule_findings(rule: TreatmentRule, labels: Labels, X: pd.DataFrame, arms: list[str]) -> Rule:
+def rule_findings(
+    rule: TreatmentRule, labels: Labels, X: pd.DataFrame, rules: Disclosure, arms: list[str]
+) -> Rule:
     """The rule under these labels and any names of `arms`. `X` is of the patients who chose it."""
     names, levels = rule.encoding.names, rule.encoding.levels
     encoding = replace(
         rule.encoding,
         names=list(map(labels.with_unit, names)),
         levels=[
-            own and [labels.level(name, level) for level in own]
+            own and _level_names(X[name], own, labels, rules)
             for name, own in zip(names, levels, strict=True)
         ],
     )
@@ -160,6 +164,17 @@ def rule_findings(rule: TreatmentRule, labels: Labels, X: pd.DataFrame, arms: li
         tree_value=rows_of(rule.tree_value),
         shares=list(shares.values()),
     )
+
+
+def _level_names(
+    column: pd.Series, levels: list[Any], labels: Labels, rules: Disclosure
+) -> list[str]:
+    """A level of few patients is not named: it may be a patient's id, or a rare diagnosis."""
+    sizes = rules.sizes(pd.Index(levels).get_indexer(column), len(levels))
+    return [
+        labels.level(str(column.name), level) if size >= MIN_COUNT else RARE_LEVEL
+        for level, size in zip(levels, sizes, strict=True)
+    ]
 
 
 def targeting_findings(ranking: Ranking) -> Targeting:
@@ -184,11 +199,12 @@ def _absolute_effects(forest: ModelForest, settings: Settings, measure: Measure)
 
 
 def _curves(forest: ModelForest, cohort: Cohort, horizon: float) -> Rows:
+    rules = Disclosure(patients=cohort.patients)
     if cohort.about.competing:  # one cause's events run out long before the follow-up does
-        times = describe.times_up_to(cohort.y, cohort.treatment, horizon, Disclosure())
+        times = describe.times_up_to(cohort.y, cohort.treatment, horizon, rules)
     else:
         last = max(horizon, default_horizon(forest.record_.sample))
-        times = describe.curve_times(cohort.y, cohort.treatment, last, Disclosure())
+        times = describe.curve_times(cohort.y, cohort.treatment, last, rules)
     return rows_of(forest.survival_curves(times)) if times.size > 1 else {}
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from tauforest.analysis import describe
+from tauforest.analysis.disclosure import Disclosure
 from tauforest.analysis.findings import Effect, Groups, Subgroups, equality_p_value, rows_of
 from tauforest.forest import ModelForest
 from tauforest.inference.measures import Measure
@@ -46,9 +47,8 @@ def subgroups(
     measure: Measure | None,
 ) -> Subgroups:
     """By this covariate: a continuous one is cut at `cuts`, or else into thirds."""
-    column = cohort.population.X[name]
-    cuts = default_cuts(column) if cuts is None else cuts
-    groups = describe.subgroups(column, cuts)
+    cuts = default_cuts(cohort, name) if cuts is None else cuts
+    groups = members(cohort, name, cuts)
     effects, absolute = by_group(forest, cohort, groups), pd.DataFrame()
     if effects and measure is not None:
         shown = groups.astype(object).where(groups.isin(effects))
@@ -57,9 +57,16 @@ def subgroups(
     return Subgroups(**vars(_both_scales(effects, absolute)), cuts=cuts, chosen_by=chosen_by)
 
 
-def default_cuts(column: pd.Series) -> list[float]:
+def members(cohort: Cohort, name: str, cuts: list[float]) -> pd.Series:
+    """The subgroup of each row of the population, by this covariate."""
+    everyone = cohort.population
+    return describe.subgroups(everyone.X[name], cuts, Disclosure(patients=everyone.patients))
+
+
+def default_cuts(cohort: Cohort, name: str) -> list[float]:
     """Those between thirds, or none if the covariate is shown level by level."""
-    return describe.cut_points(column, 3) if describe.is_continuous(column) else []
+    column, rules = cohort.population.X[name], Disclosure(patients=cohort.population.patients)
+    return describe.cut_points(column, 3, rules) if describe.is_continuous(column) else []
 
 
 def by_group(forest: ModelForest, cohort: Cohort, groups: pd.Series) -> dict[str, Effect]:

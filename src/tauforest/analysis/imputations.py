@@ -189,7 +189,7 @@ def _subgroups(
     settings, p_value, subgroups = each[0].settings, pooled.heterogeneity_p_value, {}
     leading = pd.Series(pooled.importance) if p_value is not None and p_value < LEVEL else None
     for name, why in (shown or groups.subgroup_covariates(forest, settings, leading)).items():
-        cuts = settings.cut_points.get(name, groups.default_cuts(cohort.population.X[name]))
+        cuts = settings.cut_points.get(name, groups.default_cuts(cohort, name))
         found = [
             groups.subgroups(fit, own.cohort, name, cuts, why, measure)
             for fit, own in zip(forest.forests_, each, strict=True)

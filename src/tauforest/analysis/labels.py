@@ -7,6 +7,7 @@ from typing import Self
 import pandas as pd
 
 from tauforest.analysis import describe
+from tauforest.analysis.disclosure import Disclosure
 from tauforest.errors import InputError
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.read import read_table
@@ -51,11 +52,11 @@ class Labels:
         """Such as "postmenopausal" for the level 1 of meno."""
         return self.names.get(f"{column}={level}", level)
 
-    def shown(self, column: pd.Series) -> pd.Series:
+    def shown(self, column: pd.Series, rules: Disclosure) -> pd.Series:
         """A covariate as tables show it: under its label, and with rare levels pooled."""
         name = str(column.name)
         if not describe.is_continuous(column):
-            column = describe.pooled(column)
+            column = describe.pooled(column, rules)
             levels = [self.level(name, level) for level in column.array.categories]
             column = describe.relabelled(column, levels, levels)
         return column.rename(self.with_unit(name))

@@ -119,7 +119,7 @@ class _Refit:
         y, recorded = self.cohort.y, self.cohort.recorded.y
         events = recorded["time"][recorded["event"] == 1]
         n_periods = int(np.clip(len(events) // EVENTS_PER_PERIOD, 2, 4))
-        cuts = [cut for cut in describe.cut_points(events, n_periods) if cut > 0]
+        cuts = [cut for cut in describe.cut_points(events, n_periods, Disclosure()) if cut > 0]
         entry = y["entry"].to_numpy() if "entry" in y else np.zeros(len(y))
         periods = []
         for start, stop in pairwise([-math.inf, *cuts, math.inf]):
@@ -178,11 +178,12 @@ def _calibration_points(
     weight = describe.sampling_weights(cohort)
     cluster = np.arange(len(y)) if cohort.groups is None else cohort.groups.astype(int)
     has_event = (y > 0) if counts_events else np.zeros(len(y), bool)
+    rules = Disclosure(patients=cohort.patients)
     for arm in sorted(cohort.arms):
         members = np.flatnonzero(cohort.treatment == arm)
         fifths = np.array_split(members[np.argsort(mean[members], kind="stable")], 5)
-        counts = [np.bincount(has_event[rows], minlength=2) for rows in fifths]
-        for run in Disclosure().merged(counts):
+        counts = [rules.among(rows).sizes(has_event[rows].astype(int), 2) for rows in fifths]
+        for run in rules.merged(counts):
             rows = np.concatenate(fifths[run])
             observed = Scores.of_values(y[rows], weight[rows], cluster[rows]).mean()
             yield CalibrationPoint(

@@ -39,6 +39,7 @@ def table_origin(
         labels=asdict(labels),
         has_competing_events=cohort.about.has_competing_events,
         censored=cohort.about.censored,
+        patients=cohort.population.patients,
     )
 
 

@@ -50,10 +50,14 @@ class Analysed:
     support: Support
     supported: Flags
 
-    @property
+    @cached_property
     def disclosure(self) -> Disclosure:
         """The rules under which its counts may be shown."""
-        return Disclosure(self.settings.exact_counts)
+        return Disclosure(self.settings.exact_counts, self.cohort.patients)
+
+    def shown(self, name: str) -> pd.Series:
+        """A covariate as tables and figures show it."""
+        return self.labels.shown(self.cohort.X[name], self.disclosure)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

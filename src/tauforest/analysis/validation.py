@@ -7,18 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tauforest.analysis.disclosure import Disclosure
 from tauforest.analysis.estimates import rule_findings, targeting_findings
 from tauforest.analysis.findings import Effect, Rows, Rule, Support, Targeting, effect_of, rows_of
 from tauforest.analysis.labels import Labels
 from tauforest.analysis.new_rows import beyond_training_range, origin_of
 from tauforest.analysis.questions import find_rule, main_measure
 from tauforest.analysis.results import Analysed
-from tauforest.checks import Floats
+from tauforest.checks import Floats, Integers
 from tauforest.errors import NotEstimable
 from tauforest.forest import ModelForest
 from tauforest.inference.missing import whole_cohort
 from tauforest.inputs.covariates import GROUPS
 from tauforest.inputs.sample import Sample
+from tauforest.inputs.screening import named_like_patient
 from tauforest.tables.causes import occurring
 from tauforest.tables.cohort import COVARIATE, Cohort, of_arms
 from tauforest.tables.fitness import known_chances
@@ -51,6 +53,7 @@ class Validated(Analysed):
     rule: Rule | None  # with its value in this cohort
     development: pd.DataFrame  # the covariates of the model's own patients
     development_weights: Floats
+    development_patients: Integers
     beyond_range: pd.Series  # for each row in use, the covariates in which it lies beyond those
 
 
@@ -115,6 +118,7 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> l
     )
     checks = list(checks.values()) if cohort.has_several_arms else [checks]
     overlap, development, found = checks[0].overlap, _training_covariates(sample), None
+    patients = _training_patients(forest)
     if rule is not None and (value := checks[0].rule_value) is not None:
         arms = rule.arms(everyone.X)[overlap.supported]
         weights = None if everyone.weights is None else everyone.weights[overlap.supported]
@@ -122,7 +126,8 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> l
             name: np.average(arms == k, weights=weights) for k, name in enumerate(rule.shares)
         }
         rule = replace(rule, value=value, tree_value=value, shares=shares)
-        found = rule_findings(rule, labels, development, cohort.about.arms)
+        rules = Disclosure(patients=patients)
+        found = rule_findings(rule, labels, development, rules, cohort.about.arms)
     return [
         Validated(
             settings=settings,
@@ -140,6 +145,7 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> l
             rule=found,
             development=development,
             development_weights=whole_cohort(sample, forest.record_.missing).weight,
+            development_patients=patients,
             beyond_range=beyond_training_range(forest, cohort.X),
         )
         for own, check in zip(cohort.comparisons, checks, strict=True)
@@ -209,6 +215,15 @@ def _as_in_training(X: pd.DataFrame, sample: Sample) -> pd.DataFrame:
     encoding = sample.encoding
     columns = zip(encoding.names, encoding.levels, encoding.ordered, strict=True)
     return X.astype({name: pd.CategoricalDtype(own, order) for name, own, order in columns if own})
+
+
+def _training_patients(forest: ModelForest) -> Integers:
+    """A model from Python, or from an earlier release, knows only its clusters."""
+    if (patients := origin_of(forest).patients) is not None:
+        return patients
+    sample = forest.record_.sample
+    are_patients = named_like_patient(sample.cluster_covariate or "")
+    return sample.cluster if are_patients else np.arange(sample.n)
 
 
 def _training_covariates(sample: Sample) -> pd.DataFrame:

@@ -29,7 +29,8 @@ def condition(name: str, labels: list[str] | None, bins: Bins, flags: Flags) -> 
         parts = ["recorded"]
     elif labels is not None:
         held = flags[bins.codes(np.arange(len(labels), dtype=float))]
-        parts = [label for label, inside in zip(labels, held, strict=True) if inside]
+        inside = (label for label, is_held in zip(labels, held, strict=True) if is_held)
+        parts = list(dict.fromkeys(inside))  # levels may be shown under one label
     elif recorded.any():
         first, last = np.flatnonzero(recorded)[[0, -1]]
         above = [f"above {number(bins.cuts[first - 1])}"] if first > 0 else []

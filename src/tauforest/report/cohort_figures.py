@@ -78,7 +78,7 @@ def crude_curves_figure(of: Analysed, event: str = "the event") -> Figure:
     for rows, _, style in _arms(cohort):
         y = cohort.coded_y[rows]
         end = np.sort(y["time"])[-MIN_COUNT]  # after it, few are still followed
-        times = describe.curve_times(y, np.zeros(len(y), int), end, rules)
+        times = describe.curve_times(y, np.zeros(len(y), int), end, rules.among(rows))
         incidence = np.r_[0, describe.aalen_johansen(y, weights[rows], times)]
         curve = incidence if cohort.about.competing else 1 - incidence
         lines += axes.plot(np.r_[0, times] / per, curve, marker=".", **style)
@@ -159,8 +159,9 @@ def frequency_figure(of: Analysed) -> Figure:
         if (values % 1 == 0).all():
             edges = np.append(edges, 2 * edges[-1] - edges[-2]) - 0.5
         for rows, _, style in _arms(cohort):
-            sizes = np.histogram(values[rows].clip(edges[0], edges[-1]), edges)[0]
-            runs = rules.merged(sizes)
+            bins = np.searchsorted(edges[1:-1], values[rows], "right")
+            sizes = np.bincount(bins, minlength=edges.size - 1)
+            runs = rules.merged(rules.among(rows).sizes(bins, sizes.size))
             shares = [sizes[run].mean() / rows.sum() for run in runs]
             ends = edges[[0, *(run.stop for run in runs)]]
             bars.append(axes.stairs(shares, ends, linewidth=1.2, **style))
@@ -181,7 +182,7 @@ def alluvial_figure(of: Analysed, baseline: str) -> Figure:
     """
     cohort, rules, n_arms = of.cohort, of.disclosure, len(of.cohort.arms)
     figure = Figure(figsize=(COLUMN_WIDTH, 2.5 * n_arms))
-    start, end = describe.pooled(cohort.X[baseline]), describe.pooled(cohort.y, most=12)
+    start, end = describe.pooled(cohort.X[baseline], rules), describe.pooled(cohort.y, rules, 12)
     if set(start.cat.categories) <= set(end.cat.categories):
         start = start.cat.set_categories(end.cat.categories)
     for axes, (rows, label, _) in zip(figure.subplots(n_arms), _arms(cohort), strict=True):
@@ -243,8 +244,9 @@ def _joined_levels(cohort: Cohort, rules: Disclosure) -> pd.Series:
     """The outcome as a factor. Joined levels' names omit an extreme one, which may be rare."""
     y = cohort.y.astype("category").cat.remove_unused_categories()
     levels = list(map(label_text, y.cat.categories))
-    names = []
-    for run in rules.merged(pd.crosstab(y, cohort.treatment).to_numpy()):
+    names, codes = [], y.cat.codes.to_numpy()
+    sizes = [rules.sizes(np.where(rows, codes, -1), len(levels)) for rows, _, _ in _arms(cohort)]
+    for run in rules.merged(np.column_stack(sizes)):
         first, last = levels[run][0], levels[run][-1]
         if len(levels[run]) in (1, len(levels)):
             name = first if first == last else "any"

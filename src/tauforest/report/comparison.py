@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe
-from tauforest.analysis.disclosure import MIN_COUNT, Count, Tally, rounded
+from tauforest.analysis.disclosure import MIN_COUNT, Count, Disclosure, Tally, rounded
 from tauforest.analysis.results import Analysed
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.report.blocks import Cell
@@ -16,36 +16,41 @@ _LEAST_SHIFT, _MOST_TRAITS = 0.3, 3  # in standard deviations; and how many are 
 
 
 def standardised_differences(
-    X: pd.DataFrame, inside: Flags, before: Floats, after: Floats, of: Analysed
+    X: pd.DataFrame,
+    inside: Flags,
+    before: Floats,
+    after: Floats,
+    of: Analysed,
+    rules: Disclosure | None = None,
 ) -> pd.DataFrame:
     """By labelled term, of the rows `inside` against the rest, under two sets of weights.
 
     `before` would give a level's counts away. So it is left out where a tally gives a range: for
     a level with a small count, and then for the largest too. So is `after`, if its weights only
-    differ by side, as a trial's do.
+    differ by side, as a trial's do. `rules` are those for X, unless it holds the rows in use.
     """
-    tables, rows = [], before > 0
+    tables, rows, rules = [], before > 0, rules or of.disclosure
     ratios = (after[rows & side] / before[rows & side] for side in (inside, ~inside))
     telling = ["before", "after"] if all(np.allclose(r, r[0]) for r in ratios) else ["before"]
     for _, raw in X.items():
-        column = of.labels.shown(raw)
+        column = of.labels.shown(raw, rules)
         table = describe.differences(column, inside, before, after)
-        levels, sizes = _sizes(column[rows], inside[rows])
-        if (small := of.disclosure.is_small(sizes)).any():
+        levels, sizes = _sizes(column[rows], inside[rows], rules.among(rows))
+        if (small := rules.is_small(sizes)).any():
             hidden = [*levels[small.any(axis=1)], *levels[sizes.argmax(axis=0)]]
             table.loc[table.index.isin([f"{column.name}: {k}" for k in hidden]), telling] = np.nan
         tables.append(table)
     return pd.concat(tables)
 
 
-def _sizes(column: pd.Series, inside: Flags) -> tuple[np.ndarray, Integers]:
+def _sizes(column: pd.Series, inside: Flags, rules: Disclosure) -> tuple[np.ndarray, Integers]:
     """The names of a shown covariate's levels, sorted as a tally's are, and their (k, 2) sizes."""
     if column.dtype == "category":
         names, codes = list(column.array.categories), column.array.codes
     else:
         names, codes = ["known"], np.where(column.isna(), -1, 0)
     levels, position = np.unique([*names, "missing"], return_inverse=True)
-    sizes = np.bincount(2 * position[codes] + inside, minlength=2 * levels.size)
+    sizes = rules.sizes(2 * position[codes] + inside, 2 * levels.size)
     return levels, sizes.reshape(-1, 2)
 
 
@@ -55,17 +60,18 @@ def comparison_rows(
     tally_of: Callable[[str], Tally],
     differences: pd.DataFrame,
     of: Analysed,
+    rules: Disclosure | None = None,
 ) -> list[list[Cell]]:
     """Per term: its name, the rows of each of the `sides`, and each column of `differences`.
 
-    A number has its median and quartiles, and a level its count.
+    A number has its median and quartiles, and a level its count. `rules` are as above.
     """
-    lines = dict[str, list[str]]()
+    lines, rules = dict[str, list[str]](), rules or of.disclosure
     for name, raw in X.items():
-        column, tally = of.labels.shown(raw), tally_of(str(name))
+        column, tally = of.labels.shown(raw, rules), tally_of(str(name))
         known = column.notna().to_numpy()
         if describe.is_continuous(column):
-            lines[str(column.name)] = [_quartiles(column, side) for side in sides]
+            lines[str(column.name)] = [_quartiles(column, side, rules) for side in sides]
         else:
             levels = column.cat.categories
             for level in levels[1:] if len(levels) == 2 else levels:
@@ -85,16 +91,15 @@ def traits(first: Flags, second: Flags, of: Analysed) -> list[str]:
     """Where two sets of rows in use differ most, such as "age (median 70 against 55)"."""
     rows, found = first | second, {}
     ones = np.ones(rows.sum())
-    for _, raw in of.cohort.X.items():
-        column = of.labels.shown(raw)
+    for column in map(of.shown, of.cohort.X):
         known = column.notna().to_numpy()
-        if min(np.sum(known & first), np.sum(known & second)) < MIN_COUNT:
+        if min(of.disclosure.n_patients(known & side) for side in (first, second)) < MIN_COUNT:
             continue
         shifts = describe.differences(column[rows], first[rows], ones, ones)["before"]
         if (np.abs(shifts.to_numpy()) <= _LEAST_SHIFT).all():
             continue
         if describe.is_continuous(column):
-            medians = [_median(column, side) for side in (first, second)]
+            medians = [_median(column, side, of.disclosure) for side in (first, second)]
             words = "{} (median {} against {})".format(column.name, *medians)
             found[words] = abs(shifts.get(column.name, 0)) * (medians[0] != medians[1])
         else:
@@ -113,21 +118,22 @@ def _share(flags: pd.Series, of: Analysed) -> str:
     return f"{of.disclosure.rough(flags.sum(), len(flags)).middle / len(flags):.0%}"
 
 
-def _median(column: pd.Series, rows: Flags) -> str:
-    return describe.cut_text(rounded(column[rows].median(), column))
+def _median(column: pd.Series, rows: Flags, rules: Disclosure) -> str:
+    return describe.cut_text(rounded(column[rows].median(), column[rules.is_first(column)]))
 
 
 def _with_share(count: Count, among: Count) -> str:
-    if count.may_be_small or among.may_be_small:
+    is_vague = count.high - count.low > 0.2 * among.middle  # as where a patient has many rows
+    if count.may_be_small or among.may_be_small or is_vague:
         return str(count)
     return f"{count} ({count.middle / max(among.middle, 1):.0%})"
 
 
-def _quartiles(column: pd.Series, rows: Flags) -> str:
+def _quartiles(column: pd.Series, rows: Flags, rules: Disclosure) -> str:
     values = column.to_numpy(float)
-    own = values[rows & ~np.isnan(values)]
-    if own.size < MIN_COUNT:
+    if rules.n_patients(known := rows & ~np.isnan(values)) < MIN_COUNT:
         return "too few"
+    own, values = values[known], values[rules.is_first(values)]
     # Each is rounded as far as it needs, which could put two close ones out of order.
     quartiles = sorted(rounded(q, values) for q in np.quantile(own, [0.25, 0.5, 0.75]))
     low, middle, high = map(describe.cut_text, quartiles)

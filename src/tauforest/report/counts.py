@@ -9,6 +9,7 @@ import pandas as pd
 
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import Count, Disclosure, Tally
+from tauforest.analysis.groups import members
 from tauforest.analysis.results import Analysed, Results
 from tauforest.tables.cohort import Cohort
 
@@ -24,7 +25,7 @@ class ByArm(NamedTuple):
 
 
 def used(cohort: Cohort) -> ByArm:
-    """The rows in use. These counts are always exact, since no arm is small."""
+    """The rows in use. These counts are always exact."""
     sizes, n = np.bincount(cohort.treatment).tolist(), len(cohort.treatment)
     return ByArm({k: Count(sizes[k], sizes[k]) for k in cohort.arms}, Count(0, 0), Count(n, n))
 
@@ -85,14 +86,14 @@ def in_the_file(cohort: Cohort, rules: Disclosure) -> ByArm:
     return ByArm(arms, unused.unknown, unused.all + len(cohort.used))
 
 
-def levels_of(column: pd.Series) -> pd.Series:
+def levels_of(column: pd.Series, rules: Disclosure) -> pd.Series:
     """What a table of baseline values counts a covariate by."""
-    return column.isna() if describe.is_continuous(column) else describe.pooled(column)
+    return column.isna() if describe.is_continuous(column) else describe.pooled(column, rules)
 
 
 def covariate_tally(results: Results, name: str) -> Tally:
     """The tally behind every count by this covariate: at baseline, and in its subgroups."""
-    groupings = [levels_of(results.cohort.X[name])]
+    groupings = [levels_of(results.cohort.X[name], results.disclosure)]
     if name in results.shared.subgroups:
         groupings.append(subgroups(results, name))
     return results.disclosure.tally(*groupings, arms=results.cohort.treatment)
@@ -100,8 +101,8 @@ def covariate_tally(results: Results, name: str) -> Tally:
 
 def subgroups(results: Results, name: str) -> pd.Series:
     """Each row's subgroup by this covariate, labelled as in the findings."""
-    column, cuts = results.cohort.population.X[name], results.shared.subgroups[name].cuts
-    return describe.subgroups(column, cuts)[results.cohort.observed]
+    cuts = results.shared.subgroups[name].cuts
+    return members(results.cohort, name, cuts)[results.cohort.observed]
 
 
 def by_subgroup(results: Results, name: str) -> dict[str, list[str]]:
@@ -109,14 +110,15 @@ def by_subgroup(results: Results, name: str) -> dict[str, list[str]]:
     if results.imputations:
         return _mean_by_subgroup(results, name)
     cohort, groups, tally = results.cohort, subgroups(results, name), covariate_tally(results, name)
-    labels = groups.cat.categories
+    labels, rules = groups.cat.categories, results.disclosure
     cells: dict[str, list[str]] = {label: [] for label in labels}
     for arm in (cohort.treatment == k for k in cohort.arms):
         texts = [str(tally(arm & (groups == label))) for label in labels]
         if (events := cohort.events) is not None:
-            sides = [groups[arm & side].value_counts(sort=False) for side in (events, ~events)]
-            hidden = results.disclosure.withheld(np.column_stack(sides))
-            shown = np.where(hidden, WITHHELD, [f"{n:,}" for n in sides[0]])
+            sides = (np.where(arm & side, groups.cat.codes, -1) for side in (events, ~events))
+            sizes = np.column_stack([rules.sizes(codes, len(labels)) for codes in sides])
+            n_events = groups[arm & events].value_counts(sort=False)
+            shown = np.where(rules.withheld(sizes), WITHHELD, [f"{n:,}" for n in n_events])
             texts = list(map("{} / {}".format, shown, texts))
         for label, text in zip(labels, texts, strict=True):
             cells[label].append(text)
@@ -164,7 +166,9 @@ def _event_tally(cohort: Cohort, rules: Disclosure) -> Tally:
 
 
 def _left_out_tally(cohort: Cohort, rules: Disclosure) -> tuple[Tally, np.ndarray, np.ndarray]:
-    rows = cohort.rows[cohort.rows["reason"] != ""]
+    is_out = (cohort.rows["reason"] != "").to_numpy()
+    everyone = replace(cohort, rows=cohort.rows.filter(["cluster", "id"]).assign(reason=""))
+    rows, rules = cohort.rows[is_out], replace(rules, patients=everyone.patients[is_out])
     reason, arm = rows["reason"].to_numpy(), rows["treatment"].to_numpy(float)
     if cohort.dose is not None:  # these rows are not counted by their dose
         arm = np.full(arm.size, np.nan)

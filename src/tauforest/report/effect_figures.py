@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from tauforest.analysis import describe
-from tauforest.analysis.disclosure import MIN_COUNT, Count
+from tauforest.analysis.disclosure import MIN_COUNT, Count, Disclosure
 from tauforest.analysis.findings import Findings, Groups
 from tauforest.families.scales import EffectScale
 from tauforest.report import wording
@@ -140,7 +140,7 @@ def spread_figure(effects: pd.DataFrame, scale: EffectScale, overall: Effect) ->
 
 @styled()
 def dependence_figure(
-    X: pd.DataFrame, effects: pd.DataFrame, scale: EffectScale, overall: Effect
+    X: pd.DataFrame, effects: pd.DataFrame, scale: EffectScale, overall: Effect, rules: Disclosure
 ) -> Figure:
     """The mean and the middle 80% of the effects, by tenth or level of each covariate."""
     across = min(X.shape[1], 2 if X.shape[1] <= 4 else 3 if X.shape[1] <= 9 else 4)
@@ -149,7 +149,7 @@ def dependence_figure(
     figure = Figure(figsize=(width, 0.6 + (1.9 if across == 3 else 1.55) * down))
     panels = list(figure.subplots(down, across, sharey=True, squeeze=False).flat)
     for axes, (name, column) in zip(panels, X.items(), strict=False):
-        lines = _draw_dependence(axes, column, effects, scale)
+        lines = _draw_dependence(axes, column, effects, scale, rules)
         _reference_lines(axes.axhline, scale, overall)
         axes.set_xlabel(wrapped(str(name), int(14 * width / across)))
     for axes in panels[X.shape[1] :]:
@@ -195,16 +195,16 @@ def _label_lines(
 
 
 def _draw_dependence(
-    axes: Axes, column: pd.Series, effects: pd.DataFrame, scale: EffectScale
+    axes: Axes, column: pd.Series, effects: pd.DataFrame, scale: EffectScale, rules: Disclosure
 ) -> list[Any]:
     continuous = describe.is_continuous(column)
     groups = (
-        describe.ranges(column, describe.cut_points(column, 10))
+        describe.ranges(column, describe.cut_points(column, 10, rules))
         if continuous
-        else describe.pooled(column, 6)
+        else describe.pooled(column, rules, 6)
     )
-    sizes = groups.value_counts(sort=False)
-    shown = sizes.index[sizes >= MIN_COUNT]
+    levels = groups.cat.categories
+    shown = levels[rules.sizes(groups.cat.codes.to_numpy(), len(levels)) >= MIN_COUNT]
     x = column.groupby(groups).mean()[shown] if continuous else np.arange(len(shown))
     lines = []
     for number, (method, values) in enumerate(effects.items()):

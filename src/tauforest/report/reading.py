@@ -1,5 +1,7 @@
 """How a table was read, in sentences that let the user check it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -16,6 +18,7 @@ from tauforest.tables.cohort import Cohort
 def reading(cohort: Cohort, rules: Disclosure) -> list[str]:
     """The arms, the events, the rows left out, the covariates, and the table's notes."""
     about, arms = cohort.about, counts.used(cohort)
+    rules = replace(rules, patients=cohort.patients)
 
     def by_arm(n: counts.ByArm) -> str:
         if cohort.dose is not None:

@@ -1,6 +1,7 @@
 """The report on a saved model in a second cohort."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -133,10 +134,12 @@ def _case_mix(check: Validated) -> Iterator[Block]:
     X = pd.concat([check.cohort.X, check.development], ignore_index=True)
     is_new = np.arange(len(X)) < len(check.cohort.X)
     weights = np.append(describe.sampling_weights(check.cohort), check.development_weights)
-    shifts = standardised_differences(X, is_new, weights, weights, check)[["before"]]
+    patients = np.append(check.cohort.patients, is_new.sum() + check.development_patients)
+    rules = replace(check.disclosure, patients=patients)
+    shifts = standardised_differences(X, is_new, weights, weights, check, rules)[["before"]]
 
     def tally_of(name: str) -> Tally:
-        return check.disclosure.tally(counts.levels_of(X[name]), arms=is_new)
+        return rules.tally(counts.levels_of(X[name], rules), arms=is_new)
 
     sizes = shifts["before"].abs().sort_values(ascending=False)
     if len(apart := sizes.index[sizes > 0.25]):
@@ -146,7 +149,7 @@ def _case_mix(check: Validated) -> Iterator[Block]:
         "case-mix",
         cohort.BASELINE_CAPTION,
         ["Covariate", "This cohort", "The model's cohort", "SMD"],
-        comparison_rows(X, [is_new, ~is_new], tally_of, shifts, check),
+        comparison_rows(X, [is_new, ~is_new], tally_of, shifts, check, rules),
     )
 
 

@@ -35,6 +35,7 @@ class TableOrigin:
     has_competing_events: bool = False
     censored: list[str] = field(default_factory=list)  # the labels that are, with --competing
     has_rule: bool = False  # do those settings give a treatment rule?
+    patients: Integers | None = None  # each training row's patient, numbered from 0
 
 
 @dataclass(repr=False)  # a displayed estimator must not print its patients

@@ -108,10 +108,11 @@ def compared(results: Results) -> Iterator[Block]:
         partial(spread_figure, results.compared, scale, overall),
     )
     leading = list(results.findings.importance)[: COMPARED_PANELS * COMPARED_PAGES]
-    columns = [results.labels.shown(X[name]) for name in X if name in leading]
+    rules = results.disclosure
+    columns = [results.shown(name) for name in X if name in leading]
     for page, first in enumerate(range(0, len(columns), COMPARED_PANELS), start=1):
         panels = pd.concat(columns[first : first + COMPARED_PANELS], axis=1)
-        draw = partial(dependence_figure, panels, results.compared, scale, overall)
+        draw = partial(dependence_figure, panels, results.compared, scale, overall, rules)
         yield Plot(f"compared-dependence-{page}", DEPENDENCE_CAPTION, draw, panels.shape[1] > 4)
 
 

@@ -185,5 +185,5 @@ def _ties(results: Results) -> pd.DataFrame:
     cohort, given = results.cohort, np.asarray(results.cohort.dose)
     weights = describe.sampling_weights(cohort) / results.nuisances.chance_of_outcome
     doses = {"before": given, "after": given - results.propensity}
-    columns = (results.labels.shown(column) for _, column in cohort.X.items())
-    return pd.concat(describe.correlations(column, doses, weights) for column in columns)
+    columns, rules = map(results.shown, cohort.X), results.disclosure
+    return pd.concat(describe.correlations(column, doses, weights, rules) for column in columns)

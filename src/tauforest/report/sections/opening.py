@@ -58,8 +58,8 @@ def _tags(of: Analysed) -> dict[str, str]:
     cohort, about = of.cohort, of.cohort.about
     labels = [*cohort.arms.values(), about.event, of.settings.time_unit]
     labels += map(of.labels.with_unit, [*about.roles.values(), *cohort.X])
-    for _, column in cohort.X.select_dtypes("category").items():
-        labels += list(of.labels.shown(column).cat.categories)
+    for name in cohort.X.select_dtypes("category"):
+        labels += list(of.shown(name).cat.categories)
     if isinstance(cohort.y, pd.Series) and cohort.y.dtype == "category":
         labels += list(cohort.y.cat.categories)
     return fonts.tags(" ".join(filter(None, labels)))

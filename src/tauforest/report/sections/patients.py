@@ -118,9 +118,10 @@ def _on_the_model_s_scale(results: Results) -> Iterator[Block]:
     importance = pd.Series(findings.importance)
     leading = importance.index[importance > 0.05 * importance.max()][:DEPENDENCE_PANELS]
     if len(leading):
-        X = pd.concat([results.labels.shown(results.cohort.X[name]) for name in leading], axis=1)
+        X = pd.concat(map(results.shown, leading), axis=1)
         caption = f"The covariates that the model leans on most. {DEPENDENCE_CAPTION}"
-        yield Plot("dependence", caption, partial(dependence_figure, X, effects, scale, overall))
+        draw = partial(dependence_figure, X, effects, scale, overall, results.disclosure)
+        yield Plot("dependence", caption, draw)
 
 
 def marker_sentence(results: Results) -> str:
