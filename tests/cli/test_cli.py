@@ -48,7 +48,11 @@ def test_the_tutorial_prints_what_it_says(tutorial):
 
 def test_analyze_writes_its_files(tutorial):
     out = tutorial[0] / "hormonal"
-    assert {path.name for path in out.glob("[!.]*")} == set(folder.OWN)
+    assert {path.name for path in out.glob("[!.]*")} == {
+        folder.CONFIG,
+        folder.LOGS,
+        *folder.RESULTS,
+    }
     summary = json.loads((out / "summary.json").read_text())
     effects, table = pd.read_csv(out / "effects.csv"), pd.read_csv(tutorial[0] / "rotterdam.csv")
     assert list(effects["effect"].notna()) == list(table["nodes"] > 0)

@@ -210,6 +210,14 @@ def test_a_changed_title_or_horizon_grows_no_forest(project, entry, change, step
     assert rules == {"all", *(f"analysis_{step}" for step in steps)}
 
 
+def test_a_user_s_figure_outlasts_a_new_report(project, entry):
+    folder = project / "results/analyses/own"
+    (folder / "figures/mine.png").write_text("mine")
+    (folder / "report.html").unlink()
+    snakemake(project, "--cores", "1", sections={"analyses": {"own": entry}})
+    assert (folder / "report.html").exists() and (folder / "figures/mine.png").read_text() == "mine"
+
+
 def test_a_mistake_in_an_entry_stops_the_run_and_keeps_the_results(project, entry):
     sections = {"analyses": {"own": entry | {"link": "logit"}}}
     assert "--link is one of" in snakemake(project, "--cores", "1", fails=True, sections=sections)

@@ -9,6 +9,9 @@ import pytest
 from made_up_tables import analysed, registry
 
 from tauforest import InputError
+from tauforest.analysis.own_files import LISTING
+from tauforest.report.blocks import Table
+from tauforest.report.document import Document
 from tauforest.steps import folder
 
 D = registry()
@@ -75,7 +78,7 @@ def test_a_failure_while_files_are_moved_is_undone(out, monkeypatch):
         os.rename(source, target)
 
     before = contents(out)
-    monkeypatch.setattr(Path, "rename", rename)
+    monkeypatch.setattr(shutil, "move", rename)
     with pytest.raises(OSError, match="full"), folder.new_results(out) as new:
         for name in ("effects.csv", "report.html"):
             (new / name).write_text("new")
@@ -89,6 +92,62 @@ def test_a_good_run_keeps_the_earlier_results_and_the_user_s_files(out):
     assert (out / "notes.txt").read_text() == "mine"
     del before["notes.txt"], before[folder.MARKER]
     assert contents(out / folder.PREVIOUS) == before
+
+
+USERS_FILES = ["figures/mine.png", "figures/old/a.pdf", "tables/table1.csv", "logs/mine.log"]
+USERS_FILES += ["steps/notes.txt", "previous/notes.txt", "previous/figures/kept.png"]
+
+
+def put(out, names, text=None):
+    for name in names:
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (out / name).write_text(text or name)
+
+
+def rerun(out, text, names=("report.html", "figures/balance.png")):
+    with folder.new_results(out) as new:
+        put(new, names, text)
+
+
+@pytest.mark.parametrize("origin", ["this release", "release 0.1", "no listing"])
+def test_a_user_s_files_stay_where_they_are_and_ours_all_go(origin, out, tmp_path):
+    if origin == "release 0.1":
+        out = shutil.copytree(Path(__file__).parents[1] / "format-1/folder", tmp_path / "old")
+        (out / "notes.txt").write_text("mine")
+    elif origin == "no listing":
+        (out / LISTING).unlink()
+    put(out, USERS_FILES)
+    for run in "123":
+        rerun(out, run)
+    expected = {name: name.encode() for name in USERS_FILES} | {"notes.txt": b"mine"}
+    expected |= {"report.html": b"3", "figures/balance.png": b"3"}
+    expected |= {"previous/report.html": b"2", "previous/figures/balance.png": b"2"}
+    visible = {name: text for name, text in contents(out).items() if Path(name).name[0] != "."}
+    assert visible == expected
+
+
+def test_a_user_s_file_is_renamed_if_a_later_run_needs_its_name(out):
+    put(out, ["figures/forest.png"], "mine")
+    for run in "123":
+        rerun(out, run, ["report.html", "figures/forest.png"])
+    assert (out / "figures/forest.yours-1.png").read_text() == "mine"
+    assert (out / "figures/forest.png").read_text() == "3"
+
+
+def test_a_report_that_is_written_in_place_replaces_only_its_own_files(tmp_path):
+    def save(*names):
+        Document("", [Table(name, "", ["a"], [["1"]]) for name in names], {}).save(tmp_path)
+
+    save("first", "second")
+    put(tmp_path, ["tables/third.csv", "figures/mine.png"], "mine")
+    save("second", "third")
+    assert sorted(os.listdir(tmp_path / "tables")) == [
+        "second.csv",
+        "third.csv",
+        "third.yours-1.csv",
+    ]
+    for name in ("tables/third.yours-1.csv", "figures/mine.png"):
+        assert (tmp_path / name).read_text() == "mine"
 
 
 def test_a_run_does_not_replace_its_own_input(out):

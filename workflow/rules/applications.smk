@@ -140,6 +140,7 @@ rule analysis_markers:
         "../scripts/analysis_markers.py"
 
 
+# figures/ and tables/ are no outputs, because Snakemake would delete a user's files in them.
 rule analysis_report:
     input:
         cohort=f"{ANALYSIS}/{paths.COHORT}",
@@ -151,8 +152,6 @@ rule analysis_report:
     output:
         html=f"{ANALYSIS}/{paths.REPORT}",
         summary=f"{ANALYSIS}/{paths.SUMMARY}",
-        figures=directory(f"{ANALYSIS}/{paths.FIGURES}"),
-        tables=directory(f"{ANALYSIS}/{paths.TABLES}"),
     log:
         "logs/analyses/{analysis}/report.log",
     params:

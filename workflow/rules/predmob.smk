@@ -85,7 +85,6 @@ rule predmob_report:
         **PREDMOB_TABLES,
     output:
         claims="results/predmob/claims.csv",
-        figures=directory("results/predmob/figures"),
         section="results/predmob/section.json",
     log:
         "logs/predmob/report.log",

@@ -14,7 +14,8 @@ tables = {name: pd.read_csv(p, dtype={"scenario": str}) for name, p in snakemake
 claims = judge(CLAIMS, gather(tables))
 with atomic(snakemake.output.claims) as path:
     claims.to_csv(path, index=False)
-folder = Path(snakemake.output.figures)
+# This is no output of the rule, because Snakemake would delete a user's files in it.
+folder = Path(snakemake.output.section).with_name("figures")
 folder.mkdir(exist_ok=True)
 for name, figure in figures(tables):
     save_figure(figure, folder / f"{name}.pdf", folder / f"{name}.png")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from tauforest.analysis import paths
+from tauforest.analysis.own_files import make_room, own_files, write_listing
 from tauforest.files import write_text
 from tauforest.report.blocks import Block, Plot, Table
 from tauforest.report.page import Section, page, render
@@ -37,9 +38,16 @@ class Document:
         return page(self.title, sections, opening=blocks_html(self.opening, figures))
 
     def save(self, folder: Path) -> None:
-        """Write figures/, tables/ and report.html."""
-        for name in (paths.FIGURES, paths.TABLES):
-            (folder / name).mkdir(exist_ok=True)
+        """Write figures/, tables/ and report.html, in place of an earlier report's files."""
+        names = [f"{paths.TABLES}/{table.name}.csv" for table in self.blocks(Table)]
+        for plot in self.blocks(Plot):
+            names += [f"{paths.FIGURES}/{plot.name}.{suffix}" for suffix in ("png", "pdf")]
+        for earlier in own_files(folder):
+            if earlier.startswith((f"{paths.FIGURES}/", f"{paths.TABLES}/")):
+                (folder / earlier).unlink()
+        for name in names:
+            make_room(folder / name)
+        write_listing(folder, names)
         for table in self.blocks(Table):
             # Without this mark, Excel takes UTF-8 for Windows text.
             write_text(folder / paths.TABLES / f"{table.name}.csv", "\ufeff" + table.csv())

@@ -8,19 +8,19 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from tauforest.analysis.paths import RESULTS
+from tauforest.analysis.own_files import all_files, make_room, own_files, write_listing
+from tauforest.analysis.paths import REPORT, RESULTS
 from tauforest.errors import InputError
 from tauforest.files import exit_when_terminated
 
 MARKER, LOCK = ".tauforest", ".tauforest-lock"
 CONFIG, LOGS, PREVIOUS = "config.yaml", "logs", "previous"
 WORK = ".work-"  # starts the name of a run's own folder, which only kill -9 leaves behind
-OWN = (CONFIG, LOGS, *RESULTS)
 
 
 def check_folder(folder: Path, *inputs: str | Path | None) -> None:
@@ -31,7 +31,8 @@ def check_folder(folder: Path, *inputs: str | Path | None) -> None:
         raise InputError(
             f"{folder} exists, and tauforest did not make it. Give --out a new or empty folder."
         )
-    replaced = [folder / name for name in (*OWN, PREVIOUS)] + list(folder.glob(f"{WORK}*"))
+    replaced = [part / name for part in (folder, folder / PREVIOUS) for name in own_files(part)]
+    replaced += folder.glob(f"{WORK}*")
     for file in filter(None, inputs):
         if any(Path(file).resolve().is_relative_to(path.resolve()) for path in replaced):
             raise InputError(f"This run would replace its own input {file}. Choose another --out.")
@@ -39,7 +40,7 @@ def check_folder(folder: Path, *inputs: str | Path | None) -> None:
 
 def has_results(folder: Path) -> bool:
     """Is any result of an earlier run there?"""
-    return any((folder / name).exists() for name in RESULTS)
+    return any(Path(name).parts[0] in RESULTS for name in own_files(folder))
 
 
 @contextmanager
@@ -60,9 +61,8 @@ def new_results(folder: Path) -> Iterator[Path]:
             new, discarded = Path(temporary, "new"), Path(temporary, "discarded")
             new.mkdir()
             yield new
-            discarded.mkdir()
+            write_listing(new, all_files(new))
             if has_results(folder):
-                (folder / PREVIOUS).mkdir(exist_ok=True)
                 _move_all(
                     [(folder / PREVIOUS, discarded), (folder, folder / PREVIOUS), (new, folder)]
                 )
@@ -87,12 +87,16 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
     begun = []
     try:
         for source, target in moves:
-            for name in OWN:
-                if os.path.lexists(source / name):
-                    begun.append((source / name, target / name))
-                    (source / name).rename(target / name)
+            # The report comes last, so that it is never there without the rest.
+            for name in sorted(own_files(source), key=lambda name: name == REPORT):
+                make_room(target / name)
+                begun.append((source / name, target / name))
+                shutil.move(source / name, target / name)
     except BaseException:
         for old, new in reversed(begun):
             if not os.path.lexists(old):
-                new.rename(old)
+                shutil.move(new, old)
         raise
+    for old, _ in begun:
+        with suppress(OSError):  # which ends this at the first folder that is not empty
+            os.removedirs(old.parent)
