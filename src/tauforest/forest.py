@@ -159,7 +159,7 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
         propensity : float or array of shape (n,), optional
             In place of the cross-fitted chance of treatment. With several arms, a chance for each:
             by label in a dict or data frame, or in the order of `propensity_`. With a dose, its
-            expectation.
+            expectation. The same chance for all rows declares a trial, whose arms must be alike.
         offset : array of shape (n,) or (n, 2), optional
             m(x), or eta0 and eta1, without log exposure, in place of the cross-fitted outcome
             model. A method ignores the nuisances that it does not use. Several arms need a column
@@ -198,6 +198,7 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
             observed,
             seed,
             thread_count(self.n_jobs),
+            propensity=propensity,
             family=self.family,
             link=self.link,
             sample_weight=sample_weight,

@@ -8,7 +8,7 @@ from made_up_tables import COVARIATES, registry
 from tauforest import DataWarning
 from tauforest.inputs.codes import stray_codes
 from tauforest.inputs.covariates import Encoding
-from tauforest.inputs.leaks import leaks
+from tauforest.inputs.leaks import determining_treatment, revealing_outcome
 from tauforest.inputs.overlap import find_overlap
 from tauforest.inputs.screening import non_covariates, screen_covariates
 
@@ -70,7 +70,8 @@ def test_strong_but_honest_covariates_pass():
         practice=[f"P{i}" for i in rng.integers(0, 200, len(D))],
         lipid=rng.integers(100, 300, len(D)),
     )
-    assert not leaks(honest, D["score"], W) and not non_covariates(honest)
+    assert not determining_treatment(honest, W) and not revealing_outcome(honest, D["score"])
+    assert not non_covariates(honest)
 
 
 def test_the_library_leaves_out_ids_and_dates_and_names_stray_text():

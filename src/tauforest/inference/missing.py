@@ -14,10 +14,8 @@ from scipy.special import expit
 from tauforest import checks
 from tauforest.checks import Floats, Integers
 from tauforest.errors import InputError
-from tauforest.families.causes import of_one_cause
 from tauforest.families.censoring import as_columns
 from tauforest.inputs.covariates import as_frame
-from tauforest.inputs.leaks import leaks
 from tauforest.inputs.sample import Sample
 from tauforest.inputs.treatment import Treatment
 from tauforest.learners.nuisances import cross_fit_chance
@@ -64,7 +62,6 @@ def read_with_gaps(
     if flags.all():
         return Sample.read(X, y, treatment, **more), None
     arms = Treatment.read(treatment, n, more.pop("control", None), more.pop("dose", None))
-    rows, cause = np.flatnonzero(flags), more.get("cause")
     if not arms.counts(flags == 1).all():
         raise InputError("observed must flag rows of every arm")
     y = y if isinstance(y, pd.DataFrame) else checks.column(y, "y", n)
@@ -75,12 +72,7 @@ def read_with_gaps(
     if more.get("exposure") is not None:
         more["exposure"] = checks.column(more["exposure"], "exposure", n).to_numpy()[source]
     more = {name: v.to_numpy() if isinstance(v, pd.Series) else v for name, v in more.items()}
-    everyone = Sample.read(X, y.iloc[source].set_axis(index), arms, **more)
-    # The stand-ins would hide a covariate that copies the outcome.
-    kept = as_frame(X).filter(everyone.encoding.names)
-    seen = y.iloc[rows] if cause is None else of_one_cause(y.iloc[rows], cause)
-    if problems := leaks(kept.iloc[rows], seen, arms.arm[rows]):
-        raise InputError("\n".join(problems))
+    everyone = Sample.read(X, y.iloc[source].set_axis(index), arms, flags == 1, **more)
     return weighted_for_gaps(everyone, flags, seed, n_threads)
 
 

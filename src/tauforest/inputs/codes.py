@@ -140,10 +140,12 @@ def why_labels(name: str, x: Floats, signals: list[Floats], cluster: Integers | 
     # The models can follow any pattern over a few values.
     if len(values) < 6 or any(map(_MEASURE.fullmatch, words_of(name))):
         return None
-    rows = np.arange(len(level))
-    if cluster is not None:  # a patient's repeated rows are no evidence
-        rows = np.unique(cluster[known] * len(values) + level, return_index=True)[1]
-    if any(_jumps(level[rows], signal[known][rows]) for signal in signals):
+    signals = [signal[known] for signal in signals]
+    if cluster is not None:  # a patient's repeated rows count as one, by their mean
+        pairs, pair = np.unique(cluster[known] * len(values) + level, return_inverse=True)
+        level = pairs % len(values)
+        signals = [np.bincount(pair, signal) / np.bincount(pair) for signal in signals]
+    if any(_jumps(level, signal) for signal in signals):
         return "the treatment or the outcome jumps from one of its numbers to the next"
     return None
 

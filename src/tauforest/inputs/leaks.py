@@ -1,67 +1,308 @@
-"""Covariates that give away the treatment or the outcome."""
+"""Covariates that give away the treatment or the outcome.
 
-from collections.abc import Callable, Hashable, Iterator
-from typing import Any, NamedTuple
+Each function returns a sentence for each such covariate, by name. No verdict rests on the order
+of the rows.
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from tauforest.checks import Flags, Floats, Integers
+
 MIN_ROWS_TO_JUDGE = 10  # per class; with fewer, chance alone separates the classes
-PROBE_ROWS = 128
+FEW_VALUES = 20
+#: A rule may err for these shares of the smaller class, and still count as giving the class away.
+TREATMENT_SLACK, OUTCOME_SLACK = 0.02, 0.05
+PROBE_ROWS = 256  # so many rows, drawn at random, clear most columns cheaply
 
 
-def leaks(X: pd.DataFrame, y: Any, treatment: np.ndarray) -> list[str]:
-    """A message for each covariate that determines the treatment or copies the outcome."""
-    if len(treatment) != len(X):
-        return []
-    arms = [1] if treatment.max() <= 1 else range(int(treatment.max()) + 1)
-    arm_tests = [_separation_test(treatment == arm, slack=0.02) for arm in arms]
-    outcome_tests = list(_outcome_tests(y, len(X)))
-    columns = {name: _Values.of(column) for name, column in X.items()}
-    problems = []
-    for name, values in columns.items():
-        if any(determines(values) for determines in arm_tests):
-            problems.append(
-                f"Covariate {name!r} determines the treatment, so no treated and untreated "
-                "patients are alike. If it records the treatment (a dose, say), exclude it. "
-                "If whole sites had one treatment, give it as the cluster instead."
-            )
-        elif any(copies(values) for copies in outcome_tests):
-            problems.append(
-                f"Covariate {name!r} copies the outcome, wholly or in many rows. Exclude it, and "
-                "everything else that was recorded after treatment began."
-            )
-    if not problems and (parts := _parts_of_outcome(columns, y, len(X))):
-        problems.append(
-            f"The outcome can be worked out from the covariates {', '.join(map(repr, parts))}. "
-            "Exclude those that were recorded after treatment began."
+def determining_treatment(X: pd.DataFrame, arm: Integers) -> dict[Hashable, str]:
+    """The covariates from which a row's arm can be told. `arm` numbers the arms from 0."""
+    if len(arm) != len(X):
+        return {}
+    in_each_arm = [arm == k for k in ([1] if arm.max() <= 1 else range(int(arm.max()) + 1))]
+    probes = [np.append(_probe(in_arm), _probe(~in_arm)) for in_arm in in_each_arm]
+
+    def determines(column: _Values) -> bool:
+        return any(
+            _errors(column.take(probe), in_arm[probe], len(arm)) <= len(probe) / 8
+            and _separates(column, in_arm, TREATMENT_SLACK)
+            for in_arm, probe in zip(in_each_arm, probes, strict=True)
         )
-    return problems
+
+    return {
+        name: f"Covariate {name!r} determines the treatment, so no treated and untreated "
+        "patients are alike. If it records the treatment (a dose, say), exclude it. "
+        "If whole sites had one treatment, give it as the cluster instead."
+        for name, column in X.items()
+        if determines(_Values.read(column))
+    }
 
 
-def copies_of_dose(X: pd.DataFrame, dose: np.ndarray) -> dict[Hashable, str]:
-    """A message for each covariate that is the dose in other units, or a grouping of it."""
-    doses, found = _Values(dose, True), {}
-    copies = _copy_test(doses, is_time=False)
-    for name, column in X.items():
-        values = _Values.of(column)
-        level = pd.factorize(values.x, use_na_sentinel=False)[0]
-        if level.max() >= 20:  # as with the days on the drug, which only the untreated lack
-            level = np.select([np.isnan(values.x), values.x == 0], [1, 2])
+def copies_of_dose(X: pd.DataFrame, dose: Floats) -> dict[Hashable, str]:
+    """The covariates that are the dose in other units, or a grouping of it."""
+    doses = _Values(dose, True)
+
+    def copies(column: _Values) -> bool:
+        level = column.codes
+        if level.max() >= FEW_VALUES:  # as with the days on the drug, which only the untreated lack
+            level = np.select([np.isnan(column.x), column.x == 0], [1, 2])
         means = pd.Series(dose).groupby(level).mean()
         ends = (level == k for k in (means.idxmin(), means.idxmax()))
-        if copies(values) or any(_separation_test(rows, slack=0.02)(doses) for rows in ends):
-            found[name] = (
-                f"Covariate {name!r} copies the dose, or says in which range it lies, so patients "
-                "who are alike in it do not differ in their doses. If it records the treatment, "
-                "exclude it. If whole sites had one dose, give it as the cluster instead."
-            )
-    return found
+        return _ranks_agree(column, doses) or any(
+            _separates(doses, rows, TREATMENT_SLACK) for rows in ends
+        )
+
+    return {
+        name: f"Covariate {name!r} copies the dose, or says in which range it lies, so patients "
+        "who are alike in it do not differ in their doses. If it records the treatment, "
+        "exclude it. If whole sites had one dose, give it as the cluster instead."
+        for name, column in X.items()
+        if copies(_Values.read(column))
+    }
 
 
-def recorded_by_outcome(X: pd.DataFrame, y: Any) -> dict[Hashable, str]:
-    """A sentence for each covariate whose being recorded at all gives away much of the outcome.
+def revealing_outcome(X: pd.DataFrame, y: Any) -> dict[Hashable, str]:
+    """The covariates that seem to have been worked out from the outcome, or recorded after it.
+
+    Rows whose outcome is missing are ignored.
+    """
+    outcome = outcome_columns(y, len(X))
+    if not outcome:
+        return {}
+    known = ~np.isnan(list(outcome.values())).all(axis=0)
+    if "time" in outcome and "event" in outcome:
+        known = ~np.isnan(outcome["time"] + outcome["event"])
+    X, outcome = X if known.all() else X[known], {role: x[known] for role, x in outcome.items()}
+    if len(X) < 2 * MIN_ROWS_TO_JUDGE:
+        return {}
+    targets = {role: _Values(x, True) for role, x in outcome.items()}
+    sources = list(_sources_of_groups(targets))
+
+    def copies(column: _Values) -> bool:
+        return (
+            any(_copies(column, target) for target in targets.values())
+            or any(_is_grouping(column, source) for source in sources)
+            or ("time" in targets and _is_another_endpoint(column, targets["time"]))
+        )
+
+    sentences = {
+        name: f"Covariate {name!r} copies the outcome, or says in which range it lies."
+        for name, column in X.items()
+        if copies(_Values.read(column))
+    }
+    if not sentences and "outcome" in outcome:
+        parts = _parts_of_outcome(X, outcome["outcome"])
+        named = ", ".join(map(repr, parts))
+        sentences = dict.fromkeys(
+            parts, f"The outcome can be worked out from the covariates {named}."
+        )
+    return _recorded_by_outcome(X, outcome) | sentences
+
+
+def outcome_columns(y: Any, n: int) -> dict[str, Floats]:
+    """The outcome's columns as floats, by role. None of them if `y` does not have n rows."""
+    columns = {}
+    for role, column in _by_role(y).items():
+        if role == "event" and not types.is_numeric_dtype(column):
+            column = column.astype(str).str.strip().str.lower().isin(["1", "1.0", "yes", "true"])
+        if len(column) == n:
+            columns[role] = _Values.read(column).x
+    return columns
+
+
+def _by_role(y: Any) -> dict[str, pd.Series]:
+    if not isinstance(y, pd.DataFrame):
+        return {"outcome": pd.Series(y)} if np.ndim(y) == 1 else {}
+    roles = {role: y[role] for role in ("time", "event", "lower", "upper") if role in y}
+    return roles or ({"outcome": y.iloc[:, 0]} if y.shape[1] else {})
+
+
+@dataclass(frozen=True)
+class _Values:
+    """A column as floats, with a factor's levels as codes. NaN is missing."""
+
+    x: Floats
+    is_ordered: bool
+
+    @classmethod
+    def read(cls, column: pd.Series) -> Self:
+        if column.dtype.kind == "m":
+            column = column / pd.Timedelta(days=1)
+        if types.is_numeric_dtype(column) and not types.is_complex_dtype(column):
+            return cls(column.to_numpy(float, na_value=np.nan), True)
+        codes = pd.factorize(column, sort=True)[0]
+        return cls(np.where(codes < 0, np.nan, codes), False)
+
+    def take(self, rows: Integers) -> "_Values":
+        return _Values(self.x[rows], self.is_ordered)
+
+    @cached_property
+    def codes(self) -> Integers:
+        """Each row's position among the distinct values. Missing is the last of them."""
+        return pd.factorize(self.x, sort=True, use_na_sentinel=False)[0]
+
+    @cached_property
+    def known(self) -> Flags:
+        return np.isfinite(self.x)
+
+    @cached_property
+    def probe(self) -> Integers:
+        return _probe(self.known)
+
+
+def _probe(among: Flags, size: int = PROBE_ROWS) -> Integers:
+    rows = np.flatnonzero(among)
+    return rows if len(rows) <= size else np.random.default_rng(0).choice(rows, size, replace=False)
+
+
+def _separates(column: _Values, label: Flags, slack: float) -> bool:
+    """Does a rule on the column tell the label, but for `slack` of the smaller class?"""
+    smaller = min(label.sum(), (~label).sum())
+    return smaller >= MIN_ROWS_TO_JUDGE and _errors(column, label, len(label)) <= slack * smaller
+
+
+def _errors(column: _Values, label: Flags, n: int) -> float:
+    """The fewest errors of a rule by level, by one cut, or by what is missing."""
+    yes, no = np.bincount(column.codes, label), np.bincount(column.codes, ~label)
+    if len(yes) <= (min(FEW_VALUES, n / 5) if column.is_ordered else n / 5):
+        return np.minimum(yes, no).sum()
+    errors = 0
+    if np.isnan(column.x).any():
+        errors, yes, no = min(yes[-1], no[-1]), yes[:-1], no[:-1]
+    if not column.is_ordered:
+        return errors + min(yes.sum(), no.sum())
+    wrong = no.sum() + np.append(0, np.cumsum(yes - no))  # of "yes above the cut", at each cut
+    return errors + min(wrong.min(), yes.sum() + no.sum() - wrong.max())
+
+
+def _copies(column: _Values, outcome: _Values) -> bool:
+    """Can the outcome be read off the column?"""
+    if outcome.codes.max() != 1:
+        return _ranks_agree(column, outcome)
+    label, probe = outcome.codes == 1, outcome.probe
+    is_possible = _errors(column.take(probe), label[probe], len(label)) <= len(probe) / 20
+    return is_possible and _separates(column, label, slack=0.0)
+
+
+def _ranks_agree(column: _Values, target: _Values) -> bool:
+    def correlation(rows: Integers) -> float:
+        a, b = _centred_ranks(column.x[rows]), _centred_ranks(target.x[rows])
+        return float(abs(a @ b) / np.sqrt((a @ a) * (b @ b) + 1e-12))
+
+    rows = np.flatnonzero(both := column.known & target.known)
+    if not column.is_ordered or len(rows) < 2 * MIN_ROWS_TO_JUDGE:
+        return False
+    probe = target.probe if column.known.all() else _probe(both)
+    # A probe of a column that is nearly all zeros may hold nothing else.
+    is_possible = correlation(probe) > 0.8 or np.ptp(column.x[probe]) == 0
+    return is_possible and correlation(rows) > 0.999
+
+
+def _centred_ranks(x: Floats) -> Floats:
+    ordered = np.sort(x)
+    return (ordered.searchsorted(x, "left") + ordered.searchsorted(x, "right") - len(x)) / 2
+
+
+def _is_another_endpoint(column: _Values, time: _Values) -> bool:
+    """Another endpoint's follow-up time equals this one's wherever both are censored."""
+    share_equal = np.mean((column.x == time.x) & (time.x > 0))
+    if share_equal < 0.2 or column.codes.max() < FEW_VALUES:
+        return False
+    # Columns also agree by chance, as where both pile up at 100. Cohen's kappa allows for that.
+    shares = [pd.Series(values.x).value_counts() / len(values.x) for values in (column, time)]
+    by_chance = (shares[0] * shares[1]).drop(0.0, errors="ignore").sum()
+    return bool(share_equal - by_chance > 0.2 * (1 - by_chance))
+
+
+def _sources_of_groups(outcome: dict[str, _Values]) -> Iterator[_Values]:
+    """The quantities that a user may have cut into groups.
+
+    A time of censoring is none of them: it often follows from the year of entry.
+    """
+    if "time" not in outcome or "event" not in outcome:
+        yield from outcome.values()
+        return
+    time, has_event = outcome["time"].x, outcome["event"].x == 1
+    yield outcome["event"]
+    yield _Values(np.where(has_event, time, np.nan), True)  # "followed for a year"
+    yield _Values(np.where(has_event, time, time.max() + 1), True)  # "died within a year"
+
+
+def _is_grouping(column: _Values, source: _Values) -> bool:
+    """Is the column a function of the source, as a flag for low birth weight is of the weight?"""
+    if len(np.unique(column.x[source.probe])) > FEW_VALUES:
+        return False
+    rows = column.known & source.known
+    level, position = column.codes[rows], source.codes[rows]
+    sizes = np.bincount(level)
+    common = np.flatnonzero(sizes >= MIN_ROWS_TO_JUDGE)
+    return 2 <= len(common) <= FEW_VALUES and all(_is_range(level == k, position) for k in common)
+
+
+def _is_range(label: Flags, position: Integers) -> bool:
+    """Are the labelled rows those inside, or outside, one range of positions?"""
+    yes, no = np.bincount(position, label), np.bincount(position, ~label)
+    smaller, tied = min(yes.sum(), no.sum()), np.minimum(yes, no)
+    if len(yes) <= min(FEW_VALUES, len(label) / 5):
+        return tied.sum() <= OUTCOME_SLACK * smaller
+    # A rule errs on all labelled rows, less the largest surplus of them that a range holds.
+    surplus = np.append(0, np.cumsum(yes - no))
+    inside = yes.sum() - np.max(surplus - np.minimum.accumulate(surplus))
+    outside = no.sum() - np.max(np.maximum.accumulate(surplus) - surplus)
+    # If the outcome was rounded after it was cut, the value at the cut is in both groups.
+    rounding = min(tied.max(), smaller / 4)
+    return min(inside, outside) - rounding <= OUTCOME_SLACK * smaller
+
+
+def _parts_of_outcome(X: pd.DataFrame, outcome: Floats) -> list[Hashable]:
+    """The covariates of which the outcome is a weighted sum, or a product of powers.
+
+    A change in weight is such a sum of two weighings, and a weight such a product of the height
+    and the body mass index.
+    """
+    if len(np.unique(outcome)) < FEW_VALUES:
+        return []
+    # As many columns, the fullest first, as leave half of the rows complete.
+    columns, complete = {}, np.isfinite(outcome)
+    for name in X.count().sort_values(ascending=False, kind="stable").index:
+        column = _Values.read(X[name])
+        if column.is_ordered and np.mean(complete & column.known) >= 0.5:
+            columns[name], complete = column.x, complete & column.known
+    rows = np.flatnonzero(complete)
+    probe = _probe(complete, PROBE_ROWS + 2 * len(columns))
+    if parts := _terms_of_sum(columns, outcome, probe, rows):
+        return parts
+    if not (outcome > 0).all():
+        return []
+    logs = {name: np.log(x) for name, x in columns.items() if not (x <= 0).any()}
+    return _terms_of_sum(logs, np.log(outcome), probe, rows)
+
+
+def _terms_of_sum(
+    columns: dict[Hashable, Floats], target: Floats, probe: Integers, rows: Integers
+) -> list[Hashable]:
+    """The columns whose weighted sum is the target in these rows, if any."""
+    if not 2 <= len(columns) <= (len(probe) - 20) / 2:
+        return []
+    for among, unexplained in ((probe, 0.05), (rows, 0.001)):
+        matrix = np.column_stack([x[among] for x in (*columns.values(), target)])
+        spread = matrix.std(axis=0)
+        matrix = (matrix - matrix.mean(axis=0)) / np.where(spread > 0, spread, 1)
+        slopes = np.linalg.lstsq(matrix[:, :-1], matrix[:, -1], rcond=1e-6)[0]
+        if np.var(matrix[:, -1] - matrix[:, :-1] @ slopes) > unexplained:
+            return []
+    return [name for name, slope in zip(columns, slopes, strict=True) if abs(slope) > 0.02]
+
+
+def _recorded_by_outcome(X: pd.DataFrame, outcome: dict[str, Floats]) -> dict[Hashable, str]:
+    """The covariates whose being recorded at all gives away much of the outcome.
 
     A score taken in the second week is missing for those who died in the first, so adjusting for
     its gaps adjusts for the outcome.
@@ -70,8 +311,8 @@ def recorded_by_outcome(X: pd.DataFrame, y: Any) -> dict[Hashable, str]:
     if not gaps.to_numpy().any():
         return {}
     gaps = gaps.loc[:, (gaps.sum() >= MIN_ROWS_TO_JUDGE).to_numpy()]
-    found = {}
-    for contrast in _contrasts(y, len(X)) if gaps.shape[1] else ():
+    sentences = {}
+    for contrast in _contrasts(outcome) if gaps.shape[1] else ():
         sides = [gaps.to_numpy()[rows] for rows in (contrast.first, contrast.second)]
         missing = np.array([side.sum(axis=0) for side in sides])
         sizes = np.array([[len(side)] for side in sides])
@@ -83,24 +324,23 @@ def recorded_by_outcome(X: pd.DataFrame, y: Any) -> dict[Hashable, str]:
         is_wide = np.ptp(missing / sizes, axis=0) > 0.15
         for j in np.flatnonzero(is_clear & is_wide & (log_ratio > np.log(contrast.odds_ratio))):
             first, second = missing[:, j] / sizes[:, 0]
-            found[gaps.columns[j]] = (
+            sentences[gaps.columns[j]] = (
                 f"Covariate {gaps.columns[j]!r} is missing in {first:.0%} of {contrast.words}, but "
                 f"in {second:.0%} of the others, as if it was recorded after treatment began."
             )
-    return found
+    return sentences
 
 
 class _Contrast(NamedTuple):
     """Two sets of rows that fared differently, and the odds ratio of a gap that is too large."""
 
-    first: np.ndarray
-    second: np.ndarray
+    first: Flags
+    second: Flags
     words: str
     odds_ratio: float
 
 
-def _contrasts(y: Any, n: int) -> Iterator[_Contrast]:
-    columns = outcome_columns(y, n)
+def _contrasts(columns: dict[str, Floats]) -> Iterator[_Contrast]:
     if "time" in columns and "event" in columns:
         time, event = columns["time"], columns["event"] == 1
         # Rows censored before the cut are on neither side: recent patients may well have more
@@ -108,7 +348,7 @@ def _contrasts(y: Any, n: int) -> Iterator[_Contrast]:
         for cut in np.nanquantile(time[event], [0.25, 0.5, 0.75]) if event.any() else ():
             yield _Contrast(event & (time <= cut), time > cut, "the rows with an early event", 5)
         yield _Contrast(event, ~event, "the rows with the event", 20)
-    elif columns:
+    else:
         outcome = next(iter(columns.values()))
         levels = np.unique(outcome[np.isfinite(outcome)])
         if len(levels) == 2:
@@ -116,142 +356,3 @@ def _contrasts(y: Any, n: int) -> Iterator[_Contrast]:
         elif len(levels) > 2:
             cut = min(np.median(outcome[np.isfinite(outcome)]), levels[-2])
             yield _Contrast(outcome > cut, outcome <= cut, "the rows with a high outcome", 20)
-
-
-def outcome_columns(y: Any, n: int) -> dict[str, np.ndarray]:
-    """The outcome's columns as floats, by role. None of them if `y` does not have n rows."""
-    columns = {}
-    for role, column in _by_role(y).items():
-        if role == "event" and not types.is_numeric_dtype(column):
-            column = column.astype(str).str.strip().str.lower().isin(["1", "1.0", "yes", "true"])
-        elif isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-            column = column.cat.codes.where(column.notna())
-        if len(column) == n:
-            columns[role] = _Values.of(column).x
-    return columns
-
-
-def _by_role(y: Any) -> dict[str, pd.Series]:
-    if not isinstance(y, pd.DataFrame):
-        return {"outcome": pd.Series(y)} if np.ndim(y) == 1 else {}
-    roles = {role: y[role] for role in ("time", "event", "lower", "upper") if role in y}
-    return roles or ({"outcome": y.iloc[:, 0]} if y.shape[1] else {})
-
-
-class _Values(NamedTuple):
-    """A column as floats, with a factor's levels as codes."""
-
-    x: np.ndarray
-    numeric: bool
-
-    @classmethod
-    def of(cls, column: pd.Series) -> "_Values":
-        if column.dtype.kind == "m":
-            column = column / pd.Timedelta(days=1)
-        if types.is_numeric_dtype(column) and not types.is_complex_dtype(column):
-            return cls(column.to_numpy(float, na_value=np.nan), True)
-        codes = pd.factorize(column)[0]
-        return cls(np.where(codes < 0, np.nan, codes), False)
-
-    def take(self, rows: np.ndarray) -> "_Values":
-        return _Values(self.x[rows], self.numeric)
-
-
-# Each test below first looks at a probe of evenly spaced rows, which clears most columns cheaply.
-_Test = Callable[[_Values], bool]
-
-
-def _probe(rows: np.ndarray) -> np.ndarray:
-    return rows[:: max(len(rows) // PROBE_ROWS, 1)]
-
-
-def _outcome_tests(y: Any, n: int) -> Iterator[_Test]:
-    for role, column in _by_role(y).items():
-        outcome = _Values.of(column)
-        levels = pd.unique(outcome.x[np.isfinite(outcome.x)])
-        if len(column) == n and len(levels) == 2:
-            yield _separation_test(outcome.x == levels[0], slack=0.0)
-        elif len(column) == n:
-            yield _copy_test(outcome, is_time=role == "time" and len(levels) > 50)
-
-
-def _separation_test(label: np.ndarray, slack: float) -> _Test:
-    """Whether a rule on one column errs for at most `slack` of the smaller class."""
-    classes = np.flatnonzero(label), np.flatnonzero(~label)
-    smaller, rows = min(map(len, classes)), np.concatenate([_probe(c) for c in classes])
-    return lambda column: (
-        smaller >= MIN_ROWS_TO_JUDGE
-        and _errors(column.take(rows), label[rows], len(label)) <= PROBE_ROWS / 4
-        and _errors(column, label, len(label)) <= slack * smaller
-    )
-
-
-def _errors(column: _Values, label: np.ndarray, n: int) -> float:
-    """The fewest errors of a rule by level, by one cut, or by what is missing."""
-    values, codes = np.unique(column.x, return_inverse=True)  # NaN is the last value
-    yes, no = np.bincount(codes, label), np.bincount(codes, ~label)
-    if len(values) <= (min(20, n / 5) if column.numeric else n / 5):
-        return np.minimum(yes, no).sum()
-    errors = 0
-    if np.isnan(values[-1]):
-        errors, yes, no = min(yes[-1], no[-1]), yes[:-1], no[:-1]
-    if not column.numeric:
-        return errors + min(yes.sum(), no.sum())
-    wrong = no.sum() + np.append(0, np.cumsum(yes - no))  # of "yes above the cut", at each cut
-    return errors + min(wrong.min(), yes.sum() + no.sum() - wrong.max())
-
-
-def _copy_test(outcome: _Values, is_time: bool) -> _Test:
-    known = np.isfinite(outcome.x)
-
-    def test(column: _Values) -> bool:
-        rows = np.flatnonzero(known & np.isfinite(column.x))
-        if len(rows) < 2 * MIN_ROWS_TO_JUDGE:
-            return False
-        # Another endpoint's follow-up time is equal wherever both are censored.
-        if is_time and np.mean((column.x == outcome.x) & (column.x > 0)) > 0.2:
-            return True
-        probe = _probe(rows)
-        if _likeness(column.take(probe), outcome.take(probe)) < 0.98:
-            return False
-        return _likeness(column.take(rows), outcome.take(rows)) > 0.999
-
-    return test
-
-
-def _parts_of_outcome(columns: dict[Hashable, _Values], y: Any, n: int) -> list[Hashable]:
-    """The covariates of which the outcome is a weighted sum, as a change is of two weighings."""
-    if np.shape(y) != (n,) or not (outcome := _Values.of(pd.Series(y))).numeric:
-        return []
-    rows = np.flatnonzero(np.isfinite(outcome.x))
-    rows = rows[:: max(len(rows) // (PROBE_ROWS + 2 * len(columns)), 1)]
-    usable = {
-        name: x
-        for name, column in columns.items()
-        if column.numeric and np.isfinite(x := column.x[rows]).all() and len(set(x)) > 1
-    }
-    target = outcome.x[rows]
-    if not 2 <= len(usable) <= (len(rows) - 20) / 2 or len(np.unique(target)) < 20:
-        return []
-    matrix = np.column_stack([*usable.values(), target])
-    matrix = (matrix - matrix.mean(axis=0)) / matrix.std(axis=0)
-    slopes = np.linalg.lstsq(matrix[:, :-1], matrix[:, -1], rcond=1e-6)[0]
-    if np.var(matrix[:, -1] - matrix[:, :-1] @ slopes) > 1e-4:
-        return []
-    return [name for name, slope in zip(usable, slopes, strict=True) if abs(slope) > 0.02]
-
-
-def _likeness(first: _Values, second: _Values) -> float:
-    """The size of the rank correlation; for labels, 1 if they match one to one, and else 0."""
-    if np.ptp(first.x) == 0 or np.ptp(second.x) == 0:
-        return 0.0
-    if not (first.numeric and second.numeric):
-        a, b = pd.factorize(first.x)[0], pd.factorize(second.x)[0]
-        return float(a.max() < len(a) / 5 and (a == b).all())
-    a, b = _centred_ranks(first.x), _centred_ranks(second.x)
-    return abs(a @ b) / np.sqrt((a @ a) * (b @ b))
-
-
-def _centred_ranks(x: np.ndarray) -> np.ndarray:
-    ordered = np.sort(x)
-    return (ordered.searchsorted(x, "left") + ordered.searchsorted(x, "right") - len(x)) / 2

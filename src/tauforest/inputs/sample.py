@@ -14,11 +14,12 @@ from tauforest.families.censoring import as_columns
 from tauforest.families.outcome import Outcome
 from tauforest.families.registry import read_outcome
 from tauforest.families.scales import EffectScale
+from tauforest.inputs.associations import imbalanced, refuse_lost_covariates
 from tauforest.inputs.clusters import read_clusters
 from tauforest.inputs.covariates import Encoding, as_frame
 from tauforest.inputs.grouping import with_clusters
 from tauforest.inputs.limits import LONG_TABLE, MIN_CLUSTERS, MIN_ROWS_PER_ARM, WIDE_TABLE
-from tauforest.inputs.screening import is_vouched_for, screen_covariates
+from tauforest.inputs.screening import LEAVE_OUT, is_vouched_for, refuse_doubts, screen_covariates
 from tauforest.inputs.treatment import Pair, Treatment
 
 N_FOLDS = 5
@@ -37,12 +38,21 @@ class Sample:
     competing: list[Outcome] = field(default_factory=list)  # one for each other cause
 
     @classmethod
-    def read(cls, X: Any, y: Any, treatment: Any, **more: Any) -> Self:
+    def read(
+        cls,
+        X: Any,
+        y: Any,
+        treatment: Any,
+        observed: Flags | None = None,
+        propensity: Any = None,
+        **more: Any,
+    ) -> Self:
         """A sample from a user's arrays. The arguments are as for `build`.
 
         X is screened first. Rows that repeat a patient become clusters, numbered labels become
         factors, and clusters that differ in whom they treat are adjusted for. Each of those is
-        announced in a DataWarning.
+        announced in a DataWarning. Screening looks at `y` only in the `observed` rows. A
+        `propensity` that is the same for all rows declares a trial, whose arms must be alike.
         """
         X, y = checks.as_pandas(X), as_columns(y)
         checks.same_order(X=X, y=y, treatment=treatment, **more)
@@ -50,10 +60,19 @@ class Sample:
         arms = Treatment.read(treatment, n, more.pop("control", None), more.pop("dose", None))
         used = checks.weights(more.get("sample_weight"), n) > 0
         screened = y if cause is None else of_one_cause(y, cause)
+        if observed is not None:
+            screened = screened.reset_index(drop=True)[observed].reindex(range(n))
         kept = screen_covariates(X, screened, arms.arm, used)
         if not is_vouched_for(X) and np.ptp(arms.arm) > 0:
             kept, more["groups"] = with_clusters(X, kept, screened, arms.arm, more.get("groups"))
-        return cls.build(kept, y, arms, **more)
+        sample = cls.build(kept, y, arms, **more)
+        covariates = sample.encoding.variables(sample.x)
+        refuse_lost_covariates(X, covariates, screened, arms.arm, sample.cluster)
+        if propensity is not None and not np.ptp(arms.read_propensity(propensity), axis=0).any():
+            sentences = imbalanced(covariates, arms.arm, sample.weight, sample.cluster)
+            remedy = f"{LEAVE_OUT}, or give no propensity if this is no trial."
+            refuse_doubts(X, ((name, f"{text} {remedy}") for name, text in sentences.items()))
+        return sample
 
     @classmethod
     def build(

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,25 @@ import pandas as pd
 from pandas.api import types
 
 from tauforest import checks
+from tauforest.checks import Floats
 from tauforest.errors import DataWarning, InputError
+from tauforest.inputs import leaks
 from tauforest.inputs.codes import stray_codes
 from tauforest.inputs.covariates import as_frame, label_text
-from tauforest.inputs.leaks import leaks, outcome_columns, recorded_by_outcome
 from tauforest.inputs.spelling import words_of
 
 #: With `X.attrs[AS_IS] = True` the user vouches for the values of X and y, and for the clusters.
+#: A list of names vouches for those columns alone, as the command's --as-is does.
 AS_IS = "as_is"
 IDENTIFIER, DATES = "it looks like an identifier", "it holds dates"
+FREE_TEXT, UNNAMED = "it holds free text", "it has no name"
+GUESSES = IDENTIFIER, DATES, FREE_TEXT, UNNAMED  # the reasons that may be mistaken
+LEAVE_OUT = "Leave out all that was recorded after treatment began"
 NESTED = "it holds lists or bytes, not one value per row"
 _ID_WORDS = {"id", "pid", "uid", "uuid", "ptid", "patid", "subjid", "usubjid", "mrn", "seqn"}
 _ID_NAME = re.compile(
-    r"(patient|pat|subject|subj|participant|person|record|case|study|row)"
-    r"(id|no|nr|num|number|names?)?|rownames|index|unnamed\d+"
+    r"(patient|pat|subject|subj|participant|person|record|case|row)(id|no|nr|num|number|names?)?"
+    r"|study(id|no|nr|num|number|names?)|unnamed\d+"
 )
 _PATIENT_NAME = re.compile(
     r"(patient(en)?|pat|subject|subj|participant|person)(id|no|nr|num|number|nummer|code|key)?"
@@ -60,38 +65,53 @@ def screen_covariates(X: Any, y: Any, treatment: Any, used: Any = None) -> Any:
                     "column categorical."
                 )
     frame = as_frame(X)
-    problems += leaks(frame, y, np.asarray(treatment))
-    if not problems and not is_vouched_for(X) and (problems := list(_doubts(frame, y, used))):
-        problems.append(f"If all is as it should be, set X.attrs[{AS_IS!r}] = True on a DataFrame.")
+    problems += leaks.determining_treatment(frame, np.asarray(treatment)).values()
     if problems:
         raise InputError("\n".join(problems))
+    if not is_vouched_for(X):
+        refuse_doubts(X, _doubts(frame, y, used))
     return X
 
 
-def is_vouched_for(X: Any) -> bool:
-    """Has the user asked for these data to be taken as they are?"""
-    return isinstance(X, pd.DataFrame) and bool(X.attrs.get(AS_IS))
+def is_vouched_for(X: Any, name: Hashable = None) -> bool:
+    """Has the user asked for these data, or at least this column, to be taken as they are?"""
+    vouched = X.attrs.get(AS_IS) if isinstance(X, pd.DataFrame) else False
+    if types.is_list_like(vouched) or isinstance(vouched, str):
+        return name is not None and str(name) in map(str, np.ravel(vouched))
+    return bool(vouched)
 
 
-def _doubts(X: pd.DataFrame, y: Any, used: Any) -> Iterator[str]:
-    outcome = pd.DataFrame(outcome_columns(y, len(X)), pd.RangeIndex(len(X)))
+def refuse_doubts(X: Any, doubts: Iterable[tuple[Hashable, str]]) -> None:
+    """Raises InputError with the sentences on those columns that the user has not vouched for."""
+    doubts = [(name, sentence) for name, sentence in doubts if not is_vouched_for(X, name)]
+    if doubts:
+        names = list(dict.fromkeys(name for name, _ in doubts))
+        remedy = f"If all is as it should be, set X.attrs[{AS_IS!r}] = {names} on a DataFrame."
+        raise InputError("\n".join([*dict.fromkeys(sentence for _, sentence in doubts), remedy]))
+
+
+def _doubts(X: pd.DataFrame, y: Any, used: Any) -> Iterator[tuple[Hashable, str]]:
+    outcome = pd.DataFrame(leaks.outcome_columns(y, len(X)), pd.RangeIndex(len(X)))
     if used is not None and not used.all():
         X, outcome = X[used], outcome[used]
-    numeric = {
-        f"Column {name!r}": (column.to_numpy(float, na_value=np.nan), False)
+    numeric = [
+        (name, f"Column {name!r}", column.to_numpy(float, na_value=np.nan), False)
         for name, column in X.items()
         if column.dtype.kind in "iuf"
-    }
-    numeric |= {f"y ({role})": (x.to_numpy(), role != "outcome") for role, x in outcome.items()}
-    for name, (x, may_be_capped) in numeric.items():
+    ]
+    numeric += [
+        (role, f"y ({role})", x.to_numpy(), role != "outcome") for role, x in outcome.items()
+    ]
+    for name, title, x, may_be_capped in numeric:
         if found := stray_codes(x, may_be_capped):
-            yield (
-                f"{name} has {' and '.join(map(label_text, found))} in {np.isin(x, found).sum()} "
+            sentence = (
+                f"{title} has {' and '.join(map(label_text, found))} in {np.isin(x, found).sum()} "
                 "rows, apart from its other values. If that means missing, make it NaN in X, and "
                 "drop the rows where it is in y."
             )
-    for sentence in recorded_by_outcome(X, outcome).values():
-        yield f"{sentence} Leave it out."
+            yield name, sentence
+    for name, sentence in leaks.revealing_outcome(X, outcome).items():
+        yield name, f"{sentence} {LEAVE_OUT}."
 
 
 def is_id(name: str, column: pd.Series) -> bool:
@@ -106,7 +126,10 @@ def is_id(name: str, column: pd.Series) -> bool:
 
 def non_covariates(X: pd.DataFrame) -> dict[Hashable, str]:
     """The columns that look like ids, dates or free text, with the reason."""
-    reasons = {name: why_no_covariate(str(name), column) for name, column in X.items()}
+    reasons = {
+        name: why_no_covariate(str(name), column, is_vouched_for(X, name))
+        for name, column in X.items()
+    }
     return {name: reason for name, reason in reasons.items() if reason}
 
 
@@ -150,13 +173,16 @@ def _is_text(column: pd.Series) -> bool:
     )
 
 
-def why_no_covariate(name: str, column: pd.Series) -> str | None:
-    """Why this column is an id, a date or free text, if it is."""
+def why_no_covariate(name: str, column: pd.Series, is_vouched: bool = False) -> str | None:
+    """Why this column is an id, a date or free text, if it is.
+
+    If the user vouches for numbers that count up, they are a measurement, unless named as an id.
+    """
     if column.dtype.kind == "m":  # a duration, which counts in days
         return None
-    if types.is_numeric_dtype(column) and not types.is_complex_dtype(column):
-        values = column.to_numpy(float, na_value=np.nan)
-        return _why_no_number(name, values, types.is_integer_dtype(column))
+    if _is_numeric(column):
+        reason = _why_no_number(name, column.to_numpy(float, na_value=np.nan))
+        return reason or (IDENTIFIER if not is_vouched and counts_up(name, column) else None)
     return _why_no_labels(name, column.dropna())
 
 
@@ -174,17 +200,17 @@ def _why_no_labels(name: str, values: pd.Series) -> str | None:
     if named_like_id(name) and distinct > max(20, n / (10 if _is_text(values) else 2)):
         return IDENTIFIER
     if words & _TEXT_WORDS and _is_text(values):
-        return "it holds free text"
+        return FREE_TEXT
     measurements = labels.str.fullmatch(r"[^A-Za-z]{0,3}\d[\d.,' ]*(?:[eE][-+]?\d+)?\D{0,8}\d?")
     if distinct > max(20, n / 2) and measurements.mean() < 0.5:
         wordy = labels.str.contains(" ").mean() > 0.5
-        return "it holds free text" if wordy else IDENTIFIER
+        return FREE_TEXT if wordy else IDENTIFIER
     return None
 
 
-def _why_no_number(name: str, x: np.ndarray, is_integer: bool) -> str | None:
+def _why_no_number(name: str, x: Floats) -> str | None:
     is_date, is_id = bool(_DATE_WORDS & set(words_of(name))), named_like_id(name)
-    if not (is_date or is_id or is_integer):
+    if not (is_date or is_id):
         return None
     x = x[~np.isnan(x)]
     distinct = len(pd.unique(x))
@@ -192,7 +218,24 @@ def _why_no_number(name: str, x: np.ndarray, is_integer: bool) -> str | None:
         return None
     if is_date and x.min() > 3000:  # day counts, as spreadsheets keep dates
         return DATES
-    counts_rows = distinct == len(x) and ((np.diff(x) > 0).all() or np.ptp(x) < 2 * len(x))
-    if (is_integer and counts_rows) or (is_id and distinct > len(x) / 10):
-        return IDENTIFIER
-    return None
+    return IDENTIFIER if is_id and distinct > len(x) / 10 else None
+
+
+def counts_up(name: str, column: pd.Series) -> bool:
+    """Are these whole numbers that never repeat, though many follow one another?
+
+    Measurements that lie so close together have ties. Row numbers, ranks and the years of a series
+    have none. A data frame's old index counts up too, however few of its rows are left.
+    """
+    if not _is_numeric(column):
+        return False
+    x = column.to_numpy(float, na_value=np.nan)
+    x = x[np.isfinite(x)]
+    if len(x) <= 20 or (x != x.round()).any():
+        return False
+    steps = np.diff(np.sort(x))
+    return bool(steps.all() and (name == "index" or np.sum(steps == 1) >= max(15, len(x) / 5)))
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    return types.is_numeric_dtype(column) and not types.is_complex_dtype(column)

@@ -11,6 +11,7 @@ from tauforest.checks import Floats
 from tauforest.core.regression import Terms
 from tauforest.errors import InputError, NotEstimable
 from tauforest.families.registry import FAMILIES, get_family
+from tauforest.inputs.associations import refuse_lost_covariates
 from tauforest.inputs.covariates import Encoding, Variable, as_frame
 from tauforest.inputs.sample import Sample
 from tauforest.inputs.screening import screen_covariates
@@ -61,7 +62,13 @@ class MarkerProblem:
         checks.choice(family, "family", served)
         checks.same_order(X=X, y=y, confounders=confounders, propensity=propensity, offset=offset)
         sample = Sample.read(
-            X, y, treatment, family=family, sample_weight=sample_weight, groups=groups
+            X,
+            y,
+            treatment,
+            propensity=propensity,
+            family=family,
+            sample_weight=sample_weight,
+            groups=groups,
         )
         if confounders is None:
             return cls.of(sample, None, propensity, offset)
@@ -77,7 +84,10 @@ class MarkerProblem:
             )
         frame = as_frame(screen_covariates(confounders, y, sample.treated))
         encoding = Encoding.learn(frame)
-        return cls.of(sample, encoding.variables(encoding.encode(frame)), propensity, offset)
+        variables = encoding.variables(encoding.encode(frame))
+        given = checks.as_pandas(confounders)
+        refuse_lost_covariates(given, variables, y, sample.treatment.arm, sample.cluster)
+        return cls.of(sample, variables, propensity, offset)
 
     @cached_property
     def columns(self) -> Columns:

@@ -1,6 +1,5 @@
 """Which columns are covariates, and which rows form clusters."""
 
-import numpy as np
 import pandas as pd
 
 from tauforest.checks import Floats, Integers
@@ -99,17 +98,14 @@ def _why_useless(draft: Draft, name: str, column: pd.Series) -> str | None:
         return "it has one value only"
     if missing > draft.settings.max_missing:
         return f"it is missing in {column.isna().mean():.0%} of the rows"
-    return "it has no name" if name in draft.table.unnamed else None
+    return screening.UNNAMED if name in draft.table.unnamed else None
 
 
 def _why_no_covariate(draft: Draft, name: str, column: pd.Series, values: pd.Series) -> str | None:
     asked_for = name in draft.asked_for
     if values.count() == column.count() and column.dtype != "category":
-        x = values.to_numpy()
-        x = x[~np.isnan(x)]
-        is_whole = not asked_for and np.abs(x).max() < 1e18 and (x % 1 == 0).all()
-        column = pd.Series(x.astype(int)) if is_whole else values
-    reason = screening.why_no_covariate(name, column)
+        column = values
+    reason = screening.why_no_covariate(name, column, asked_for or name in draft.table.as_is)
     if reason and asked_for:
         raise TableError(
             f"Column {name!r} cannot be a covariate: {reason}. If it is a measurement, store "

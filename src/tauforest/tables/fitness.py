@@ -1,15 +1,18 @@
 """Whether a cohort's rows can answer the question, and what the user should know about them."""
 
-from collections import ChainMap
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tauforest.inputs.leaks import copies_of_dose, leaks, recorded_by_outcome
+from tauforest.checks import Integers
+from tauforest.inputs import associations, leaks, screening
+from tauforest.inputs.covariates import Encoding, Variable
 from tauforest.inputs.limits import MIN_CLUSTERS, MIN_ROWS_PER_ARM
 from tauforest.tables.cohort import Cohort
+from tauforest.tables.draft import Draft
+from tauforest.tables.numerals import numbers_where_possible
 from tauforest.tables.settings import Settings
 
 
@@ -57,15 +60,60 @@ def _leaks(cohort: Cohort, settings: Settings) -> Iterator[str]:
     if cohort.about.causes:
         codes = cohort.competing_codes
         outcomes += [cohort.of_causes(codes).y, cohort.of_causes([1, *codes]).y]
-    copies = {} if cohort.dose is None else copies_of_dose(cohort.X, cohort.dose)
-    others = cohort.X.drop(columns=list(copies))
-    texts = (text for y in outcomes for text in leaks(others, y, cohort.treatment))
-    found = dict.fromkeys([*copies.values(), *texts])
-    yield from found
-    recorded = ChainMap(*(recorded_by_outcome(cohort.X, y) for y in outcomes))
-    for name, sentence in recorded.items():
-        if name not in settings.names("as_is") and not any(repr(name) in text for text in found):
-            yield f"{sentence} Leave it out with --exclude. If it was known before, use --as-is."
+    refused = leaks.determining_treatment(cohort.X, cohort.treatment)
+    if cohort.dose is not None:
+        refused |= leaks.copies_of_dose(cohort.X, cohort.dose)
+    yield from refused.values()
+    leave_out, doubts = f"{screening.LEAVE_OUT}, with --exclude.", {}
+    if settings.propensity:
+        trial = cohort.population  # those who kept their outcome need not be balanced
+        weight = np.ones(len(trial.used)) if trial.weights is None else trial.weights
+        sentences = associations.imbalanced(
+            _variables(trial), trial.treatment, weight, _clusters(trial)
+        )
+        no_trial = "If this is no trial, give no --propensity."
+        doubts = {name: f"{text} {leave_out} {no_trial}" for name, text in sentences.items()}
+    for y in reversed(outcomes):
+        sentences = leaks.revealing_outcome(cohort.X, y)
+        doubts |= {name: f"{text} {leave_out}" for name, text in sentences.items()}
+    yield from dict.fromkeys(
+        f"{text} If it was known before, name it in --as-is."
+        for name, text in doubts.items()
+        if name not in refused and name not in settings.names("as_is")
+    )
+
+
+def lost_covariates(cohort: Cohort, draft: Draft) -> Iterator[str]:
+    """The columns that were left out for their looks, but that matter."""
+    left_out = {}
+    for name, why in draft.unused.items():
+        # R and pandas write their row names first, without a header.
+        if why in screening.GUESSES and name != "(column 1)" and not screening.named_like_id(name):
+            column = draft.column(name, may_be_floats=True)[cohort.used.index]
+            values = numbers_where_possible(draft.table, column)
+            left_out[name] = values if values.count() == column.count() else column
+    if not left_out:
+        return
+    for lost, sentence, counts_up in associations.lost_covariates(
+        pd.DataFrame(left_out), _variables(cohort), cohort.y, cohort.treatment, _clusters(cohort)
+    ):
+        keep = (
+            "name it in --as-is"
+            if counts_up and lost not in draft.table.unnamed
+            else associations.STORE_ANEW
+        )
+        yield f"{sentence} If it is no covariate, name it in --exclude. Otherwise {keep}."
+
+
+def _variables(cohort: Cohort) -> list[Variable]:
+    if cohort.X.empty:
+        return []
+    encoding = Encoding.learn(cohort.X)
+    return encoding.variables(encoding.encode(cohort.X))
+
+
+def _clusters(cohort: Cohort) -> Integers:
+    return np.arange(len(cohort.used)) if cohort.groups is None else pd.factorize(cohort.groups)[0]
 
 
 def known_chances(cohort: Cohort, settings: Settings) -> float | list[float] | None:

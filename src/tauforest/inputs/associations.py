@@ -1,0 +1,209 @@
+"""Columns that go with the treatment or the outcome where they should not.
+
+In a trial, no covariate should go with the arm. And a column that is left out for its looks, as a
+row number or a date is, should not bear on the answer.
+"""
+
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+from scipy import special
+
+from tauforest.checks import Floats, Integers
+from tauforest.errors import InputError
+from tauforest.inputs import leaks, screening
+from tauforest.inputs.clusters import cluster_totals
+from tauforest.inputs.covariates import Variable
+
+FALSE_ALARM = 1e-4  # the chance that any covariate of a sound trial is called imbalanced
+CLEAR = 3.0  # the z value from which a column that is left out goes with something
+LEAST_BIAS = 0.25  # in standard errors: a confounder that does less may be left out
+COMMON_LEVEL = 0.02  # the share of the rows from which a level is looked at
+MOST_PROXIES = 20  # so many covariates may stand in for a column that is left out
+STORE_ANEW = (
+    "store it as numbers or as a few labels, under a name of its own (a year in place of a date, "
+    "say)"
+)
+
+
+def imbalanced(
+    covariates: list[Variable], arm: Integers, weight: Floats, cluster: Integers
+) -> dict[Hashable, str]:
+    """A sentence for each covariate in which a trial's arms differ beyond chance."""
+    arms, share = _indicators(arm), weight / weight.sum()
+    arms -= share @ arms
+    largest, n_tests = {}, 0
+    for variable in covariates:
+        z = [_z(weight * (term - share @ term), arms, cluster) for term in _terms(variable)]
+        largest[variable.name], n_tests = np.max(z, initial=0), n_tests + np.size(z)
+    limit = -special.ndtri(FALSE_ALARM / (2 * max(n_tests, 1)))
+    return {
+        name: f"The arms differ in {name!r} by {z:.1f} standard errors, which is beyond chance in "
+        "a randomised trial, as if it was recorded after treatment began."
+        for name, z in largest.items()
+        if z > limit
+    }
+
+
+def lost_covariates(
+    left_out: pd.DataFrame,
+    covariates: list[Variable],
+    y: Any,
+    arm: Integers,
+    cluster: Integers,
+) -> Iterator[tuple[Hashable, str, bool]]:
+    """The columns that matter, among those left out for their looks.
+
+    A date or a text matters if it is a confounder, given the covariates. Numbers that count up
+    may as well be ranks or years, so they matter already if they predict the outcome or the effect.
+    Yields the name, a sentence, and whether the column counts up.
+    """
+    doubted = {
+        name: column
+        for name, column in left_out.items()
+        if not screening.named_like_id(str(name)) and not screening.holds_lists(column)
+    }
+    outcome = leaks.outcome_columns(y, len(arm)) if doubted else {}
+    if not outcome or np.ptp(arm) == 0:
+        return
+    arms, scores = _indicators(arm), _outcome_scores(outcome)
+    for name, column in doubted.items():
+        variable = _as_variable(name, column)
+        # One that would be refused as a covariate, as the row number of a sorted table may be,
+        # is rightly left out.
+        frame = pd.DataFrame({name: variable.values})
+        if leaks.determining_treatment(frame, arm) or leaks.revealing_outcome(frame, y):
+            continue
+        counts_up = screening.counts_up(str(name), column)
+        for term in _terms(variable, with_gaps=False):
+            with_arm, with_outcome, with_effect = _ties(term, covariates, arms, scores, cluster)
+            bias = with_arm * with_outcome / np.sqrt(cluster.max() + 1)  # in standard errors
+            confounds = min(with_arm, with_outcome) > CLEAR and bias > LEAST_BIAS
+            if confounds or (counts_up and max(with_outcome, with_effect) > CLEAR):
+                tied_to = "both the treatment and the outcome" if confounds else "the outcome"
+                why = screening.why_no_covariate(str(name), column) or screening.UNNAMED
+                sentence = f"Column {name!r} would be left out, as {why}. But it goes with"
+                yield name, f"{sentence} {tied_to}.", counts_up
+                break
+
+
+def refuse_lost_covariates(
+    X: Any, covariates: list[Variable], y: Any, arm: Integers, cluster: Integers
+) -> None:
+    """Raises InputError if the `covariates` lack a column of a user's X that matters."""
+    if not isinstance(X, pd.DataFrame):  # an array loses no columns
+        return
+    left_out = X[list(screening.non_covariates(X))]
+    problems = [
+        f"{sentence} If it is no covariate, drop it from X. Otherwise "
+        + (f"set X.attrs[{screening.AS_IS!r}] = {[name]}." if counts_up else f"{STORE_ANEW}.")
+        for name, sentence, counts_up in lost_covariates(left_out, covariates, y, arm, cluster)
+    ]
+    if problems:
+        raise InputError("\n".join(problems))
+
+
+def _ties(
+    term: Floats, covariates: list[Variable], arms: Floats, scores: Floats, cluster: Integers
+) -> tuple[float, float, float]:
+    """The z values of a term with the arm, the outcome and the effect, given the covariates."""
+    known = np.column_stack([np.ones(len(term)), *_proxies(term, covariates)])
+    if _residuals(term, known).var() <= 0.01 * term.var():  # as an age does for a date of birth
+        return 0.0, 0.0, 0.0
+    with_arm = _z(_residuals(term, known), _residuals(arms, known), cluster)
+    known = np.column_stack([known, arms])
+    term, scores = _residuals(term, known), _residuals(scores, known)
+    with_effect = [_z(term * (in_arm - in_arm.mean()), scores, cluster) for in_arm in arms.T]
+    return with_arm.max(), _z(term, scores, cluster).max(), np.max(with_effect)
+
+
+def _proxies(term: Floats, covariates: list[Variable]) -> list[Floats]:
+    """The covariates that predict a term best. A factor enters as its levels' means of the term."""
+    rated: list[tuple[float, Floats]] = []
+    for variable in covariates:
+        if variable.levels is None:
+            proxy = _ranks(variable.values)
+        else:
+            level = variable.codes()
+            proxy = (np.bincount(level, term) / np.bincount(level))[level] - term.mean()
+        rated.append((float(abs(proxy @ term) / (np.linalg.norm(proxy) or 1)), proxy))
+        rated = sorted(rated, key=lambda pair: -pair[0])[: min(MOST_PROXIES, len(term) // 10)]
+    return [proxy for _, proxy in rated]
+
+
+def _residuals(values: Floats, design: Floats) -> Floats:
+    return values - design @ np.linalg.lstsq(design, values, rcond=1e-8)[0]
+
+
+def _z(term: Floats, signals: Floats, cluster: Integers) -> Floats:
+    """(k,): the size of the score test of a centred term (n,) with each centred signal (n, k).
+
+    The variance is the larger of the permutation variance and the cluster-robust one. Either
+    alone is too small for a rare level, and the first is for clusters.
+    """
+    totals = cluster_totals(term[:, None] * signals, cluster)
+    variance = np.maximum((totals**2).sum(axis=0), (term @ term) * (signals**2).mean(axis=0))
+    return np.abs(totals.sum(axis=0)) / np.sqrt(variance + 1e-12)
+
+
+def _terms(variable: Variable, with_gaps: bool = True) -> Iterator[Floats]:
+    """A number's ranks, or a flag for each common level; and a flag for being missing."""
+    x = variable.values
+    if variable.levels is None:
+        yield _ranks(x)
+    else:
+        levels, counts = np.unique(x[~np.isnan(x)], return_counts=True)
+        yield from (1.0 * (x == level) for level in levels[counts >= COMMON_LEVEL * len(x)])
+    if with_gaps and np.isnan(x).any():
+        yield 1.0 * np.isnan(x)
+
+
+def _ranks(x: Floats) -> Floats:
+    """Ranks as shares, less their mean. A missing value gets 0."""
+    ranks = pd.Series(x).rank(pct=True)
+    return (ranks - ranks.mean()).fillna(0).to_numpy()
+
+
+def _indicators(arm: Integers) -> Floats:
+    """(n, k): a flag for each arm. Of two arms, the second says it all."""
+    flags = 1.0 * (arm[:, None] == np.unique(arm))
+    return flags[:, 1:] if flags.shape[1] == 2 else flags
+
+
+def _outcome_scores(outcome: dict[str, Floats]) -> Floats:
+    """(n, k): how each row fared, centred: ranks, or log-rank scores for censored times.
+
+    Censored times would not do, because those who entered late are followed for less long.
+    """
+    if "time" not in outcome or "event" not in outcome:
+        return np.column_stack([_ranks(x) for x in outcome.values()])
+    known = ~np.isnan(outcome["time"] + outcome["event"])
+    event, position = outcome["event"][known], np.unique_inverse(outcome["time"][known])[1]
+    at_risk = np.cumsum(np.bincount(position)[::-1])[::-1]
+    scores = np.zeros((len(known), 1))
+    scores[known, 0] = event - np.cumsum(np.bincount(position, event) / at_risk)[position]
+    return scores
+
+
+def _as_variable(name: Hashable, column: pd.Series) -> Variable:
+    """Numbers and dates as numbers. Text is a factor, unless it starts with them, as 120/80."""
+    if types.is_numeric_dtype(column):
+        return Variable(str(name), column.to_numpy(float, na_value=np.nan), None)
+    codes, distinct = pd.factorize(column)
+    text = pd.Series(distinct).astype(str)
+    values = pd.to_numeric(text.str.extract(r"^(\d+(?:\.\d+)?)")[0])
+    if screening.why_no_covariate(str(name), column) == screening.DATES:
+        values = _times(text)
+    if values.count() < len(text) / 2:
+        return Variable(str(name), np.where(codes < 0, np.nan, codes), list(text))
+    return Variable(str(name), np.append(values.to_numpy(float), np.nan)[codes], None)
+
+
+def _times(dates: pd.Series) -> pd.Series:
+    """Written dates as seconds. A day taken for a month misplaces a date only within its year."""
+    is_iso = dates.str.match(r"\d{4}").all()
+    times = pd.to_datetime(dates, format="mixed", dayfirst=not is_iso, errors="coerce", utc=True)
+    return (times - times.min()).dt.total_seconds()
