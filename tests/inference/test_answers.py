@@ -149,7 +149,9 @@ def test_survival_differences_survive_one_wrong_nuisance(family, form, wrong):
     arguments = {"nothing": {}, "propensity": {"propensity": 0.5}, "offset": {"offset": 0 * w}}[
         wrong
     ]
-    forest = ModelForest(family, n_estimators=10).fit(x, y, w, **arguments)
+    X = pd.DataFrame(x)
+    X.attrs["as_is"] = True  # a propensity of 0.5 declares a trial, which this is not
+    forest = ModelForest(family, n_estimators=10).fit(X, y, w, **arguments)
     result, t = forest.absolute_effects(horizon=1.0), np.linspace(0, 1, 101)
     curves = [np.exp(-np.outer(np.exp(-prognosis(x) - 0.7 * arm), t**2)) for arm in (0, 1)]
     gain = (curves[1] - curves[0]).mean(axis=0)

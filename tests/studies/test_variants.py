@@ -40,7 +40,9 @@ def judged(data, family, method, ordinal_scores="two"):
 def by_hand(data, family, propensity=0.4, **settings):
     settings |= {"method": "robinson_w", "n_estimators": 10, "random_state": int(data["seed"])}
     forest = ModelForest(family, **settings)
-    forest.fit(data["x"], data[f"{family}_overlay"], data["treatment"], propensity=propensity)
+    X = pd.DataFrame(data["x"])
+    X.attrs["as_is"] = True  # a propensity of 0.4 declares a trial, which setup C is not
+    forest.fit(X, data[f"{family}_overlay"], data["treatment"], propensity=propensity)
     return np.mean((forest.predict(data["test_x"]) - data["test_tau"]) ** 2)
 
 
