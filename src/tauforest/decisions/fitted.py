@@ -26,10 +26,12 @@ from tauforest.inference.dose import DoseResponse
 from tauforest.inference.effects import benefit_ranks
 from tauforest.inference.estimate import half_width
 from tauforest.inference.measures import Measure
+from tauforest.inference.missing import whole_cohort
 from tauforest.inference.outcomes import Predictions, Prognosis
 from tauforest.inference.residuals import OutcomeModel, check_plainly_observed
 from tauforest.inference.strength import Strength
 from tauforest.inference.survival_errors import censoring_risk
+from tauforest.inputs.overlap import has_counterparts
 from tauforest.inputs.treatment import Pair
 from tauforest.learners.methods import METHODS, Nuisances
 from tauforest.learners.problem import Learner, Problem
@@ -112,6 +114,13 @@ class Fitted:
         etas = [cause.stacks.eta_by_arm for cause in [self, *self.competing]]
         model = OutcomeModel(sample, etas, sample.treatment.arm, risk)
         return Adjustment(model, record.missing, chances, overlap.supported)
+
+    def adjustment_towards(self, arm: int) -> Adjustment:
+        """`adjustment` for another arm's own patients, who need counterparts in this arm alone."""
+        adjustment, cohort = self.adjustment, whole_cohort(self.sample, self.record.missing)
+        variables, in_arm = cohort.encoding.variables(cohort.x), cohort.treatment.arm == arm
+        supported = has_counterparts(variables, in_arm, self.stacks.chances[:, arm], cohort.weight)
+        return replace(adjustment, supported=supported)
 
     def refuse_dose(self) -> None:
         """Raises NotEstimable unless the treatment has arms."""

@@ -51,7 +51,8 @@ class PopulationQuestions(Questions):
         by : array of shape (n,), optional
             Each training row's group, chosen without looking at the outcome. At most 100 groups.
         target : "all", "treated" or "control"
-            The patients to average over.
+            The patients to average over. The treated need counterparts only among the controls,
+            and the reverse, so these two can keep rows that `overlap_` flags.
         at_least : a level or a list of levels, optional
             For an ordinal outcome; by default up to nine levels.
         arm, versus : labels, optional
@@ -250,7 +251,9 @@ class PopulationQuestions(Questions):
     def _scores(
         self, measures: list[Measure], pair: Pair, target: str, with_areas: bool = False
     ) -> Iterator[ArmScores]:
-        targets = {"all": None, "control": pair.versus, "treated": pair.arm}
-        among = targets[checks.choice(target, "target", targets)]
-        all_scores = self._fitted.adjustment.scores(measures, among, with_areas)
+        if checks.choice(target, "target", ("all", "control", "treated")) == "all":
+            all_scores = self._fitted.adjustment.scores(measures, None, with_areas)
+        else:
+            among, other = pair if target == "control" else reversed(pair)
+            all_scores = self._fitted.adjustment_towards(other).scores(measures, among, with_areas)
         return (scores.of_pair(pair) for scores in all_scores)

@@ -7,6 +7,7 @@ the chance of being there. See Robins, Rotnitzky and Zhao (1994).
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from tauforest.inference.measures import Measure
 from tauforest.inference.missing import MissingOutcomes, whole_cohort
 from tauforest.inference.residuals import OutcomeModel
 from tauforest.inference.scores import Scores
+from tauforest.inputs.overlap import counted_chances
 from tauforest.inputs.treatment import Pair
 
 _LEAST_PER_ARM = 5  # rows with an outcome; with fewer, a standard error is far too small
@@ -92,6 +94,12 @@ class Adjustment:
     propensity: Floats  # (n, arms)
     supported: Flags  # (n,): the rows with overlap
 
+    @cached_property
+    def chances(self) -> Floats:
+        """(n, arms): what the errors are divided by. It is `propensity` but for its extremes."""
+        cohort = whole_cohort(self.outcome.sample, self.missing)
+        return counted_chances(self.propensity, cohort.treatment.arm, cohort.weight, self.supported)
+
     def scores(
         self, measures: list[Measure], target: int | None = None, with_areas: bool = False
     ) -> Iterator[ArmScores]:
@@ -107,9 +115,9 @@ class Adjustment:
                 f"the rows with overlap do not hold {_LEAST_PER_ARM} patients of each arm"
             )
         member = np.ones(sample.n) if target is None else indicators[:, target]
-        inverse = indicators * sample.used[:, None] / self.propensity
+        inverse = indicators * sample.used[:, None] / self.chances
         if target is not None:
-            inverse *= self.propensity[:, [target]]
+            inverse *= self.chances[:, [target]]
         if self.missing is not None:
             inverse /= self.missing.chance[:, None]
         # Rows without overlap enter no mean. Their scores are kept usable by a cap.

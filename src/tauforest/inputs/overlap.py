@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
+from scipy import optimize
 
-from tauforest.checks import Flags, Floats
+from tauforest.checks import Flags, Floats, Integers
 from tauforest.inputs.covariates import Variable
 from tauforest.inputs.treatment import Treatment
 
-MAX_ODDS_RATIO = 20.0  # a patient's odds of treatment against the cohort's, either way
+MAX_ODDS_RATIO = 20.0  # see `_least_chance`
 MIN_GAP_ROWS = 10
 FALSE_ALARM = 0.01  # the chance that a randomised trial shows any gap
 COMMON_DOSE = 0.1  # the share of rows from which one dose, such as none, is like an arm
@@ -130,6 +131,66 @@ def overlap_of_treatment(
     return Overlap(np.logical_and.reduce([part.supported for part in parts]), [], by_arm=parts)
 
 
+def has_counterparts(
+    variables: list[Variable], in_arm: Flags, chance: Floats, weight: Floats
+) -> Flags:
+    """(n,): are patients like this one found in one arm? `chance` is that of being in it.
+
+    This is all that an effect among another arm's patients needs. However unusual their own arm
+    was for them, their outcome under it has been seen.
+    """
+    supported = np.ones(in_arm.size, bool)
+    for variable in variables:
+        for gap, rows in _gaps(variable, in_arm, len(variables)):
+            if not gap.all_treated:
+                supported &= ~rows
+    return supported & (chance >= _lower_end(chance, in_arm, weight, supported))
+
+
+def counted_chances(chances: Floats, arm: Integers, weight: Floats, rows: Flags) -> Floats:
+    """`chances`, (n, arms), with the very small ones of these `rows` as `_counted` has them."""
+    chances = chances.copy()
+    for k in range(chances.shape[1]):
+        tail, shares = _counted(chances[:, k], arm == k, weight, rows)
+        shares = shares.clip(1e-12, 1 - 1e-12)
+        chances[tail] *= ((1 - shares) / (1 - chances[tail, k]))[:, None]
+        chances[tail, k] = shares
+    return chances
+
+
+def _counted(chance: Floats, in_arm: Flags, weight: Floats, rows: Flags) -> tuple[Integers, Floats]:
+    """Those `rows` whose chance of an arm is below the limit, and the share in it near each.
+
+    A model's smallest chances are its least reliable, so there the patients are counted. The
+    shares are the isotonic regression of the arm on the chance: they rise with it, in steps.
+    """
+    tail = np.flatnonzero(rows & (weight > 0) & (chance < _least_chance(in_arm, weight)))
+    if not tail.size:
+        return tail, np.zeros(0)
+    step = np.unique(chance[tail], return_inverse=True)[1]
+    mass = np.bincount(step, weight[tail])
+    shares = np.bincount(step, weight[tail] * in_arm[tail]) / mass
+    return tail, optimize.isotonic_regression(shares, weights=mass).x[step]
+
+
+def _lower_end(chance: Floats, in_arm: Flags, weight: Floats, rows: Flags) -> float:
+    """The chance of an arm down to which these `rows` have counterparts, by model or by count."""
+    limit = _least_chance(in_arm, weight)
+    tail, shares = _counted(chance, in_arm, weight, rows)
+    return float(chance[tail[shares >= limit]].min(initial=limit))
+
+
+def _least_chance(in_arm: Flags, weight: Floats) -> float:
+    """The chance of an arm below which a patient has too few counterparts in it.
+
+    That is at odds of 1 to 20. A small arm is unlikely for nearly everyone, so there the limit is
+    a twentieth of the whole cohort's odds. Propensities are fitted under the weights too.
+    """
+    share = float(np.average(in_arm, weights=weight))
+    odds = min(share / (1 - share), 1.0) / MAX_ODDS_RATIO
+    return odds / (1 + odds)
+
+
 def _of_dose(
     variables: list[Variable], treatment: Treatment, expected: Floats | None, weight: Floats
 ) -> Overlap:
@@ -171,12 +232,11 @@ def find_overlap(
     gaps.sort(key=lambda gap: -gap.n_rows)
     if propensity is None or np.ptp(propensity) == 0:
         return Overlap(supported, gaps)
-    share = np.average(treated, weights=weight)  # propensities are fitted under the weights too
-    odds = share / (1 - share)
-    low, high = (float(o / (1 + o)) for o in (odds / MAX_ODDS_RATIO, odds * MAX_ODDS_RATIO))
-    high = 1.0 if low_only else high
-    extreme = supported & ((propensity < low) | (propensity > high))
-    return Overlap(supported & ~extreme, gaps, int(extreme.sum()), (low, high))
+    weight = np.ones(treated.size) if weight is None else weight
+    low = _lower_end(propensity, treated, weight, supported)
+    low_for_control = 0.0 if low_only else _lower_end(1 - propensity, ~treated, weight, supported)
+    extreme = supported & ((propensity < low) | (1 - propensity < low_for_control))
+    return Overlap(supported & ~extreme, gaps, int(extreme.sum()), (low, 1 - low_for_control))
 
 
 def _gaps(variable: Variable, treated: Flags, n_variables: int) -> Iterator[tuple[Gap, Flags]]:
