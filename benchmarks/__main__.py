@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
-from benchmarks import accuracy, commands, designs, features, peers, predmob, scaling
+from benchmarks import accuracy, commands, designs, features, peers, predmob, scaling, sorting
 from benchmarks.task import RSCRIPT
 from tauforest import DataWarning
 from tauforest.report import style
@@ -28,6 +28,7 @@ BESIDE_R = {
 PARTS = {
     "scaling": scaling.run,  # first, since its processes inherit the peak memory of this one
     **BESIDE_R,
+    "sorting": sorting.run,
     "tables": commands.larger_tables,
     "threads": scaling.threads,
     "growth": scaling.growth,

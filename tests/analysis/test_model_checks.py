@@ -3,7 +3,10 @@ import pandas as pd
 import pytest
 from made_up_tables import SURVIVAL, registry, settings_for
 
+from tauforest import ModelForest
 from tauforest.analysis import describe
+from tauforest.analysis.comparisons import effects_and_findings
+from tauforest.analysis.labels import Labels
 from tauforest.analysis.model_checks import model_checks
 from tauforest.analysis.nuisances import Nuisances
 from tauforest.tables.prepare import prepare
@@ -53,7 +56,21 @@ def test_calibration_undoes_sampling_by_the_outcome():
     frame = frame[(frame["cured"] == 1) | (frame.index % 5 == 0)]
     frame = frame.assign(w=np.where(frame["cured"], 1, 5))
     points = checks_of(frame, family="binomial", outcome="cured", weights="w").calibration.points
-    assert [point["observed"] for point in points] == pytest.approx([0.5] * 10, abs=0.1)
+    assert [point["observed"] for point in points] == pytest.approx([0.5] * 2, abs=0.05)
+
+
+def test_calibration_sorts_no_row_by_its_own_outcome():
+    """Sorted by leave-one-out predictions, whole fifths had the event, or none of it."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(2, size=(2000, 2)), columns=["male", "drug"])
+    frame["died"] = 1 * (random.random(2000) < 0.2 + 0.2 * frame.male)
+    settings = settings_for("", family="binomial", outcome="died", covariates=["male"])
+    cohort = prepare(settings, frame.sort_values("died"))
+    forest = ModelForest("binomial", n_estimators=10).fit(cohort.X, cohort.y, cohort.treatment)
+    _, findings, _ = effects_and_findings(forest, cohort, settings, Labels())
+    points = pd.DataFrame(findings.comparisons[0].checks.calibration.points)
+    assert points.observed.tolist() == pytest.approx([0.2, 0.4, 0.2, 0.4], abs=0.06)
+    assert points.predicted.tolist() == pytest.approx([0.2, 0.4, 0.2, 0.4], abs=0.06)
 
 
 def test_kaplan_meier_with_delayed_entry_matches_its_definition():

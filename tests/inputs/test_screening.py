@@ -100,7 +100,7 @@ def test_a_level_that_only_one_arm_has_is_named_and_flagged():
 
 
 def test_extreme_propensities_are_judged_against_the_share_treated():
-    rare = (D.index % 50 == 0).astype(int)
+    rare = (D.index % 50 == 49).astype(int)
     propensity = np.where(D.index < 7, 0.0005, 0.02)
     assert list(overlap_of(X, rare, propensity).supported) == list(D.index >= 7)
 

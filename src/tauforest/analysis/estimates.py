@@ -13,6 +13,7 @@ from tauforest.analysis.doses import compared_doses
 from tauforest.analysis.findings import (
     LEVEL,
     Findings,
+    ModelChecks,
     Rows,
     Rule,
     Support,
@@ -24,6 +25,8 @@ from tauforest.analysis.labels import Labels
 from tauforest.analysis.model_checks import constant_effect, model_checks
 from tauforest.analysis.nuisances import Nuisances
 from tauforest.analysis.questions import find_rule, main_measure
+from tauforest.checks import Floats
+from tauforest.decisions.fitted import Fitted
 from tauforest.decisions.ranking import Ranking
 from tauforest.decisions.rule import TreatmentRule
 from tauforest.errors import NotEstimable
@@ -31,6 +34,7 @@ from tauforest.forest import ModelForest
 from tauforest.inference.measures import Measure, default_horizon
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
+from tauforest.threads import thread_count
 
 RARE_LEVEL = "one of some rare levels (withheld)"
 
@@ -113,7 +117,7 @@ def estimate_findings(
         quarters=forest.benefit_groups(4).to_dict("records"),
         importance=importance.to_dict(),
         subgroups={name: found for name, found in subgroups.items() if len(found.effects) > 1},
-        checks=model_checks(cohort, settings, Nuisances.of(forest, cohort.observed), deviations),
+        checks=_checks(forest, cohort, settings, deviations),
         diagnostics=forest.diagnostics_,
         labels=labels,
         measure=scale.measure.name if scale.measure else None,
@@ -181,6 +185,17 @@ def targeting_findings(ranking: Ranking) -> Targeting:
     """A ranking's numbers."""
     autoc, qini, slope = map(effect_of, (ranking.autoc, ranking.qini, ranking.calibration_slope))
     return Targeting(autoc, qini, slope, rows_of(ranking.curve), rows_of(ranking.groups))
+
+
+def _checks(
+    forest: ModelForest, cohort: Cohort, settings: Settings, deviations: Floats
+) -> ModelChecks:
+    sample, order = forest.record_.sample, None
+    if sample.outcome.family.has_intercept:  # only these families get a calibration
+        fitted = Fitted(forest.record_, thread_count(forest.n_jobs))
+        eta = fitted.eta_from_other_folds(sample.treatment.contrasts)
+        order = eta[cohort.observed] * sample.outcome.y_scale
+    return model_checks(cohort, settings, Nuisances.of(forest, cohort.observed), deviations, order)
 
 
 def _heterogeneity(forest: ModelForest) -> tuple[float | None, str | None]:

@@ -103,7 +103,7 @@ def _checks(
         match check["name"]:
             case "calibration":  # its numbers were stored in a sentence, and need no fit
                 family = get_family(settings.family, settings.link)
-                checks["calibration"] = calibration(cohort, family, nuisances)
+                checks["calibration"] = calibration(cohort, family, nuisances, None)
             case "proportional-hazards":
                 periods = [_period(label, effect) for label, effect in effects.items()]
                 checks["hazards"] = HazardsCheck(periods, check["p_value"])

@@ -28,6 +28,7 @@ from tauforest.checks import Floats
 from tauforest.errors import InputError, NotEstimable
 from tauforest.families.family import Family
 from tauforest.families.registry import get_family
+from tauforest.inference.absolute import quantile_groups
 from tauforest.inference.crude import fit_constant
 from tauforest.inference.scores import Scores
 from tauforest.tables.cohort import Cohort
@@ -67,19 +68,24 @@ def constant_effect(
 
 
 def model_checks(
-    cohort: Cohort, settings: Settings, nuisances: Nuisances, deviations: Floats
+    cohort: Cohort,
+    settings: Settings,
+    nuisances: Nuisances,
+    deviations: Floats,
+    order: Floats | None = None,
 ) -> ModelChecks:
     """The checks that apply to this outcome.
 
     `deviations`, (n,), are the patients' effects less the overall one. They join the offset, since
-    differences between patients would otherwise pass for a change over time.
+    differences between patients would otherwise pass for a change over time. `order` is as for
+    `calibration`.
     """
     family = get_family(settings.family, settings.link)
     if not cohort.observed.all():  # the rows in use also stand for those without an outcome
         weights = describe.sampling_weights(cohort) / nuisances.chance_of_outcome
         cohort = replace(cohort, rows=cohort.used.assign(weights=weights))
     if family.has_intercept:
-        return ModelChecks(calibration=calibration(cohort, family, nuisances))
+        return ModelChecks(calibration=calibration(cohort, family, nuisances, order))
     if cohort.arm:
         rows = np.isin(cohort.treatment, [0, cohort.arm])
         nuisances, deviations = nuisances.of_pair(cohort.arm, rows), deviations[rows]
@@ -154,13 +160,23 @@ class _Refit:
         return ShapeCheck(rigid, flexible, flexible_family) if rigid and flexible else None
 
 
-def calibration(cohort: Cohort, family: Family, nuisances: Nuisances) -> CalibrationCheck:
-    """The check for a family whose linear predictor gives the outcome's mean."""
+def calibration(
+    cohort: Cohort, family: Family, nuisances: Nuisances, order: Floats | None
+) -> CalibrationCheck:
+    """The check for a family whose linear predictor gives the outcome's mean.
+
+    Rows are sorted by `order`, (n,): linear predictors that their own outcomes did not shape. It
+    may be None only where the nuisances themselves come from other folds.
+    """
+
+    def mean_at(eta: Floats) -> Floats:
+        exposure = 1.0 if cohort.exposure is None else cohort.exposure
+        return family.link_function.inverse(eta) * exposure
+
     y, weight = cohort.y.to_numpy(float), describe.sampling_weights(cohort)
-    mean = family.link_function.inverse(nuisances.in_own_arm(cohort))
-    if cohort.exposure is not None:
-        mean = mean * cohort.exposure
-    points = list(_calibration_points(cohort, y, mean, family.is_binary or family.is_count))
+    mean, counts_events = mean_at(nuisances.in_own_arm(cohort)), family.is_binary or family.is_count
+    by = mean if order is None else mean_at(order)
+    points = list(_calibration_points(cohort, y, mean, by, counts_events))
     if family.is_count:
         dispersion = np.average((y - mean) ** 2 / mean, weights=weight)
         return CalibrationCheck(points, dispersion=float(dispersion))
@@ -172,7 +188,7 @@ def calibration(cohort: Cohort, family: Family, nuisances: Nuisances) -> Calibra
 
 
 def _calibration_points(
-    cohort: Cohort, y: Floats, mean: Floats, counts_events: bool
+    cohort: Cohort, y: Floats, mean: Floats, by: Floats, counts_events: bool
 ) -> Iterator[CalibrationPoint]:
     """One for each fifth of an arm. Fifths are joined where their mean would give a small count."""
     weight = describe.sampling_weights(cohort)
@@ -181,7 +197,8 @@ def _calibration_points(
     rules = Disclosure(patients=cohort.patients)
     for arm in sorted(cohort.arms):
         members = np.flatnonzero(cohort.treatment == arm)
-        fifths = np.array_split(members[np.argsort(mean[members], kind="stable")], 5)
+        codes = quantile_groups(by[members], np.ones(members.size), 5)
+        fifths = [members[codes == code] for code in np.unique(codes)]
         counts = [rules.among(rows).sizes(has_event[rows].astype(int), 2) for rows in fifths]
         for run in rules.merged(counts):
             rows = np.concatenate(fifths[run])

@@ -16,17 +16,16 @@ from scipy import stats
 from tauforest.checks import Floats, Integers
 from tauforest.core import newton
 from tauforest.decisions.fitting import fit_nuisances, overlap_of
-from tauforest.decisions.ranking import without_rounding_error
 from tauforest.errors import FitWarning, NotEstimable
 from tauforest.families.distribution import Distribution
 from tauforest.inference.arm_scores import Adjustment
 from tauforest.inference.comparison import Stacks
 from tauforest.inference.departure import Departure
 from tauforest.inference.dose import DoseResponse
-from tauforest.inference.effects import benefit_ranks
 from tauforest.inference.estimate import half_width
 from tauforest.inference.measures import Measure
 from tauforest.inference.missing import whole_cohort
+from tauforest.inference.other_folds import OtherFolds, without_rounding_error
 from tauforest.inference.outcomes import Predictions, Prognosis
 from tauforest.inference.residuals import OutcomeModel, check_plainly_observed
 from tauforest.inference.strength import Strength
@@ -34,7 +33,7 @@ from tauforest.inference.survival_errors import censoring_risk
 from tauforest.inputs.overlap import has_counterparts
 from tauforest.inputs.treatment import Pair
 from tauforest.learners.methods import METHODS, Nuisances
-from tauforest.learners.problem import Learner, Problem
+from tauforest.learners.problem import Learner
 from tauforest.learners.stack import Stack
 from tauforest.storage.records import ForestRecord
 
@@ -56,6 +55,7 @@ class Fitted:
         self.record, self.n_threads = record, n_threads
         self.sample, self.seed = record.sample, record.options.seed
         self._competing = [Fitted(other, n_threads) for other in record.competing]
+        self._other_folds = OtherFolds(self.sample, record.options)
         self._ranks: dict[Pair, Floats] = {}
         self._strengths: dict[Pair, Strength] = {}
 
@@ -141,10 +141,25 @@ class Fitted:
     def ranks(self, pair: Pair) -> Floats:
         """(n,): each row's rank in (0, 1) by the tau that other folds predict."""
         if pair not in self._ranks:
-            found = self.stacks.comparison(pair, common=False)
-            given = found.offset, found.centred_treatment, self.record.options, self.n_threads
-            self._ranks[pair] = benefit_ranks(Problem(self.sample, *given, pair))
+            comparison = self.stacks.comparison(pair, common=False)
+            self._ranks[pair] = self._other_folds.effect_ranks(comparison, pair, self.n_threads)
         return self._ranks[pair]
+
+    def eta_from_other_folds(self, contrasts: Floats) -> Floats:
+        """(n,): `stacks.eta`, dealt out again in the order in which other folds rank the rows.
+
+        Unlike the held-out values themselves, these may be sorted and then judged by the outcomes.
+        """
+        ranks = self._other_folds.outcome_ranks(contrasts, self.n_threads)
+        return _quantiles(self.stacks.eta(contrasts)[self.sample.used], ranks)
+
+    def baseline_from_other_folds(self, measure: Measure, arm: int) -> Floats:
+        """(n,): values that rise with the outcome in this arm, or with the risk of its event."""
+        contrasts = np.eye(len(self.sample.treatment.labels))[arm, 1:]
+        etas = [cause.eta_from_other_folds(contrasts) for cause in [self, *self.competing]]
+        if measure.is_incidence:
+            return without_rounding_error(measure.predicted(self.adjustment.outcome.models, etas))
+        return -etas[0] if self.sample.outcome.is_time else etas[0]
 
     def strength(self, pair: Pair) -> Strength:
         """How much each covariate explains."""
@@ -204,29 +219,38 @@ class Fitted:
     def differences_from_other_folds(self, measure: Measure, pair: Pair) -> tuple[Floats, float]:
         """Predicted differences that can be judged on the training rows, and a factor on variances.
 
-        Each row gets the fitted tau that matches its rank by other folds, and the mean tau of any
-        competing cause. Folds that rank one another can double the variance of a sum along those
-        ranks. The part of the order that comes from the prognosis alone is free of that.
+        Each row gets the fitted tau and prognosis that match its ranks by other folds, and the mean
+        tau of any competing cause. Folds that rank one another can double the variance of a sum
+        along those ranks. The part of the order that the prognosis alone gives is free of that.
         """
-        fitted, used = self.calibrated_predictions(pair), self.sample.used
-
-        def even(predictions: Predictions) -> Predictions:
-            return replace(predictions, tau=np.full(used.size, predictions.tau[used].mean()))
-
-        alike = replace(even(fitted), competing=[even(other) for other in fitted.competing])
-        ranked = replace(alike, tau=_quantiles(fitted.tau[used], self.ranks(pair)))
+        alike, tau = self._with_one_effect(pair), pair.of(self.stacks.tau)
+        ranked = replace(alike, tau=_quantiles(tau[self.sample.used], self.ranks(pair)))
         varying, constant = (without_rounding_error(p.difference(measure)) for p in (ranked, alike))
         if np.ptp(constant) == 0:
             return varying, 2.0
         return varying, 2.0 - max(stats.spearmanr(varying, constant).statistic, 0.0) ** 2
 
+    def _with_one_effect(self, pair: Pair) -> Predictions:
+        """For the training rows: each cause's mean tau, and its prognosis from other folds."""
+        competing = [other._with_one_effect(pair) for other in self.competing]
+        held_out = self._predictions(None, self.stacks.tau, Choice(pair), competing)
+        return replace(
+            held_out,
+            prognosis=self.eta_from_other_folds(self._anchor(pair)),
+            tau=np.full(self.sample.n, held_out.tau[self.sample.used].mean()),
+        )
+
+    def _anchor(self, pair: Pair) -> Floats:
+        """(arms - 1,): the contrasts at a point between the two arms, by their shares."""
+        share = self.sample.of_pair(pair).share_treated
+        arms = np.eye(len(self.sample.treatment.labels))[list(pair)]
+        return (np.array([1 - share, share]) @ arms)[1:]
+
     def _predictions(
         self, x: Floats | None, tau: Floats, choice: Choice, competing: list[Predictions]
     ) -> Predictions:
-        """The prognosis is anchored between the two arms, by their shares."""
         sample, (pair, (first, second)) = self.sample, choice
-        share = sample.of_pair(pair).share_treated
-        anchor = (np.array([1 - share, share]) @ np.eye(tau.shape[1] + 1)[list(pair)])[1:]
+        share, anchor = sample.of_pair(pair).share_treated, self._anchor(pair)
         if x is None:
             model, prognosis = self._held_out_model, self.stacks.eta(anchor)
         else:

@@ -95,7 +95,11 @@ class PatientQuestions(Questions):
         arm: Any = None,
         versus: Any = None,
     ) -> pd.DataFrame:
-        """`predict_difference` for the n training rows, each from models that left it out."""
+        """`predict_difference` for the n training rows, each from models that left it out.
+
+        Do not group the rows by these values and then compare outcomes: among patients who are
+        alike, they are lowest where the outcome was highest. Use `risk_groups` or `ranking`.
+        """
         measure, choice = choose_measure(self._sample, horizon, at_least), self._choice(arm, versus)
         return self._fitted.predictions(None, choice, level).table(measure)
 

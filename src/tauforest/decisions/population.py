@@ -160,13 +160,14 @@ class PopulationQuestions(Questions):
     ) -> pd.DataFrame:
         """Absolute and relative effects by baseline risk, as the PATH statement asks.
 
-        The baseline is the outcome without treatment, predicted by models that never saw the row.
+        Each row is ranked by its outcome without treatment, as models of other folds predict it.
 
         Parameters
         ----------
         n_groups : int
             Groups of equal size. Group 1 has the lowest risk of the event; where there is no
-            event, the lowest predicted outcome.
+            event, the lowest predicted outcome. Equal predictions stay together, so with few
+            kinds of patient a group can be empty.
         horizon, level, at_least, arm, versus
             As for `predict_difference`.
 
@@ -183,8 +184,7 @@ class PopulationQuestions(Questions):
         pair = self._pair(arm, versus)
         scores = adjustment.scores_of(measure).of_pair(pair)
         baseline = adjustment.outcome.predicted(measure, pair.versus)
-        eta = adjustment.outcome.etas[0][:, pair.versus]
-        risk = baseline if measure.is_incidence else -eta if sample.outcome.is_time else eta
+        risk = fitted.baseline_from_other_folds(measure, pair.versus)
         codes = absolute.quantile_groups(risk, scores.weight, count)
         codes, names = np.where(adjustment.supported, codes, -1), range(1, count + 1)
         table = absolute.effects_by_group(scores, codes, names, level)

@@ -17,11 +17,11 @@ from tauforest.inference.absolute import effects_by_group, quantile_groups
 from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.estimate import Estimate, estimate_table
 from tauforest.inference.measures import Measure
+from tauforest.inference.other_folds import without_rounding_error
 from tauforest.inference.scores import Scores
 
 _SHARES = np.arange(1, 21) / 20
 _WINDOW = 0.05  # of the ranks on each side, over which the benefit at a cut is averaged
-_DIGITS = 9  # predictions that agree to so many digits differ only by rounding
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -123,12 +123,6 @@ def calibration_slope(
     terms = pd.DataFrame({"intercept": 1.0, "slope": predicted - predicted.mean()})
     fit = Scores.of_values(observed, scores.weight, scores.cluster).projection(terms, level)
     return replace(fit["slope"], scale=scale)
-
-
-def without_rounding_error(values: Floats) -> Floats:
-    """`values`, with those that differ only in their last bits made equal."""
-    unit = np.abs(values).max() or 1.0
-    return (values / unit).round(_DIGITS) * unit
 
 
 class Ranked:

@@ -13,6 +13,7 @@ from tauforest.decisions.fitting import fit_nuisances
 from tauforest.decisions.questions import Questions
 from tauforest.errors import InputError
 from tauforest.inference import effects
+from tauforest.inference.absolute import quantile_groups
 from tauforest.inference.comparison import Comparison
 from tauforest.inference.conventions import refuse_outcome_metrics
 from tauforest.inference.estimate import Estimate, estimate_table
@@ -53,7 +54,10 @@ class TauQuestions(Questions):
 
     @property
     def oob_effect_(self) -> Floats:
-        """`predict` for the n training rows, each from models that left it out."""
+        """`predict` for the n training rows, each from models that left it out.
+
+        To group those rows by their effects, use `benefit_groups`, and not these values.
+        """
         return self._effects(None, None, None)
 
     def predict_interval(
@@ -232,7 +236,8 @@ class TauQuestions(Questions):
         Each row's group is chosen by models of the other folds.
         """
         count = checks.check_integer(n_groups, "n_groups", 2, _MOST_GROUPS)
-        codes = (self._fitted.ranks(self._pair(arm, versus)) * count).astype(np.int64)
+        ranks = self._fitted.ranks(self._pair(arm, versus))
+        codes = quantile_groups(ranks, np.ones(ranks.size), count)
         return effects.by_group(self._comparison(arm, versus), codes, range(1, count + 1), level)
 
     @property

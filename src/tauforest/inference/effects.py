@@ -7,21 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from tauforest.checks import Flags, Floats, Integers
+from tauforest.checks import Flags, Integers
 from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseModel
 from tauforest.inference.comparison import Comparison, Stacks
 from tauforest.inference.estimate import Estimate, estimate_table
 from tauforest.inference.scores import Scores
 from tauforest.inference.wald import Test, wald_test, with_errors
-from tauforest.inputs.sample import N_FOLDS
-from tauforest.learners.problem import Problem
-from tauforest.learners.rows import fold_count
-from tauforest.learners.stack import Stack
-from tauforest.learners.terms import lend_terms
-from tauforest.threads import in_parallel, one_blas_thread
 
 
 def _evidence(comparison: Comparison, rows: Flags) -> Scores | Estimate:
@@ -101,40 +94,6 @@ def by_group(
     table = estimate_table(effects, "group")
     table.insert(0, "n", np.bincount(codes[codes >= 0], minlength=len(names)))
     return table.assign(penalised=[effect.penalised for effect in effects.values()])
-
-
-def effects_by_other_folds(problem: Problem) -> Floats:
-    """(n,): each row's tau on the internal scale, from a stack fitted without its whole fold.
-
-    Held-out effects will not do for forming groups: rows that rank each other show reversed
-    effects on pure noise.
-    """
-    sample, options = problem.sample, problem.options
-    key = "effects by other folds", options, hash(problem.offset.tobytes())
-    if key not in sample.remembered:
-        n_folds = fold_count(sample)
-        fold = sample.folds(options.seed, n_folds)
-        smaller = replace(options, n_trees=math.ceil(options.n_trees / N_FOLDS))
-
-        def without(k: int) -> Floats:
-            others = replace(problem.whole, weight=problem.whole.weight * (fold != k))
-            if others.is_large:
-                lend_terms(problem.whole, others)
-            return Stack.fit(replace(problem, whole=others, options=smaller, n_threads=1)).held_out
-
-        with one_blas_thread():
-            effects = in_parallel(without, range(n_folds), problem.n_threads, "Ranking patients")
-        sample.remembered[key] = np.array(effects)[fold, np.arange(sample.n)]
-    return sample.remembered[key]
-
-
-def benefit_ranks(problem: Problem) -> Floats:
-    """(n,): each row's rank in (0, 1) within its fold, by `effects_by_other_folds`."""
-    effects, n_folds = effects_by_other_folds(problem), fold_count(problem.sample)
-    fold, ranks = problem.sample.folds(problem.options.seed, n_folds), np.zeros(effects.size)
-    for held in (fold == k for k in range(n_folds)):
-        ranks[held] = (stats.rankdata(effects[held]) - 0.5) / held.sum()
-    return ranks
 
 
 def projection(comparison: Comparison, terms: pd.DataFrame, level: float) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from tauforest.analysis import describe
 from tauforest.analysis.disclosure import is_shared, rounded
 from tauforest.analysis.findings import Support
 from tauforest.analysis.results import Analysed, Results
-from tauforest.inputs.overlap import Gap
+from tauforest.inputs.overlap import Gap, counted_chances
 from tauforest.report import counts, dose
 from tauforest.report.comparison import standardised_differences
 
@@ -90,7 +90,8 @@ def balance_tables(results: Results) -> list[pd.DataFrame]:
         return [pd.concat(each).groupby(level=0, sort=False).mean(skipna=False) for each in by_arm]
     cohort, nuisances = results.cohort, results.nuisances
     arm, before, tables = cohort.treatment, describe.sampling_weights(cohort), []
-    chance_of_own_arm = nuisances.chances[np.arange(arm.size), arm]
+    chances = counted_chances(nuisances.chances, arm, before, results.supported)
+    chance_of_own_arm = chances[np.arange(arm.size), arm]
     after = before * results.supported / (chance_of_own_arm * nuisances.chance_of_outcome)
     for k in range(1, len(cohort.arms)):
         first, second = (own * np.isin(arm, [0, k]) for own in (before, after))

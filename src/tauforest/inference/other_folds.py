@@ -1,0 +1,114 @@
+"""Ranks of the training rows, by models that were fitted without the row's whole fold.
+
+A leave-one-out prediction is fine in a mean, and wrong in a sort. Among patients who are alike it
+is lowest for those who had the event, because their own event was taken out of it. Groups that are
+cut on it therefore differ in their outcomes when nothing else does. Whatever sorts the training
+rows and then looks at their outcomes takes its order from here.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from tauforest.checks import Floats, Integers
+from tauforest.inference.comparison import Comparison
+from tauforest.inputs.sample import N_FOLDS, Sample
+from tauforest.inputs.treatment import Pair
+from tauforest.learners.branches.fitting import BranchesFit, fit_branches
+from tauforest.learners.ensemble import ForestOptions
+from tauforest.learners.problem import Problem
+from tauforest.learners.rows import fold_count, typical_rows
+from tauforest.learners.stack import Stack
+from tauforest.learners.terms import lend_terms
+from tauforest.threads import in_parallel, one_blas_thread
+
+_DIGITS = 9  # predictions that agree to so many digits differ only by rounding
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class OtherFolds:
+    """A sample's folds, each with the models of the other folds.
+
+    A row's rank, in (0, 1), is the share of the whole cohort that its fold's model puts below it.
+    So patients who are alike share a rank within a fold, and across all folds whose models agree
+    on their order.
+    """
+
+    sample: Sample
+    options: ForestOptions  # of the whole fit
+
+    def effect_ranks(self, comparison: Comparison, pair: Pair, n_threads: int) -> Floats:
+        """(n,): by tau."""
+
+        def predict(others: Sample) -> tuple[Floats, Floats]:
+            nuisances = comparison.offset, comparison.centred_treatment
+            stack = Stack.fit(Problem(others, *nuisances, self._smaller, 1, pair))
+            return stack.held_out, stack.predict(self.sample.x[self._typical], None, 1)
+
+        return self._ranks(self._in_each_fold(predict, n_threads))
+
+    def outcome_ranks(self, contrasts: Floats, n_threads: int) -> Floats:
+        """(n,): by the linear predictor under one treatment, (arms - 1,), or each row's own."""
+        multipliers = np.ones((len(self.sample.treatment.labels), self.sample.n))
+        multipliers[1:] = np.atleast_2d(contrasts).T
+
+        def fit(others: Sample) -> BranchesFit:  # the same that the stacks need, and fitted once
+            return fit_branches(others, True, self.options.seed, 1, self._smaller.effort)
+
+        predictions = []
+        for model, functions in self._in_each_fold(fit, n_threads):
+            typical = model.predict(self.sample.x[self._typical]) * multipliers[:, self._typical]
+            predictions.append((np.sum(functions * multipliers, axis=0), typical.sum(axis=0)))
+        return self._ranks(predictions)
+
+    @cached_property
+    def _fold(self) -> Integers:
+        return self.sample.folds(self.options.seed, fold_count(self.sample))
+
+    @property
+    def _others(self) -> list[Sample]:
+        """For each fold, the sample with weight 0 on its rows. Each remembers its fits."""
+        sample, key = self.sample, ("without each fold", self.options.seed)
+        if key not in sample.remembered:
+            folds = range(fold_count(sample))
+            parts = [replace(sample, weight=sample.weight * (self._fold != k)) for k in folds]
+            for part in parts:
+                if part.is_large:
+                    lend_terms(sample, part)
+            sample.remembered[key] = parts
+        return sample.remembered[key]
+
+    @cached_property
+    def _typical(self) -> Integers:
+        """The rows that stand for the whole cohort."""
+        return typical_rows(self.sample.n)
+
+    @property
+    def _smaller(self) -> ForestOptions:
+        return replace(self.options, n_trees=math.ceil(self.options.n_trees / N_FOLDS))
+
+    def _in_each_fold(self, work: Callable[[Sample], Result], n_threads: int) -> list[Result]:
+        with one_blas_thread():
+            return in_parallel(work, self._others, n_threads, "Ranking patients")
+
+    def _ranks(self, predictions: list[tuple[Floats, Floats]]) -> Floats:
+        """(n,), from each fold's model's predictions for all n rows and for the typical ones."""
+        ranks = np.zeros(self.sample.n)
+        for k, (of_all, of_typical) in enumerate(predictions):
+            held = self._fold == k
+            values = without_rounding_error(np.append(of_all[held], of_typical))
+            own, typical = np.split(values, [held.sum()])
+            steps, counts = np.unique(typical, return_counts=True)
+            ranks[held] = np.interp(own, steps, (counts.cumsum() - counts / 2) / typical.size)
+        return ranks
+
+
+def without_rounding_error(values: Floats) -> Floats:
+    """`values`, with those that differ only in their last bits made equal."""
+    unit = np.abs(values).max() or 1.0
+    return (values / unit).round(_DIGITS) * unit
