@@ -193,7 +193,8 @@ def _checks(
     sample, order = forest.record_.sample, None
     if sample.outcome.family.has_intercept:  # only these families get a calibration
         fitted = Fitted(forest.record_, thread_count(forest.n_jobs))
-        eta = fitted.eta_from_other_folds(sample.treatment.contrasts)
+        arms = np.eye(len(sample.treatment.labels))[:, 1:]
+        eta = sample.treatment.own(np.column_stack([*map(fitted.eta_from_other_folds, arms)]))
         order = eta[cohort.observed] * sample.outcome.y_scale
     return model_checks(cohort, settings, Nuisances.of(forest, cohort.observed), deviations, order)
 

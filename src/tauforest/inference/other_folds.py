@@ -53,18 +53,14 @@ class OtherFolds:
         return self._ranks(self._in_each_fold(predict, n_threads))
 
     def outcome_ranks(self, contrasts: Floats, n_threads: int) -> Floats:
-        """(n,): by the linear predictor under one treatment, (arms - 1,), or each row's own."""
-        multipliers = np.ones((len(self.sample.treatment.labels), self.sample.n))
-        multipliers[1:] = np.atleast_2d(contrasts).T
+        """(n,): by the linear predictor under the treatment with these contrasts, (arms - 1,)."""
 
         def fit(others: Sample) -> BranchesFit:  # the same that the stacks need, and fitted once
             return fit_branches(others, True, self.options.seed, 1, self._smaller.effort)
 
-        predictions = []
-        for model, functions in self._in_each_fold(fit, n_threads):
-            typical = model.predict(self.sample.x[self._typical]) * multipliers[:, self._typical]
-            predictions.append((np.sum(functions * multipliers, axis=0), typical.sum(axis=0)))
-        return self._ranks(predictions)
+        mix, typical = np.append(1.0, contrasts), self.sample.x[self._typical]
+        fits = self._in_each_fold(fit, n_threads)
+        return self._ranks([(mix @ one.held_out, mix @ one.model.predict(typical)) for one in fits])
 
     @cached_property
     def _fold(self) -> Integers:
