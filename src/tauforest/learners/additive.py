@@ -4,6 +4,9 @@ eta = offset + the sum over *parts* of multiplier(row) * f(x). A multiplier is 1
 part and the centred treatment for an effect. Each f has a constant, every covariate's `Term`, and
 products among the strongest covariates. The estimate is the posterior mean under the prior
 of `core.gibbs`, in a quadratic model of the loss that is renewed a few times.
+
+With few rows for its columns the model could fit the noise, which would then seem smaller, and
+so on until it fitted every row. So its prior is made sparser until the rows' leverage is low.
 """
 
 from contextlib import suppress
@@ -20,10 +23,10 @@ from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseFit, BaseModel
 from tauforest.inputs.clusters import sandwich
 from tauforest.inputs.sample import Sample
-from tauforest.learners.posterior import Posterior, left_out
+from tauforest.learners.posterior import MOST_MEAN_LEVERAGE, Posterior, left_out
 from tauforest.learners.rows import Subsample, in_chunks
 from tauforest.learners.terms import CURVE, LEVELS, MISSING, TREND, Term, terms_of
-from tauforest.learners.working import WorkingModel
+from tauforest.learners.working import WorkingModel, raised_curvature
 
 _PRODUCT, _SURFACE, _CONSTANT, _N_KINDS = range(MISSING + 1, MISSING + 5)
 _PAIRED = 10  # covariates whose trends are multiplied
@@ -35,6 +38,9 @@ _CHUNK = 6000  # rows whose columns are held at once
 _MOST_PASSES = 8
 _THINNING = 3  # of the draws, for held-out predictions
 _NOISE = 4.0  # a change in the log-likelihood that the sampler's own noise can cause
+_SPARSITIES = 1.0, 8.0, 64.0, 512.0  # factors on the odds against each term, to be tried in turn
+_LEVERAGE_DRAWS = 30
+_LEVERAGE_IN_FOLDS = 0.5  # more is allowed where rows are held out by folds, not by the posterior
 # Dirichlet counts by kind: the odds against an effect, then shares of sizes from small to large.
 _ODDS_AGAINST = {TREND: 3.0, CURVE: 8.0, LEVELS: 3.0, MISSING: 8.0, _PRODUCT: 25.0, _SURFACE: 8.0}
 _SIZES = [0.25, 0.25, 0.2, 0.15, 0.1, 0.05]
@@ -171,6 +177,18 @@ class AdditiveFitter:
             noise = base.dispersion(fit, np.ones(rows.size)) / np.abs(fit.curvature).sum()
             columns = replace(columns, prognostic=_prognostic(columns, matrix, offset, noise))
         beta = np.zeros((matrix.shape[1], multipliers.shape[1]))
+        sparsities = list(_SPARSITIES)
+        most_leverage = MOST_MEAN_LEVERAGE if uncertainty else _LEVERAGE_IN_FOLDS
+
+        def posterior(n_draws: int) -> tuple[Floats, Floats, float]:
+            """Its mean, draws and dispersion at the present fit. A prior that fails is dropped."""
+            while True:
+                quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers, sparsities[0])
+                mean, draws = quadratic.sample(beta, n_draws, random, is_large)
+                if len(sparsities) == 1 or quadratic.leverage(draws) <= most_leverage:
+                    return mean, draws, quadratic.dispersion
+                sparsities.pop(0)
+
         for count in range(_MOST_PASSES):
             if count == 1:
                 base = BaseModel(outcome, weight, part.stands_for)
@@ -178,8 +196,7 @@ class AdditiveFitter:
                 columns = replace(columns, pairs=_strongest_pairs(columns, matrix, beta))
                 matrix = columns.with_products(matrix)
                 beta = np.pad(beta, ((0, len(columns.pairs)), (0, 0)))
-            quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers)
-            step = quadratic.sample(beta, 400 if uncertainty else 60, random, is_large)[0] - beta
+            step = posterior(400 if uncertainty else 60)[0] - beta
             change, before = np.sum(matrix @ step * multipliers, axis=1), fit
             noise = _NOISE * base.dispersion(fit, multipliers[:, 0])
             share, fit = _damped(base, eta, change, fit, noise)
@@ -188,12 +205,10 @@ class AdditiveFitter:
                 break
         covariance = draws = np.zeros((0, 0))
         if uncertainty:
-            quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers)
-            beta, draws = quadratic.sample(beta, 1500, random, is_large)
-            score, last = (
-                fit.score * multipliers[:, -1] / quadratic.dispersion,
-                draws[:, -len(beta) :],
-            )
+            mean, draws, dispersion = posterior(1500)
+            change = np.sum(matrix @ (mean - beta) * multipliers, axis=1)
+            beta = mean - (1 - _damped(base, eta, change, fit, noise)[0]) * (mean - beta)
+            score, last = fit.score * multipliers[:, -1] / dispersion, draws[:, -len(beta) :]
             covariance = _with_clusters(last, matrix, score, self.sample.cluster[rows])
         return _Fitted(Additive(columns, beta, fit.theta, covariance), part, matrix, draws)
 
@@ -246,7 +261,11 @@ def _strongest_pairs(columns: Columns, matrix: Floats, beta: Floats) -> Integers
 
 
 class _Quadratic:
-    """The loss near a fit as a quadratic in the coefficients, with theta profiled out."""
+    """The loss near a fit as a quadratic in the coefficients, with theta profiled out.
+
+    `sparsity` is a factor on the prior's odds against each term. Above 1 the rows are few, and the
+    loss is far from a parabola. A steeper one is then taken, which promises less.
+    """
 
     def __init__(
         self,
@@ -256,7 +275,10 @@ class _Quadratic:
         columns: Columns,
         matrix: Floats,
         multipliers: Floats,
+        sparsity: float,
     ) -> None:
+        self.prior = np.tile(_PRIOR, (multipliers.shape[1], 1))
+        self.prior[:, 0] *= sparsity
         self.dispersion = base.dispersion(fit, multipliers[:, 0])
         kinds, owners = columns.labels()
         firsts = np.tile(
@@ -269,23 +291,21 @@ class _Quadratic:
             firsts
         ]
 
-        root = np.sqrt(np.abs(fit.curvature))[:, None] * multipliers
-        weighted = (root[:, :, None] * matrix[:, None, :]).reshape(len(matrix), -1)
-        slopes, information = base.sensitivities(eta, fit)
-        crossed = np.vstack([matrix.T @ (slopes * m[:, None]) for m in multipliers.T])
+        curvature = np.abs(fit.curvature)
+        if sparsity > 1 and not base.family.is_linear:
+            curvature = raised_curvature(curvature, fit.score)
+        self.matrix, self.root = matrix, np.sqrt(curvature)[:, None] * multipliers
+        weighted = (self.root[:, :, None] * matrix[:, None, :]).reshape(len(matrix), -1)
         gram = weighted.T @ weighted
-        # The factor keeps the Gram matrix positive where theta absorbs a column entirely.
-        profiled = gram - 0.999 * crossed @ np.linalg.pinv(information, hermitian=True) @ crossed.T
-        errors = np.sqrt(self.dispersion / np.sum(root**2, axis=0).clip(1e-12))
-        try:
-            np.linalg.cholesky(profiled + 1e-9 * np.diag(gram.diagonal() + 1e-12))
-            gram = profiled
-        except np.linalg.LinAlgError:  # the loss is not convex here; smaller steps are safe
-            pass
+        if sparsity == 1:
+            slopes, information = base.sensitivities(eta, fit)
+            crossed = np.vstack([matrix.T @ (slopes * m[:, None]) for m in multipliers.T])
+            gram = _profiled(gram, crossed, information)
         self.gram = gram / self.dispersion
         self.slope = ((fit.score[:, None] * multipliers).T @ matrix).ravel() / self.dispersion
 
         # Standard deviations run from one standard error to a size that no effect exceeds.
+        errors = np.sqrt(self.dispersion / np.sum(self.root**2, axis=0).clip(1e-12))
         grid = np.geomspace(errors.clip(max=0.5), 2.0, len(_SIZES), axis=1) ** 2
         self.variances = np.repeat(np.pad(grid, ((0, 0), (1, 0))), len(_PRIOR), axis=0)
         self.variances[_CONSTANT :: len(_PRIOR)] = _CONSTANT_SD**2
@@ -310,11 +330,33 @@ class _Quadratic:
             self.bounds,
             self.kinds,
             self.variances,
-            np.tile(_PRIOR, (beta.shape[1], 1)),
+            self.prior,
             n_draws,
             random.integers(2**63, dtype=np.uint64),
         )
         return (turn @ mean).reshape(beta.shape[::-1]).T, draws @ turn.T
+
+    def leverage(self, draws: Floats) -> float:
+        """The rows' mean leverage, weighted by their information on a part; the parts' highest.
+
+        So the rows of a small arm cannot hide among the many of a large one.
+        """
+        some = draws[:: len(draws) // _LEVERAGE_DRAWS] - draws.mean(axis=0)
+        by_part = zip(self.root.T, np.split(some, self.root.shape[1], axis=1), strict=True)
+        changes = sum(part @ self.matrix.T * root for root, part in by_part)
+        by_row, information = np.mean(changes**2, axis=0) / self.dispersion, self.root**2
+        return float(np.max(by_row @ information / (information.sum(axis=0) + 1e-300)))
+
+
+def _profiled(gram: Floats, crossed: Floats, information: Floats) -> Floats:
+    """The Gram matrix less what theta can absorb."""
+    # The factor keeps the Gram matrix positive where theta absorbs a column entirely.
+    profiled = gram - 0.999 * crossed @ np.linalg.pinv(information, hermitian=True) @ crossed.T
+    try:
+        np.linalg.cholesky(profiled + 1e-9 * np.diag(gram.diagonal() + 1e-12))
+    except np.linalg.LinAlgError:  # the loss is not convex here; smaller steps are safe
+        return gram
+    return profiled
 
 
 def _damped(

@@ -12,6 +12,8 @@ from tauforest.learners.rows import in_chunks, typical_rows
 from tauforest.learners.working import Quadratic
 
 _MOST_LEVERAGE = 0.6  # beyond it, the normal approximation adds more noise than it removes
+#: A model whose rows have a higher mean leverage has begun to fit their noise.
+MOST_MEAN_LEVERAGE = 0.2
 _CHUNK = 4000  # rows whose spreads are held at once
 
 

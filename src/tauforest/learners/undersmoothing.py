@@ -15,7 +15,7 @@ from scipy import linalg
 from tauforest.checks import Floats, Integers
 from tauforest.families.base_model import BaseModel
 from tauforest.inputs.sample import Sample
-from tauforest.learners.posterior import Posterior, left_out
+from tauforest.learners.posterior import MOST_MEAN_LEVERAGE, Posterior, left_out
 from tauforest.learners.rows import Subsample, in_chunks, typical_rows
 from tauforest.learners.working import WorkingModel
 
@@ -70,8 +70,11 @@ def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats
             gradient = derivatives.T @ quadratic.score - parameters
             parameters += linalg.cho_solve((root, True), gradient)
 
-    result = in_chunks(lambda some: linearised(some)[0], np.arange(sample.n), _CHUNK)
     inverse, known = np.linalg.inv(root).T, part.with_mates(cluster)
+    leverage = np.sum((weighted @ inverse) ** 2, axis=1)
+    if np.average(leverage, weights=quadratic.curvature) > MOST_MEAN_LEVERAGE:
+        return eta  # the rows are too few for so much freedom
+    result = in_chunks(lambda some: linearised(some)[0], np.arange(sample.n), _CHUNK)
 
     def posterior(some: Integers) -> Posterior:
         is_fitted = some.max() < rows.size

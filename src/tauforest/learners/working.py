@@ -25,6 +25,13 @@ class Quadratic(NamedTuple):
     curvature: Floats
 
 
+def raised_curvature(curvature: Floats, score: Floats) -> Floats:
+    """An unexpected event has a large score and next to no curvature. Unless that is raised, a
+    parabola promises unlimited gains from chasing it.
+    """
+    return np.maximum(curvature, np.abs(score) / _LONGEST_PULL)
+
+
 class WorkingModel:
     """Makes quadratic models of one likelihood. It must not be shared between threads."""
 
@@ -78,9 +85,7 @@ class WorkingModel:
         dispersion *= squares.sum() / np.sum(squares / self.stands_for)
         dispersion *= self._design_effect(fit.score)
         if not family.is_linear:
-            # An unexpected event has a large score and next to no curvature, and a parabola would
-            # promise unlimited gains from chasing it.
-            raised = np.maximum(curvature, np.abs(fit.score) / _LONGEST_PULL)
+            raised = raised_curvature(curvature, fit.score)
             curvature = raised * curvature.sum() / raised.sum()
         precision /= dispersion
         return Quadratic(eta, fit.score * precision, curvature * precision)

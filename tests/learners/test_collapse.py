@@ -1,0 +1,50 @@
+"""Small arms and wide tables, where a model could fit every row. All data are made up."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from tauforest import ModelForest
+from tauforest.inputs.sample import Sample
+from tauforest.learners.additive import AdditiveFitter
+from tauforest.learners.nuisances import cross_fit_propensity
+
+pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
+
+
+@pytest.mark.parametrize(("treated", "controls", "p"), [(25, 475, 20), (40, 40, 30), (15, 20, 70)])
+def test_one_effect_for_all_stays_so_in_a_small_arm(treated, controls, p):
+    random, w = np.random.default_rng(0), np.repeat([1, 0], [treated, controls])
+    x = random.normal(size=(w.size + 200, p))
+    y = x[: w.size, 0] + w + random.normal(size=w.size)
+    forest = ModelForest(n_estimators=100).fit(x[: w.size], y, w)
+    for tau in forest.predict(x), forest.oob_effect_:
+        assert tau.std() < 0.3
+    lower, upper = forest.predict_interval(x)
+    assert np.mean((lower < 1) & (upper > 1)) > 0.9
+
+
+@pytest.mark.parametrize("family", ["normal", "binomial", "cox", "weibull", "transformation"])
+def test_the_additive_model_of_a_wide_table_finds_the_signal_and_not_the_noise(family):
+    random = np.random.default_rng(0)
+    x, noise = random.normal(size=(80, 60)), np.log(random.exponential(size=80))
+    latent = 1.5 * x[:, 0] + noise
+    times = pd.DataFrame({"time": np.exp(latent.clip(max=0.5)), "event": 1 * (latent < 0.5)})
+    y = {"binomial": latent > 0, "cox": times, "weibull": times}.get(family, latent)
+    sample = Sample.build(x, y, np.arange(80) % 2, family=family)
+    fitter = AdditiveFitter.prepare(sample, np.zeros(80), 1.0, sample.treated - 0.5)
+    model, held_out = fitter.held_out(sample.cluster, 0)
+    for prognosis, effect in held_out.T, model.predict(random.normal(size=(80, 60))).T:
+        assert prognosis.std() < 2.5 and effect.std() < 0.5
+    assert np.corrcoef(held_out[:, 0], x[:, 0])[0, 1] > 0.85
+
+
+def test_the_expected_dose_in_a_wide_table_does_not_repeat_the_dose():
+    random = np.random.default_rng(0)
+    x, noise = random.normal(size=(70, 100)), random.normal(size=70)
+    dose = expit(x[:, 0] + noise / 2)
+    sample = Sample.build(x, random.normal(size=70), None, dose=dose)
+    expected = cross_fit_propensity(sample, 0, 1)
+    assert np.corrcoef(expected, x[:, 0])[0, 1] > 0.85
+    assert np.corrcoef(expected, noise)[0, 1] < np.corrcoef(x[:, 0], noise)[0, 1] + 0.15
