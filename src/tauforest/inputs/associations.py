@@ -64,7 +64,7 @@ def lost_covariates(
     doubted = {
         name: column
         for name, column in left_out.items()
-        if not screening.named_like_id(str(name)) and not screening.holds_lists(column)
+        if not screening.is_surely_no_covariate(str(name), column)
     }
     outcome = leaks.outcome_columns(y, len(arm)) if doubted else {}
     if not outcome or np.ptp(arm) == 0:

@@ -11,6 +11,7 @@ from tauforest.inputs.limits import MAX_LEVELS
 from tauforest.inputs.spelling import words_of
 
 MOST_CODES = 5  # at one end of a column
+LEAST_LEVEL = 8  # rows on average, where numbers become labels without a name that says so
 PILE = 3  # so many equal values are no accident
 
 # 66, 77, 88, 99, 96 to 98, their longer forms such as 998 and 999.9, and any of these negated.
@@ -137,8 +138,11 @@ def why_labels(name: str, x: Floats, signals: list[Floats], cluster: Integers | 
         return None
     if is_diagnosis or named_like_unit(name):
         return "its name is that of a code"
-    # The models can follow any pattern over a few values.
-    if len(values) < 6 or any(map(_MEASURE.fullmatch, words_of(name))):
+    # The models can follow any pattern over a few values. A factor of small levels, on the other
+    # hand, would lose most of what a measurement says.
+    if not 6 <= len(values) <= len(level) / LEAST_LEVEL or any(
+        map(_MEASURE.fullmatch, words_of(name))
+    ):
         return None
     signals = [signal[known] for signal in signals]
     if cluster is not None:  # a patient's repeated rows count as one, by their mean

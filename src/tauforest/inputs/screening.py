@@ -30,6 +30,8 @@ _ID_NAME = re.compile(
     r"(patient|pat|subject|subj|participant|person|record|case|row)(id|no|nr|num|number|names?)?"
     r"|study(id|no|nr|num|number|names?)|unnamed\d+"
 )
+_ROW_NAMES = ("rownames", "row.names", "Unnamed: 0")  # as R and pandas write them, of any type
+_ROW_NUMBER = re.compile(r"(obs|seq|serial|lfd)(no|nr|num|number)?|no|nr|num|number|x|v1")
 _PATIENT_NAME = re.compile(
     r"(patient(en)?|pat|subject|subj|participant|person)(id|no|nr|num|number|nummer|code|key)?"
     r"|id|pid|ptid|usubjid|mrn|seqn|eid|pnr|(record|study|case|fall)(id|nummer)"
@@ -146,6 +148,12 @@ def named_like_id(name: str) -> bool:
     )
 
 
+def is_surely_no_covariate(name: str, column: pd.Series) -> bool:
+    """Does the name of a column that is left out bear that out? Or has it no values to use?"""
+    numbers_rows = _ROW_NUMBER.fullmatch("".join(words_of(name))) and counts_up(name, column)
+    return bool(numbers_rows) or named_like_id(name) or holds_lists(column)
+
+
 def holds_lists(column: pd.Series) -> bool:
     """Are this column's cells lists, records or bytes?"""
     return (column.dtype == object or isinstance(column.dtype, pd.ArrowDtype)) and any(
@@ -178,6 +186,8 @@ def why_no_covariate(name: str, column: pd.Series, is_vouched: bool = False) -> 
 
     If the user vouches for numbers that count up, they are a measurement, unless named as an id.
     """
+    if name in _ROW_NAMES:
+        return IDENTIFIER
     if column.dtype.kind == "m":  # a duration, which counts in days
         return None
     if _is_numeric(column):
