@@ -127,6 +127,19 @@ def test_long_tails_and_changes_are_seldom_taken_for_codes():
 
 
 @pytest.mark.parametrize(
+    "values",
+    [
+        D["bmi"].mask(D.index % 20 == 0, 140 + D.index % 40 / 4),
+        D["age"].mask(D.index % 4 == 0, 0),
+        (D.index % 60 / 2).where(D.index > 3, -1),
+    ],
+    ids=["two values far out", "a common zero", "a scale in halves"],
+)
+def test_real_values_apart_from_the_rest_are_no_codes(values):
+    assert stray_codes(values.to_numpy(float)) == []
+
+
+@pytest.mark.parametrize(
     ("values", "code"),
     [
         (D["visits"], -9),

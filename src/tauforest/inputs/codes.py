@@ -91,14 +91,19 @@ def _lie_apart(
                 return bool(
                     is_pile and (is_count or (counts.max() > 3 * edge + PILE and span >= 10))
                 )
-            return bool(gap > span or is_no_tail or (is_pile and (gap > 3 or not is_whole)))
+            is_next_step = gap <= 2 * (rest[1] - rest[0])  # as -1 is, on a scale in halves
+            is_off_scale = gap > 3 or not (is_whole or is_next_step)
+            return bool(gap > span or is_no_tail or (is_pile and is_off_scale))
         if abs(codes).min() < 9:
             return False
         stands_out = is_pile and counts.max() > edge
         return bool(gap > span * (0.3 if stands_out else 1 if abs(codes).min() > 100 else 2))
     if codes[0] == 1 and is_above:  # a share that is complete
         return False
-    is_minority = counts.sum() < rest_counts.sum() / 3  # a commoner 0 means none, not unknown
+    unusual = [code for code in codes if not is_usual_code(code)]
+    if len(unusual) > 1 or unusual[0] % 1:  # real values that are far out
+        return False
+    is_minority = counts.sum() < rest_counts.sum() / 5  # a commoner 0 means none, not unknown
     towers = counts.min() >= max(10, 3 * edge) and not may_be_capped
     is_far = gap > span * (0.4 if towers and len(rest) >= 20 else 2)
     return bool(len(rest) >= 10 and counts.min() >= PILE and is_minority and is_far)
@@ -127,9 +132,9 @@ def why_labels(name: str, x: Floats, signals: list[Floats], cluster: Integers | 
     measurement, but jump from one hospital's number to the next.
     """
     is_diagnosis = _DIAGNOSIS.fullmatch("".join(words_of(name)))
-    if not is_diagnosis and ((x[:100] % 1 > 0).any() or (x % 1 > 0).any()):
+    known = np.isfinite(x)
+    if not is_diagnosis and (x[known] != x[known].round()).any():
         return None
-    known = ~np.isnan(x)
     values, level = np.unique(x[known], return_inverse=True)
     if not 3 <= len(values) <= min(MAX_LEVELS, known.sum() / 2):
         return None
