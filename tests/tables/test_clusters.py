@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_tables import COVARIATES, cohort_of, hospitals, registry, visits
+from made_up_tables import COVARIATES, SURVIVAL, cohort_of, hospitals, registry, visits
 
 from tauforest import ModelForest
+from tauforest.errors import DataWarning, InputError
+from tauforest.inputs.sample import Sample
 
 
 @pytest.fixture
@@ -116,3 +118,41 @@ def test_patients_are_counted_by_their_id_and_not_by_their_hospital(read):
     wards = frame.assign(ward=frame["patient_id"] % 10)
     assert len(set(read(wards, id="patient_id", cluster="ward").patients)) == 200
     assert len(set(read(hospitals(), cluster="unit").patients)) == len(hospitals())
+
+
+def test_a_trial_s_hospitals_are_adjusted_for_alike_by_the_library_and_the_command(read):
+    frame = hospitals(600, 12).assign(drug=np.arange(600) % 2)
+    with pytest.warns(DataWarning, match="adjusted for"):
+        ours = Sample.read(frame[COVARIATES], frame["score"], frame["drug"], groups=frame["unit"])
+    samples = ours, read(frame, cluster="unit").sample("normal")
+    assert [sample.cluster_covariate for sample in samples] == ["(groups)", "unit"]
+    effects = [ModelForest(n_estimators=50).fit_sample(s).average_effect() for s in samples]
+    assert effects[0].se == pytest.approx(effects[1].se, rel=0.05)
+
+
+@pytest.mark.parametrize("by_hospital", [False, True])
+def test_five_clusters_are_enough_for_the_inner_folds(by_hospital):
+    frame = registry(300).assign(unit=lambda d: d.index % 5)
+    if by_hospital:
+        frame = frame.assign(score=frame["score"] - frame["drug"], drug=frame["unit"] % 2)
+        frame["score"] += frame["drug"]
+    sample = Sample.build(frame[COVARIATES], frame["score"], frame["drug"], groups=frame["unit"])
+    groups = ModelForest(n_estimators=50).fit_sample(sample).benefit_groups(2)
+    assert groups["n"].sum() == 300 and np.allclose(groups["estimate"], 1, atol=0.5)
+
+
+def test_sampling_units_within_strata_get_advice_that_works(read):
+    frame = registry(300).assign(stratum=lambda d: d.index % 15, unit=lambda d: d.index % 2 + 1)
+    with pytest.raises(InputError, match="joins the stratum and the unit"):
+        read(frame, cluster="unit")
+    frame["both"] = "S" + frame["stratum"].astype(str) + "-" + frame["unit"].astype(str)
+    assert len(set(read(frame, cluster="both").groups)) == 30
+
+
+def test_a_patient_is_no_covariate_where_the_number_of_rows_tells_the_future(read):
+    rng = np.random.default_rng(0)
+    frame = pd.concat([registry(200).assign(id=np.arange(200))] * 5, ignore_index=True)
+    frame = frame.assign(drug=rng.binomial(1, 0.1 + 0.8 * (frame["id"] % 2)))
+    frame = frame.assign(days=rng.exponential(99, 1000).round(1), score=rng.normal(size=1000))
+    assert "id" in read(frame[[*COVARIATES, "id", "drug", "score"]]).X
+    assert "id" not in read(frame[[*COVARIATES, "id", "drug", "days", "died"]], **SURVIVAL).X

@@ -148,6 +148,21 @@ def test_the_library_refuses_a_stack_too():
             )
 
 
+@pytest.mark.parametrize(("m", "seed"), [(2, 0), (3, 1), (5, 2), (20, 3)])
+def test_a_stack_of_coarse_columns_is_refused_without_an_id(m, seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.integers(2, size=(200, 4)), columns=["sex", "old", "drug", "score"])
+    table = table.assign(region=rng.choice(list("abcd"), 200), stage=rng.integers(1, 5, 200))
+    stack = imputed(table, ["stage"], m, original=False)[list(table)].sample(frac=1, random_state=0)
+    with pytest.raises(TableError, match=r"differ in 'stage'.*--imputation"):
+        cohort_of(stack, tmp_path, family="binomial", covariates=[])
+    with pytest.raises(InputError, match=r"differ in 'stage'.*tauforest\.pool"):
+        ModelForest("binomial").fit(
+            stack.drop(columns=["drug", "score"]), stack["score"], stack["drug"]
+        )
+    assert cohort_of(table, tmp_path, family="binomial", covariates=[]).groups is None
+
+
 def test_one_selected_imputation_and_visits_with_a_binary_outcome_are_taken(tmp_path):
     one = cohort_of(STACK, tmp_path, where=[".imp = 1"])
     assert len(one.used) == 150 and "too narrow" in " ".join(one.about.notes)

@@ -30,6 +30,11 @@ def of_one_cause(y: Any, cause: Any) -> pd.DataFrame:
     return y.assign(event=first)
 
 
+def of_any_cause(y: Any, cause: Any) -> pd.DataFrame:
+    """`y`, with `event` true for every cause."""
+    return y.assign(event=sum(_events(y, cause).values()) > 0)
+
+
 def _is_censored(label: Any) -> bool:
     return str(label).strip().lower().removesuffix(".0") in _CENSORED
 

@@ -22,11 +22,18 @@ def read_clusters(groups: Any, n: int) -> Integers:
     codes, labels = pd.factorize(checks.column(groups, "groups", n))
     checks.refuse(codes < 0, "groups is missing")
     if len(labels) < MIN_CLUSTERS:
-        raise InputError(
-            f"groups has {len(labels)} clusters, and at least {MIN_CLUSTERS} are needed. "
-            "To adjust for a few centres, make the centre a covariate instead"
-        )
+        raise InputError(too_few_clusters("groups", len(labels)))
     return codes.astype(np.int64)
+
+
+def too_few_clusters(name: str, count: int) -> str:
+    """Why so few are refused."""
+    return (
+        f"{name!r} has {count} clusters, and standard errors need at least {MIN_CLUSTERS}. If it "
+        "numbers a survey's sampling units within each stratum, make a column that joins the "
+        "stratum and the unit, such as 'S125-1', and take that as the cluster. If these are a few "
+        "centres, make the centre a covariate instead."
+    )
 
 
 def effective_rows(weight: Floats) -> int:

@@ -1,5 +1,6 @@
 """Finding rows that belong together, and telling whether their clusters are confounders."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,10 +10,17 @@ from scipy import special
 
 from tauforest.checks import Floats, Integers, has_ties
 from tauforest.inputs.limits import MAX_LEVELS, MIN_CLUSTERS
+from tauforest.inputs.spelling import words_of
 
 MOST_COLUMNS = 30  # rows are compared in the columns that tell them apart best
 N_PROBES = 100
 _AGREEMENT = 0.7  # the assumed chance that two rows of one patient agree in a column
+_SET = re.compile(r"(fam|house|hh|pair|twin|match|set|litter|strat|subclass|cluster|group)\w*")
+
+
+def named_like_set(name: str) -> bool:
+    """Is this the name of a family's or a matched set's number?"""
+    return any(map(_SET.fullmatch, words_of(name)))
 
 
 def widest_clusters(ids: Mapping[str, pd.Series]) -> tuple[str, Integers] | None:

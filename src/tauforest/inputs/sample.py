@@ -14,10 +14,10 @@ from tauforest.families.censoring import as_columns
 from tauforest.families.outcome import Outcome
 from tauforest.families.registry import read_outcome
 from tauforest.families.scales import EffectScale
+from tauforest.inputs.arrays import Arrays
 from tauforest.inputs.associations import imbalanced, refuse_lost_covariates
 from tauforest.inputs.clusters import read_clusters
 from tauforest.inputs.covariates import Encoding, as_frame
-from tauforest.inputs.grouping import with_clusters
 from tauforest.inputs.limits import LONG_TABLE, MIN_CLUSTERS, MIN_ROWS_PER_ARM, WIDE_TABLE
 from tauforest.inputs.screening import LEAVE_OUT, is_vouched_for, refuse_doubts, screen_covariates
 from tauforest.inputs.treatment import Pair, Treatment
@@ -36,6 +36,7 @@ class Sample:
     weight: Floats  # (n,): sampling weights; the positive ones average 1
     cluster: Integers  # (n,): codes; without clusters, the row's own number
     competing: list[Outcome] = field(default_factory=list)  # one for each other cause
+    is_later: Flags | None = None  # (n,): the rows after a patient's first event, or a gap, if any
 
     @classmethod
     def read(
@@ -49,26 +50,34 @@ class Sample:
     ) -> Self:
         """A sample from a user's arrays. The arguments are as for `build`.
 
-        X is screened first. Rows that repeat a patient become clusters, numbered labels become
-        factors, and clusters that differ in whom they treat are adjusted for. Each of those is
-        announced in a DataWarning. Screening looks at `y` only in the `observed` rows. A
-        `propensity` that is the same for all rows declares a trial, whose arms must be alike.
+        A patient's intervals are joined, and X is screened. Other rows that repeat a patient become
+        clusters, numbered labels become factors, and clusters in which treatment varies are
+        adjusted for. Each of those is announced in a DataWarning. Screening looks at `y` only in
+        the `observed` rows. A `propensity` that is the same for all rows declares a trial, whose
+        arms must be alike.
         """
         X, y = checks.as_pandas(X), as_columns(y)
         checks.same_order(X=X, y=y, treatment=treatment, **more)
         n, cause = len(as_frame(X)), more.get("cause")
         arms = Treatment.read(treatment, n, more.pop("control", None), more.pop("dose", None))
-        used = checks.weights(more.get("sample_weight"), n) > 0
+        is_trial = propensity is not None and not np.ptp(arms.read_propensity(propensity), 0).any()
+        weight, arrays = checks.weights(more.get("sample_weight"), n), None
+        if not is_vouched_for(X) and np.ptp(arms.arm) > 0:
+            arrays = Arrays(X, y, arms, weight, more.get("groups"), cause, observed)
+            if arrays.join_intervals(is_trial):
+                X, y, weight, observed = arrays.X, arrays.y, arrays.weight, arrays.counted
+                more["sample_weight"] = weight
         screened = y if cause is None else of_one_cause(y, cause)
         if observed is not None:
             screened = screened.reset_index(drop=True)[observed].reindex(range(n))
-        kept = screen_covariates(X, screened, arms.arm, used)
-        if not is_vouched_for(X) and np.ptp(arms.arm) > 0:
-            kept, more["groups"] = with_clusters(X, kept, screened, arms.arm, more.get("groups"))
+        kept = screen_covariates(X, screened, arms.arm, weight > 0)
+        if arrays is not None:
+            kept = arrays.covariates(kept, screened)
+            more |= {"groups": arrays.cluster, "is_later": arrays.is_later}
         sample = cls.build(kept, y, arms, **more)
         covariates = sample.encoding.variables(sample.x)
         refuse_lost_covariates(X, covariates, screened, arms.arm, sample.cluster)
-        if propensity is not None and not np.ptp(arms.read_propensity(propensity), axis=0).any():
+        if is_trial:
             sentences = imbalanced(covariates, arms.arm, sample.weight, sample.cluster)
             remedy = f"{LEAVE_OUT}, or give no propensity if this is no trial."
             refuse_doubts(X, ((name, f"{text} {remedy}") for name, text in sentences.items()))
@@ -89,6 +98,7 @@ class Sample:
         control: Any = None,
         dose: Any = None,
         cause: Any = None,
+        is_later: Flags | None = None,
     ) -> Self:
         """A sample from covariates that have been screened for ids and leaks.
 
@@ -101,6 +111,8 @@ class Sample:
         arms = Treatment.read(treatment, len(x), control, dose)
         arms.check_present(weight > 0)
         cluster = read_clusters(groups, len(x))
+        if groups is not None and np.unique(cluster[weight > 0]).size < MIN_CLUSTERS:
+            raise InputError(f"fewer than {MIN_CLUSTERS} clusters have any weight")
         if y is None:
             y, family, link = arms.arm > 0, "binomial", None
 
@@ -109,7 +121,7 @@ class Sample:
 
         y = as_columns(y)
         outcome, *competing = [read(y)] if cause is None else read_causes(y, cause, read)
-        return cls(encoding, x, arms, outcome, weight, cluster, competing)
+        return cls(encoding, x, arms, outcome, weight, cluster, competing, is_later)
 
     @property
     def n(self) -> int:
@@ -175,6 +187,13 @@ class Sample:
         outcome = others.pop(position + 1)
         return replace(self, outcome=outcome, competing=others)
 
+    def of_first_events(self) -> Self:
+        """The same rows, with weight 0 on those after a patient's first event."""
+        if self.is_later is None:
+            return self
+        weight = checks.weights(self.weight * ~self.is_later, self.n)
+        return replace(self, weight=weight, is_later=None)
+
     def of_pair(self, pair: Pair, tilt: Floats | float = 1.0) -> Self:
         """Two arms, with weight 0 on the rows of any other. `tilt` is a factor on the weights."""
         treatment = self.treatment
@@ -185,15 +204,13 @@ class Sample:
         return replace(self, treatment=two, weight=weight)
 
     def check_size(self) -> None:
-        """Raises InputError unless there are enough rows and clusters to leave some out."""
+        """Raises InputError unless there are enough rows to leave some out."""
         counts = self.treatment.counts(self.used)
         for label, count in zip(self.treatment.labels, counts, strict=True):
             if count < MIN_ROWS_PER_ARM:
                 raise InputError(
                     f"{count} rows are {label}; at least {MIN_ROWS_PER_ARM} are needed"
                 )
-        if self.n_clusters < MIN_CLUSTERS:
-            raise InputError(f"fewer than {MIN_CLUSTERS} clusters have any weight")
 
     def folds(self, seed: int, count: int = N_FOLDS) -> Integers:
         """(n,): each row's fold. Clusters stay whole, and the arms are spread evenly."""

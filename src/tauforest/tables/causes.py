@@ -37,9 +37,22 @@ def read(table: Table, column: pd.Series, settings: Settings) -> tuple[Indicator
         )
     event = indicators.event(table, column[others], wanted, ends_a_time=True)
     labels.refuse_lookalikes(table, named[~named.isin(event.yes)], competing)
-    _refuse_censored_events(table, named, event.no)
+    _refuse_censored_events(table, named, undeclared(table, column, event, settings))
     codes = named.map({label: code for code, label in enumerate(competing, FIRST_COMPETING)})
     return replace(event, values=codes.astype(float).fillna(event.values)), competing
+
+
+def undeclared(table: Table, column: pd.Series, event: Indicator, settings: Settings) -> list[str]:
+    """The labels that count as censored, though nothing says that they only end follow-up."""
+    named = indicators.cell_labels(table, column)
+    declared = [
+        label
+        for value in settings.censored
+        for label in indicators.labels_for(table, column, named, value)
+    ]
+    if others := set(declared) - set(event.no):
+        raise TableError(f"--censored names {listing(sorted(others))}, which is an event.")
+    return [label for label in event.no if label not in declared]
 
 
 def occurring(table: Table, name: str, values: Sequence[Label]) -> list[Label]:
@@ -75,5 +88,5 @@ def _refuse_censored_events(table: Table, named: pd.Series, censored: list[str])
         raise TableError(
             f"Column {named.name!r} also has {listing(forgotten, 12)}, which would count as "
             "censored. If that is an event, add it to --competing or to --event-value. If "
-            "follow-up merely ends there, name the column in --as-is."
+            "follow-up merely ends there, name it in --censored."
         )

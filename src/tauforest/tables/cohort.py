@@ -19,6 +19,9 @@ LACKS_OUTCOME = "lacks_outcome"  # a column of `Cohort.rows`, if some lack nothi
 IMPUTED_OUTCOME = "imputed_outcome"  # another, if the outcome of some was imputed
 #: Takes the place of the cluster column's name where the clusters were found from the covariates.
 COPIES = "patient (judged by repeated rows)"
+PATIENT = "patient"  # a column of `Cohort.rows` with their codes, if patients have several rows
+IS_LATER = "is_later"  # another, if some rows follow a patient's first event, or a gap
+JOINED = "joined to the patient's earlier interval"  # a reason
 FIRST_COMPETING = 2  # in the column "event", where 0 is censored and 1 the event of interest
 
 
@@ -111,6 +114,15 @@ class Cohort:
             return self
         reason = self.rows["reason"].mask(self.rows[IMPUTED_OUTCOME], "outcome imputed")
         return replace(self, rows=self.rows.assign(reason=reason))
+
+    @cached_property
+    def first_events(self) -> "Cohort":
+        """The cohort with each patient's follow-up only until the first event or gap."""
+        if IS_LATER not in self.rows:
+            return self
+        is_later = self.rows[IS_LATER] & (self.rows["reason"] == "")
+        reason = self.rows["reason"].mask(is_later, "after the patient's first event, or a gap")
+        return replace(self, rows=self.rows.assign(reason=reason).drop(columns=IS_LATER))
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -219,10 +231,10 @@ class Cohort:
 
     @cached_property
     def patients(self) -> np.ndarray:
-        """Which patient each row in use is, counting from 0. A row without an id is one patient.
-
-        Hospitals may each number their own patients, so an id holds only within its cluster.
-        """
+        """Which patient each row in use is, counting from 0. A row without an id is one patient."""
+        if PATIENT in self.used:
+            return pd.factorize(self.used[PATIENT])[0]
+        # Cohorts from earlier releases lack that column. An id holds only within its cluster.
         cluster = self.about.roles.get("cluster", "")
         are_patients = cluster == COPIES or named_like_patient(cluster)
         if not are_patients and "id" not in self.used:
@@ -246,7 +258,8 @@ class Cohort:
         """The rows in use, ready to fit. `prepare` has screened them, so that is not repeated."""
         cause = self.about.event if self.about.competing else None
         given = family, link, self.weights, self.groups, self.exposure
-        return Sample.build(self.X, self.y_by_cause(cause), self.given, *given, cause=cause)
+        y, is_later = self.y_by_cause(cause), self._optional(IS_LATER)
+        return Sample.build(self.X, y, self.given, *given, cause=cause, is_later=is_later)
 
     def named(self, settings: Settings) -> "Cohort":
         """The same under the settings' names for the arms and the event.

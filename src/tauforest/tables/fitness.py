@@ -8,6 +8,7 @@ from scipy import stats
 
 from tauforest.checks import Integers
 from tauforest.inputs import associations, leaks, screening
+from tauforest.inputs.clusters import too_few_clusters
 from tauforest.inputs.covariates import Encoding, Variable
 from tauforest.inputs.limits import MIN_CLUSTERS, MIN_ROWS_PER_ARM
 from tauforest.tables.cohort import Cohort
@@ -32,10 +33,7 @@ def problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
     elif isinstance(cohort.y, pd.Series) and cohort.y.nunique() < 2:
         yield f"Outcome {about.roles['outcome']!r} has one value only."
     if cohort.groups is not None and len(set(cohort.groups)) < MIN_CLUSTERS:
-        yield (
-            f"Standard errors need at least {MIN_CLUSTERS} clusters. With so few, use "
-            f"{about.roles['cluster']!r} as a covariate in place of --cluster."
-        )
+        yield too_few_clusters(about.roles["cluster"], len(set(cohort.groups)))
     if "time" in cohort.used and settings.event_value is None:
         time, event = cohort.y["time"], cohort.y["event"]
         at_end = event[time == time.max()]

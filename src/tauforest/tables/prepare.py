@@ -19,6 +19,7 @@ from tauforest.tables import (
     indicators,
     labels,
     losses,
+    patients,
     roles,
 )
 from tauforest.tables.cohort import (
@@ -78,11 +79,12 @@ class Preparation(Draft):
         self.family = get_family(settings.family, settings.link)
         self.indicators: dict[str, indicators.Indicator] = {}
         self.competing: list[str] = []
+        self.events_may_compete = False
         self.treatment: indicators.Indicator | indicators.Arms | doses.Doses
 
     def cohort(self, source: str, digest: str) -> Cohort:
         self._select_rows()
-        covariates.refuse_numbered_imputations(self)
+        patients.refuse_numbered_imputations(self)
         self._read_roles()
         gaps = self._leave_out_incomplete_rows()
         if "dose" in self.rows:
@@ -90,12 +92,11 @@ class Preparation(Draft):
         complete = set(self.settings.roles) - {"start"} <= set(self.rows)
         if complete:
             self._censor()
+        patients.find_patients(self, complete)
         found = covariates.read_covariates(self)
         if complete and self.rows["treatment"][self.in_use].nunique() > 1:
             outcome = outcome_columns(outcome_of(self.rows[self.in_use]), self.in_use.sum())
-            with self.collecting():
-                covariates.settle_clusters(self, found, list(outcome.values()))
-                covariates.refuse_unnumbered_imputations(self, found)
+            patients.settle_clusters(self, found, outcome)
         self._set_aside(gaps)
         self._add(found)
         if complete:
@@ -145,6 +146,8 @@ class Preparation(Draft):
         if role == "event" or (role == "outcome" and self.family.is_binary):
             found = indicators.event(table, column, settings.event_values, role == "event")
             self.indicators["event"] = found
+            if role == "event" and (len(found.no) > 1 or settings.censored):
+                self.events_may_compete = bool(causes.undeclared(table, column, found, settings))
             return found.values
         if role == "outcome" and self.family.is_ordinal:
             return indicators.ordinal(table, column, settings.levels)
@@ -247,11 +250,12 @@ class Preparation(Draft):
         table, named, event = self.table, self._named, self.indicators.get("event")
         event_role = "event" if "event" in self.roles else "outcome"
         has_several = bool(event and len(event.no) > 1) and not self.competing
-        competing, used = has_several and event_role == "event", self.rows[self.in_use]
+        competing, used = has_several and self.events_may_compete, self.rows[self.in_use]
         if event and has_several:
             consequence = (
                 " Competing events are censored, so the hazard ratio is cause-specific, and "
-                "there are no absolute effects. For those, say which compete with --competing."
+                "there are no absolute effects. For those, say which compete with --competing, "
+                "or if none does, name them all in --censored."
             )
             counted = f"{named(event_role, event.no)} counts as no event."
             table.note(counted + consequence if competing else counted)

@@ -99,6 +99,7 @@ class Settings(BaseModel):
     event: Annotated[str | None, Key(_QUESTION, "COL", "whether the event was seen")] = None
     event_value: Annotated[Label | list[Label] | None, Key(_QUESTION, "A,B", "the values that mean the event, unless 1, yes or true")] = None
     competing: Annotated[list[Label], Key(_QUESTION, "A,B", "the values of --event that are competing events; the rest are censored")] = []
+    censored: Annotated[list[Label], Key(_QUESTION, "A,B", "the values of --event that only end follow-up, if there are several")] = []
     levels: Annotated[list[Label], Key(_QUESTION, "A,B", "an ordinal outcome's labels, lowest first")] = []
     lower: Annotated[str | None, Key(_QUESTION, "COL", "an interval's lower end; empty if left-censored")] = None
     upper: Annotated[str | None, Key(_QUESTION, "COL", "an interval's upper end; empty if right-censored")] = None
@@ -116,7 +117,7 @@ class Settings(BaseModel):
     weights: Annotated[str | None, Key(_ROWS, "COL", "sampling weights; only their proportions matter")] = None
     cluster: Annotated[str | None, Key(_ROWS, "COL", "rows that depend on each other, such as a hospital's patients")] = None
     adjust_for_cluster: Annotated[bool, Key(_ROWS, None, "adjust for the cluster even where that is not the default")] = False
-    id: Annotated[str | None, Key(_ROWS, "COL", "a column to copy into the table of effects")] = None
+    id: Annotated[str | None, Key(_ROWS, "COL", "the patients' id, which is copied into the table of effects")] = None
     imputation: Annotated[str | None, Key(_ROWS, "COL", "the column that numbers stacked imputations, which are then pooled")] = None
 
     missing: Annotated[list[Label], Key(_FILE, "A,B", "further codes for missing values, as in --missing=-99,unknown; bmi:999 is for one column")] = []
@@ -256,6 +257,7 @@ class Settings(BaseModel):
             "baseline": family.is_ordinal,
             "event_value": family.is_binary or "event" in given,
             "competing": "event" in given,
+            "censored": "event" in given,
             "censor_at": "time" in given,
             "start": "outcome" not in given,
             "horizon": family.forms != (ONE_COLUMN,),

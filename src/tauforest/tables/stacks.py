@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from tauforest.inputs import screening, stacked
+from tauforest.inputs.stacked import MAX_IMPUTATIONS
 from tauforest.tables import cells, labels, roles
 from tauforest.tables.settings import Settings
 from tauforest.tables.table import Table, TableError, clean_name, listing
 
-MAX_IMPUTATIONS = 200
 _PATIENT_NAMES = (".id", "_mi_id", "_mi")  # of mice, Stata's mi, and ice
 _BOOKKEEPING = (*stacked.NUMBER_NAMES, *_PATIENT_NAMES, "_mi_miss")
 

@@ -1,0 +1,98 @@
+"""Treatment that starts during follow-up.
+
+Whoever was treated on day 30 could not have died before day 30. Counting those days as treated
+makes any treatment look good (Suissa 2008).
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from tauforest.checks import Flags, Floats
+from tauforest.errors import InputError
+from tauforest.inputs.limits import MAX_ARMS
+from tauforest.inputs.rows import Rows
+from tauforest.inputs.screening import WRITTEN_DATE
+from tauforest.inputs.spelling import words_of
+
+_REMEDY = (
+    "tauforest needs each patient's treatment to be settled when follow-up starts. Choose a "
+    "landmark time, and make a table with one row for each patient who was still followed then, "
+    "with the treatment as it was by then, and times that count from then."
+)
+_WAIT = re.compile(r"\b(wait\w*|delay\w*|lag|start\w*|init\w*|until|(time|days?|hours?) to)\b")
+_TIME = re.compile(r"\b(\w*time|\w*date|dt|days?|weeks?|months?|years?|hours?|age at)\b")
+_NO_START = re.compile(r"\b(dur\w*|length|on|per|total|cum\w*|stop\w*|end\w*|last)\b")
+_PROBE_ROWS = 200  # of an arm, which clear most columns cheaply
+_SLACK = 0.02  # the share of an arm's rows that may be slips
+
+
+def changing_treatment(rows: Rows, n_patients: int) -> str:
+    """Why rows that follow patients through a change of treatment are refused."""
+    treatment = rows.name("dose" if "dose" in rows.names else "treatment")
+    return (
+        f"The rows follow patients through time, and {treatment} changes along the way for "
+        f"{n_patients:,} of them. The time that a patient had to survive for that is immortal "
+        f"time, and the reasons for the change date from after follow-up began. {_REMEDY}"
+    )
+
+
+def refuse_start_of_treatment(rows: Rows) -> None:
+    """Refuse a time or date that one arm lacks. It says when the others' treatment began."""
+    is_time = not {"time", "lower"}.isdisjoint(rows.outcome)
+    if not is_time and np.unique(rows.outcome.get("outcome", [])).size != 2:
+        return
+    treatments = np.unique(rows.treatment)
+    for treatment in treatments if treatments.size <= MAX_ARMS else treatments[:1]:
+        untreated = rows.treatment == treatment
+        probe = rows.cells.iloc[np.flatnonzero(untreated)[:_PROBE_ROWS]]
+        for name in rows.doubted:
+            words = " ".join(words_of(name))
+            is_named = _WAIT.search(words) or (is_time and _TIME.search(words))
+            is_lacking = is_time and probe[name].astype(str).nunique() <= 1 + _SLACK * len(probe)
+            if _NO_START.search(words) or not (is_named or is_lacking):
+                continue
+            if _is_start(rows, name, untreated, bool(is_named), is_time):
+                raise InputError(
+                    f"Column {name!r} is a time or date that only the treated have, so treatment "
+                    "seems to start during follow-up. They had to survive until then. That is "
+                    "immortal time, which makes any treatment look good, and leaving the column "
+                    f"out does not mend it. {_REMEDY} If treatment was settled from the start, "
+                    f"leave the column out and {rows.remedies.vouching(name)}."
+                )
+
+
+def _is_start(rows: Rows, name: str, untreated: Flags, is_named: bool, is_time: bool) -> bool:
+    column, times = rows.read(name), rows.numbers(name)
+    follow_up = rows.outcome.get("time", np.full(untreated.size, np.inf))
+    # The untreated have a gap, one code such as 0, or the end of their follow-up.
+    lacks = (column.isna() | column.isin(column[untreated].mode(dropna=False)[:1])).to_numpy()
+    lacks = lacks if times is None else lacks | (times == follow_up)
+    has_it = ~lacks & ~untreated
+    if lacks[untreated].mean() < 1 - _SLACK or has_it.sum() <= np.sum(~untreated) / 4:
+        return False
+    if times is None:
+        return is_time and _are_dates(column[has_it]) and not _all_have_it(rows, name, has_it)
+    began = rows.outcome.get("entry", np.zeros(untreated.size))
+    if np.mean(times[has_it] > began[has_it]) <= _SLACK or np.unique(times[has_it]).size < 3:
+        return False
+    is_wait = is_named or _are_within(times[has_it], follow_up[has_it], follow_up)
+    return is_wait and not _all_have_it(rows, name, has_it)
+
+
+def _are_dates(column: pd.Series) -> bool:
+    return bool(column.astype(str).str.fullmatch(WRITTEN_DATE).mean() > 0.8)
+
+
+def _all_have_it(rows: Rows, name: str, has_it: Flags) -> bool:
+    """Is it the same as a column that the untreated have too, such as the index date?"""
+    cells = rows.cells.iloc[np.flatnonzero(has_it)[:_PROBE_ROWS]].astype(str)
+    twins = [other for other in cells if other != name and cells[other].equals(cells[name])]
+    return any(rows.read(other)[~has_it].nunique() > 2 for other in twins)
+
+
+def _are_within(times: Floats, follow_up: Floats, all_follow_up: Floats) -> bool:
+    """Do the times all lie within their own rows' follow-up, and not just by being small?"""
+    chances = 1 - np.searchsorted(np.sort(all_follow_up), times) / all_follow_up.size
+    return bool((times <= follow_up).all() and np.log(chances).sum() < np.log(1e-4))
