@@ -291,7 +291,7 @@ def _terms_of_sum(
     """The columns whose weighted sum is the target in these rows, if any."""
     if not 2 <= len(columns) <= (len(probe) - 20) / 2:
         return []
-    for among, unexplained in ((probe, 0.05), (rows, 0.001)):
+    for among, unexplained in ((probe, 0.01), (rows, 1e-4)):
         matrix = np.column_stack([x[among] for x in (*columns.values(), target)])
         spread = matrix.std(axis=0)
         matrix = (matrix - matrix.mean(axis=0)) / np.where(spread > 0, spread, 1)
