@@ -100,7 +100,9 @@ def _join(draft: Draft, others: pd.DataFrame, spells: Spells) -> None:
         rows.loc[index, "cluster"] = rows.loc[baseline, "cluster"].to_numpy()
     source = pd.Series(table.frame.index, table.frame.index)
     source[index] = baseline
-    table.frame = table.frame.loc[source].set_axis(source.index)
+    names = [name for name in table.frame if name in others or name == draft.roles.get("cluster")]
+    table.frame = table.frame.copy(deep=False)
+    table.frame[names] = table.frame.loc[source, names].set_axis(source.index)
     lacking = draft.in_use & ~rows.index.isin(index)
     draft.leave_out(lacking, f"{draft.roles['time']} or {draft.roles['event']} missing")
     draft.leave_out(pd.Series(spells.is_joined, index), JOINED)
