@@ -1,5 +1,6 @@
 """What could be wrong: the model's assumptions, hidden confounding, and the choice of forest."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -126,6 +127,8 @@ def _benchmarks(results: Results) -> Table:
     for name, row in results.findings.sensitivity.items():
         moved: list[Cell] = [wording.interval(_limits(row, "tau"), scale)]
         moved += [absolute.cell(_limits(row, "difference"))] if absolute else []
+        if not math.isfinite(row["bias"]):
+            moved = ["any effect"] * len(moved)
         shares = [f"{row[key]:.1%}" for key in ("treatment_r2", "outcome_r2")]
         rows.append([results.labels.name(name), *moved, f"{row['multiple_to_null']:.1f}", *shares])
     columns = [tau_heading(results), *([absolute.heading] if absolute else [])]
@@ -134,7 +137,8 @@ def _benchmarks(results: Results) -> Table:
         "sensitivity",
         "What would remain of the overall effect if an unmeasured confounder as strong as this "
         "covariate had exaggerated it. Strength is the share of the remaining variation that a "
-        "covariate explains, so covariates that repeat one another look weak.",
+        "covariate explains, so covariates that repeat one another look weak. A confounder as "
+        "strong as one that explains half of the treatment could have caused any effect.",
         ["As strong as", *columns, "Strength for treatment", "Strength for outcome"],
         rows,
     )
