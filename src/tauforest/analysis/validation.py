@@ -15,6 +15,8 @@ from tauforest.analysis.new_rows import beyond_training_range, origin_of
 from tauforest.analysis.questions import find_rule, main_measure
 from tauforest.analysis.results import Analysed
 from tauforest.checks import Floats, Integers
+from tauforest.decisions.fitted import Fitted
+from tauforest.decisions.outcome_units import why_other_outcome
 from tauforest.errors import NotEstimable
 from tauforest.forest import ModelForest
 from tauforest.inference.missing import whole_cohort
@@ -24,11 +26,12 @@ from tauforest.inputs.screening import named_like_patient
 from tauforest.tables.causes import occurring
 from tauforest.tables.cohort import COVARIATE, Cohort, of_arms
 from tauforest.tables.fitness import known_chances
-from tauforest.tables.new_rows import read_new_rows
+from tauforest.tables.new_rows import on_another_scale, read_new_rows
 from tauforest.tables.prepare import prepare_table
 from tauforest.tables.read import read_table
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
 from tauforest.tables.table import Table, TableError, clean_name, label_text, listing
+from tauforest.threads import thread_count
 
 #: The settings that a second cohort takes from the model's analysis, unless they are given.
 _ALWAYS = ("missing", "censor_at", "horizon", "at_least", "better", "min_benefit")
@@ -82,13 +85,24 @@ def read_second_cohort(
         | {"file": str(file), "covariates": names}
     )
     # Only the model says whether a covariate holds numbers or labels.
-    as_is = [*settings.as_is, *(name for name in names if levels[name] is None)]
+    before = [name for name in stored.get("as_is", []) if name in table.frame]
+    as_is = [*settings.as_is, *before, *(name for name in names if levels[name] is None)]
     factors = [name for name in names if levels[name]]
-    cohort = prepare_table(table, settings.model_copy(update={"as_is": as_is, "factors": factors}))
+
+    def read(**changes: Any) -> tuple[Cohort, pd.DataFrame]:
+        changes = {"as_is": as_is, "factors": factors, **changes}
+        cohort = prepare_table(table, settings.model_copy(update=changes))
+        used = replace(table, frame=table.frame.loc[cohort.population.used.index])
+        vouched = settings.names("as_is")
+        return cohort, read_new_rows(used, sample, settings.missing, None, vouched, before)
+
+    # The model's times mean nothing in this table until its unit is known to be the same.
+    cohort, X = read(censor_at=None, horizon=None)
+    _refuse_other_units(forest, cohort, X, settings)
+    if settings.censor_at or settings.horizon:
+        cohort, X = read()
     if "competing" not in given:
         _refuse_new_values(cohort, origin_of(forest).censored)
-    table.frame = table.frame.loc[cohort.population.used.index]
-    X = read_new_rows(table, sample, settings.missing, as_is=settings.names("as_is"))
     roles = cohort.rows.loc[:, ~cohort.rows.columns.str.startswith(COVARIATE)]
     rows = roles.join(_as_in_training(X, sample).add_prefix(COVARIATE))
     is_adjusted = sample.cluster_covariate == cohort.about.roles.get("cluster", "")
@@ -176,12 +190,25 @@ def _inherited(stored: dict[str, Any], given: dict[str, Any], table: Table) -> d
         keys += _WITH_TREATMENT
     if not given.keys() & {"outcome", "event", "lower"}:
         keys += _WITH_OUTCOME
-    as_is = [name for name in stored.get("as_is", []) if name in table.frame]
-    inherited = {key: stored[key] for key in keys if key in stored} | {"as_is": as_is}
+    inherited = {key: stored[key] for key in keys if key in stored}
     if "competing" in inherited and (name := clean_name(stored["event"])) in table.frame:
         # This cohort may lack a rare cause.
         inherited["competing"] = occurring(table, name, stored["competing"]) or stored["competing"]
     return inherited
+
+
+def _refuse_other_units(
+    forest: ModelForest, cohort: Cohort, X: pd.DataFrame, settings: Settings
+) -> None:
+    """The outcome, or its time or exposure, must be in the model's units."""
+    sample, roles = forest.record_.sample, cohort.about.roles
+    name = next(roles[role] for role in ("exposure", "time", "outcome", "lower") if role in roles)
+    if name in settings.names("as_is"):
+        return
+    second = cohort.sample(settings.family, settings.link).outcome
+    fitted = Fitted(forest.record_, thread_count(forest.n_jobs))
+    if reason := why_other_outcome(fitted, sample.encoding.encode(X), second):
+        raise TableError(on_another_scale(name, reason))
 
 
 def _refuse_new_values(cohort: Cohort, censored: list[str]) -> None:

@@ -36,8 +36,9 @@ def run(
     one = forest.forests_[0] if isinstance(forest, PooledForest) else forest  # all read rows alike
     fitted = one.record_.sample if isinstance(one, ModelForest) else one.encoding_
     trained = origin_of(one)
-    vouched = [*trained.settings.get("as_is", []), *(as_is or [])]
-    X = read_new_rows(table, fitted, [*trained.missing, *(missing or [])], id, vouched)
+    codes, before = [*trained.missing, *(missing or [])], trained.settings.get("as_is", [])
+    scales = None if isinstance(one, ModelForest) else one.scales_
+    X = read_new_rows(table, fitted, codes, id, as_is or [], before, scales)
     effects = new_effects(forest, X)
     if id:
         effects["id"] = as_typed(table.frame[id])

@@ -32,6 +32,7 @@ from tauforest.inference.strength import Strength
 from tauforest.inference.survival_errors import censoring_risk
 from tauforest.inputs.overlap import has_counterparts
 from tauforest.inputs.treatment import Pair
+from tauforest.inputs.units import Scale, scales_of
 from tauforest.learners.methods import METHODS, Nuisances
 from tauforest.learners.problem import Learner
 from tauforest.learners.stack import Stack
@@ -65,6 +66,11 @@ class Fitted:
         for other in self._competing:
             other.n_threads = self.n_threads
         return self._competing
+
+    @cached_property
+    def scales(self) -> list[Scale]:
+        """What is usual for each covariate, to judge new patients' units and codes by."""
+        return scales_of(self.sample.encoding, self.sample.x)
 
     @cached_property
     def stacks(self) -> Stacks:

@@ -10,6 +10,7 @@ from tauforest import checks
 from tauforest.decisions import validation
 from tauforest.decisions.doses import read_doses, usual_doses
 from tauforest.decisions.fitted import Choice
+from tauforest.decisions.outcome_units import why_other_outcome
 from tauforest.decisions.questions import Questions
 from tauforest.decisions.ranking import Ranking, judge_ranking
 from tauforest.decisions.rule import SIGNS, Goal, TreatmentRule, rule_value
@@ -17,7 +18,9 @@ from tauforest.errors import DataWarning, InputError, NotEstimable
 from tauforest.inference.absolute import MOST_GROUPS
 from tauforest.inference.measures import choose_measure
 from tauforest.inference.missing import whole_cohort
+from tauforest.inputs.screening import is_vouched_for
 from tauforest.inputs.treatment import Pair
+from tauforest.inputs.units import refuse
 
 
 class PatientQuestions(Questions):
@@ -44,7 +47,7 @@ class PatientQuestions(Questions):
         """
         if times is not None:
             times = checks.numbers(np.atleast_1d(times), "times")
-        x, choice = self._sample.encoding.encode(X), self._choice(arm, versus)
+        x, choice = self._new_rows(X), self._choice(arm, versus)
         predictions = self._fitted.predictions(x, choice)
         control, treated = (predictions.outcomes(side, times) for side in (0, 1))
         return _indexed_as(X, control), _indexed_as(X, treated)
@@ -83,7 +86,7 @@ class PatientQuestions(Questions):
             `columns.name` is the measure, such as "survival at 60".
         """
         measure, choice = choose_measure(self._sample, horizon, at_least), self._choice(arm, versus)
-        predictions = self._fitted.predictions(self._sample.encoding.encode(X), choice, level)
+        predictions = self._fitted.predictions(self._new_rows(X), choice, level)
         return _indexed_as(X, predictions.table(measure))
 
     def oob_difference(
@@ -233,10 +236,12 @@ class PatientQuestions(Questions):
             self._pairs(arm, versus),
         )
         fitted.refuse_dose()
-        first, x = fitted.sample, fitted.sample.encoding.encode(X)
+        first, x = fitted.sample, self._new_rows(X)
         second, missing = self._second_cohort(
             X, y, treatment, observed, sample_weight=sample_weight, groups=groups, exposure=exposure
         )
+        if not is_vouched_for(X) and (reason := why_other_outcome(fitted, x, second.outcome)):
+            refuse([f"{'exposure' if first.outcome.family.is_count else 'y'} {reason}."])
         ours, theirs = validation.shared_measure(first, second, horizon, at_least)
         if propensity is not None:
             propensity = second.treatment.read_propensity(propensity)

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
-from tauforest.checks import Integers
+from tauforest.checks import Floats, Integers
 from tauforest.decisions.fitted import Fitted
 from tauforest.errors import InputError
 from tauforest.inference.conventions import EffectEstimator
@@ -16,6 +16,7 @@ from tauforest.inputs.covariates import as_frame
 from tauforest.inputs.sample import Sample
 from tauforest.inputs.screening import named_like_patient
 from tauforest.inputs.treatment import Pair
+from tauforest.inputs.units import read_new
 from tauforest.threads import thread_count
 
 
@@ -44,6 +45,9 @@ class Questions(EffectEstimator):
     @property
     def _sample(self) -> Sample:
         return self._fitted.sample
+
+    def _new_rows(self, X: Any) -> Floats:
+        return read_new(X, self._sample.encoding, self._fitted.scales)
 
     def _pair(self, arm: Any, versus: Any) -> Pair:
         return self._sample.treatment.pair(self._arm if arm is None else arm, versus)

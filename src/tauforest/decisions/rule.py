@@ -20,6 +20,7 @@ from tauforest.inference.measures import Measure
 from tauforest.inputs.covariates import Encoding
 from tauforest.inputs.sample import N_FOLDS
 from tauforest.inputs.treatment import PLAIN
+from tauforest.inputs.units import Scale, read_new, scales_of
 from tauforest.threads import one_blas_thread
 
 SIGNS = {"higher": 1, "lower": -1}
@@ -99,6 +100,7 @@ class TreatmentRule:
     level: float
     tree: Tree
     encoding: Encoding  # of all of the model's covariates
+    scales: list[Scale]  # of those that are numbers
     columns: list[int]  # the tree's variables, as positions in `encoding`
     bins: list[Bins]  # one for each of `columns`
     two_values: list[Floats | None]  # one for each of `columns`: those of a number that has two
@@ -160,6 +162,7 @@ class TreatmentRule:
             level=level,
             tree=tree,
             encoding=encoding,
+            scales=scales_of(encoding, x),
             columns=chosen,
             bins=bins,
             two_values=two_values,
@@ -176,14 +179,16 @@ class TreatmentRule:
     def arms(self, X: Any) -> Integers:
         """`predict`, as positions among the arms, of which the control is 0."""
         encoding, needed = self.encoding, [self.columns[j] for j in self._used]
+        scales = [scale for scale in self.scales if scale.name in self.variables]
         if isinstance(X, pd.DataFrame):
-            x = Encoding(
+            part = Encoding(
                 [encoding.names[j] for j in needed],
                 [encoding.levels[j] for j in needed],
                 [encoding.ordered[j] for j in needed],
-            ).encode(X)
+            )
+            x = read_new(X, part, scales)
         else:
-            x = encoding.encode(X)[:, needed]
+            x = read_new(X, encoding, scales)[:, needed]
         codes = np.zeros((max(self._used, default=0) + 1, len(x)), np.int64)
         for j, values in zip(self._used, x.T, strict=True):
             codes[j] = self.bins[j].codes(values)

@@ -40,7 +40,8 @@ class TauQuestions(Questions):
         Parameters
         ----------
         X : data frame or array of shape (m, p)
-            A data frame's columns are matched by name. An unseen level is refused.
+            A data frame's columns are matched by name. An unseen level is refused, and so are
+            numbers in other units or codes, unless `X.attrs["as_is"]` is True.
         arm, versus : labels, optional
             Of several arms, one and what it is compared with, by default the control.
 
@@ -50,7 +51,7 @@ class TauQuestions(Questions):
             With several arms and no `arm`, a column for each of `contrasts_`.
         """
         refuse_outcome_metrics()
-        return self._effects(self._sample.encoding.encode(X), arm, versus)
+        return self._effects(self._new_rows(X), arm, versus)
 
     @property
     def oob_effect_(self) -> Floats:
@@ -76,7 +77,7 @@ class TauQuestions(Questions):
         -------
         lower, upper : ndarrays, shaped like `predict`'s
         """
-        return self._limits(self._sample.encoding.encode(X), level, arm, versus)
+        return self._limits(self._new_rows(X), level, arm, versus)
 
     def oob_interval(
         self, level: float = 0.95, *, arm: Any = None, versus: Any = None

@@ -13,6 +13,7 @@ from tauforest import checks
 from tauforest.checks import Floats
 from tauforest.errors import DataWarning, InputError
 from tauforest.inputs import leaks
+from tauforest.inputs.classes import are_classes
 from tauforest.inputs.codes import stray_codes
 from tauforest.inputs.covariates import as_frame, label_text
 from tauforest.inputs.spelling import words_of
@@ -172,7 +173,10 @@ def text_among_numbers(column: pd.Series) -> np.ndarray:
 def meant_as_numbers(column: pd.Series, is_number: pd.Series) -> bool:
     """Whether so many cells are numbers that the others are more likely faults than labels."""
     numbers = column[is_number]
-    return len(numbers) > 0.2 * column.count() or numbers.nunique() > 10
+    if numbers.nunique() > 10:
+        return True
+    others = column[~is_number].dropna()
+    return len(numbers) > 0.2 * column.count() and not are_classes(numbers, others)
 
 
 def _is_text(column: pd.Series) -> bool:

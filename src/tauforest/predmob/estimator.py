@@ -22,6 +22,7 @@ from tauforest.inference.conventions import EffectEstimator, refuse_outcome_metr
 from tauforest.inputs.balance import balance
 from tauforest.inputs.covariates import Encoding, as_frame
 from tauforest.inputs.overlap import find_overlap
+from tauforest.inputs.units import Scale, read_new, scales_of
 from tauforest.learners.ensemble import MAX_TREES, tree_seeds, with_limits
 from tauforest.predmob.adjustment import ADJUSTMENTS, DISTANCES, weigh
 from tauforest.predmob.forest import grow_forest, variable_kinds
@@ -90,6 +91,7 @@ class PredMOB(EffectEstimator):
     weights_: Floats
     propensity_: Floats | None
     encoding_: Encoding
+    scales_: list[Scale]
     n_levels_: np.ndarray
     trees_: Trees
     y_scale_: float
@@ -224,6 +226,7 @@ class PredMOB(EffectEstimator):
         self.trees_, self.encoding_, self.y_scale_ = trees, sample.encoding, outcome.y_scale
         self.n_levels_, self.scale_ = variable_kinds(problem), outcome.family.scale
         self.weights_, self.propensity_ = weighting.weights, weighting.propensity
+        self.scales_ = scales_of(sample.encoding, sample.x)
         self._note_columns(sample.encoding.names)
         return self
 
@@ -255,12 +258,12 @@ class PredMOB(EffectEstimator):
         """Shape (m,): the effects of the m rows of X. For the training rows see `oob_effect_`."""
         check_is_fitted(self)
         refuse_outcome_metrics()
-        return self._effects(self.encoding_.encode(X))
+        return self._effects(read_new(X, self.encoding_, self.scales_))
 
     def predictive_effects(self, X: Any) -> pd.Series:
         """Per variable with two values in X, the mean effect at the second less at the first."""
         check_is_fitted(self)
-        x = self.encoding_.encode(X)
+        x = read_new(X, self.encoding_, self.scales_)
         effect = self._effects(x)
         differences = {
             v.name: effect[v.values == v.distinct[1]].mean()
@@ -276,7 +279,7 @@ class PredMOB(EffectEstimator):
         It takes at most 1000 evenly spread rows, and of a number at most 40 quantiles.
         """
         check_is_fitted(self)
-        names, x = self.encoding_.names, self.encoding_.encode(X)
+        names, x = self.encoding_.names, read_new(X, self.encoding_, self.scales_)
         j = names.index(checks.choice(str(variable), "variable", names))
         column = self.encoding_.variables(x)[j]
         values, levels, grid = column.values, column.levels, column.distinct
@@ -296,6 +299,7 @@ class PredMOB(EffectEstimator):
         record = PredMOBRecord(
             settings=self._settings,
             encoding=self.encoding_,
+            scales=self.scales_,
             variable_kinds=self.n_levels_,
             trees=self.trees_,
             y_scale=self.y_scale_,
@@ -320,5 +324,6 @@ class PredMOB(EffectEstimator):
         self.oob_effect_, self.importance_ = record.oob_effect, record.importance
         self.balance_, self.overlap_ = record.balance, record.overlap
         self.diagnostics_ = record.diagnostics
+        self.scales_ = record.scales
         self._note_columns(record.columns_given or record.encoding.names)
         return self

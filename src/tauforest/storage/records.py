@@ -18,6 +18,7 @@ from tauforest.inference.outcomes import Prognosis
 from tauforest.inputs.covariates import Encoding
 from tauforest.inputs.overlap import Overlap
 from tauforest.inputs.sample import Sample
+from tauforest.inputs.units import Scale
 from tauforest.learners.ensemble import ForestOptions
 from tauforest.learners.local import LocalForest
 from tauforest.learners.stack import Stack
@@ -86,6 +87,7 @@ class PredMOBRecord:
     overlap: Overlap
     diagnostics: dict[str, int]
     columns_given: list[str] | None = None  # as for `ForestRecord`
+    scales: list[Scale] = field(default_factory=list)  # earlier releases kept none
 
 
 @dataclass

@@ -9,6 +9,8 @@ from tauforest.checks import Floats
 from tauforest.inputs import spelling
 from tauforest.inputs.covariates import GROUPS, Encoding
 from tauforest.inputs.sample import Sample
+from tauforest.inputs.screening import AS_IS
+from tauforest.inputs.units import Scale, scales_of
 from tauforest.tables import cells, dates, labels
 from tauforest.tables.table import Table, TableError, listing
 
@@ -19,15 +21,19 @@ def read_new_rows(
     missing: Collection[object] = (),
     id_column: str | None = None,
     as_is: Collection[str] = (),
+    as_is_before: Collection[str] = (),
+    scales: list[Scale] | None = None,
 ) -> pd.DataFrame:
     """The model's covariates, in its order. Raises one TableError with all the problems.
 
     `fitted` is the model's training sample, or its encoding if it keeps no more. A cluster that the
-    model adjusts for may be absent or new, and then counts as missing.
+    model adjusts for may be absent or new, and then counts as missing. `as_is_before` are
+    the columns that the model's analysis vouched for, which says nothing of this table's units. A
+    model without a sample gives its `scales`.
     """
     encoding = fitted.encoding if isinstance(fitted, Sample) else fitted
     optional = {GROUPS, fitted.cluster_covariate if isinstance(fitted, Sample) else None}
-    table.as_is = set(as_is)
+    table.as_is = {*as_is, *as_is_before}
     needed = [name for name in [*encoding.names, id_column] if name and name not in optional]
     problems = [table.absent(name) for name in needed if name not in table.frame]
     columns = {}
@@ -44,6 +50,10 @@ def read_new_rows(
                 columns[name] = _labels(table, column, levels, may_be_new=name in optional)
         except TableError as error:
             problems += error.problems
+    for scale in scales_of(encoding, fitted.x) if isinstance(fitted, Sample) else scales or []:
+        is_open = scale.name in columns and scale.name not in as_is
+        if is_open and (reason := scale.why_not(columns[scale.name].to_numpy(float))):
+            problems.append(on_another_scale(scale.name, reason))
     if problems:
         raise TableError(*problems)
     for name in set(columns).intersection(optional):
@@ -51,7 +61,17 @@ def read_new_rows(
             table.note(
                 f"{count:,} rows are of no {name!r} that the model knows. It is missing there."
             )
-    return pd.DataFrame(columns)
+    X = pd.DataFrame(columns)
+    X.attrs[AS_IS] = True  # the library need not doubt them again
+    return X
+
+
+def on_another_scale(name: str, reason: str) -> str:
+    """The message for a column in other units or codes, with the command's remedy."""
+    return (
+        f"Column {name!r} {reason}. Convert it to the model's units or codes. If these patients "
+        "really differ so, name the column in --as-is."
+    )
 
 
 def _numbers(table: Table, column: pd.Series, trained: Floats) -> pd.Series:

@@ -1,0 +1,38 @@
+"""Categories such as 0, 1, 2, 3+ are labels, and a limit of detection is not."""
+
+import numpy as np
+import pytest
+from made_up_tables import COVARIATES, cohort_of, registry
+
+from tauforest import InputError
+from tauforest.inputs.sample import Sample
+
+D = registry()
+
+
+def read_both_ways(cells, folder):
+    """The command's levels, and the library's."""
+    table = D.assign(births=np.resize(cells, len(D)))
+    yield list(cohort_of(table, folder, covariates=["age", "births"]).X["births"].cat.categories)
+    yield Sample.read(table[[*COVARIATES, "births"]], D["score"], D["drug"]).encoding.levels[-1]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    ["0,1,2,3+", "0,1,>=2", "<1,1,2,>2", "0,1,2-3,4 or more", "1,2,3a,3b,4", "0,1,2+,unknown"],
+)
+def test_classes_are_a_factor(cells, tmp_path):
+    command, library = read_both_ways(cells.split(","), tmp_path)
+    assert command == cells.split(",") and set(library) == set(command)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["<5", *map(str, range(5, 30))], ["<5", "2", "4", "7"], ["<1", "1.5", "2"], ["1", "2", "?"]],
+)
+def test_text_among_measurements_still_stops(cells, tmp_path):
+    table = D.assign(level=np.resize(cells, len(D)))
+    with pytest.raises(InputError, match="'level' should hold numbers"):
+        cohort_of(table, tmp_path, covariates=["age", "level"])
+    with pytest.raises(InputError, match="'level' holds numbers"):
+        Sample.read(table[["age", "level"]], D["score"], D["drug"])
