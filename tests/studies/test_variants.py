@@ -40,12 +40,13 @@ def judged(data, family, method, ordinal_scores="two"):
 def by_hand(data, family, propensity=0.4, **settings):
     settings |= {"method": "robinson_w", "n_estimators": 10, "random_state": int(data["seed"])}
     forest = ModelForest(family, **settings)
+    propensity = np.full(len(data["x"]), propensity)
     forest.fit(data["x"], data[f"{family}_overlay"], data["treatment"], propensity=propensity)
     return np.mean((forest.predict(data["test_x"]) - data["test_tau"]) ** 2)
 
 
 def test_a_variant_decides_on_the_scores_and_otherwise_the_config():
-    data = simulate("B", 300, 5, replicate=1, seed=1, test_rows=20)
+    data = simulate("C", 300, 5, replicate=1, seed=1, test_rows=20)
     expected = {"two": by_hand(data, "ordinal")}
     expected["all"] = by_hand(data, "ordinal", test_thresholds=True)
     assert expected["two"] != expected["all"]

@@ -53,14 +53,15 @@ class Sample:
         A patient's intervals are joined, and X is screened. Other rows that repeat a patient become
         clusters, numbered labels become factors, and clusters in which treatment varies are
         adjusted for. Each of those is announced in a DataWarning. Screening looks at `y` only in
-        the `observed` rows. A `propensity` that is the same for all rows declares a trial, whose
-        arms must be alike.
+        the `observed` rows. One `propensity` for all rows declares a trial, whose arms must be
+        alike. An array with a value for each row never does.
         """
         X, y = checks.as_pandas(X), as_columns(y)
         checks.same_order(X=X, y=y, treatment=treatment, **more)
         n, cause = len(as_frame(X)), more.get("cause")
         arms = Treatment.read(treatment, n, more.pop("control", None), more.pop("dose", None))
-        is_trial = propensity is not None and not np.ptp(arms.read_propensity(propensity), 0).any()
+        is_single = propensity is not None and np.shape(propensity)[:1] != (n,)
+        is_trial = is_single and not np.ptp(arms.read_propensity(propensity), 0).any()
         weight, arrays = checks.weights(more.get("sample_weight"), n), None
         if not is_vouched_for(X) and np.ptp(arms.arm) > 0:
             arrays = Arrays(X, y, arms, weight, more.get("groups"), cause, observed)

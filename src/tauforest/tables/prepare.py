@@ -102,6 +102,7 @@ class Preparation(Draft):
         if complete:
             cohort = Cohort(self.rows, self._description(source, digest))
             self.problems += fitness.problems(cohort, self.settings)
+            self.problems = self.problems or list(fitness.lost_covariates(cohort, self))
         if self.problems:
             raise TableError(*self.problems)
         cohort.about.warnings.extend(fitness.warnings(cohort))
