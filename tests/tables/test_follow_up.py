@@ -217,6 +217,12 @@ def test_one_outcome_beside_each_visit_s_measurements_is_refused():
     assert len(read(rows, **SURVIVAL, where=["start = 0"]).used) == 300
 
 
+def test_a_few_rows_that_nearly_copy_others_are_no_visits():
+    table = registry(600)[[*COVARIATES, "drug", "score", "years"]]
+    alike = table.head(60).assign(sex="other")
+    assert len(read(pd.concat([table, alike], ignore_index=True), covariates=[]).used) == 660
+
+
 def endpoints(kinds=("OS", "PFS", "TTAE")):
     table = patients(150)
     parts = [

@@ -115,7 +115,7 @@ class Arrays:
         are_copies = self.cluster is None and self._cluster_copies(frame, outcome)
         if not self.has_groups:
             frame = frame.drop(columns=self.cluster_name, errors="ignore")
-        self._refuse_repeats(frame, outcome)
+        self._refuse_repeats(frame, outcome, are_copies)
         for name in grouping.labels_of_clusters(dict(frame), arm, self.cluster):
             frame = frame.drop(columns=name)
             _announce(f"Column {name!r} is left out: {screening.IDENTIFIER}.")
@@ -146,7 +146,9 @@ class Arrays:
             _announce("Many rows are copies of others. Each set is taken as a cluster.")
         return copies is not None
 
-    def _refuse_repeats(self, frame: pd.DataFrame, outcome: dict[str, Floats]) -> None:
+    def _refuse_repeats(
+        self, frame: pd.DataFrame, outcome: dict[str, Floats], are_copies: bool
+    ) -> None:
         for name in filter(stacked.named_like_imputation, frame):
             if name not in self.vouched and stacked.stacks_imputations(name, frame[name]):
                 raise InputError(stacked.refusal(f"{name!r} numbers them", [name], REMEDIES))
@@ -155,7 +157,7 @@ class Arrays:
         if names := [name for name in names if not screening.is_vouched_for(self.X, name)]:
             raise InputError(stacked.refusal(stacked.differing(names), names, REMEDIES))
         if (unit := self.cluster if self.patient is None else self.patient) is not None:
-            refuse_long_table(self._rows(), codes_of(unit[self.counted]), list(frame))
+            refuse_long_table(self._rows(), codes_of(unit[self.counted]), list(frame), are_copies)
 
     def _rows(self) -> Rows:
         counted, dose = self.counted, self.treatment.dose

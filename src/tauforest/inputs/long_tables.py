@@ -16,13 +16,17 @@ from tauforest.inputs.spelling import words_of
 
 _BY_CHANCE = np.log(1e-5)  # a pattern that is less likely than this is no accident
 _LEAST_REPEATS = 20  # rows beyond each patient's first
+_MOST_ENDPOINTS = 40
 _ENDPOINT = re.compile(r"param\w*|endpoint|outcome|variable|measure|analyte|\w*test(cd)?")
 
 
-def refuse_long_table(rows: Rows, patient: Integers, covariates: Collection[str]) -> None:
+def refuse_long_table(
+    rows: Rows, patient: Integers, covariates: Collection[str], are_copies: bool
+) -> None:
     """Raises InputError unless the rows of each `patient`, a code from 0, can count side by side.
 
     Larger clusters, such as hospitals, show none of the patterns that are sought here.
+    `are_copies` says that no id, but only their likeness, tells which rows are a patient's.
     """
     if not rows.outcome or patient.size - patient.max() <= _LEAST_REPEATS:
         return
@@ -30,7 +34,9 @@ def refuse_long_table(rows: Rows, patient: Integers, covariates: Collection[str]
     numbers = {name: x for name in varying if (x := rows.numbers(name)) is not None}
     doubted = [name for name in varying if name not in rows.vouched]
     changing = [name for name in doubted if name in covariates and not named_like_set(name)]
-    _refuse_repeated_outcome(rows, patient, changing)
+    # Rows that were picked for being alike often share an outcome, but seldom most of the times.
+    if not are_copies or ("time" in rows.outcome and patient.max() < patient.size / 2):
+        _refuse_repeated_outcome(rows, patient, changing)
     lacks_entry = set(rows.outcome) == {"time", "event"} and rows.doubts("time")
     if lacks_entry:
         _refuse_intervals_without_entry(rows, patient, numbers)
@@ -136,7 +142,8 @@ def _refuse_endpoints(rows: Rows, patient: Integers, doubted: list[str]) -> None
     unit = codes_of(patient, rows.treatment)
     if unit.size - unit.max() <= _LEAST_REPEATS:
         return
-    is_time, most_rows = "outcome" not in rows.outcome, np.bincount(unit).max()
+    is_time = "outcome" not in rows.outcome
+    most_rows = min(np.bincount(unit).max(), _MOST_ENDPOINTS)
     for name in doubted:
         kind = codes_of(rows.cells[name])
         is_once_each = kind.max() < most_rows and codes_of(unit, kind).max() + 1 == unit.size

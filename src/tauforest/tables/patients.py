@@ -182,7 +182,8 @@ def _refuse_repeats(
             raise InputError(stacked.refusal(stacked.differing(names), names, REMEDIES))
     unit = cluster if patient is None else patient
     if unit is not None and (counted := _has_outcome(draft)).any():
-        refuse_long_table(_rows(draft), codes_of(unit[counted]), covariates)
+        are_copies = draft.roles.get("cluster") == COPIES
+        refuse_long_table(_rows(draft), codes_of(unit[counted]), covariates, are_copies)
 
 
 def refuse_numbered_imputations(draft: Draft) -> None:
