@@ -19,7 +19,16 @@ def read_both_ways(cells, folder):
 
 @pytest.mark.parametrize(
     "cells",
-    ["0,1,2,3+", "0,1,>=2", "<1,1,2,>2", "0,1,2-3,4 or more", "1,2,3a,3b,4", "0,1,2+,unknown"],
+    [
+        "0,1,2,3+",
+        "0,1,>=2",
+        "<1,1,2,>2",
+        "0,1,2-3,4 or more",
+        "1,2,3a,3b,4",
+        "0,1,2+,unknown",
+        "1,2,3,K",
+        "4,f,r",
+    ],
 )
 def test_classes_are_a_factor(cells, tmp_path):
     command, library = read_both_ways(cells.split(","), tmp_path)
@@ -28,7 +37,13 @@ def test_classes_are_a_factor(cells, tmp_path):
 
 @pytest.mark.parametrize(
     "cells",
-    [["<5", *map(str, range(5, 30))], ["<5", "2", "4", "7"], ["<1", "1.5", "2"], ["1", "2", "?"]],
+    [
+        ["<5", *map(str, range(5, 30))],
+        ["<5", "2", "4", "7"],
+        ["<1", "1.5", "2"],
+        ["1", "2", "?"],
+        [*"12" * 10, "two"],
+    ],
 )
 def test_text_among_measurements_still_stops(cells, tmp_path):
     table = D.assign(level=np.resize(cells, len(D)))

@@ -15,8 +15,12 @@ def are_classes(numbers: pd.Series, others: pd.Series) -> bool:
     """Do a column's few `numbers` and its `others` cells name classes, and not measurements?
 
     The numbers must be whole, and another cell a range, a stage such as 3b, or an open end. That
-    must lie beyond the numbers: <5 among 2, 4 and 7 is a limit of detection.
+    must lie beyond the numbers: <5 among 2, 4 and 7 is a limit of detection. Words
+    that fill a tenth of the cells are classes too, as in the grades K, 1, 2 and 3.
     """
+    are_words = others.astype(str).str.fullmatch(r"[^\W\d]\D*").all()
+    if are_words and len(others) >= 0.1 * (len(numbers) + len(others)):
+        return True
     texts = pd.Series(numbers.unique()).astype(str)
     if not texts.str.fullmatch(r"\d{1,3}(?:\.0)?").all():
         return False

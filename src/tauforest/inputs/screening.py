@@ -157,9 +157,10 @@ def is_surely_no_covariate(name: str, column: pd.Series) -> bool:
 
 def holds_lists(column: pd.Series) -> bool:
     """Are this column's cells lists, records or bytes?"""
-    return (column.dtype == object or isinstance(column.dtype, pd.ArrowDtype)) and any(
-        isinstance(cell, list | dict | set | bytes | np.ndarray) for cell in column.dropna()[:100]
-    )
+    if column.dtype != object and not isinstance(column.dtype, pd.ArrowDtype):
+        return False
+    kinds = set(map(type, column.to_numpy()))
+    return any(issubclass(kind, list | dict | set | bytes | np.ndarray) for kind in kinds)
 
 
 def text_among_numbers(column: pd.Series) -> np.ndarray:

@@ -50,6 +50,8 @@ def population(of: Analysed) -> str:
         return "No range or level of one covariate is confined to the commonest dose."
     if not conditions and of.supported.all():
         return f"All patients have counterparts in {other_arms(of)}."
+    if not of.supported.any():
+        return f"No patient has counterparts in {other_arms(of)}, so effects are extrapolated."
     if of.cohort.about.n_imputations:
         return (
             f"In most imputations the data support a comparison for {counts.supported(of)} of "
