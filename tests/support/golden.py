@@ -1,13 +1,13 @@
 """Small made-up fits of every kind, and every answer that they give, as plain lists.
 
-Only public names are used, so that any release can run this file.
+Only public names are used, so that any release from 0.2.0 can run this file.
 """
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from tauforest import ModelForest, PredMOB
+from tauforest import ModelForest, NotEstimable, PredMOB
 
 
 def patients(n=240, seed=0):
@@ -120,7 +120,7 @@ def answers(model):
     def numbers(question):
         try:
             return [float(f"{value:.12g}") for value in np.ravel(np.asarray(question(), float))]
-        except ValueError:
+        except NotEstimable:
             return None
 
     return {name: numbers(question) for name, question in questions.items()}
