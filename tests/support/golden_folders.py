@@ -33,3 +33,11 @@ ANALYSES = {
 def analysed(name, out):
     make_table, options = ANALYSES[name]
     return tables.analysed(make_table(), out, **options)
+
+
+def leaves(value, path=""):
+    """The values in nested dicts and lists, by their paths."""
+    if not isinstance(value, dict | list):
+        return {path: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {where: leaf for k, item in items for where, leaf in leaves(item, f"{path}/{k}").items()}
