@@ -92,6 +92,15 @@ def test_a_zip_archive_may_give_a_part_two_different_times(book, tmp_path):
     assert list(prepare(settings_for(path)).y) == list(D["score"])
 
 
+@pytest.mark.parametrize("marks", [",.", ".,"])
+def test_numbers_that_are_stored_as_text_show_their_decimal_mark(book, read, marks):
+    for cell in book.active["B"][1:]:
+        cell.value = f"{cell.value * 1000 + 0.5:,.1f}".translate(str.maketrans(",.", marks))
+    cohort = read()
+    np.testing.assert_allclose(cohort.X["bmi"], D["bmi"] * 1000 + 0.5)
+    assert list(cohort.y) == list(D["score"])
+
+
 def test_failed_lookups_are_missing_and_counted(book, read):
     book.active["B5"] = "#N/A"
     assert "1 cells of 'bmi' hold #N/A, and count as missing." in read().about.notes

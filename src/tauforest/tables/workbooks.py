@@ -13,10 +13,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from xml.etree import ElementTree
 
+import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
 from tauforest.tables import grid
 from tauforest.tables.cells import UNCALCULATED
+from tauforest.tables.numerals import find_marks
 from tauforest.tables.table import MAX_BYTES, Table, TableError, choose_part, label_text
 
 #: A sheet is loaded as one block, up to its last row and column. This many cells may be empty.
@@ -73,6 +75,7 @@ def read_workbook(
             "to load. Delete the rows and columns beyond the table, or copy it to a new sheet."
         )
     name = choose_part(hits, None, "sheet")
+    decimal = decimal or _typed_mark(sheets[name])
     table = grid.from_rows(rows(name), wanted)
     table.decimal, table.grouped_digits = decimal, decimal is not None
     if several:
@@ -103,6 +106,14 @@ def _repacked(path: Path) -> BinaryIO:
                 shutil.copyfileobj(source, target)
     content.seek(0)
     return content
+
+
+def _typed_mark(sheet: CalamineSheet) -> str | None:
+    """The decimal mark of the numbers that are stored as text, if they leave no doubt about it."""
+    head = islice(sheet.iter_rows(), grid.HEAD_ROWS) if sheet.start else []
+    texts = [[cell if isinstance(cell, str) else "" for cell in row] for row in head]
+    mark, is_certain = find_marks(pd.DataFrame(texts or [[""]], dtype="str"), delimiter="")
+    return mark if is_certain else None
 
 
 def _rows(sheet: CalamineSheet, survey: _Survey, decimal: str) -> Iterator[grid.Row]:
