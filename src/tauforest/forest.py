@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -151,7 +150,8 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
             Covariates from before treatment. Text and categories are factors, and NaN is missing.
         y : array of shape (n,), or data frame
             The outcome. If censored, it has the columns `time` and `event`, or `lower` and
-            `upper`, and perhaps `entry` and `cutoff`.
+            `upper`, and perhaps `entry` and `cutoff`. Rows that are intervals of one patient's
+            follow-up are joined, if `groups` or an id in X says whose they are.
         treatment : array of shape (n,)
             0/1, booleans, or yes/no. With `control`, any labels of up to 10 arms.
         sample_weight : array of shape (n,), optional
@@ -273,10 +273,7 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
         record = self._fitted.record
         if (cause := checks.plain_label(cause)) not in self.causes_:
             raise InputError(f"cause must be one of {self.causes_}, not {cause!r}")
-        records = [replace(record, competing=[]), *record.competing]
-        chosen = records.pop(self.causes_.index(cause))
-        shared = replace(chosen, competing=records, censoring_risk=record.censoring_risk)
-        other = type(self)(**self.get_params()).restore(shared)
+        other = type(self)(**self.get_params()).restore(record.of_cause(self.causes_.index(cause)))
         return other if self._arm is None else other.of_arm(self._arm)
 
     def save(self, path: str | Path) -> None:

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_tables import COVARIATES, SURVIVAL, USUAL, registry
 
-from tauforest import ModelForest, PredMOB
+from tauforest import ModelForest, PredMOB, load
 from tauforest.errors import DataWarning, InputError
 from tauforest.inputs.sample import Sample
 from tauforest.tables.prepare import prepare
@@ -102,6 +102,47 @@ def test_the_library_joins_intervals_too():
     assert 480 < joined["n_control"] + joined["n_treated"] <= 500  # those with overlap
     for column in ("control", "treated", "se"):
         assert joined[column] == pytest.approx(whole[column], abs=0.01)
+
+
+def recurrent(n=1500, seed=0):
+    """The drug halves the rate, and patients' own rates are exponential with a mean of 1 / 300.
+
+    So 1 / (1 + t / 300) of controls, and 1 / (1 + t / 600) of the treated, are free of it at t.
+    """
+    rng, table = np.random.default_rng([seed, 1]), patients(n, seed)
+    rate, end = rng.exponential(size=n) / (300 + 300 * table["drug"]), rng.uniform(300, 800, n)
+    rows = table.loc[table.index.repeat(1 + rng.poisson(rate * end))]
+    is_last = ~rows.index.duplicated(keep="last")
+    rows = rows.assign(died=1 * ~is_last, days=end[rows.index])
+    rows["days"] *= np.where(is_last, 1, rng.random(len(rows)))
+    rows = rows.sort_values(["id", "days"], ignore_index=True)
+    rows["start"] = rows.groupby("id")["days"].shift(fill_value=0)
+    return rows.sample(frac=1, random_state=seed, ignore_index=True)
+
+
+@pytest.mark.filterwarnings("ignore::tauforest.errors.DataWarning")
+def test_recurrent_events_give_the_rate_ratio_of_all_and_the_risk_of_the_first(tmp_path):
+    rows = recurrent()
+    sample = read(rows, **INTERVALS).sample("cox")
+    assert np.array_equal(sample.is_later, rows["start"] > 0)
+    assert np.array_equal(sample.is_later, read_arrays(rows).is_later)
+    ModelForest("cox", n_estimators=50).fit_sample(sample).save(tmp_path / "model")
+    forest = load(tmp_path / "model")
+    totals = rows.assign(days=rows["days"] - rows["start"]).groupby("drug")[["died", "days"]].sum()
+    control, treated = totals["died"] / totals["days"]
+    assert forest.average_effect().estimate == pytest.approx(np.log(control / treated), abs=0.08)
+    # About 0.5 and 0.67, where the model of all events would have exp(-1) and exp(-0.5).
+    first = rows.query("start == 0")
+    free = pytest.approx(list((first["days"] > 300).groupby(first["drug"]).mean()), abs=0.04)
+    assert list(forest.predict_difference(rows, 300)[["control", "treated"]].mean()) == free
+
+
+def test_follow_up_after_a_gap_is_not_joined():
+    rows = split(patients()).query("start != 180")
+    cohort = read(rows, **INTERVALS, id="id")
+    at_risk = (cohort.y["time"] - cohort.y["entry"]).sum()
+    assert at_risk == (rows["days"] - rows["start"]).sum()
+    assert len(cohort.first_events.used) == 300 and cohort.first_events.y["time"].max() == 180
 
 
 def test_competing_events_end_a_spell():

@@ -52,7 +52,8 @@ def training_effects(
     if differences is not None:
         table = table.join(absolute_columns(forest, differences, rule, everyone.X).loc[used])
     if scores is not None:
-        table = table.join(scores.set_axis(rows).rename(columns=label_text).add_prefix("score_"))
+        scores = scores.set_axis(rows).loc[everyone.first_events.used.index]
+        table = table.join(scores.rename(columns=label_text).add_prefix("score_"))
     return table
 
 

@@ -38,8 +38,8 @@ _ALWAYS = ("missing", "censor_at", "horizon", "at_least", "better", "min_benefit
 _WORDS = ("rule_covariates", "arm_names", "event_name", "time_unit")
 #: These come only with their columns, and those of the last kind only if the table has them.
 _WITH_TREATMENT = ("treatment", "treated", "control")
-_WITH_OUTCOME = (*OUTCOME_ROLES, "exposure", "event_value", "competing", "levels")
-_IF_PRESENT = ("start", "weights", "cluster")
+_WITH_OUTCOME = (*OUTCOME_ROLES, "exposure", "event_value", "competing", "censored", "levels")
+_IF_PRESENT = ("start", "weights", "cluster", "id")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -91,7 +91,7 @@ def read_second_cohort(
 
     def read(**changes: Any) -> tuple[Cohort, pd.DataFrame]:
         changes = {"as_is": as_is, "factors": factors, **changes}
-        cohort = prepare_table(table, settings.model_copy(update=changes))
+        cohort = prepare_table(table, settings.model_copy(update=changes)).first_events
         used = replace(table, frame=table.frame.loc[cohort.population.used.index])
         vouched = settings.names("as_is")
         return cohort, read_new_rows(used, sample, settings.missing, None, vouched, before)
@@ -207,7 +207,7 @@ def _refuse_other_units(
         return
     second = cohort.sample(settings.family, settings.link).outcome
     fitted = Fitted(forest.record_, thread_count(forest.n_jobs))
-    if reason := why_other_outcome(fitted, sample.encoding.encode(X), second):
+    if reason := why_other_outcome(fitted.absolute, sample.encoding.encode(X), second):
         raise TableError(on_another_scale(name, reason))
 
 

@@ -56,6 +56,7 @@ class Fitted:
         self.record, self.n_threads = record, n_threads
         self.sample, self.seed = record.sample, record.options.seed
         self._competing = [Fitted(other, n_threads) for other in record.competing]
+        self._first_events = record.first_events and Fitted(record.first_events, n_threads)
         self._other_folds = OtherFolds(self.sample, record.options)
         self._ranks: dict[Pair, Floats] = {}
         self._strengths: dict[Pair, Strength] = {}
@@ -66,6 +67,13 @@ class Fitted:
         for other in self._competing:
             other.n_threads = self.n_threads
         return self._competing
+
+    @property
+    def absolute(self) -> "Fitted":
+        """The fit for answers on the outcome's own scale: where events recur, the first's."""
+        fitted = self._first_events or self
+        fitted.n_threads = self.n_threads
+        return fitted
 
     @cached_property
     def scales(self) -> list[Scale]:

@@ -55,7 +55,11 @@ def fit_record(
     settings: dict[str, Any],
     columns_given: list[str],
 ) -> ForestRecord:
-    """Fit the outcome, and any competing cause. All share the propensity."""
+    """Fit the outcome, and any competing cause. All share the propensity.
+
+    Where events recur, tau is of the rate of all of them. A patient's chance of staying free of
+    them follows from that only if all patients are alike, so first events get a fit of their own.
+    """
     seed, effort = options.seed, options.effort
     nuisances = fit_nuisances(method, sample, missing, given, seed, n_threads, effort)
     unfitted = ForestRecord(
@@ -76,7 +80,22 @@ def fit_record(
         absent = [] if method.stacks_nuisances else given._replace(eta_by_arm=None).absent
         of_cause = replace(unfitted, sample=other, eta_by_arm=eta, single_split=absent)
         record.competing.append(_with_learners(of_cause, method, n_threads))
+    if sample.is_later is not None:
+        first, given = until_first_events(sample, missing), given._replace(eta_by_arm=None)
+        record.first_events = fit_record(
+            method, *first, given, options, n_threads, settings, columns_given
+        )
+        record.overlap = record.first_events.overlap
     return record
+
+
+def until_first_events(
+    sample: Sample, missing: MissingOutcomes | None
+) -> tuple[Sample, MissingOutcomes | None]:
+    """Both, without weight on the rows that follow a patient's first event."""
+    if missing is not None and sample.is_later is not None:
+        missing = replace(missing, weight=missing.weight * ~sample.is_later)
+    return sample.of_first_events(), missing
 
 
 def _with_learners(record: ForestRecord, method: Method, n_threads: int) -> ForestRecord:

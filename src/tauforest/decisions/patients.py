@@ -10,6 +10,7 @@ from tauforest import checks
 from tauforest.decisions import validation
 from tauforest.decisions.doses import read_doses, usual_doses
 from tauforest.decisions.fitted import Choice
+from tauforest.decisions.fitting import until_first_events
 from tauforest.decisions.outcome_units import why_other_outcome
 from tauforest.decisions.questions import Questions
 from tauforest.decisions.ranking import Ranking, judge_ranking
@@ -48,7 +49,7 @@ class PatientQuestions(Questions):
         if times is not None:
             times = checks.numbers(np.atleast_1d(times), "times")
         x, choice = self._new_rows(X), self._choice(arm, versus)
-        predictions = self._fitted.predictions(x, choice)
+        predictions = self._fitted.absolute.predictions(x, choice)
         control, treated = (predictions.outcomes(side, times) for side in (0, 1))
         return _indexed_as(X, control), _indexed_as(X, treated)
 
@@ -86,7 +87,7 @@ class PatientQuestions(Questions):
             `columns.name` is the measure, such as "survival at 60".
         """
         measure, choice = choose_measure(self._sample, horizon, at_least), self._choice(arm, versus)
-        predictions = self._fitted.predictions(self._new_rows(X), choice, level)
+        predictions = self._fitted.absolute.predictions(self._new_rows(X), choice, level)
         return _indexed_as(X, predictions.table(measure))
 
     def oob_difference(
@@ -104,7 +105,7 @@ class PatientQuestions(Questions):
         alike, they are lowest where the outcome was highest. Use `risk_groups` or `ranking`.
         """
         measure, choice = choose_measure(self._sample, horizon, at_least), self._choice(arm, versus)
-        return self._fitted.predictions(None, choice, level).table(measure)
+        return self._fitted.absolute.predictions(None, choice, level).table(measure)
 
     def treatment_rule(
         self,
@@ -142,7 +143,7 @@ class PatientQuestions(Questions):
             It prints as sentences, and has `predict(X)` and `value`.
         """
         goal, depth = Goal(better, min_benefit), checks.check_integer(max_depth, "max_depth", 1, 2)
-        fitted, sample = self._fitted, self._fitted.sample
+        fitted, sample = self._fitted.absolute, self._fitted.absolute.sample
         scores = fitted.adjustment.scores_of(choose_measure(sample, horizon, at_least))
         fold, labels = sample.folds(fitted.seed), sample.treatment.labels
         return TreatmentRule.find(
@@ -176,7 +177,7 @@ class PatientQuestions(Questions):
         Ranking
             The targeting `curve`, `autoc`, `qini`, `calibration_slope` and `groups`.
         """
-        fitted, count = self._fitted, _checked_groups(better, n_groups)
+        fitted, count = self._fitted.absolute, _checked_groups(better, n_groups)
         measure, pair = choose_measure(fitted.sample, horizon, at_least), self._pair(arm, versus)
         scores = fitted.adjustment.scores_of(measure).of_pair(pair)
         predicted, inflation = fitted.differences_from_other_folds(measure, pair)
@@ -231,7 +232,7 @@ class PatientQuestions(Questions):
             at_least = rule.measure.at_least if at_least is None else at_least
         checks.same_order(X=X, propensity=propensity)
         fitted, count, pairs = (
-            self._fitted,
+            self._fitted.absolute,
             _checked_groups(better, n_groups),
             self._pairs(arm, versus),
         )
@@ -240,6 +241,7 @@ class PatientQuestions(Questions):
         second, missing = self._second_cohort(
             X, y, treatment, observed, sample_weight=sample_weight, groups=groups, exposure=exposure
         )
+        second, missing = until_first_events(second, missing)
         if not is_vouched_for(X) and (reason := why_other_outcome(fitted, x, second.outcome)):
             refuse([f"{'exposure' if first.outcome.family.is_count else 'y'} {reason}."])
         ours, theirs = validation.shared_measure(first, second, horizon, at_least)

@@ -128,6 +128,7 @@ def default_horizon(sample: Sample) -> float:
 
 
 def _follow_up_by_arm(sample: Sample) -> list[Floats]:
+    sample = sample.of_first_events()
     times, arm = follow_up(sample)[sample.used], sample.treatment.arm[sample.used]
     return [times[arm == k] for k in np.unique(arm)]
 

@@ -42,7 +42,9 @@ def check_record(record: Record) -> None:
     _require({len(record.forests), len(record.stacks)} - {0} == {n_arms - 1}, "models")
     _require(_within(sample.treatment.arm, n_arms), "arms")
     _require(len(record.competing) in (0, len(sample.competing)), "causes")
-    for other in record.competing:
+    if (first := record.first_events) is not None:
+        _require(first.sample.x.shape == sample.x.shape, "first events")
+    for other in [*record.competing, *filter(None, [first])]:
         check_record(other)
     _require(sample.x.shape == (len(sample.treatment.arm), len(encoding.names)), "covariates")
     for codes, count in zip(sample.x.T, encoding.n_levels, strict=True):

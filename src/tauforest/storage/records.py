@@ -4,7 +4,7 @@ The fields of these records, and of the dataclasses within them, are the format.
 remove one after a release, raise `archive.FORMAT` and add a migration.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -67,6 +67,16 @@ class ForestRecord:
     departure: Departure | None = None  # of a dose's response from a straight line
     has_sought_departure: bool = False
     of_format_1: bool = False  # if so, its prognosis is fitted as that format's release did
+    first_events: "ForestRecord | None" = None  # where events recur: the fit for absolute effects
+
+    def of_cause(self, position: int) -> "ForestRecord":
+        """The same fits, with another cause as the one of interest. Its own position is 0."""
+        records = [replace(self, competing=[], first_events=None), *self.competing]
+        first = self.first_events and self.first_events.of_cause(position)
+        chosen = records.pop(position)
+        return replace(
+            chosen, competing=records, censoring_risk=self.censoring_risk, first_events=first
+        )
 
 
 @dataclass

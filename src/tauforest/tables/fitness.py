@@ -45,7 +45,7 @@ def problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
                 f"{about.roles['event']!r} means the event with --event-value."
             )
     if (horizon := settings.horizon) and "time" in cohort.used:
-        last = cohort.used["time"].groupby(w).max().min()
+        last = cohort.first_events.used.groupby("treatment")["time"].max().min()
         if horizon > last:
             yield f"--horizon is past {last:g}, where one arm's follow-up ends."
     yield from _unlike_the_lot(cohort, settings)
