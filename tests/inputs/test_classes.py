@@ -28,6 +28,7 @@ def read_both_ways(cells, folder):
         "0,1,2+,unknown",
         "1,2,3,K",
         "4,f,r",
+        "170,171a,171b",
     ],
 )
 def test_classes_are_a_factor(cells, tmp_path):

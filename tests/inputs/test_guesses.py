@@ -138,6 +138,17 @@ def test_numbers_that_are_named_as_ids_are_left_out_in_any_order(name, step):
     assert fate(table.assign(**{name: step * np.arange(N)})) == "left out"
 
 
+def test_a_code_among_numbered_labels_is_a_level():
+    district = np.where(np.arange(N) % 9 == 0, 99, 1 + np.arange(N) % 7)
+    assert fate(confounded()[0].assign(district=district)) == "kept"
+    assert fate(confounded()[0].assign(children=district)) == STOP
+
+
+def test_the_id_of_a_few_patients_with_many_rows_is_left_out():
+    subject = np.arange(N) // 50
+    assert fate(confounded()[0].assign(drug=1 * (subject < 6), subject=subject)) == "left out"
+
+
 def test_a_measurement_with_many_rounded_values_stays_a_number():
     rng = np.random.default_rng(0)
     value = rng.integers(0, 150, N)
@@ -196,6 +207,19 @@ def test_a_strong_baseline_flag_is_kept():
     table = births()
     before = table["y"] + np.random.default_rng(0).normal(0, 200, N)
     assert fate(table.assign(new=1 * (before < 2700))) == "kept"
+
+
+@pytest.mark.parametrize("grams", [2500, 20_000])
+@pytest.mark.parametrize("levels", [[0, 1], [0] * 19 + [1], [0, 1, 2]])
+def test_a_predictor_that_sets_the_outcomes_apart_is_kept(grams, levels):
+    table, kind = confounded(on_y=0)[0], np.resize(levels, N)
+    assert fate(table.assign(y=(400 * table["y"] + grams * kind).round(), new=kind)) == "kept"
+
+
+def test_a_flag_for_any_cost_stops_the_run():
+    table = births()
+    cost = table["y"].where(table.index % 3 > 0, 0)
+    assert fate(table.assign(y=cost, new=1 * (cost > 0))) == STOP
 
 
 def followed(**columns):

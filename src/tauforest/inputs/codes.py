@@ -106,7 +106,7 @@ def _lie_apart(
     is_minority = counts.sum() < rest_counts.sum() / 5  # a commoner 0 means none, not unknown
     towers = counts.min() >= max(10, 3 * edge) and not may_be_capped
     is_far = gap > span * (0.4 if towers and len(rest) >= 20 else 2)
-    return bool(len(rest) >= 10 and counts.min() >= PILE and is_minority and is_far)
+    return bool(len(rest) >= 10 and counts.min() >= 2 * PILE and is_minority and is_far)
 
 
 def named_like_unit(name: str) -> bool:
@@ -115,6 +115,15 @@ def named_like_unit(name: str) -> bool:
     ending = f"(?:{'|'.join(_NUMBER_WORDS)})?"
     is_code = len(words) > 1 and words[-1] == "code"
     return is_code or bool(re.fullmatch(f"(?:{_UNIT.pattern}){ending}", "".join(words)))
+
+
+def are_named_labels(name: str, x: Floats) -> bool:
+    """Do these numbers become a factor for their name? A code such as 99 is then just a level."""
+    return (named_like_unit(name) or _is_diagnosis(name)) and bool(why_labels(name, x, [], None))
+
+
+def _is_diagnosis(name: str) -> bool:
+    return bool(_DIAGNOSIS.fullmatch("".join(words_of(name))))
 
 
 def signals_of(treated: Floats, outcome: list[Floats]) -> list[Floats]:
@@ -131,7 +140,7 @@ def why_labels(name: str, x: Floats, signals: list[Floats], cluster: Integers | 
     `signals` are the treatment and the outcome, as numbers. They change gradually along a
     measurement, but jump from one hospital's number to the next.
     """
-    is_diagnosis = _DIAGNOSIS.fullmatch("".join(words_of(name)))
+    is_diagnosis = _is_diagnosis(name)
     known = np.isfinite(x)
     if not is_diagnosis and (x[known] != x[known].round()).any():
         return None

@@ -243,7 +243,22 @@ def _is_grouping(column: _Values, source: _Values) -> bool:
     level, position = column.codes[rows], source.codes[rows]
     sizes = np.bincount(level)
     common = np.flatnonzero(sizes >= MIN_ROWS_TO_JUDGE)
-    return 2 <= len(common) <= FEW_VALUES and all(_is_range(level == k, position) for k in common)
+    if not 2 <= len(common) <= FEW_VALUES or not all(
+        _is_range(level == k, position) for k in common
+    ):
+        return False
+    groups = sorted((np.sort(source.x[rows][level == k]) for k in common), key=np.median)
+    return source.codes.max() < FEW_VALUES or not all(map(_stand_apart, groups, groups[1:]))
+
+
+def _stand_apart(lower: Floats, upper: Floats) -> bool:
+    """Is there a valley between two sets of ascending values?
+
+    A strong predictor leaves one. A cut does not, since it passes through the values.
+    """
+    spreads = [np.subtract(*np.quantile(values, [0.75, 0.25])) for values in (lower, upper)]
+    tenth = min(len(lower), len(upper)) // 10
+    return bool(min(spreads) > 0 and upper[tenth] - lower[-1 - tenth] > 0.8 * max(spreads))
 
 
 def _is_range(label: Flags, position: Integers) -> bool:

@@ -14,8 +14,9 @@ from tauforest.checks import Floats
 from tauforest.errors import DataWarning, InputError
 from tauforest.inputs import leaks
 from tauforest.inputs.classes import are_classes
-from tauforest.inputs.codes import stray_codes
+from tauforest.inputs.codes import are_named_labels, stray_codes
 from tauforest.inputs.covariates import as_frame, label_text
+from tauforest.inputs.limits import MIN_CLUSTERS
 from tauforest.inputs.spelling import words_of
 
 #: With `X.attrs[AS_IS] = True` the user vouches for the values of X and y, and for the clusters.
@@ -106,7 +107,7 @@ def _doubts(X: pd.DataFrame, y: Any, used: Any) -> Iterator[tuple[Hashable, str]
         (role, f"y ({role})", x.to_numpy(), role != "outcome") for role, x in outcome.items()
     ]
     for name, title, x, may_be_capped in numeric:
-        if found := stray_codes(x, may_be_capped):
+        if (found := stray_codes(x, may_be_capped)) and not are_named_labels(name, x):
             sentence = (
                 f"{title} has {' and '.join(map(label_text, found))} in {np.isin(x, found).sum()} "
                 "rows, apart from its other values. If that means missing, make it NaN in X, and "
@@ -129,11 +130,14 @@ def is_id(name: str, column: pd.Series) -> bool:
 
 def non_covariates(X: pd.DataFrame) -> dict[Hashable, str]:
     """The columns that look like ids, dates or free text, with the reason."""
-    reasons = {
-        name: why_no_covariate(str(name), column, is_vouched_for(X, name))
-        for name, column in X.items()
-    }
-    return {name: reason for name, reason in reasons.items() if reason}
+    reasons: dict[Hashable, str] = {}
+    for name, column in X.items():
+        is_vouched = is_vouched_for(X, name)
+        if why := why_no_covariate(str(name), column, is_vouched):
+            reasons[name] = why
+        elif not is_vouched and is_id(str(name), column) and column.nunique() >= MIN_CLUSTERS:
+            reasons[name] = IDENTIFIER  # a few patients with many rows each
+    return reasons
 
 
 def named_like_patient(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from tauforest.inputs import screening
+from tauforest.inputs import codes, screening
 from tauforest.inputs.limits import MAX_COVARIATES
 from tauforest.tables import cells, labels
 from tauforest.tables.draft import Draft
@@ -56,7 +56,7 @@ def _covariate(draft: Draft, name: str) -> pd.Series | None:
     if are_labels:
         return labels.factor(table, column)
     column = cells.covariate(table, column, values)
-    if column.dtype == float:
+    if column.dtype == float and not codes.are_named_labels(name, column.to_numpy()):
         cells.refuse_codes(table, column)
     return column
 
