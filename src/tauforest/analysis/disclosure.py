@@ -18,7 +18,7 @@ The rules count patients, each of whom may have many rows. `withholding` applies
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -27,8 +27,11 @@ import numpy as np
 import pandas as pd
 
 from tauforest.checks import Flags, Floats, Integers
+from tauforest.inputs.limits import MIN_COUNT
 
-MIN_COUNT = 5  # a count from 1 to one less than this is *small*
+#: Stands for an estimate that must not be shown. It computes and is stored like any other NaN, but
+#: is an object of its own, so that a cell or a sentence can say why the number is missing.
+WITHHELD = float("nan")
 _SMALL_IN_WORDS = re.compile(
     r"(?<![\w.,-])[1-4] (?=(?:rows?|patients?|times?|events?|cells?|values?)\b)"
 )
@@ -214,6 +217,11 @@ class Disclosure:
     def sentence(self, text: str) -> str:
         """`text` with phrases such as "3 rows" turned into "<5 rows"."""
         return text if self.exact_counts else _SMALL_IN_WORDS.sub(f"<{MIN_COUNT} ", text)
+
+
+def is_withheld(estimate: Mapping[str, Any]) -> bool:
+    """Is this row with an estimate and its limits withheld?"""
+    return estimate["estimate"] is WITHHELD
 
 
 def is_shared(value: float, values: Any) -> bool:

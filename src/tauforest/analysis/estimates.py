@@ -103,6 +103,8 @@ def estimate_findings(
     }
     deviations = forest.oob_effect_[cohort.observed] - average.estimate
     pair, rules = cohort.pair, Disclosure(patients=cohort.patients)
+    arms = cohort.about.arms
+    rule = rule_findings(scale.rule, labels, cohort.X, rules, arms) if scale.rule else None
     findings = Findings(
         scale=forest.scale_,
         average=effect_of(average),
@@ -121,7 +123,7 @@ def estimate_findings(
         diagnostics=forest.diagnostics_,
         labels=labels,
         measure=scale.measure.name if scale.measure else None,
-        rule=scale.rule and rule_findings(scale.rule, labels, cohort.X, rules, cohort.about.arms),
+        rule=rule,
         why_no_rule=scale.why_no_rule,
         causes=cause_findings(forest, cohort, settings, measure),
     )

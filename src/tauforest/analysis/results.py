@@ -1,7 +1,7 @@
 """An analysis as its steps left it in its folder."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, cast
@@ -42,6 +42,8 @@ class Analysed:
         Where the arms overlap.
     supported : ndarray of shape (n,)
         Which rows have overlap.
+    withheld : list of str, or None
+        None while the findings are complete. After `withholding.shown`, those that lack a part.
     """
 
     settings: Settings
@@ -49,6 +51,7 @@ class Analysed:
     labels: Labels
     support: Support
     supported: Flags
+    withheld: list[str] | None = field(default=None, kw_only=True)
 
     @cached_property
     def disclosure(self) -> Disclosure:

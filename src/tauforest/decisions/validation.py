@@ -36,7 +36,7 @@ class Validation(Ranking):
         `calibration_slope` and `calibration_error` for the outcome without treatment.
     risk_groups : DataFrame
         By rising predicted outcome without treatment: `n`, the mean `predicted`, and the observed
-        as `estimate`, `se`, `lower` and `upper`.
+        as `estimate`, `se`, `lower` and `upper`. Then `n_control` and any `events_control`.
     case_mix : DataFrame
         A row per covariate or level: the mean or share in `development` and in `validation`, and
         their `standardised_difference`.
@@ -111,6 +111,9 @@ def judge_model(
     table = estimate_table({k: g.mean(observed, level, name) for k, g in groups.items()}, "group")
     table.insert(0, "n", [group.seen.sum() for group in groups.values()])
     table.insert(1, "predicted", [group.average(expected) for group in groups.values()])
+    table["n_control"] = [group.seen[:, 0].sum() for group in groups.values()]
+    if scores.events is not None:
+        table["events_control"] = [scores.events @ group.seen[:, 0] for group in groups.values()]
     return Validation(
         **vars(ranking),
         effect=scores.effect(level),

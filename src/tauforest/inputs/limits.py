@@ -6,6 +6,7 @@ MAX_LEVELS = 2_000  # of a factor
 MAX_ARMS = 10
 MIN_ROWS_PER_ARM = 10  # where nuisances or the default method are fitted
 MIN_CLUSTERS = 5
+MIN_COUNT = 5  # of patients in anything that a report shows; a count from 1 to one less is *small*
 
 #: With more rows or covariates, time is saved as docs/large-tables.md says.
 LONG_TABLE, WIDE_TABLE = 5_000, 60

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tauforest.analysis import paths
 from tauforest.analysis.results import Results
+from tauforest.analysis.withholding import shown
 from tauforest.report import outcome, wording
 from tauforest.report.answers import answers
 from tauforest.report.blocks import Block, Plot, Text
@@ -18,6 +19,7 @@ from tauforest.report.sections.overall import overall
 from tauforest.report.sections.ranking import ranking
 from tauforest.report.sections.rule import rule
 from tauforest.report.sections.subgroups import subgroups
+from tauforest.report.withheld import has_a_tiny_arm, is_all_withheld
 
 Sections = dict[str, Callable[[Results], Iterable[Block]]]
 
@@ -40,7 +42,9 @@ SECTIONS: Sections = {
     "Methods": methods.methods,
     "Data, settings and versions": methods.provenance,
 }
-
+#: The sections that need no estimate, and so remain if all are withheld.
+DESCRIPTIVE = ["Patients and follow-up", "Data, settings and versions"]
+OF_THE_ARMS = ["The arms at baseline", "Overlap"]
 
 #: With several arms, or a dose: what takes the place of a section, under its own title.
 OF_SEVERAL_ARMS: dict[str, Sections] = {
@@ -63,11 +67,15 @@ OF_A_DOSE: dict[str, Sections] = {
 
 def analysis_document(results: Results) -> Document:
     """All of the report, with its figures not yet drawn."""
-    found = results.all_findings
+    results = shown(results)
+    found, wanted = results.all_findings, list(SECTIONS)
+    if is_all_withheld(results):
+        wanted = DESCRIPTIVE if has_a_tiny_arm(results) else [*DESCRIPTIVE, *OF_THE_ARMS]
     instead = OF_SEVERAL_ARMS if found.arms else OF_A_DOSE if found.dose else {}
     sections = {
         title: list(section(results))
         for usual, default in SECTIONS.items()
+        if usual in wanted
         for title, section in instead.get(usual, {usual: default}).items()
     }
     return Document(_title(results), list(opening(results)), sections)
@@ -83,7 +91,7 @@ def applications_section(folders: list[Path], skipped: list[str]) -> Section:
     parts = {}
     for folder in folders:
         figures = {path.stem: path for path in (folder / paths.FIGURES).glob("*.png")}
-        parts[folder.name] = blocks_html(_application(Results.load(folder)), figures)
+        parts[folder.name] = blocks_html(_application(shown(Results.load(folder))), figures)
     return Section("Applications", render("applications.html", parts=parts, skipped=skipped))
 
 
@@ -96,6 +104,9 @@ def _title(results: Results) -> str:
 def _application(results: Results) -> Iterable[Block]:
     used, scale = results.cohort.treatment, results.scale
     yield Text(_title(results), "heading")
+    if is_all_withheld(results):
+        yield from opening(results)
+        return
     yield Text(
         f"{results.settings.source or ''} The analysis uses {len(used):,} patients, "
         f"{used.sum():,} of them treated, and {results.cohort.X.shape[1]} covariates. "

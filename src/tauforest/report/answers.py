@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tauforest.analysis.blanks import WHY
+from tauforest.analysis.disclosure import is_withheld
 from tauforest.analysis.findings import LEVEL, Rule
 from tauforest.analysis.results import Analysed, Results
 from tauforest.families.registry import get_family
@@ -130,6 +132,11 @@ def absolute_effect(results: Results) -> str:
     effect = results.findings.absolute.get(results.findings.measure or "")
     if scale is None or effect is None:
         return f"The overall absolute effect cannot be estimated: {why_no_absolute(results)}."
+    if is_withheld(effect):
+        return (
+            f"{wording.capitalised(scale.name)} is withheld, with all that is built on it: in one "
+            "arm it would rest on fewer than five patients with the outcome, or without it."
+        )
     among = ""
     if not results.supported.all():
         among = f"Among {counts.supported(results)} patients who could have had either, "
@@ -238,7 +245,8 @@ def whom_to_treat(results: Results) -> str | None:
         return f"{lead} {all_or_none(findings.absolute[findings.measure or ''], scale, results)}"
     if findings.rule is None or scale is None:
         why = refusal(findings.why_no_rule, results) if findings.why_no_rule else None
-        return f"No rule can be sought: {why or why_no_absolute(results)}."
+        verb = "given" if why == WHY else "sought"
+        return f"No rule can be {verb}: {why or why_no_absolute(results)}."
     if findings.rule.is_selective:
         return f"{rule_itself(findings.rule)} {rule_gain(findings.rule, scale)}"
     lead = "No rule that picks out patients was shown to beat treating all or none."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from tauforest.analysis.disclosure import is_withheld
 from tauforest.analysis.findings import ALL_COMPETING, ANY_EVENT, LEVEL, AbsoluteEffect
 from tauforest.analysis.labels import Labels
 from tauforest.analysis.results import Analysed, Results
@@ -53,6 +54,11 @@ def competing_events(results: Results) -> str | None:
     if causes is None or not causes.absolute or findings.measure is None:
         return None
     scale = outcome.measured(findings.measure, results)
+    if is_withheld(causes.absolute.get(ALL_COMPETING) or next(iter(causes.absolute.values()))):
+        return (
+            "Their incidence is withheld, since it would give away a count of 1 to 4 events in an "
+            "arm. The other estimates allow for them."
+        )
     if ANY_EVENT not in causes.absolute:  # a dose has no sums
         names = cause_names(results)
         parts = [f"{scale.spelt_out(e)} for {names[cause]}" for cause, e in causes.absolute.items()]
@@ -92,7 +98,7 @@ def _offset(results: Results) -> str | None:
     own = findings.absolute[findings.measure or ""]
     competing, either = (findings.causes.absolute[key] for key in (ALL_COMPETING, ANY_EVENT))
     is_clear = _clear_sign(own) or _clear_sign(findings.average)
-    if not is_clear or own["estimate"] * competing["estimate"] >= 0:
+    if not (is_clear and own["estimate"] * competing["estimate"] < 0):
         return None
     extent = "partly" if own["estimate"] * either["estimate"] > 0 else "wholly"
     return (

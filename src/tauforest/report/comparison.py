@@ -39,6 +39,8 @@ def standardised_differences(
         if (small := rules.is_small(sizes)).any():
             hidden = [*levels[small.any(axis=1)], *levels[sizes.argmax(axis=0)]]
             table.loc[table.index.isin([f"{column.name}: {k}" for k in hidden]), telling] = np.nan
+            of_a_few = levels[rules.is_small(sizes.max(axis=1))]  # weights would not hide these
+            table.loc[table.index.isin([f"{column.name}: {k}" for k in of_a_few])] = np.nan
         tables.append(table)
     return pd.concat(tables)
 
@@ -74,7 +76,8 @@ def comparison_rows(
             lines[str(column.name)] = [_quartiles(column, side, rules) for side in sides]
         else:
             levels = column.cat.categories
-            for level in levels[1:] if len(levels) == 2 else levels:
+            is_unnamed = list(levels) == [describe.OTHER]  # as patients' ids are
+            for level in levels[1:] if len(levels) == 2 or is_unnamed else levels:
                 rows = (column == level).to_numpy()
                 cells = [_with_share(tally(rows & side), tally(known & side)) for side in sides]
                 lines[f"{column.name}: {level}"] = cells

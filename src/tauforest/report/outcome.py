@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from tauforest.analysis.disclosure import WITHHELD, is_withheld
 from tauforest.analysis.questions import DAYS_PER_YEAR, time_unit_of
 from tauforest.analysis.results import Analysed
 from tauforest.decisions.rule import SIGNS
@@ -50,6 +51,8 @@ class Measured:
 
     def scaled(self, effect: Mapping[str, Any]) -> dict[str, float]:
         """A difference and its limits, in `unit`."""
+        if is_withheld(effect):
+            return dict.fromkeys(LIMITS, WITHHELD)
         return {key: self.factor * effect[key] for key in LIMITS}
 
     def cell(self, effect: Mapping[str, Any]) -> Interval:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tauforest.analysis.all_findings import AmongArms
+from tauforest.analysis.disclosure import is_withheld
 from tauforest.analysis.findings import LEVEL, Rows, Rule
 from tauforest.analysis.results import Analysed, Results
 from tauforest.checks import Floats
@@ -35,6 +36,8 @@ def effects(results: Results) -> list[str]:
     scale, lines = answers.main_scale(results), []
     for own in results.comparisons:
         about, findings = own.cohort.about, own.findings
+        if is_withheld(findings.average):
+            continue
         kind = "cause-specific " * bool(about.competing)
         effect = wording.interval(findings.average, own.scale).spelt_out()
         text = (
@@ -143,6 +146,7 @@ def _against_the_control(results: Results) -> Iterator[str]:
     effects = {own.cohort.about.treated: own.findings.average for own in results.comparisons}
     adjusted = dict(zip(effects, holm([e["p_value"] for e in effects.values()]), strict=True))
     untested, clauses = [name for name, p in adjusted.items() if np.isnan(p)], []
+    unbounded = [name for name in untested if not is_withheld(effects[name])]
     for up in (True, False):
         names = [
             f"{name} ({wording.p_value(p)})"
@@ -150,9 +154,9 @@ def _against_the_control(results: Results) -> Iterator[str]:
             if p < LEVEL and (effects[name]["estimate"] > 0) == up
         ]
         clauses += [f"{outcome.shifted(results, up)} with {wording.listed(names)}"] if names else []
-    if untested:
+    if unbounded:
         yield (
-            f"For {wording.listed(untested)} there is no interval and no test, so the size of the "
+            f"For {wording.listed(unbounded)} there is no interval and no test, so the size of the "
             f"{results.scale.name} means little."
         )
     lead = f"Allowing for the {len(effects)} comparisons with {results.cohort.about.control}"

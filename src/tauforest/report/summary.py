@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from tauforest.analysis.disclosure import Count
 from tauforest.analysis.findings import Causes, Groups, Rows, Rule
 from tauforest.analysis.results import Analysed, Results
+from tauforest.analysis.withholding import shown
 from tauforest.report import counts, overlap, wording
 from tauforest.report.answers import refusal, why_no_absolute
 from tauforest.report.dose import along
@@ -24,7 +25,7 @@ from tauforest.tables.settings import Step
 QUARTERS = ["Lowest quarter", "Second quarter", "Third quarter", "Highest quarter"]
 #: With several arms these keys stand once, and the others under each of `comparisons`.
 _OF_ALL_ARMS = {"n_used", "n_rows", "control", "left_out", "observational", "scale", "measure"}
-_OF_ALL_ARMS |= {"rule", "effective_sample_size", "settings", "headline", "warnings"}
+_OF_ALL_ARMS |= {"rule", "effective_sample_size", "settings", "headline", "warnings", "withheld"}
 
 
 def summarise(results: Results) -> dict[str, Any]:
@@ -32,7 +33,9 @@ def summarise(results: Results) -> dict[str, Any]:
 
     Effects are values of tau, except under `named_effect` and on the absolute scale.
     """
+    results = shown(results)
     words = {"headline": headline(results), "warnings": cautions(results)}
+    words |= {"withheld": results.withheld} if results.withheld else {}
     each = [_of_one_comparison(own, words) for own in results.comparisons]
     if results.all_findings.arms:
         return _of_several_arms(results, each)
@@ -144,7 +147,7 @@ def _of_one_comparison(results: Results, words: dict[str, list[str]]) -> dict[st
 
 
 def summary_json(summary: dict[str, Any]) -> str:
-    """Strict JSON. What could not be estimated is null, and so is a hidden count."""
+    """Strict JSON. What could not be estimated is null, and so is what is withheld."""
     return json.dumps(_plain(summary), indent=1, allow_nan=False) + "\n"
 
 
@@ -183,9 +186,11 @@ def _overlap(results: Results) -> dict[str, Any]:
 
 def quarters(results: Results) -> dict[str, Any]:
     """From the lowest predicted value on the named scale to the highest."""
-    effects = results.findings.quarters[:: results.scale.sign]
+    if not (effects := results.findings.quarters[:: results.scale.sign]):
+        return {}
     quarter = np.repeat(QUARTERS, [effect["n"] for effect in effects])
-    tally = results.disclosure.tally(quarter, arms=np.zeros(quarter.size))
+    rules = replace(results.disclosure, patients=None)  # it is not known whose rows these are
+    tally = rules.tally(quarter, arms=np.zeros(quarter.size))
     return {
         name: {**effect, "n": tally(quarter == name)}
         for name, effect in zip(QUARTERS, effects, strict=True)
@@ -221,10 +226,10 @@ def _decisions(results: Results) -> dict[str, Any]:
 
 
 def _rule(rule: Rule, labels: list[str]) -> dict[str, Any]:
-    shown = asdict(rule) | {"share_treated": round(rule.share_treated, 2)}
-    del shown["shares"]
+    numbers = asdict(rule) | {"share_treated": round(rule.share_treated, 2)}
+    del numbers["shares"]
     shares = [round(share, 2) for share in rule.shares]
-    return shown | ({"shares": dict(zip(labels, shares, strict=True))} if labels else {})
+    return numbers | ({"shares": dict(zip(labels, shares, strict=True))} if labels else {})
 
 
 def _tests(groups: Groups) -> dict[str, float]:

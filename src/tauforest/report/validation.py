@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe
-from tauforest.analysis.disclosure import Tally
+from tauforest.analysis.disclosure import Tally, is_withheld
 from tauforest.analysis.validation import Validated
+from tauforest.analysis.withholding import shown_validation
 from tauforest.report import answers, arms_validation, causes, counts, outcome, overlap, wording
 from tauforest.report.blocks import Block, Items, Plot, Table, Text
 from tauforest.report.comparison import comparison_rows, standardised_differences
@@ -21,11 +22,13 @@ from tauforest.report.sections import cohort, methods, ranking
 from tauforest.report.sections.opening import answered
 from tauforest.report.sections.rule import gain, value_table
 from tauforest.report.summary import settings_in_use
+from tauforest.report.withheld import nothing_to_show
 from tauforest.tables.table import listing
 
 
 def validation_document(each: list[Validated]) -> Document:
     """All of the report on these comparisons, with its figures not yet drawn."""
+    each = shown_validation(each)
     check = each[0]  # all share the patients, the control's outcome and the rule
     about, scale = check.cohort.about, outcome.measured(check.measure, check)
     varies = wording.has_interval(check.targeting.calibration_slope)
@@ -40,6 +43,9 @@ def validation_document(each: list[Validated]) -> Document:
         "Methods": _methods(check, scale),
         "Data, settings and versions": methods.provenance(check),
     }
+    if is_withheld(check.effect):
+        descriptive = ("Case mix", "Patients and follow-up", "Data, settings and versions")
+        sections = {heading: sections[heading] for heading in descriptive}
     title = f"{outcome.question(check)}: validation in {about.file_name}"
     opening = answered(_answers(each), _cautions(check), check)
     parts = {heading: list(blocks) for heading, blocks in sections.items()}
@@ -48,6 +54,7 @@ def validation_document(each: list[Validated]) -> Document:
 
 def summarise_validation(each: list[Validated]) -> dict[str, Any]:
     """The content of summary.json. Differences are treated less control, on the `measure`."""
+    each = shown_validation(each)
     check, found = each[0], list(map(_of_one_comparison, each))
     by_arm = dict(zip(check.cohort.about.arm_labels[1:], found, strict=False))
     return {
@@ -80,6 +87,8 @@ def _without(check: Validated) -> str:
 
 def _answers(each: list[Validated]) -> dict[str, str]:
     check = each[0]
+    if is_withheld(check.effect):
+        return nothing_to_show(check)
     about, scale = check.cohort.about, outcome.measured(check.measure, check)
     predicted = check.effect["estimate"] - check.calibration_error["estimate"]
     sentences = {
@@ -165,11 +174,11 @@ def _risk(check: Validated, scale: Measured) -> Iterator[Block]:
         "prediction. Observed values are adjusted for who was treated in this cohort.",
         ["Quarter", f"Predicted{unit}", f"Observed{unit}"],
         [
-            [str(name), scale.amount(row["predicted"], False), scale.cell(row.to_dict())]
-            for name, row in groups.iterrows()
+            [name, scale.amount(predicted, False), scale.cell(check.risk_groups[name])]
+            for name, predicted in groups["predicted"].items()
         ],
     )
-    if len(groups) > 1:
+    if groups["estimate"].count() > 1:
         yield Plot(
             "risk-calibration",
             "Each quarter's 95% interval should reach the diagonal.",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from tauforest.analysis.disclosure import WITHHELD, is_withheld
 from tauforest.families.scales import EffectScale
 
 NO_INTERVAL = "There are too few clusters, or too few effective rows, to support an interval"
@@ -30,6 +31,8 @@ class Interval:
 
 def number(value: float | None) -> str:
     """Three significant digits, without an exponent at everyday sizes."""
+    if value is WITHHELD:
+        return "withheld"
     if value is None or not math.isfinite(value):
         return "not estimable"
     if value and not 1e-4 <= abs(value) < 1e9:
@@ -39,6 +42,8 @@ def number(value: float | None) -> str:
 
 def p_value(p: float | None) -> str:
     """Such as "p = 0.031" or "p < 0.001"."""
+    if p is WITHHELD:
+        return "p withheld"
     if p is None or math.isnan(p):
         return "p not estimable"
     if p > 0.99:
@@ -48,6 +53,8 @@ def p_value(p: float | None) -> str:
 
 def bare_p_value(p: float | None) -> str:
     """For a table's cell: "0.031" or "<0.001"."""
+    if p is WITHHELD:
+        return number(p)
     return "" if p is None or math.isnan(p) else p_value(p).strip("p= ").replace(" ", "")
 
 
@@ -67,6 +74,8 @@ def interval(
     effect: Mapping[str, Any], scale: EffectScale | None = None, least_decimals: int = 0
 ) -> Interval:
     """To about two digits of the interval's width; a ratio has at least two decimals."""
+    if is_withheld(effect):
+        return Interval(number(WITHHELD), [math.nan] * 3)
     shown = on_scale(effect, scale) if scale else effect
     values = [shown[key] for key in LIMITS]
     texts = [number(value) for value in values]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from tauforest.analysis.disclosure import WITHHELD
 from tauforest.analysis.findings import LEVEL, Groups
 from tauforest.analysis.results import Results
 from tauforest.report import answers, counts, wording
@@ -70,7 +71,10 @@ def _tests(results: Results) -> str:
     arms, tests = results.cohort.arms, {}
     for name in results.shared.subgroups:
         for arm, found in _by_arm(results, name).items():
-            tests[f"{arms[arm]} by {results.labels.name(name)}"] = found.p_value
+            if found.p_value is not WITHHELD:
+                tests[f"{arms[arm]} by {results.labels.name(name)}"] = found.p_value
+    if not tests:
+        return "The tests of interaction are withheld, as some subgroups of each covariate are."
     low = [f"{what} ({wording.p_value(p)})" for what, p in tests.items() if p < LEVEL]
     lead = f"Of {len(tests)} tests of interaction on the {results.scale.name}"
     if not low:

@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from tauforest.analysis.blanks import has_main_difference
+from tauforest.analysis.disclosure import is_withheld
 from tauforest.analysis.findings import ANY_EVENT, Groups
 from tauforest.analysis.results import Analysed, Results
 from tauforest.report import answers, counts, outcome, several_arms, wording
@@ -53,7 +55,8 @@ def at_a_glance(results: Results) -> Table:
     """For the first screen: each arm's outcome, and its effects against the control."""
     about, sizes, shared = results.cohort.about, counts.used(results.cohort).arms, results.shared
     scale, second = answers.main_scale(results), answers.second_scale(results)
-    control = shared.absolute.get(shared.measure or "")
+    effects = [own.findings.absolute.get(shared.measure or "") for own in results.comparisons]
+    control = next((own for own in effects if own and not is_withheld(own)), effects[0])
     ratio = (
         f"Cause-specific {results.scale.name}" if about.competing else answers.tau_heading(results)
     )
@@ -185,6 +188,10 @@ def by_patient(results: Results) -> Iterator[Block]:
         row += map(wording.bare_p_value, (own.findings.heterogeneity_p_value, p))
         if absolute:
             row.append(_span(answers.differences(own), partial(absolute.amount, with_unit=False)))
+        if is_withheld(own.findings.average):
+            row[1:] = ["withheld"] * (len(row) - 1)
+        elif absolute and not has_main_difference(own.findings):
+            row[-1] = "withheld"
         rows.append(row)
     yield Table(
         "spread",
@@ -249,16 +256,15 @@ def by_risk(results: Results) -> Iterator[Block]:
 def rankings(results: Results) -> Iterator[Block]:
     """Each arm's ranking of the patients, on held-out folds."""
     scale, control = answers.main_scale(results), results.cohort.about.control
-    if scale is None or not results.shared.targeting:
+    ranked = [own for own in results.comparisons if own.findings.targeting]
+    if scale is None or not ranked:
         return
     yield Text(
         f"For each arm, patients are ranked by its predicted effect against {control}, by models "
         f"that were fitted to other patients. {UNADJUSTED}"
     )
     yield Text(
-        ranking_verdict(
-            {own.cohort.about.treated: own.findings.targeting for own in results.comparisons}
-        )
+        ranking_verdict({own.cohort.about.treated: own.findings.targeting for own in ranked})
     )
     yield from stacked(results.comparisons, ranking.ranking, "ranking")
 

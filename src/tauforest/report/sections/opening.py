@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from tauforest.analysis.results import Analysed, Results
-from tauforest.report import fonts, outcome
+from tauforest.report import fonts, outcome, withheld
 from tauforest.report.blocks import Block, Text
 from tauforest.report.dose import is_bent
 from tauforest.report.headline import answered_questions, cautions
@@ -15,6 +15,9 @@ from tauforest.report.sections.arms import at_a_glance
 
 def opening(results: Results) -> Iterator[Block]:
     """The answers, and what qualifies them."""
+    if withheld.is_all_withheld(results):
+        yield from answered(answered_questions(results), [], results)
+        return
     if results.all_findings.arms:
         yield at_a_glance(results)
     elif results.all_findings.dose and is_bent(results):
@@ -43,6 +46,8 @@ def answered(sentences: dict[str, str], warnings: Iterable[str], of: Analysed) -
         basis += f" Estimates and tests are pooled over {count} imputations of the missing values."
     better = outcome.what_is_better(of) if of.settings.better else None
     yield Text(" ".join(filter(None, [better, basis, of.settings.source])), "caption")
+    if note := withheld.parts_withheld(of):
+        yield Text(note, "caption")
     if tags := _tags(of):
         yield Text(
             "No font on the machine that drew the figures has some of the labels' characters, so "

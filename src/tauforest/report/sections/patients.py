@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from tauforest.analysis.disclosure import WITHHELD
 from tauforest.analysis.findings import LEVEL
 from tauforest.analysis.results import Results
 from tauforest.report import answers, counts, wording
@@ -66,10 +67,11 @@ def by_risk(results: Results) -> Iterator[Block]:
     tests = f"{wording.p_value(groups.p_value)} for the {scale.name}"
     if second:
         tests += f", and {wording.p_value(groups.absolute_p_value)} for the absolute difference"
+    verdict = "is withheld, as some of them are" if groups.p_value is WITHHELD else f"gives {tests}"
     yield Text(
         f"The patients with overlap are grouped by their {what} with {about.control}, as all "
         "covariates predict it in models fitted to other patients. A test that the quarters' "
-        f"effects are equal gives {tests}."
+        f"effects are equal {verdict}."
     )
     yield Plot(
         "risk-groups",

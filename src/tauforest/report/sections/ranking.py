@@ -60,18 +60,21 @@ def judged(targeting: Targeting, scale: Measured, of: Analysed, varies: bool) ->
     )
     if not varies or not wording.has_interval(targeting.autoc):
         return
-    curve = scale.factor * pd.DataFrame.from_dict(targeting.curve, "index").rename(index=float)
-    yield Plot(
-        "targeting",
-        f"The targeting curve, with pointwise 95% intervals. It lies above 0 where the patients "
-        f"ranked first have a larger {what} than the average.",
-        partial(targeting_figure, curve, what, unit),
-    )
+    if targeting.curve:
+        curve = scale.factor * pd.DataFrame.from_dict(targeting.curve, "index").rename(index=float)
+        yield Plot(
+            "targeting",
+            f"The targeting curve, with pointwise 95% intervals. It lies above 0 where the "
+            f"patients ranked first have a larger {what} than the average.",
+            partial(targeting_figure, curve, what, unit),
+        )
     names = ["Least", "Second", "Third", "Most"]
     yield Table(
         "predicted-and-observed",
         f"The difference in {scale.name}, by quarter of the predicted {what}. Each prediction "
-        "should lie within the observed interval.",
+        "should lie within the observed interval."
+        + " What would rest on 1 to 4 patients or events is withheld."
+        * (not targeting.curve),
         ["Quarter", f"Predicted{unit}", f"Observed{unit}"],
         [
             [name, scale.amount(group["predicted"], False), scale.cell(group)]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tauforest.analysis.describe import MIN_SUBGROUP_ARM
+from tauforest.analysis.disclosure import WITHHELD
 from tauforest.analysis.findings import LEVEL
 from tauforest.analysis.results import Results
 from tauforest.report import counts, dose, wording
@@ -60,7 +61,10 @@ def how_chosen(results: Results) -> str:
 
 
 def _tests(results: Results) -> str:
-    found, scale = results.findings.subgroups, results.scale.name
+    found = {k: g for k, g in results.findings.subgroups.items() if g.p_value is not WITHHELD}
+    if not found:
+        return "The tests of interaction are withheld, as some subgroups of each covariate are."
+    scale = results.scale.name
     low = [
         f"{results.labels.name(name)} ({wording.p_value(groups.p_value)})"
         for name, groups in found.items()
