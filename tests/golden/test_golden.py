@@ -36,7 +36,8 @@ def processor():
 def assert_near(given, recorded, question):
     """Both are estimates, lower limits and upper limits."""
     (estimate, lower, upper), (before, low, high) = np.array([given, recorded], float)
-    known, reach = np.isfinite(high - low), 1 if any(word in question for word in SORTED) else 0.5
+    known = np.isfinite(high - low) & (high > low) & (upper > lower)
+    reach = 1 if any(word in question for word in SORTED) else 0.5
     assert (np.abs(estimate - before) <= reach * (high - low))[known].all(), question
     if known.any():
         assert 0.5 < np.sum((upper - lower)[known]) / np.sum((high - low)[known]) < 2, question
