@@ -14,6 +14,7 @@ from tauforest.analysis.results import Results
 from tauforest.cli import main
 from tauforest.inference.crude import fit_constant
 from tauforest.report.analysis import analysis_page
+from tauforest.report.headline import cautions
 from tauforest.report.overlap import balance_tables
 from tauforest.report.several_arms import holm
 
@@ -139,6 +140,19 @@ def test_a_trial_s_rare_levels_cannot_be_counted_from_any_smd(tmp_path):
     assert results.propensity[0] == pytest.approx([0.5, 0.25, 0.25])
     row = table_of(results, "baseline").set_index("Covariate").loc["sex: diverse"]
     assert list(row[:3]) == ["6 (4%)", "<5", "<5"] and row[3:].isna().all()
+
+
+def test_arms_from_different_trials_get_advice_that_works(tmp_path):
+    rng = np.random.default_rng(0)
+    trial, active = rng.choice(["T1", "T2"], 400), rng.random(400) < 0.5
+    drug = np.where(active, np.where(trial == "T1", "A", "B"), "placebo")
+    score = active + 2 * (trial == "T2") + rng.normal(size=400)
+    table = D[COVARIATES][:400].assign(trial=trial, drug=drug, score=score)
+    options = {"control": "placebo", "covariates": [*COVARIATES, "trial"]}
+    advice = " ".join(cautions(analysed(table, tmp_path / "both", **options)))
+    assert "different trials" in advice and "--where 'trial = VALUE'" in advice
+    assert "after treatment began" not in advice and "No patient has counterparts" in advice
+    assert analysed(table, tmp_path / "one", **options, where=["trial = T1"]).supported.all()
 
 
 def test_an_arm_without_events_is_not_said_to_be_like_the_control(tmp_path):

@@ -38,6 +38,12 @@ def test_a_covariate_that_determines_treatment_is_refused(column):
         screen_covariates(X.assign(new=column), D["score"], W)
 
 
+@pytest.mark.parametrize(("per_arm", "advice"), [(1, "cannot tell"), (3, "as the cluster")])
+def test_sites_with_one_treatment_become_clusters_only_if_there_are_enough(per_arm, advice):
+    with pytest.raises(ValueError, match=advice):
+        screen_covariates(X.assign(site=W * per_arm + D.index % per_arm), D["score"], W)
+
+
 @pytest.mark.parametrize(
     ("y", "column"),
     [

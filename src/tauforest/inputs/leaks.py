@@ -14,12 +14,18 @@ import pandas as pd
 from pandas.api import types
 
 from tauforest.checks import Flags, Floats, Integers
+from tauforest.inputs.limits import MIN_CLUSTERS
 
 MIN_ROWS_TO_JUDGE = 10  # per class; with fewer, chance alone separates the classes
 FEW_VALUES = 20
 #: A rule may err for these shares of the smaller class, and still count as giving the class away.
 TREATMENT_SLACK, OUTCOME_SLACK = 0.02, 0.05
 PROBE_ROWS = 256  # so many rows, drawn at random, clear most columns cheaply
+_AS_CLUSTER = "If whole sites had one treatment, give it as the cluster instead."
+_NO_COMPARISON = (
+    "If each arm comes from a trial or site of its own, these data cannot tell the treatment's "
+    "effect from their other differences."
+)
 
 
 def determining_treatment(X: pd.DataFrame, arm: Integers) -> dict[Hashable, str]:
@@ -39,7 +45,7 @@ def determining_treatment(X: pd.DataFrame, arm: Integers) -> dict[Hashable, str]
     return {
         name: f"Covariate {name!r} determines the treatment, so no treated and untreated "
         "patients are alike. If it records the treatment (a dose, say), exclude it. "
-        "If whole sites had one treatment, give it as the cluster instead."
+        + (_AS_CLUSTER if column.nunique() >= MIN_CLUSTERS else _NO_COMPARISON)
         for name, column in X.items()
         if determines(_Values.read(column))
     }

@@ -29,10 +29,22 @@ def cautions(results: Results) -> list[str]:
     warnings += [text for own in results.comparisons for text in causes.cause_warnings(own)]
     warnings += overlap.overlap_warnings(results)
     if results.supported.sum() < results.supported.size / 2:
-        where = "some arm" if results.all_findings.arms else overlap.other_arms(results)
-        warnings.append(
-            f"Most patients have no counterparts in {where}, so look for a "
-            "covariate that was recorded after treatment began."
-        )
+        warnings.append(_advice_on_overlap(results))
     warnings += dose.cautions(results) if results.all_findings.dose else []
     return warnings + [check["verdict"] for check in worded_checks(results) if check["concern"]]
+
+
+def _advice_on_overlap(results: Results) -> str:
+    """Where most patients lack counterparts. Only with several arms may they lack just some."""
+    later = "look for a covariate that was recorded after treatment began."
+    if not results.all_findings.arms:
+        return f"Most patients have no counterparts in {overlap.other_arms(results)}, so {later}"
+    gaps = [gap for arm in results.support.by_arm for gap in arm.gaps if not gap.all_treated]
+    if sum(gap.n_rows for gap in gaps) < results.supported.size / 2:
+        return f"Most patients have no counterparts in some arm, so {later}"
+    name = max(gaps, key=lambda gap: gap.n_rows).covariate
+    return (
+        f"Which arms a patient could get depends on {results.labels.name(name)}, as when the arms "
+        "come from different trials. Keep it as a covariate. For absolute effects, analyse the "
+        f"arms that occur together, as with --where '{name} = VALUE'."
+    )
