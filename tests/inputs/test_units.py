@@ -141,8 +141,10 @@ def test_every_question_about_new_rows_refuses_until_they_are_vouched_for(forest
         for rows in (X, X.to_numpy()):
             with pytest.raises(InputError, match=r"'sex' has the codes 1, 2.*attrs\['as_is'\]"):
                 question(rows)
-    X.attrs["as_is"] = True
+    X.attrs["as_is"] = ["sex"]
     assert np.isfinite(forest.predict(X)).all()
+    with pytest.raises(InputError, match=r"^'age' has values"):
+        forest.predict(X.assign(age=X["age"] * 12))
 
 
 def test_a_saved_predmob_knows_its_units(tmp_path):
@@ -154,8 +156,12 @@ def test_a_saved_predmob_knows_its_units(tmp_path):
 
 def test_validation_refuses_months_but_not_old_patients_who_die_sooner(forest):
     X, y, treated = cohort(1)
-    with pytest.raises(InputError, match=r"y has times that are about 1/30 of .* another unit"):
+    with pytest.raises(
+        InputError, match=r"'time' has times that are about 1/30 of .* another unit"
+    ):
         forest.validate(X, y.assign(time=y["time"] / 30.4), treated, 1000)
+    X.attrs["as_is"] = ["time"]
+    assert forest.validate(X, y.assign(time=y["time"] / 30.4), treated, 30).risk_error.upper < 0
     X, y, treated = cohort(1, age=75, end=400)
     assert abs(forest.validate(X, y, treated, 200).risk_error.estimate) < 0.15
 
@@ -170,9 +176,9 @@ def test_validation_refuses_other_outcomes_on_another_scale(family):
         y = np.minimum(rng.poisson(years), 3)
     forest = ModelForest(family, n_estimators=10).fit(X, y, treated, **given)
     y, other, message = {
-        "normal": (y * 1000, {}, "y has values that are about 1,000 times"),
-        "poisson": (y, {"exposure": years * 365}, "exposure has times that are about 400 times"),
-        "ordinal": (y + 1, {}, "y has the codes 1, 2, 3, 4"),
+        "normal": (y * 1000, {}, "'y' has values that are about 1,000 times"),
+        "poisson": (y, {"exposure": years * 365}, "'exposure' has times that are about 400 times"),
+        "ordinal": (y + 1, {}, "'y' has the codes 1, 2, 3, 4"),
     }[family]
     with pytest.raises(InputError, match=message):
         forest.validate(X, y, treated, **other)

@@ -19,7 +19,6 @@ from tauforest.errors import DataWarning, InputError, NotEstimable
 from tauforest.inference.absolute import MOST_GROUPS
 from tauforest.inference.measures import choose_measure
 from tauforest.inference.missing import whole_cohort
-from tauforest.inputs.screening import is_vouched_for
 from tauforest.inputs.treatment import Pair
 from tauforest.inputs.units import refuse
 
@@ -242,8 +241,9 @@ class PatientQuestions(Questions):
             X, y, treatment, observed, sample_weight=sample_weight, groups=groups, exposure=exposure
         )
         second, missing = until_first_events(second, missing)
-        if not is_vouched_for(X) and (reason := why_other_outcome(fitted, x, second.outcome)):
-            refuse([f"{'exposure' if first.outcome.family.is_count else 'y'} {reason}."])
+        outcome = first.outcome
+        name = "time" if outcome.is_time else "exposure" if outcome.family.is_count else "y"
+        refuse({name: why_other_outcome(fitted, x, second.outcome)}, X)
         ours, theirs = validation.shared_measure(first, second, horizon, at_least)
         if propensity is not None:
             propensity = second.treatment.read_propensity(propensity)

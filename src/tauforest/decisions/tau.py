@@ -41,7 +41,7 @@ class TauQuestions(Questions):
         ----------
         X : data frame or array of shape (m, p)
             A data frame's columns are matched by name. An unseen level is refused, and so are
-            numbers in other units or codes, unless `X.attrs["as_is"]` is True.
+            numbers in other units or codes, unless `X.attrs["as_is"]` lists the column.
         arm, versus : labels, optional
             Of several arms, one and what it is compared with, by default the control.
 

@@ -6,7 +6,7 @@ that is given here shows a value of the model's patients.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -116,16 +116,18 @@ class Scale:
         return is_far & (is_far.mean() > 0.5 or are_a_group)
 
     def _is_multiplied(self, values: Floats, factor: float) -> bool:
-        if np.unique(values).size < FEWEST_VALUES or not self.spread:
+        n_distinct = np.unique(values).size
+        if n_distinct < FEWEST_VALUES or not self.spread:
             return False
         is_large = not 1 / LARGE_FACTOR < factor < LARGE_FACTOR
         tail = NEAR_TAIL if is_large else FAR_TAIL
         if self.sizes[tail] <= factor * self.sizes[50] <= self.sizes[100 - tail]:
             return False
         # Weights and heights differ little between cohorts. What varies widely within one, such as
-        # a count or a duration, may also be some times larger in another.
+        # a count or a duration, may be some times larger in another, and more in a handful.
         low, high = np.percentile(np.abs(values), [16, 84])
-        if not is_large and max(high / low, self.sizes[84] / self.sizes[16]) > NARROW:
+        is_wide = max(high / low, self.sizes[84] / self.sizes[16]) > NARROW
+        if is_wide and (not is_large or n_distinct < 2 * FEWEST_VALUES):
             return False
         # A shift leaves the spread as it was, and another unit multiplies it by the factor.
         return 0.5 < math.log(_spread(values) / self.spread) / math.log(factor) < 1.5
@@ -139,21 +141,20 @@ def scales_of(encoding: Encoding, x: Floats) -> list[Scale]:
 
 def read_new(X: Any, encoding: Encoding, scales: Iterable[Scale]) -> Floats:
     """New rows, encoded. Raises InputError if a column seems to be in other units or codes."""
-    x = encoding.encode(X)
-    if is_vouched_for(checks.as_pandas(X)):
-        return x
+    x = encoding.encode(X := checks.as_pandas(X))
     columns = dict(zip(encoding.names, x.T, strict=True))
-    reasons = {s.name: s.why_not(columns[s.name]) for s in scales if s.name in columns}
-    refuse([f"Column {name!r} {reason}." for name, reason in reasons.items() if reason])
+    refuse({s.name: s.why_not(columns[s.name]) for s in scales if s.name in columns}, X)
     return x
 
 
-def refuse(problems: list[str]) -> None:
-    """Raises InputError with these sentences, if there are any, and with the library's remedy."""
-    if problems:
+def refuse(reasons: Mapping[str, str | None], X: Any) -> None:
+    """Raises InputError for the columns that have a reason, unless X vouches for them."""
+    names = [name for name, reason in reasons.items() if reason and not is_vouched_for(X, name)]
+    if names:
         raise InputError(
-            f"{' '.join(problems)} Convert it to the model's units or codes. If these patients "
-            f"really differ so, give X as a DataFrame with X.attrs[{AS_IS!r}] = True."
+            " ".join(f"{name!r} {reasons[name]}." for name in names)
+            + " Convert to the model's units or codes. If these patients really differ so, give X "
+            f"as a DataFrame, and list {', '.join(map(repr, names))} in X.attrs[{AS_IS!r}]."
         )
 
 
