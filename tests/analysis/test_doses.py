@@ -94,3 +94,14 @@ def test_imputations_with_weights_and_gaps_are_pooled_in_any_unit(tmp_path):
     assert dose["step"] == 100_000
     per_step = dose["effect_per_step"]
     assert per_step["lower"] < np.exp(0.2) < per_step["upper"] < 2
+
+
+def test_a_stray_dose_is_left_out_and_counted(tmp_path, without_figures):
+    table = dosed(300)
+    with_stray = pd.concat([table, table[:1].assign(mg=5000.0, age=47)], ignore_index=True)
+    results = analysed(with_stray, tmp_path / "with", **DOSE)
+    without = analysed(table, tmp_path / "without", **DOSE)
+    assert results.summary["average_effect"] == without.summary["average_effect"]
+    assert results.summary["dose"] == without.summary["dose"]
+    reasons = pd.read_csv(results.folder / "effects.csv")["reason"].dropna()
+    assert reasons.to_dict() == {300: "mg far outside the range of all other doses"}

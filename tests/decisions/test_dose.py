@@ -2,9 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
 from scipy.special import expit
 
 from tauforest import DataWarning, InputError, ModelForest, NotEstimable, load
+from tauforest.analysis.doses import shown_doses
+from tauforest.inference.bends import Bends
+from tauforest.inputs.doses import stray_doses
 
 
 def cohort(n, seed):
@@ -14,8 +20,8 @@ def cohort(n, seed):
     return X, (50 + 6 * X.sick + 8 * random.normal(size=n)).to_numpy(), random
 
 
-def fit(X, y, dose, family="normal", method="calibrated", **given):
-    return ModelForest(family, method=method, n_estimators=50).fit(X, y, dose=dose, **given)
+def fit(X, y, dose, family="normal", method="calibrated", **more):
+    return ModelForest(family, method=method, n_estimators=50).fit(X, y, dose=dose, **more)
 
 
 @pytest.fixture(scope="module")
@@ -124,6 +130,87 @@ def test_a_jump_from_no_dose_in_survival():
     truth = [np.exp(-np.exp(X.sick - effect)).mean() for effect in (0, 0.8, 0.8)]
     assert table.columns.name == "survival at 1"
     assert (np.abs(table.estimate - truth) < 3 * table.se).all() and table.se.max() < 0.03
+
+
+def trial(family, seed):
+    """300 patients on 0, 10 or 20 mg, with a straight response."""
+    X, _, random = cohort(300, seed)
+    dose = np.tile([0.0, 10.0, 20.0], 100)
+    eta = 0.06 * (dose - 10) - 0.5 * X.sick.to_numpy()
+    return X, random.normal(eta) if family == "normal" else random.logistic(eta) > 0, dose
+
+
+@pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
+@pytest.mark.parametrize("family", ["normal", "binomial"])
+@pytest.mark.parametrize("odd_doses", [[15], [5, 15, 15], [35], [200, 200, 250], [20_000]])
+def test_a_few_odd_doses_leave_the_answers_as_they_are_without_them(family, odd_doses):
+    (X, y, dose), k = trial(family, 7), len(odd_doses)
+    without = fit(X[k:], y[k:], dose[k:], family)
+    forest = fit(X, y, np.append(odd_doses, dose[k:]), family)
+    curve, expected = (model.dose_response([0, 10, 20]) for model in (forest, without))
+    assert (np.abs(curve.estimate - expected.estimate) < 0.5 * expected.se).all()
+    assert curve.se.to_numpy() == pytest.approx(expected.se, rel=0.1)
+    z, expected_z = (stats.norm.isf(m.linearity_test().p_value / 2) for m in (forest, without))
+    assert z == pytest.approx(expected_z, abs=0.5)
+    slope, expected = forest.average_effect(), without.average_effect()
+    assert slope.estimate == pytest.approx(expected.estimate, abs=0.6 * expected.se)
+    assert slope.se == pytest.approx(expected.se, rel=0.1)
+
+
+def test_a_stray_dose_is_announced_and_a_lone_one_is_beyond_the_curve():
+    X, y, dose = trial("normal", 8)
+    with pytest.warns(DataWarning, match="0 to 35, .* no weight: 1 of 300"):
+        forest = fit(X, y + 3 * (dose > 0), np.append([35, 900], dose[2:]))
+    assert list(forest.dose_response().index) == [0, 10, 20]
+    assert forest.dose_response([20, 35]).estimate.isna().tolist() == [False, True]
+    assert np.isinf(forest.predict_difference(X, arm=35, versus=0).upper).all()
+    assert np.isfinite(forest.predict_difference(X, arm=20, versus=0).upper).all()
+
+
+def test_a_small_arm_without_events_keeps_the_curve_and_is_no_sure_thing():
+    X, _, random = cohort(400, 9)
+    dose = np.append(np.tile([0, 10], 196), [20] * 8)
+    forest = fit(X, (random.random(400) < 0.1) & (dose < 20), dose, "binomial")
+    table = forest.dose_response()  # 8 patients with a risk of 10% have no event in 43% of trials
+    assert (table.lower < 0.1).all() and (table.upper > 0.1).all() and table.se[10] < 0.03
+    assert forest.linearity_test().p_value > 0.2
+
+
+def test_the_many_rows_of_one_patient_make_no_bend():
+    X, _, random = cohort(600, 10)
+    patient = np.arange(600) // 10
+    dose, level = np.where(patient == 0, 15, patient % 3 * 10), random.normal(size=60)
+    level[0] = 1.5
+    y = random.normal(0.1 * dose + level[patient], 0.3)
+    forest = fit(X, y, dose, groups=patient)
+    assert forest.linearity_test().p_value > 0.05 and forest.dose_response([15]).se.item() > 0.6
+
+
+@pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
+def test_the_band_of_a_skewed_dose_holds_up_to_its_end():
+    """Most take none, the sick take most, and the response levels off."""
+    errors, at_the_top = [], []
+    for seed in range(12):
+        X, _, random = cohort(800, seed)
+        amount = np.exp(random.normal(1.8 + 0.6 * X.sick, 1.0)).round(1)
+        dose = amount * (random.logistic(X.sick.to_numpy()) > 0.5)
+        y = random.normal(np.log1p(dose) + 2 * X.sick)
+        shown = shown_doses(dose)
+        table = fit(X, y, dose).dose_response(shown[1:], versus=0)
+        errors.append(((table.estimate - np.log1p(shown[1:])) / table.se).to_numpy())
+        at_the_top.append(errors[-1][-1])
+        assert shown[-1] > np.quantile(dose, 0.95) and table.se[20] < 0.3
+    assert np.mean([np.mean(np.abs(z) < 1.96) for z in errors]) >= 0.9
+    assert abs(np.mean(at_the_top)) < 0.8
+
+
+@given(st.lists(st.integers(0, 10) | st.integers(0, 10_000), min_size=20, max_size=300))
+def test_knots_are_given_doses_in_any_order_and_unit(doses):
+    doses = np.array([0, 1, *doses], float)
+    bends = Bends.learn(doses)
+    assert bends.knots.size >= 2 and np.isin(bends.knots, doses).all()
+    assert np.array_equal(Bends.learn(4 * doses[::-1]).knots, 4 * bends.knots)
+    assert np.isfinite(bends.at(doses)).all() and stray_doses(doses).mean() <= 0.05
 
 
 def test_lack_of_overlap_is_said():

@@ -18,6 +18,7 @@ from tauforest.analysis.labels import Labels
 from tauforest.checks import Floats
 from tauforest.errors import NotEstimable
 from tauforest.forest import ModelForest
+from tauforest.inference.dose import TOO_FEW_DOSES
 from tauforest.inference.measures import Measure
 from tauforest.inference.wald import Test
 from tauforest.pooled.forest import PooledForest
@@ -87,7 +88,10 @@ def along_dose(
 
     def rows(at: Floats, versus: float | None) -> Rows:
         asked: dict[str, Any] = {"versus": versus, "at_least": measure.at_least}
-        return rows_of(forest.dose_response(at, measure.horizon, **asked))
+        table = forest.dose_response(at, measure.horizon, **asked)
+        if table["estimate"].hasnans:
+            raise NotEstimable(TOO_FEW_DOSES)
+        return rows_of(table)
 
     try:
         curve, differences = rows(shown, None), rows(shown[shown != low], low)

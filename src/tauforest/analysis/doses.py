@@ -11,6 +11,7 @@ from tauforest.analysis.disclosure import MIN_COUNT, grid
 from tauforest.checks import Floats
 from tauforest.decisions.doses import given_doses
 from tauforest.families.scales import EffectScale
+from tauforest.inference.bends import Bends
 from tauforest.inputs.overlap import COMMON_DOSE
 from tauforest.inputs.sample import Sample
 
@@ -35,9 +36,10 @@ class PerAmount(EffectScale):
 
 
 def shown_doses(doses: Floats) -> Floats:
-    """At least two, in rising order, and all within the range of the given `doses`."""
+    """At least two, in rising order, and all within the curve along the given `doses`."""
+    bends = Bends.learn(doses)
     distinct, counts = np.unique(doses, return_counts=True)
-    shared = distinct[counts >= MIN_COUNT]
+    shared = distinct[(counts >= MIN_COUNT) & bends.reaches(distinct)]
     if distinct.size <= MOST_LEVELS and shared.size > 1:
         return shared
     lowest = distinct[:1] if _starts_with_a_pile(doses) else distinct[:0]
@@ -46,7 +48,7 @@ def shown_doses(doses: Floats) -> Floats:
     low, high = sorted(rest[[tail, -1 - tail]])
     steps = grid(rest.clip(low, high), _N_STEPS)
     shown = np.append(lowest, steps[(low <= steps) & (steps <= high)])
-    if shown.size > 1:
+    if (shown := shown[bends.reaches(shown)]).size > 1:
         return shown
     is_higher = doses > doses.mean()
     return np.array([float(f"{doses[rows].mean():.6g}") for rows in (~is_higher, is_higher)])

@@ -9,6 +9,7 @@ from tauforest import checks
 from tauforest.checks import Floats
 from tauforest.decisions.questions import Questions
 from tauforest.errors import InputError
+from tauforest.inference.bends import Bends
 from tauforest.inference.measures import choose_measure
 from tauforest.inference.wald import Test
 from tauforest.inputs.sample import Sample
@@ -29,9 +30,15 @@ def read_doses(sample: Sample, values: Any, name: str) -> Floats:
 
 
 def usual_doses(sample: Sample) -> tuple[float, float]:
-    """The doses that are compared by default: the quartiles, or if those are equal, wider ones."""
+    """The doses that are compared by default: the quartiles, or if those are equal, wider ones.
+
+    Each is moved to the nearest dose that the curve reaches.
+    """
+    given = given_doses(sample)
+    reached = given[Bends.learn(given).reaches(given)]
     for share in (0.25, 0.1, 0.025, 0):
-        low, high = np.quantile(given_doses(sample), [share, 1 - share], method="nearest")
+        quantiles = np.quantile(given, [share, 1 - share], method="nearest")
+        low, high = (reached[np.abs(reached - dose).argmin()] for dose in quantiles)
         if low < high:
             break
     return float(low), float(high)
@@ -41,6 +48,16 @@ def given_doses(sample: Sample) -> Floats:
     """The doses of the rows with any weight."""
     assert sample.treatment.dose is not None  # callers have seen to that
     return sample.treatment.dose.values[sample.used]
+
+
+def _default_doses(given: Floats) -> Floats:
+    """Each dose, or even steps over the middle 95%, as far as the curve reaches."""
+    bends, doses = Bends.learn(given), np.unique(given)
+    if doses.size > _POINTS:
+        middle = np.quantile(given, [0.025, 0.975], method="nearest")
+        low, high = middle.clip(given[bends.reaches(given)].min(), bends.knots[-1])
+        doses = np.unique(np.linspace(low, high, _POINTS))
+    return doses[bends.reaches(doses)]
 
 
 class DoseQuestions(Questions):
@@ -72,14 +89,13 @@ class DoseQuestions(Questions):
         DataFrame
             A row per dose: `estimate`, `se`, `lower` and `upper`. `supported` is the share of the
             patients who could well have got the dose; for the others, the model extrapolates.
+            The curve ends where the doses thin out, and estimates beyond are missing.
         """
         fitted, sample = self._fitted, self._sample
         measure, model = choose_measure(sample, horizon, at_least), fitted.dose_response
         dose = sample.treatment.dose
         assert dose is not None  # or there would be no model
-        if doses is None and (doses := np.unique(given_doses(sample))).size > _POINTS:
-            low, high = np.quantile(given_doses(sample), [0.025, 0.975], method="nearest")
-            doses = np.linspace(low, high, _POINTS)
+        doses = _default_doses(given_doses(sample)) if doses is None else doses
         doses, first, name = read_doses(sample, doses, "doses"), None, measure.name
         if versus is not None:
             first = float(dose.position(read_doses(sample, [versus], "versus")[0]))

@@ -7,9 +7,9 @@ import numpy as np
 
 from tauforest.checks import Floats
 from tauforest.families.base_model import centred
-from tauforest.inference.dose import Bends, DoseResponse
+from tauforest.inference.bends import Bends
+from tauforest.inference.dose import DoseResponse
 from tauforest.inference.outcomes import Predictions
-from tauforest.inputs.clusters import sandwich
 from tauforest.inputs.sample import Sample
 from tauforest.learners.additive import Additive, AdditiveFitter
 from tauforest.threads import one_blas_thread
@@ -56,20 +56,21 @@ class Departure:
     bends: Bends
     coefficients: Floats  # of the bends
     covariance: Floats  # of the mean slope, and then of those coefficients
+    ends_at_knots: bool = False  # older models' curves run on beyond their knots
 
     @classmethod
     def find(cls, response: DoseResponse, cause: int, seed: int) -> Self | None:
         """None unless the test of linearity rejects."""
         if response.linearity(cause).p_value >= LEVEL:
             return None
-        sample, curve, bends = response.sample, response.curves[cause], response.bends
-        mean, tilt, coefficients = np.split(curve.coefficients, [1, 2])
-        slope = mean + tilt * centred(response.expected, sample.weight)
+        sample, curve, bends = response.reached, response.curves[cause], response.bends
+        slope, coefficients = curve.added_slope, curve.regression.coefficients[3:]
         at_own_dose = centred(curve.eta - curve.straight, sample.weight)
-        intercept = at_own_dose - slope * sample.treated - bends.at(sample.treated) @ coefficients
-        covariance = sandwich(np.delete(curve.influence, 1, axis=1), sample.cluster)
+        intercept = at_own_dose - slope * response.dose - bends.at(response.dose) @ coefficients
+        kept = [0, *range(3, 3 + coefficients.size)]
+        covariance = curve.regression.robust_covariance[np.ix_(kept, kept)]
         parts = Smoothed.fit(sample, intercept, seed), Smoothed.fit(sample, slope, seed)
-        return cls(*parts, bends, coefficients, covariance)
+        return cls(*parts, bends, coefficients, covariance, ends_at_knots=True)
 
     def added_to(
         self, straight: Predictions, x: Floats, doses: Floats, half_width: float
@@ -80,6 +81,8 @@ class Departure:
         at_first = self.intercept.at(x) + slope * doses[0] + bent[0] @ self.coefficients
         between = slope + chord[1:] @ self.coefficients
         error = np.sqrt(chord @ self.covariance @ chord + self.slope.variance)
+        if self.ends_at_knots and half_width and not self.bends.reaches(doses).all():
+            error = np.inf
         return replace(
             straight,
             tau=straight.tau + between,

@@ -18,6 +18,7 @@ from tauforest.inputs.arrays import Arrays
 from tauforest.inputs.associations import imbalanced, refuse_lost_covariates
 from tauforest.inputs.clusters import read_clusters
 from tauforest.inputs.covariates import Encoding, as_frame
+from tauforest.inputs.doses import without_strays
 from tauforest.inputs.limits import LONG_TABLE, MIN_CLUSTERS, MIN_ROWS_PER_ARM, WIDE_TABLE
 from tauforest.inputs.screening import LEAVE_OUT, is_vouched_for, refuse_doubts, screen_covariates
 from tauforest.inputs.treatment import Pair, Treatment
@@ -63,6 +64,9 @@ class Sample:
         is_single = propensity is not None and np.shape(propensity)[:1] != (n,)
         is_trial = is_single and not np.ptp(arms.read_propensity(propensity), 0).any()
         weight, arrays = checks.weights(more.get("sample_weight"), n), None
+        if arms.dose is not None:
+            arms, weight = without_strays(arms, weight)
+            more["sample_weight"] = weight
         if not is_vouched_for(X) and np.ptp(arms.arm) > 0:
             arrays = Arrays(X, y, arms, weight, more.get("groups"), cause, observed)
             if arrays.join_intervals(is_trial):

@@ -88,6 +88,8 @@ class Preparation(Draft):
         self._read_roles()
         gaps = self._leave_out_incomplete_rows()
         if "dose" in self.rows:
+            far = doses.strays(self.rows["dose"][self.in_use])
+            self.leave_out(far, f"{self.roles['dose']} far outside the range of all other doses")
             self.rows["treatment"] = doses.halves(self.rows["dose"][self.in_use])
         complete = set(self.settings.roles) - {"start"} <= set(self.rows)
         if complete:
