@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from made_up_tables import analysed
 
 from tauforest import ModelForest
 from tauforest.decisions.fitted import Fitted
@@ -65,3 +66,15 @@ def test_competing_causes_order_no_row_by_its_own_event():
         forest.ranking(horizon=1).measure, fitted.sample.treatment.pairs[0]
     )
     assert np.unique(predicted).size <= 2 * 5  # for each kind of patient and each fold
+
+
+def test_the_report_shows_as_many_risk_groups_as_there_are_kinds_of_patient(
+    tmp_path, without_figures
+):
+    X, y, w = trial(0, n=3000)
+    table, options = X.assign(drug=w, died=y), {"family": "binomial", "outcome": "died"}
+    results = analysed(table, tmp_path / "out", **options, covariates=["stage"])
+    groups = pd.DataFrame(results.summary["risk_groups"]["groups"]).T
+    assert groups.control.tolist() == pytest.approx([0.18, 0.3, 0.42], abs=0.05)
+    assert ((groups.estimate + 0.08).abs() < 3 * groups.se).all()
+    assert len(pd.read_csv(tmp_path / "out" / "tables" / "risk-groups.csv")) == 3

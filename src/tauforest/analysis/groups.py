@@ -79,7 +79,8 @@ def by_group(forest: ModelForest, cohort: Cohort, groups: pd.Series) -> dict[str
 def risk_groups(forest: ModelForest, measure: Measure) -> Groups | None:
     """Quarters of the outcome without treatment. None if no covariate predicts it."""
     table = forest.risk_groups(4, measure.horizon, at_least=measure.at_least)
-    if table["baseline"].count() < len(table):
+    table = table[table["n_control"] > 0]  # a few kinds of patient fill fewer groups
+    if len(table) < 2 or table["baseline"].hasnans:
         return None
     tau = table[["tau", "tau_lower", "tau_upper"]].set_axis(["estimate", "lower", "upper"], axis=1)
     width = tau["upper"] - tau["lower"]

@@ -24,7 +24,7 @@ DEPENDENCE_CAPTION = (
     "hold the middle 80% of those patients: they are not confidence intervals."
 )
 LINES = "The solid line marks no effect, and the dotted line the overall effect."
-RISK_QUARTERS = ["Lowest", "Second", "Third", "Highest"]
+_RISK_QUARTERS = {"1": "Lowest", "2": "Second", "3": "Third", "4": "Highest"}
 
 
 def by_patient(results: Results) -> Iterator[Block]:
@@ -63,7 +63,7 @@ def by_risk(results: Results) -> Iterator[Block]:
         return
     scale, about, second = results.scale, results.cohort.about, answers.second_scale(results)
     what = "risk of the event" if about.event else "outcome"
-    names = dict(zip(groups.effects, RISK_QUARTERS, strict=True))
+    names = risk_names(groups)
     tests = f"{wording.p_value(groups.p_value)} for the {scale.name}"
     if second:
         tests += f", and {wording.p_value(groups.absolute_p_value)} for the absolute difference"
