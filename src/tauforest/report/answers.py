@@ -207,7 +207,8 @@ def heterogeneity(results: Results) -> str:
     claim = f"evidence that the {scale.name} differs between patients ({wording.p_value(p)})"
     if p < LEVEL:
         return f"There is {claim}. For whom is exploratory, and needs confirming in other data."
-    first, *_, last = findings.quarters
+    filled = [quarter for quarter in findings.quarters if quarter.get("n") != 0]
+    first, *_, last = filled if len(filled) > 1 else findings.quarters
     margin = math.hypot(*(quarter["upper"] - quarter["estimate"] for quarter in (first, last)))
     most = abs(last["estimate"] - first["estimate"]) + margin
     most *= results.all_findings.dose.step if results.all_findings.dose else 1

@@ -243,7 +243,7 @@ def by_risk(results: Results) -> Iterator[Block]:
         "number of arms."
     )
     if len(found) <= MOST_DRAWN:
-        names = dict(zip(next(iter(found.values())).effects, patients.RISK_QUARTERS, strict=True))
+        names = patients.risk_names(next(iter(found.values())))
         yield Plot(
             "risk-groups",
             f"Each arm against {cohort.about.control}, by quarter of the predicted {what}."

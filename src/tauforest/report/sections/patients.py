@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from tauforest.analysis.disclosure import WITHHELD
-from tauforest.analysis.findings import LEVEL
+from tauforest.analysis.findings import LEVEL, Groups
 from tauforest.analysis.results import Results
 from tauforest.report import answers, counts, wording
 from tauforest.report.blocks import Block, Cell, Plot, Table, Text
@@ -56,10 +56,15 @@ def by_patient(results: Results) -> Iterator[Block]:
     yield Text(marker_sentence(results))
 
 
+def risk_names(groups: Groups) -> dict[str, str]:
+    """The names of the quarters of risk that have patients, by their keys."""
+    return {key: _RISK_QUARTERS[key] for key in groups.effects}
+
+
 def by_risk(results: Results) -> Iterator[Block]:
     """Both scales by quarter of baseline risk, as the PATH statement asks."""
     groups, absolute = results.findings.risk_groups, answers.main_scale(results)
-    if groups is None or absolute is None:
+    if groups is None or not groups.effects or absolute is None:
         return
     scale, about, second = results.scale, results.cohort.about, answers.second_scale(results)
     what = "risk of the event" if about.event else "outcome"
@@ -73,6 +78,8 @@ def by_risk(results: Results) -> Iterator[Block]:
         "covariates predict it in models fitted to other patients. A test that the quarters' "
         f"effects are equal {verdict}."
     )
+    if len(names) < len(_RISK_QUARTERS):
+        yield Text("Patients who are alike stay together, so not every quarter has patients.")
     yield Plot(
         "risk-groups",
         f"The effect in each quarter of the predicted {what}. {LINES}"
