@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_tables import COVARIATES, SURVIVAL, cohort_of, hospitals, registry, visits
+from made_up_tables import COVARIATES, SURVIVAL, analysed, cohort_of, hospitals, registry, visits
 
 from tauforest import ModelForest
-from tauforest.errors import DataWarning, InputError
+from tauforest.errors import DataWarning, InputError, NotEstimable
 from tauforest.inputs.sample import Sample
 
 
@@ -139,6 +139,22 @@ def test_five_clusters_are_enough_for_the_inner_folds(by_hospital):
     sample = Sample.build(frame[COVARIATES], frame["score"], frame["drug"], groups=frame["unit"])
     groups = ModelForest(n_estimators=50).fit_sample(sample).benefit_groups(2)
     assert groups["n"].sum() == 300 and np.allclose(groups["estimate"], 1, atol=0.5)
+
+
+def test_three_arms_of_two_hospitals_each_get_a_report(tmp_path):
+    frame = registry(240).assign(unit=lambda d: d.index % 6, drug=lambda d: d.index % 3)
+    results = analysed(frame, tmp_path / "out", cluster="unit", control=0)
+    crude = frame.groupby("drug")["score"].mean().diff()[1]
+    assert results.comparisons[0].findings.crude["estimate"] == pytest.approx(crude)
+
+
+def test_an_arm_in_one_hospital_is_ranked_but_has_no_absolute_interval():
+    frame = registry(300).assign(unit=lambda d: d.index % 5, drug=lambda d: 1 * (d["unit"] == 0))
+    sample = Sample.build(frame[COVARIATES], frame["score"], frame["drug"], groups=frame["unit"])
+    forest = ModelForest(n_estimators=50).fit_sample(sample)
+    assert forest.benefit_groups(2)["n"].sum() == 300
+    with pytest.raises(NotEstimable, match="one cluster"):
+        forest.absolute_effects()
 
 
 def test_sampling_units_within_strata_get_advice_that_works(read):

@@ -53,9 +53,9 @@ class ArmScores:
 
     @property
     def is_estimable(self) -> bool:
-        """Are there enough rows in every arm, and at least two clusters?"""
+        """Are there enough rows in every arm, from at least two clusters?"""
         enough = self.seen.sum(axis=0).min() >= _LEAST_PER_ARM
-        return bool(enough and np.ptp(self.cluster[self.weight > 0]) > 0)
+        return bool(enough and _spans_clusters(self.seen, self.cluster))
 
     def linearised(self, values: Floats) -> Floats:
         """(n,): values whose plain weighted mean, with its error, is that of `mean`.
@@ -114,6 +114,8 @@ class Adjustment:
             raise NotEstimable(
                 f"the rows with overlap do not hold {_LEAST_PER_ARM} patients of each arm"
             )
+        if not _spans_clusters(seen, sample.cluster):
+            raise NotEstimable("all of one arm's patients are in one cluster")
         member = np.ones(sample.n) if target is None else indicators[:, target]
         inverse = indicators * sample.used[:, None] / self.chances
         if target is not None:
@@ -130,3 +132,8 @@ class Adjustment:
     def scores_of(self, measure: Measure) -> ArmScores:
         """`scores` on one measure, for all rows."""
         return next(self.scores([measure]))
+
+
+def _spans_clusters(seen: Flags, cluster: Integers) -> bool:
+    """An arm's errors add up to 0, so one cluster alone shows nothing of their variance."""
+    return all(np.ptp(cluster[rows]) > 0 for rows in seen.T)

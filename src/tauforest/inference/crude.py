@@ -41,7 +41,8 @@ def fit_constant(
     column = checks.numbers(contrast, "contrast")
     n = column.size
     outcome = read_outcome(y, family, link, n, exposure, ties)
-    weight, cluster = checks.weights(sample_weight, n), read_clusters(groups, n)
+    # Two arms of several, or one period, may have few clusters. The degrees of freedom show that.
+    weight, cluster = checks.weights(sample_weight, n), read_clusters(groups, n, least=1)
     known = np.zeros(n) if offset is None else checks.numbers(offset, "offset", n)
     fit = BaseModel(outcome, weight).fit(known / outcome.y_scale, column)
     tau = fit.tau * outcome.y_scale

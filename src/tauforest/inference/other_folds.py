@@ -16,6 +16,7 @@ import numpy as np
 
 from tauforest.checks import Floats, Integers
 from tauforest.inference.comparison import Comparison
+from tauforest.inputs.limits import MIN_ROWS_PER_ARM
 from tauforest.inputs.sample import N_FOLDS, Sample
 from tauforest.inputs.treatment import Pair
 from tauforest.learners.branches.fitting import BranchesFit, fit_branches
@@ -46,6 +47,9 @@ class OtherFolds:
         """(n,): by tau."""
 
         def predict(others: Sample) -> tuple[Floats, Floats]:
+            # A fold can hold most of an arm, as a large hospital does. Its rows then tie.
+            if others.treatment.counts(others.used).min() < MIN_ROWS_PER_ARM:
+                return np.zeros(others.n), np.zeros(self._typical.size)
             nuisances = comparison.offset, comparison.centred_treatment
             stack = Stack.fit(Problem(others, *nuisances, self._smaller, 1, pair))
             return stack.held_out, stack.predict(self.sample.x[self._typical], None, 1)

@@ -15,13 +15,13 @@ from tauforest.inputs.limits import MIN_CLUSTERS
 LEAST_DF = 0.8
 
 
-def read_clusters(groups: Any, n: int) -> Integers:
+def read_clusters(groups: Any, n: int, least: int = MIN_CLUSTERS) -> Integers:
     """(n,): each row's cluster as a code. Without `groups`, every row is a cluster of its own."""
     if groups is None:
         return np.arange(n)
     codes, labels = pd.factorize(checks.column(groups, "groups", n))
     checks.refuse(codes < 0, "groups is missing")
-    if len(labels) < MIN_CLUSTERS:
+    if len(labels) < least:
         raise InputError(too_few_clusters("groups", len(labels)))
     return codes.astype(np.int64)
 
