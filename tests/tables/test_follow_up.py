@@ -134,6 +134,7 @@ def test_recurrent_events_give_the_rate_ratio_of_all_and_the_risk_of_the_first(t
     # About 0.5 and 0.67, where the model of all events would have exp(-1) and exp(-0.5).
     first = rows.query("start == 0")
     free = pytest.approx(list((first["days"] > 300).groupby(first["drug"]).mean()), abs=0.04)
+    assert list(forest.absolute_effects(300).iloc[0][["control", "treated"]]) == free
     assert list(forest.predict_difference(rows, 300)[["control", "treated"]].mean()) == free
 
 

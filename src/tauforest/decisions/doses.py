@@ -91,7 +91,7 @@ class DoseQuestions(Questions):
             patients who could well have got the dose; for the others, the model extrapolates.
             The curve ends where the doses thin out, and estimates beyond are missing.
         """
-        fitted, sample = self._fitted, self._sample
+        fitted, sample = self._fitted.absolute, self._sample
         measure, model = choose_measure(sample, horizon, at_least), fitted.dose_response
         dose = sample.treatment.dose
         assert dose is not None  # or there would be no model

@@ -27,6 +27,7 @@ class PopulationQuestions(Questions):
 
     With several arms, "treated" stands for `arm` and "control" for `versus`, and the rows are those
     that could have got every arm. With competing risks, cumulative incidence stands for survival.
+    Where a patient's rows have recurrent events, survival is until the first.
     """
 
     def absolute_effects(
@@ -108,7 +109,7 @@ class PopulationQuestions(Questions):
         DataFrame of shape (n, arms)
             The columns `control` and `treated`, or the arms' labels.
         """
-        fitted = self._fitted
+        fitted = self._fitted.absolute
         measure = choose_measure(fitted.sample, horizon, at_least)
         columns = pd.Index(fitted.sample.treatment.labels, name=measure.name)
         return pd.DataFrame(fitted.adjustment.scores_of(measure).values, columns=columns)
@@ -179,7 +180,7 @@ class PopulationQuestions(Questions):
             for the named ratio, such as `hazard_ratio`.
         """
         count = checks.check_integer(n_groups, "n_groups", 2, absolute.MOST_GROUPS)
-        fitted, sample = self._fitted, self._fitted.sample
+        fitted, sample = self._fitted.absolute, self._sample
         measure, adjustment = choose_measure(sample, horizon, at_least), fitted.adjustment
         pair = self._pair(arm, versus)
         scores = adjustment.scores_of(measure).of_pair(pair)
@@ -190,7 +191,7 @@ class PopulationQuestions(Questions):
         table = absolute.effects_by_group(scores, codes, names, level)
         means = [scores.within(codes == k).average(baseline) for k in range(count)]
         table.insert(0, "baseline", means)
-        tau = effects.by_group(fitted.stacks.comparison(pair), codes, names, level)
+        tau = effects.by_group(self._fitted.stacks.comparison(pair), codes, names, level)
         limits = tau[["estimate", "lower", "upper"]].to_numpy().T
         return table.assign(**sensitivity.tau_columns(sample, *limits))
 
@@ -243,17 +244,18 @@ class PopulationQuestions(Questions):
         table = sensitivity.benchmarks(sample, fitted.strength(pair), effect, count)
         if not sample.outcome.is_plainly_observed or sample.treatment.dose is not None:
             return table
-        scores = fitted.adjustment.scores_of(measure).of_pair(pair)
+        scores = fitted.absolute.adjustment.scores_of(measure).of_pair(pair)
         return sensitivity.with_differences(
-            table, effect, fitted.calibrated_predictions(pair), scores
+            table, effect, fitted.absolute.calibrated_predictions(pair), scores
         )
 
     def _scores(
         self, measures: list[Measure], pair: Pair, target: str, with_areas: bool = False
     ) -> Iterator[ArmScores]:
+        fitted = self._fitted.absolute
         if checks.choice(target, "target", ("all", "control", "treated")) == "all":
-            all_scores = self._fitted.adjustment.scores(measures, None, with_areas)
+            all_scores = fitted.adjustment.scores(measures, None, with_areas)
         else:
             among, other = pair if target == "control" else reversed(pair)
-            all_scores = self._fitted.adjustment_towards(other).scores(measures, among, with_areas)
+            all_scores = fitted.adjustment_towards(other).scores(measures, among, with_areas)
         return (scores.of_pair(pair) for scores in all_scores)
