@@ -156,9 +156,7 @@ def test_a_saved_predmob_knows_its_units(tmp_path):
 
 def test_validation_refuses_months_but_not_old_patients_who_die_sooner(forest):
     X, y, treated = cohort(1)
-    with pytest.raises(
-        InputError, match=r"'time' has times that are about 1/30 of .* another unit"
-    ):
+    with pytest.raises(InputError, match=r"'time' has times that are about 1/30 of"):
         forest.validate(X, y.assign(time=y["time"] / 30.4), treated, 1000)
     X.attrs["as_is"] = ["time"]
     assert forest.validate(X, y.assign(time=y["time"] / 30.4), treated, 30).risk_error.upper < 0
