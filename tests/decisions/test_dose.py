@@ -238,7 +238,7 @@ def test_what_a_dose_cannot_serve_is_refused(case):
         "a dose has no arms": lambda: forest.average_effect(arm=10),
         "not for a dose": lambda: fit(X, y, dose, method="gao"),
         "the same value in every row": lambda: fit(X, y, 0 * dose),
-        "'grams' determines the treatment": lambda: fit(X.assign(grams=dose / 1000), y, dose),
+        "'grams' copies the dose": lambda: fit(X.assign(grams=dose / 1000), y, dose),
         "either the treatment or a dose": lambda: fit(X, y, dose, treatment=dose > 50),
     }
     for message, call in refused.items():

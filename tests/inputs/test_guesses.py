@@ -34,15 +34,17 @@ def by_command(table, propensity=None, as_is=()):
     roles = {"family": "normal", "outcome": "y"}
     if "event" in table:
         roles = {"family": "cox", "time": "time", "event": "event"}
-    chosen = Settings(file="", treatment="drug", propensity=propensity, as_is=list(as_is), **roles)
+    roles |= {"dose": "mg"} if "mg" in table else {"treatment": "drug"}
+    chosen = Settings(file="", propensity=propensity, as_is=list(as_is), **roles)
     return prepare(chosen, table).sample(roles["family"])
 
 
 def by_library(table, propensity=None, as_is=()):
     y, family = (table[["time", "event"]], "cox") if "event" in table else (table["y"], "normal")
-    X = table.drop(columns=["drug", "y", "time", "event"], errors="ignore")
+    X = table.drop(columns=["drug", "mg", "y", "time", "event"], errors="ignore")
     X.attrs["as_is"] = list(as_is)
-    return Sample.read(X, y, table["drug"], propensity=propensity, family=family)
+    given = {"treatment": table.get("drug"), "dose": table.get("mg"), "propensity": propensity}
+    return Sample.read(X, y, **given, family=family)
 
 
 def fate(table, **options):
@@ -220,6 +222,12 @@ def test_a_flag_for_any_cost_stops_the_run():
     table = births()
     cost = table["y"].where(table.index % 3 > 0, 0)
     assert fate(table.assign(y=cost, new=1 * (cost > 0))) == STOP
+
+
+def test_a_grouping_of_the_dose_stops_the_run_until_it_is_vouched_for():
+    table, hidden = confounded()
+    table = table.drop(columns="drug").assign(mg=50 + 10 * hidden, new=1 * (hidden > 1))
+    assert fate(table) == STOP and fate(table, as_is=["new"]) == "kept"
 
 
 def followed(**columns):

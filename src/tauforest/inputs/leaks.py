@@ -51,9 +51,12 @@ def determining_treatment(X: pd.DataFrame, arm: Integers) -> dict[Hashable, str]
     }
 
 
-def copies_of_dose(X: pd.DataFrame, dose: Floats) -> dict[Hashable, str]:
-    """The covariates that are the dose in other units, or a grouping of it."""
-    doses = _Values(dose, True)
+def copies_of_dose(X: pd.DataFrame, dose: Floats, half: Integers) -> dict[Hashable, str]:
+    """The covariates that are the dose in other units, or a grouping of it.
+
+    `half` is 1 for the rows with the higher doses.
+    """
+    doses, telling_half = _Values(dose, True), determining_treatment(X, half)
 
     def copies(column: _Values) -> bool:
         level = column.codes
@@ -66,11 +69,10 @@ def copies_of_dose(X: pd.DataFrame, dose: Floats) -> dict[Hashable, str]:
         )
 
     return {
-        name: f"Covariate {name!r} copies the dose, or says in which range it lies, so patients "
-        "who are alike in it do not differ in their doses. If it records the treatment, "
-        "exclude it. If whole sites had one dose, give it as the cluster instead."
+        name: f"Covariate {name!r} copies the dose, or says in which range it lies. If it records "
+        "the treatment, exclude it. If whole sites had one dose, give it as the cluster instead."
         for name, column in X.items()
-        if copies(_Values.read(column))
+        if name in telling_half or copies(_Values.read(column))
     }
 
 

@@ -75,7 +75,8 @@ class Sample:
         screened = y if cause is None else of_one_cause(y, cause)
         if observed is not None:
             screened = screened.reset_index(drop=True)[observed].reindex(range(n))
-        kept = screen_covariates(X, screened, arms.arm, weight > 0)
+        dose = None if arms.dose is None else arms.dose.values
+        kept = screen_covariates(X, screened, arms.arm, weight > 0, dose)
         if arrays is not None:
             kept = arrays.covariates(kept, screened)
             more |= {"groups": arrays.cluster, "is_later": arrays.is_later}

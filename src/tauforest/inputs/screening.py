@@ -48,12 +48,15 @@ WRITTEN_DATE = (
 )
 
 
-def screen_covariates(X: Any, y: Any, treatment: Any, used: Any = None) -> Any:
+def screen_covariates(
+    X: Any, y: Any, treatment: Any, used: Any = None, dose: Floats | None = None
+) -> Any:
     """X without ids, dates and free text, each named in a DataWarning.
 
-    `treatment` numbers the arms from 0. Raises InputError if a covariate holds numbers mixed with
-    text or codes for missing values, determines the treatment or gives away the outcome. `used`
-    flags the rows with any weight, by default all; the values of the others are not doubted.
+    `treatment` numbers the arms from 0, or the halves of a `dose`. Raises InputError if a covariate
+    holds numbers mixed with text or codes for missing values, or gives away the treatment or the
+    outcome. `used` flags the rows with any weight, by default all; the values of the others are not
+    doubted.
     """
     X, problems = checks.as_pandas(X), []
     if isinstance(X, pd.DataFrame):
@@ -68,12 +71,14 @@ def screen_covariates(X: Any, y: Any, treatment: Any, used: Any = None) -> Any:
                     f"{rows[0] + 1} (counting from 1). Put a number or NaN there, or make the "
                     "column categorical."
                 )
-    frame = as_frame(X)
-    problems += leaks.determining_treatment(frame, np.asarray(treatment)).values()
+    frame, arm = as_frame(X), np.asarray(treatment)
+    if dose is None:
+        problems += leaks.determining_treatment(frame, arm).values()
     if problems:
         raise InputError("\n".join(problems))
     if not is_vouched_for(X):
-        refuse_doubts(X, _doubts(frame, y, used))
+        copies = {} if dose is None else leaks.copies_of_dose(frame, dose, arm)
+        refuse_doubts(X, [*copies.items(), *_doubts(frame, y, used)])
     return X
 
 

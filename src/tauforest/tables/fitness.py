@@ -58,11 +58,13 @@ def _leaks(cohort: Cohort, settings: Settings) -> Iterator[str]:
     if cohort.about.causes:
         codes = cohort.competing_codes
         outcomes += [cohort.of_causes(codes).y, cohort.of_causes([1, *codes]).y]
-    refused = leaks.determining_treatment(cohort.X, cohort.treatment)
-    if cohort.dose is not None:
-        refused |= leaks.copies_of_dose(cohort.X, cohort.dose)
+    refused = (
+        {} if cohort.dose is not None else leaks.determining_treatment(cohort.X, cohort.treatment)
+    )
     yield from refused.values()
     leave_out, doubts = f"{screening.LEAVE_OUT}, with --exclude.", {}
+    if cohort.dose is not None:
+        doubts = leaks.copies_of_dose(cohort.X, cohort.dose, cohort.treatment)
     if settings.propensity:
         trial = cohort.population  # those who kept their outcome need not be balanced
         weight = np.ones(len(trial.used)) if trial.weights is None else trial.weights
