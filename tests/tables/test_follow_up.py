@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made_up_tables import COVARIATES, SURVIVAL, USUAL, registry
+from made_up_tables import COVARIATES, SURVIVAL, USUAL, analysed, registry
 
 from tauforest import ModelForest, PredMOB, load
 from tauforest.errors import DataWarning, InputError
@@ -315,3 +315,13 @@ def test_several_values_can_be_declared_as_censoring():
     assert not cohort.about.has_competing_events and list(cohort.events) == list(table["died"] == 1)
     with pytest.raises(TableError, match="'0', which is an event"):
         read(table, **options, censored=[0, 1])
+
+
+def test_the_report_on_periods_counts_patients_and_says_what_a_risk_is_per(tmp_path):
+    rows = split(patients()).assign(period=lambda d: d["start"] // 180)
+    summary = analysed(rows, tmp_path / "out", **PERIODS).summary
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert f"{len(rows):,} rows of 300 patients" in summary["warnings"][0]
+    assert "(died = 1) per period is" in summary["headline"][1]
+    assert f"{len(rows):,} patients" not in page and "must be treated" not in page
+    assert "NNT" not in page

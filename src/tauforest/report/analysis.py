@@ -6,7 +6,7 @@ from pathlib import Path
 from tauforest.analysis import paths
 from tauforest.analysis.results import Results
 from tauforest.analysis.withholding import shown
-from tauforest.report import outcome, wording
+from tauforest.report import outcome, repeats, wording
 from tauforest.report.answers import answers
 from tauforest.report.blocks import Block, Plot, Text
 from tauforest.report.document import Document, blocks_html
@@ -108,7 +108,7 @@ def _application(results: Results) -> Iterable[Block]:
         yield from opening(results)
         return
     yield Text(
-        f"{results.settings.source or ''} The analysis uses {len(used):,} patients, "
+        f"{results.settings.source or ''} The analysis uses {len(used):,} {repeats.counted(results.cohort)}, "
         f"{used.sum():,} of them treated, and {results.cohort.X.shape[1]} covariates. "
         f"{outcome.direction(results, scale)} The crude {scale.name} is "
         f"{wording.interval(results.findings.crude, scale)}."

@@ -12,7 +12,7 @@ from tauforest.analysis.disclosure import is_withheld
 from tauforest.analysis.findings import LEVEL, Rule
 from tauforest.analysis.results import Analysed, Results
 from tauforest.families.registry import get_family
-from tauforest.report import causes, counts, outcome, wording
+from tauforest.report import causes, counts, outcome, repeats, wording
 from tauforest.report.comparison import traits
 from tauforest.report.outcome import Measured
 
@@ -139,13 +139,14 @@ def absolute_effect(results: Results) -> str:
         )
     among = ""
     if not results.supported.all():
-        among = f"Among {counts.supported(results)} patients who could have had either, "
+        unit = repeats.counted(results.cohort)
+        among = f"Among {counts.supported(results)} {unit} who could have had either, "
     text = wording.capitalised(
         f"{among}{scale.name} is {scale.level(effect['treated'])} with {about.treated} and "
         f"{scale.level(effect['control'])} with {about.control}: a difference of "
         f"{scale.spelt_out(effect)}."
     )
-    if math.isfinite(effect.get("nnt_upper", math.inf)):
+    if math.isfinite(effect.get("nnt_upper", math.inf)) and not repeats.risk_is_per(results.cohort):
         result = "outcome to change"
         if results.settings.better:
             is_gain = outcome.benefit_sign(results) * effect["estimate"] > 0

@@ -1,7 +1,7 @@
 """The answers and what qualifies them, for two arms, for several, and for a dose."""
 
 from tauforest.analysis.results import Results
-from tauforest.report import answers, causes, dose, overlap, several_arms, withheld
+from tauforest.report import answers, causes, dose, overlap, repeats, several_arms, withheld
 from tauforest.report.model_checks import worded_checks
 
 
@@ -25,7 +25,8 @@ def cautions(results: Results) -> list[str]:
     """What qualifies the answers: competing causes, a lack of overlap, and failed checks."""
     if withheld.is_all_withheld(results):
         return []
-    warnings = withheld.arms_withheld(results) + causes.direction_warning(results)
+    warnings = repeats.cautions(results.cohort)
+    warnings += withheld.arms_withheld(results) + causes.direction_warning(results)
     warnings += [text for own in results.comparisons for text in causes.cause_warnings(own)]
     warnings += overlap.overlap_warnings(results)
     if results.supported.sum() < results.supported.size / 2:

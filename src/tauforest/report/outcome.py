@@ -9,7 +9,7 @@ from tauforest.analysis.questions import DAYS_PER_YEAR, time_unit_of
 from tauforest.analysis.results import Analysed
 from tauforest.decisions.rule import SIGNS
 from tauforest.families.scales import EffectScale
-from tauforest.report import wording
+from tauforest.report import repeats, wording
 from tauforest.report.wording import LIMITS, Interval
 
 _LOWER = {True: "lower", False: "higher"}
@@ -86,7 +86,8 @@ def measured(name: str, of: Analysed) -> Measured:
         words = f"the share with {labels.name(column)} of at least {labels.level(column, level)}"
         return Measured(words, True, "points")
     if about.event:
-        return Measured(outcome_name(of), True, "points")
+        per = repeats.risk_is_per(of.cohort)
+        return Measured(outcome_name(of) + f" per {per}" * bool(per), True, "points")
     return Measured(f"mean {outcome_name(of)}", False, labels.units.get(column, ""))
 
 

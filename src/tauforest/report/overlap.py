@@ -10,22 +10,22 @@ from tauforest.analysis.disclosure import is_shared, rounded
 from tauforest.analysis.findings import Support
 from tauforest.analysis.results import Analysed, Results
 from tauforest.inputs.overlap import Gap, counted_chances
-from tauforest.report import counts, dose
+from tauforest.report import counts, dose, repeats
 from tauforest.report.comparison import standardised_differences
 
 
 def gap_sentences(of: Analysed) -> list[str]:
     """A sentence for each way in which overlap fails."""
-    parts, rough = _parts(of), of.disclosure.rough
+    parts, rough, unit = _parts(of), of.disclosure.rough, repeats.counted(of.cohort)
     sentences = [
         f"{'All' if gap.all_treated else 'None'} of the patients with {_conditions(gap, of)[0]} "
-        f"{f'got {what}' if what else 'were treated'} ({rough(gap.n_rows)} patients)."
+        f"{f'got {what}' if what else 'were treated'} ({rough(gap.n_rows)} {unit})."
         for what, support in parts
         for gap in support.gaps
     ]
     for what, support in (part for part in parts if part[1].n_extreme):
         sentences.append(
-            f"For {rough(support.n_extreme)} {'more ' if support.gaps else ''}patients the "
+            f"For {rough(support.n_extreme)} {'more ' if support.gaps else ''}{unit} the "
             f"estimated chance of {what or 'treatment'} is {_span(support, 'below', 'outside ')}."
         )
     return sentences
@@ -55,14 +55,14 @@ def population(of: Analysed) -> str:
     if of.cohort.about.n_imputations:
         return (
             f"In most imputations the data support a comparison for {counts.supported(of)} of "
-            f"{of.supported.size:,} patients. For the others, effects are extrapolated."
+            f"{repeats.size(of.cohort)}. For the others, effects are extrapolated."
         )
     lost = np.bincount(of.cohort.treatment[~of.supported], minlength=len(of.cohort.arms))
     sizes = [f"{of.disclosure.rough(lost[k])} with {name}" for k, name in of.cohort.arms.items()]
     by_arm = f" ({', '.join(sizes)})" if of.cohort.dose is None else ""
     return (
         f"The data support a comparison for {counts.supported(of)} of "
-        f"{of.supported.size:,} patients: those with {'; '.join(conditions)}. "
+        f"{repeats.size(of.cohort)}: those with {'; '.join(conditions)}. "
         f"For the others{by_arm}, effects are extrapolated."
     )
 

@@ -10,7 +10,7 @@ from tauforest.analysis.disclosure import Disclosure
 from tauforest.analysis.doses import shown_doses
 from tauforest.analysis.labels import Labels
 from tauforest.inputs.clusters import effective_rows
-from tauforest.report import counts, wording
+from tauforest.report import counts, repeats, wording
 from tauforest.report.causes import how_read
 from tauforest.tables.cohort import Cohort
 
@@ -25,7 +25,10 @@ def reading(cohort: Cohort, rules: Disclosure) -> list[str]:
             return str(n.all)
         return ", ".join(f"{n.arms[k]} with {name}" for k, name in cohort.arms.items())
 
-    sizes = {k: f"{name} ({arms.arms[k]} rows)" for k, name in cohort.arms.items()}
+    whose = {k: f" of {n} patients" for k, n in repeats.patients_by_arm(cohort).items()}
+    sizes = {
+        k: f"{name} ({arms.arms[k]} rows{whose.get(k, '')})" for k, name in cohort.arms.items()
+    }
     lines = [f"{wording.listed(text for k, text in sizes.items() if k)} versus {sizes[0]}."]
     if cohort.dose is not None:
         low, *_, high = map(describe.cut_text, shown_doses(cohort.dose))

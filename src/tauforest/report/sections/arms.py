@@ -11,7 +11,7 @@ from tauforest.analysis.blanks import has_main_difference
 from tauforest.analysis.disclosure import is_withheld
 from tauforest.analysis.findings import ANY_EVENT, Groups
 from tauforest.analysis.results import Analysed, Results
-from tauforest.report import answers, counts, outcome, several_arms, wording
+from tauforest.report import answers, counts, outcome, repeats, several_arms, wording
 from tauforest.report.arm_figures import Effects, forest_figure
 from tauforest.report.blocks import Block, Cell, Plot, Table, Text
 from tauforest.report.cohort_figures import adjusted_survival_figure
@@ -82,7 +82,8 @@ def at_a_glance(results: Results) -> Table:
     among_whom = ""
     if control and not results.supported.all():
         among_whom = (
-            f" Outcomes are of {counts.supported(results)} patients who could have had any arm."
+            f" Outcomes are of {counts.supported(results)} {repeats.counted(results.cohort)} who "
+            "could have had any arm."
         )
     return Table(
         "arms",

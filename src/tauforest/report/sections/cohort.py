@@ -11,7 +11,16 @@ import pandas as pd
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import rounded
 from tauforest.analysis.results import Analysed, Results
-from tauforest.report import causes, cohort_figures, counts, dose, outcome, overlap, wording
+from tauforest.report import (
+    causes,
+    cohort_figures,
+    counts,
+    dose,
+    outcome,
+    overlap,
+    repeats,
+    wording,
+)
 from tauforest.report.arm_figures import chances_figure
 from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
 from tauforest.report.comparison import comparison_rows, traits
@@ -89,7 +98,7 @@ def outcomes(of: Analysed) -> Iterator[Block]:
 def patients(results: Results) -> Iterator[Block]:
     """`rows`, then `outcomes`."""
     yield from rows(results)
-    yield from outcomes(replace(results, cohort=results.cohort.recorded))
+    yield from outcomes(replace(results, cohort=results.cohort.recorded.first_events))
 
 
 def balance(results: Results) -> Iterator[Block]:
@@ -234,12 +243,16 @@ def _flow_table(of: Analysed) -> Table:
         [label, *map(str, [*(n.arms[k] for k in arms), *[n.unknown] * has_unknown, n.all])]
         for label, n in sizes.items()
     ]
+    if patients := repeats.patients_by_arm(cohort):
+        by_arm, everyone = [patients[k] for k in arms], f"{cohort.patients.max() + 1:,}"
+        lines.append(["Patients with a row in use", *by_arm, *[""] * has_unknown, everyone])
     caption = (
         "So that no patient can be singled out, a count from one to four is shown as <5, and a "
         "count that would give it away as a range."
     ) * (not of.settings.exact_counts)
     if "time" in cohort.used:
-        y, arm = cohort.recorded.coded_y, cohort.recorded.treatment
+        followed = cohort.recorded.first_events
+        y, arm = followed.coded_y, followed.treatment
         by_arm = [_follow_up(y[arm == k], of) for k in arms]
         lines.append(["Median follow-up", *by_arm, *[""] * has_unknown, _follow_up(y, of)])
         caption = "A competing event is no loss to follow-up. " * bool(about.competing) + caption

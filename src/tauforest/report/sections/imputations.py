@@ -7,7 +7,7 @@ import numpy as np
 
 from tauforest.analysis.findings import Findings
 from tauforest.analysis.results import Results
-from tauforest.report import answers, wording
+from tauforest.report import answers, repeats, wording
 from tauforest.report.blocks import Block, Cell, Items, Table, Text
 from tauforest.report.sections.arms import stacked
 
@@ -95,7 +95,7 @@ def _are_too_few(results: Results) -> bool:
 
 def _imputed(results: Results) -> Table:
     about, n = results.cohort.about, len(results.cohort.used)
-    caption = f"The values that were imputed, among the {n:,} patients in use."
+    caption = f"The values that were imputed, among the {repeats.size(results.cohort)} in use."
     if not about.has_original:
         caption += (
             " The table lacks the original data, so a value that all imputations agree on counts "

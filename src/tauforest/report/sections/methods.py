@@ -6,7 +6,7 @@ import yaml
 
 from tauforest import __version__
 from tauforest.analysis.results import Analysed, Results
-from tauforest.report import causes, dose, outcome, wording
+from tauforest.report import causes, dose, outcome, repeats, wording
 from tauforest.report.answers import main_scale
 from tauforest.report.blocks import Block, Items, Text
 from tauforest.report.page import versions
@@ -124,7 +124,7 @@ def _the_model(results: Results) -> Iterator[Sentence]:
         aim, chance = f"related {what} to {dose.name(results)}, as a dose,", "expected dose"
     elif results.all_findings.arms:
         chance = "chance of each arm"
-    yield f"We {aim} in {len(results.cohort.used):,} patients, adjusting for {names}", None
+    yield f"We {aim} in {repeats.size(results.cohort)}, adjusting for {names}", None
     modelled = f"The {chance} and the prognosis were"
     if settings.propensity is not None:
         modelled = f"The chance of treatment was {outcome.lot(results)}. The prognosis was"

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from tauforest.analysis.results import Results
-from tauforest.report import outcome, wording
+from tauforest.report import outcome, repeats, wording
 from tauforest.report.answers import tau_heading, why_no_absolute
 from tauforest.report.blocks import Block, Cell, Plot, Table, Text
 from tauforest.report.cohort_figures import adjusted_survival_figure
@@ -52,6 +52,7 @@ def _absolute_table(results: Results, who: str) -> Table:
     about, effects = results.cohort.about, results.findings.absolute
     event = outcome.event_name(results)
     has_nnt, rows = any("nnt" in effect for effect in effects.values()), []
+    has_nnt = has_nnt and not repeats.risk_is_per(results.cohort)
     for name, effect in effects.items():
         scale = outcome.measured(name, results)
         words = wording.capitalised(scale.name.removeprefix("the "))

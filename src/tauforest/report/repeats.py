@@ -1,0 +1,59 @@
+"""Words for a cohort in which patients have several rows."""
+
+import numpy as np
+
+from tauforest.analysis.disclosure import MIN_COUNT
+from tauforest.inputs.long_tables import single_events
+from tauforest.tables.cohort import COPIES, Cohort
+
+
+def has_repeats(cohort: Cohort) -> bool:
+    """Do patients have several rows? Rows that only look like copies may well be patients."""
+    is_guessed = cohort.about.roles.get("cluster") == COPIES
+    return not is_guessed and bool(cohort.patients.max() + 1 < cohort.patients.size)
+
+
+def counted(cohort: Cohort) -> str:
+    """What a count of rows is a count of."""
+    return "rows of patients" if has_repeats(cohort) else "patients"
+
+
+def size(cohort: Cohort) -> str:
+    """Such as "500 patients", or "3,723 rows of 500 patients"."""
+    rows = f"{len(cohort.used):,}"
+    if not has_repeats(cohort):
+        return f"{rows} patients"
+    return f"{rows} rows of {cohort.patients.max() + 1:,} patients"
+
+
+def patients_by_arm(cohort: Cohort) -> dict[int, str]:
+    """Each arm's patients, who may be in other arms too. Empty if a count would be small."""
+    sizes = {k: np.unique(cohort.patients[cohort.treatment == k]).size for k in cohort.arms}
+    if not has_repeats(cohort) or min(sizes.values()) < MIN_COUNT:
+        return {}
+    return {k: f"{n:,}" for k, n in sizes.items()}
+
+
+def risk_is_per(cohort: Cohort) -> str | None:
+    """A "period" or a "row", if not a patient. There is then no number needed to treat."""
+    if not has_repeats(cohort.first_events):
+        return None
+    is_binary = "outcome" in cohort.used and cohort.events is not None
+    ends_rows = is_binary and np.bincount(cohort.patients).max() > 2
+    if ends_rows and single_events({"outcome": 1.0 * cohort.events}, cohort.patients) is not None:
+        return "period"
+    return "row"
+
+
+def cautions(cohort: Cohort) -> list[str]:
+    """What the estimates are about, if rows are not patients."""
+    if not has_repeats(cohort):
+        return []
+    meanings = {
+        "period": "No patient has the event twice, so a row is taken as one period of follow-up. "
+        "Risks are per period, and not over a patient's whole follow-up.",
+        "row": "Risks and means are per row, such as a visit or an eye, and not per patient.",
+        None: "Follow-up goes on after an event or a gap. The ratio compares the rates of all "
+        "events, but the absolute effects concern each patient's first.",
+    }
+    return [f"There are {size(cohort)}, and tables count rows. {meanings[risk_is_per(cohort)]}"]
