@@ -8,6 +8,7 @@ from scipy.special import expit
 from tauforest import ModelForest
 from tauforest.inputs.sample import Sample
 from tauforest.learners.additive import AdditiveFitter
+from tauforest.learners.branches.fitting import fit_branches
 from tauforest.learners.nuisances import cross_fit_propensity
 
 pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
@@ -48,3 +49,23 @@ def test_the_expected_dose_in_a_wide_table_does_not_repeat_the_dose():
     expected = cross_fit_propensity(sample, 0, 1)
     assert np.corrcoef(expected, x[:, 0])[0, 1] > 0.85
     assert np.corrcoef(expected, noise)[0, 1] < np.corrcoef(x[:, 0], noise)[0, 1] + 0.15
+
+
+@pytest.mark.parametrize("noisy_arm", [0, 1])
+def test_the_scatter_of_a_small_noisy_arm_is_not_taken_for_effects(noisy_arm):
+    random, is_noisy = np.random.default_rng(0), np.arange(275) < 25
+    x, w = random.normal(size=(275, 30)), 1 * (is_noisy == noisy_arm)
+    y = x[:, 0] + w + random.normal(size=275) * np.where(is_noisy, 1, 0.2)
+    sample = Sample.build(x, y, w)
+    effect = fit_branches(sample, True, 0, 1, effort=0.3).model.predict(x)[1]
+    assert effect.std() * sample.outcome.y_scale < 0.3
+
+
+def test_the_additive_model_keeps_many_clear_effects_in_a_small_arm():
+    random, w = np.random.default_rng(0), 1 * (np.arange(230) < 30)
+    x = random.normal(size=(230, 10))
+    tau = x[:, :6].sum(axis=1) / 2
+    sample = Sample.build(x, tau * (w - w.mean()) + random.normal(0, 0.3, 230), w)
+    fitter = AdditiveFitter.prepare(sample, np.zeros(230), w - w.mean())
+    model = fitter.fit(sample.used, 0, uncertainty=True)
+    assert np.std(model.predict(x)[:, 0] * sample.outcome.y_scale - tau) < 0.35

@@ -30,6 +30,21 @@ def test_leaving_out_matches_a_ridge_regression_without_the_cluster(size, share_
     assert np.std(found - refitted) < share_left * np.std(x @ beta - refitted)
 
 
+def test_a_nearly_exact_fit_of_noise_does_not_pass_for_a_prediction():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(40, 50)) / 2, random.normal(size=40)
+    beta, root = ridge(x, y)
+    held_out = left_out(
+        lambda rows: Posterior((x[rows] @ beta)[None], (x[rows] @ root)[None]),
+        np.ones((1, 40)),
+        Quadratic(x @ beta, y - x @ beta, np.ones(40)),
+        np.arange(40),
+        np.zeros(40, int),
+    )[0]
+    refitted = [x[i] @ ridge(np.delete(x, i, 0), np.delete(y, i))[0] for i in range(40)]
+    assert np.std(held_out - refitted) < 0.1 * np.std(x @ beta - refitted)
+
+
 def test_uneven_noise_is_found_and_even_noise_is_left_alone():
     random = np.random.default_rng(0)
     features, noise = random.normal(size=(20, 2000)), random.standard_t(5, 2000)

@@ -11,7 +11,6 @@ so on until it fitted every row. So its prior is made sparser until the rows' le
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -23,14 +22,20 @@ from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseFit, BaseModel
 from tauforest.inputs.clusters import sandwich
 from tauforest.inputs.sample import Sample
+from tauforest.learners.columns import (
+    CONSTANT,
+    N_KINDS,
+    PRODUCT,
+    SURFACE,
+    Columns,
+    prognostic_covariates,
+    strongest_pairs,
+)
 from tauforest.learners.posterior import MOST_MEAN_LEVERAGE, Posterior, left_out
 from tauforest.learners.rows import Subsample, in_chunks
 from tauforest.learners.terms import CURVE, LEVELS, MISSING, TREND, Term, terms_of
-from tauforest.learners.working import WorkingModel, raised_curvature
+from tauforest.learners.working import Quadratic, WorkingModel, raised_curvature
 
-_PRODUCT, _SURFACE, _CONSTANT, _N_KINDS = range(MISSING + 1, MISSING + 5)
-_PAIRED = 10  # covariates whose trends are multiplied
-_CURVED = 4  # covariates whose first curves are multiplied too
 _MOST_COLUMNS = 400  # beyond, covariates are screened by their scores
 _MOST_COEFFICIENTS = 1200  # of all parts together, which matters with many arms
 _MOST_ROWS = 100_000  # a fit with so few columns gains little from more
@@ -38,11 +43,13 @@ _CHUNK = 6000  # rows whose columns are held at once
 _MOST_PASSES = 8
 _THINNING = 3  # of the draws, for held-out predictions
 _NOISE = 4.0  # a change in the log-likelihood that the sampler's own noise can cause
-_SPARSITIES = 1.0, 8.0, 64.0, 512.0  # factors on the odds against each term, to be tried in turn
+# Factors on the odds against each term, tried in turn, and the highest mean leverage for each.
+# Terms that a sparser prior lets through are more likely real, so they are allowed more.
+_SPARSITIES = (1.0, MOST_MEAN_LEVERAGE), (8.0, 0.4), (64.0, 0.5), (512.0, np.inf)
 _LEVERAGE_DRAWS = 30
 _LEVERAGE_IN_FOLDS = 0.5  # more is allowed where rows are held out by folds, not by the posterior
 # Dirichlet counts by kind: the odds against an effect, then shares of sizes from small to large.
-_ODDS_AGAINST = {TREND: 3.0, CURVE: 8.0, LEVELS: 3.0, MISSING: 8.0, _PRODUCT: 25.0, _SURFACE: 8.0}
+_ODDS_AGAINST = {TREND: 3.0, CURVE: 8.0, LEVELS: 3.0, MISSING: 8.0, PRODUCT: 25.0, SURFACE: 8.0}
 _SIZES = [0.25, 0.25, 0.2, 0.15, 0.1, 0.05]
 # Prognostic covariates often modify an effect too. Their terms are kinds of their own, so that the
 # sampler learns whether they do here.
@@ -51,42 +58,10 @@ _PRIOR = np.array(
     [
         [odds.get(kind, 1.0), *_SIZES]
         for odds in (_ODDS_AGAINST, _ODDS_IF_PROGNOSTIC)
-        for kind in range(_N_KINDS)
+        for kind in range(N_KINDS)
     ]
 )
 _CONSTANT_SD = 10.0
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The columns of one f: a constant, the chosen covariates' terms, then products."""
-
-    terms: list[Term]
-    variables: Integers
-    pairs: Integers  # per product: the positions of its two columns, its kind and its group
-    prognostic: Integers  # the covariates that shape the offset
-
-    def at(self, x: Floats) -> Floats:
-        """(m, columns), for the encoded rows `x`."""
-        parts = [term.at(x[:, j]) for term, j in zip(self.terms, self.variables, strict=True)]
-        return self.with_products(np.hstack([np.ones((len(x), 1)), *parts]))
-
-    def with_products(self, main: Floats) -> Floats:
-        """The covariates' own columns `main`, followed by the products."""
-        first, second = (main.take(self.pairs[:, k], axis=1) for k in (0, 1))
-        return np.hstack([main, first * second])
-
-    def labels(self) -> tuple[Integers, Integers]:
-        """Each column's kind, and its covariate or a negative number of its own."""
-        sizes = [term.kinds.size for term in self.terms]
-        kinds: list[Any] = [[_CONSTANT], *(term.kinds for term in self.terms), self.pairs[:, 2]]
-        owners: list[Any] = [[-1], np.repeat(self.variables, sizes), -2 - self.pairs[:, 3]]
-        return np.concatenate(kinds).astype(np.int64), np.concatenate(owners).astype(np.int64)
-
-    def favoured(self) -> Flags:
-        """Per column: are its covariates prognostic?"""
-        main = np.isin(self.labels()[1], self.prognostic)
-        return np.append(main[: main.size - len(self.pairs)], main[self.pairs[:, :2]].all(axis=1))
 
 
 @dataclass(frozen=True)
@@ -145,7 +120,7 @@ class AdditiveFitter:
     def held_out(self, cluster: Integers, seed: Any) -> tuple[Additive, Floats]:
         """The model of all rows, and its parts (n, parts) in each row without the row's cluster."""
         sample = self.sample
-        model, part, matrix, draws = self._fit(sample.used, seed, uncertainty=True)
+        model, part, matrix, draws, inflation = self._fit(sample.used, seed, uncertainty=True)
         some, rows, known = draws[::_THINNING], part.rows, part.with_mates(cluster)
         roots = ((some - some.mean(axis=0)) / np.sqrt(len(some))).astype(np.float32)
         roots = roots.T.reshape(self.multipliers.shape[1], -1, len(some))
@@ -158,7 +133,9 @@ class AdditiveFitter:
             return Posterior(parts[known[chosen]].T, columns.astype(np.float32) @ roots)
 
         working = WorkingModel(sample, part, cluster)
-        quadratic = working.expand(self.offset[rows] + np.sum(parts[rows] * multipliers, axis=1))
+        eta = self.offset[rows] + np.sum(parts[rows] * multipliers, axis=1)
+        _, score, curvature = working.expand(eta)
+        quadratic = Quadratic(eta, score / inflation, curvature / inflation)
         parts[known] = left_out(posterior, multipliers.T, quadratic, cluster[known]).T
         return model, parts
 
@@ -175,25 +152,31 @@ class AdditiveFitter:
         matrix = columns.at(x)
         if offset.any():
             noise = base.dispersion(fit, np.ones(rows.size)) / np.abs(fit.curvature).sum()
-            columns = replace(columns, prognostic=_prognostic(columns, matrix, offset, noise))
+            prognostic = prognostic_covariates(columns, matrix, offset, noise)
+            columns = replace(columns, prognostic=prognostic)
         beta = np.zeros((matrix.shape[1], multipliers.shape[1]))
-        sparsities = list(_SPARSITIES)
-        most_leverage = MOST_MEAN_LEVERAGE if uncertainty else _LEVERAGE_IN_FOLDS
+        sparsities, leverage, inflation = list(_SPARSITIES), 0.0, 1.0
+        allowed = 0.0 if uncertainty else _LEVERAGE_IN_FOLDS
 
-        def posterior(n_draws: int) -> tuple[Floats, Floats, float]:
-            """Its mean, draws and dispersion at the present fit. A prior that fails is dropped."""
+        def posterior(n_draws: int) -> tuple[Floats, Floats, "_Quadratic"]:
+            """Its mean and draws near the present fit. A prior that fails is not tried again."""
+            nonlocal leverage
             while True:
-                quadratic = _Quadratic(base, eta, fit, columns, matrix, multipliers, sparsities[0])
+                sparsity, most_leverage = sparsities[0]
+                quadratic = _Quadratic(
+                    base, eta, fit, columns, matrix, multipliers, sparsity, leverage
+                )
                 mean, draws = quadratic.sample(beta, n_draws, random, is_large)
-                if len(sparsities) == 1 or quadratic.leverage(draws) <= most_leverage:
-                    return mean, draws, quadratic.dispersion
+                if (new := quadratic.leverage(draws)) <= max(most_leverage, allowed):
+                    leverage = new
+                    return mean, draws, quadratic
                 sparsities.pop(0)
 
         for count in range(_MOST_PASSES):
             if count == 1:
                 base = BaseModel(outcome, weight, part.stands_for)
                 fit = base.fit(eta, start=fit.theta)
-                columns = replace(columns, pairs=_strongest_pairs(columns, matrix, beta))
+                columns = replace(columns, pairs=strongest_pairs(columns, matrix, beta))
                 matrix = columns.with_products(matrix)
                 beta = np.pad(beta, ((0, len(columns.pairs)), (0, 0)))
             step = posterior(400 if uncertainty else 60)[0] - beta
@@ -205,12 +188,15 @@ class AdditiveFitter:
                 break
         covariance = draws = np.zeros((0, 0))
         if uncertainty:
-            mean, draws, dispersion = posterior(1500)
+            mean, draws, quadratic = posterior(1500)
+            dispersion, inflation = quadratic.dispersion, quadratic.inflation
             change = np.sum(matrix @ (mean - beta) * multipliers, axis=1)
             beta = mean - (1 - _damped(base, eta, change, fit, noise)[0]) * (mean - beta)
             score, last = fit.score * multipliers[:, -1] / dispersion, draws[:, -len(beta) :]
             covariance = _with_clusters(last, matrix, score, self.sample.cluster[rows])
-        return _Fitted(Additive(columns, beta, fit.theta, covariance), part, matrix, draws)
+        return _Fitted(
+            Additive(columns, beta, fit.theta, covariance), part, matrix, draws, inflation
+        )
 
     def _screened(self, x: Floats, scores: Floats) -> Columns:
         sizes = np.array([term.kinds.size for term in self.terms])
@@ -231,40 +217,15 @@ class _Fitted(NamedTuple):
     part: Subsample  # that it was fitted to
     matrix: Floats  # the columns in those rows
     draws: Floats  # of all coefficients, with the parts end to end
-
-
-def _prognostic(columns: Columns, matrix: Floats, offset: Floats, noise: float) -> Integers:
-    """The covariates whose share of the offset's variance is beyond a mean's sampling variance."""
-    gram = matrix.T @ matrix / len(matrix)
-    beta = np.linalg.solve(
-        gram + 1e-3 * np.eye(len(gram)), matrix.T @ (offset - offset.mean()) / len(matrix)
-    )
-    owners = columns.labels()[1][1:]
-    shares = np.bincount(owners, (gram.diagonal() * beta**2)[1:])
-    chance = np.bincount(owners) * np.var(offset - matrix @ beta) / len(matrix)
-    return np.flatnonzero(shares > noise + 3 * chance)
-
-
-def _strongest_pairs(columns: Columns, matrix: Floats, beta: Floats) -> Integers:
-    kinds, owners = columns.labels()
-    sizes = np.mean(matrix**2, axis=0) * np.sum(beta**2, axis=1)
-    strength = np.bincount(owners[1:], sizes[1:]).astype(float)
-    strength[columns.prognostic] += sizes[1:].sum() / max(strength.size, 1)
-    trends = np.flatnonzero(kinds == TREND)
-    best = trends[np.argsort(-strength[owners[trends]], kind="stable")]
-    pairs = [(a, b, _PRODUCT, g) for g, (a, b) in enumerate(combinations(best[:_PAIRED], 2))]
-    curved = np.append(kinds[1:] == CURVE, False)  # a covariate's first curve follows its trend
-    for g, (a, b) in enumerate(combinations(best[:_CURVED], 2)):
-        steps = [(i, j) for i in range(1 + curved[a]) for j in range(1 + curved[b]) if i or j]
-        pairs += [(a + i, b + j, _SURFACE, g) for i, j in steps]
-    return np.array(pairs, np.int64).reshape(-1, 4)
+    inflation: float  # of the noise, as in `_Quadratic`
 
 
 class _Quadratic:
     """The loss near a fit as a quadratic in the coefficients, with theta profiled out.
 
-    `sparsity` is a factor on the prior's odds against each term. Above 1 the rows are few, and the
-    loss is far from a parabola. A steeper one is then taken, which promises less.
+    `sparsity` is a factor on the prior's odds against each term. Above 1 the rows are few for the
+    model. The noise is then inflated, since the fit's `leverage` has made its residuals too small.
+    And the loss is far from a parabola, so a steeper one is taken, which promises less.
     """
 
     def __init__(
@@ -276,10 +237,12 @@ class _Quadratic:
         matrix: Floats,
         multipliers: Floats,
         sparsity: float,
+        leverage: float,
     ) -> None:
         self.prior = np.tile(_PRIOR, (multipliers.shape[1], 1))
         self.prior[:, 0] *= sparsity
-        self.dispersion = base.dispersion(fit, multipliers[:, 0])
+        self.inflation = 1 / max(1 - leverage, 0.5) if sparsity > 1 else 1.0
+        self.dispersion = base.dispersion(fit, multipliers[:, 0]) * self.inflation
         kinds, owners = columns.labels()
         firsts = np.tile(
             (np.diff(kinds, prepend=-1) != 0) | (np.diff(owners, prepend=0) != 0),
@@ -287,7 +250,7 @@ class _Quadratic:
         )
         self.bounds = np.append(np.flatnonzero(firsts), firsts.size)
         parts = np.arange(multipliers.shape[1])
-        self.kinds = (kinds + _N_KINDS * columns.favoured() + len(_PRIOR) * parts[:, None]).ravel()[
+        self.kinds = (kinds + N_KINDS * columns.favoured() + len(_PRIOR) * parts[:, None]).ravel()[
             firsts
         ]
 
@@ -308,8 +271,8 @@ class _Quadratic:
         errors = np.sqrt(self.dispersion / np.sum(self.root**2, axis=0).clip(1e-12))
         grid = np.geomspace(errors.clip(max=0.5), 2.0, len(_SIZES), axis=1) ** 2
         self.variances = np.repeat(np.pad(grid, ((0, 0), (1, 0))), len(_PRIOR), axis=0)
-        self.variances[_CONSTANT :: len(_PRIOR)] = _CONSTANT_SD**2
-        self.variances[_CONSTANT :: len(_PRIOR)][np.ptp(multipliers, axis=0) == 0] = 0.0
+        self.variances[CONSTANT :: len(_PRIOR)] = _CONSTANT_SD**2
+        self.variances[CONSTANT :: len(_PRIOR)][np.ptp(multipliers, axis=0) == 0] = 0.0
 
     def sample(
         self, beta: Floats, n_draws: int, random: np.random.Generator, is_large: bool

@@ -12,6 +12,7 @@ from tauforest.learners.rows import in_chunks, typical_rows
 from tauforest.learners.working import Quadratic
 
 _MOST_LEVERAGE = 0.6  # beyond it, the normal approximation adds more noise than it removes
+_NEARLY_EXACT = 0.95  # the same limit, where a model has fitted a whole arm's rows one by one
 #: A model whose rows have a higher mean leverage has begun to fit their noise.
 MOST_MEAN_LEVERAGE = 0.2
 _CHUNK = 4000  # rows whose spreads are held at once
@@ -30,6 +31,7 @@ def left_out(
     multipliers: Floats,
     quadratic: Quadratic,
     cluster: Integers,
+    arm: Integers | None = None,
 ) -> Floats:
     """(k, n): each function in each row, as if the row's cluster had not been seen.
 
@@ -40,10 +42,16 @@ def left_out(
     The posterior is taken as normal, and the cluster's likelihood is divided out of it. For single
     rows that is the cavity distribution of Vehtari, Mononen, Tolvanen, Sivula and Winther (2016).
     Only the functions' shapes are left out, not their levels, which the caller fits again.
+
+    The few rows of high leverage are only partly left out. Where that would be most of an `arm`,
+    (m,), the fit would pass for a prediction. So those are left out whole, however noisily.
     """
     m = multipliers.shape[1]
     order, typical = np.argsort(cluster[:m], kind="stable"), posterior(typical_rows(m)).spread
     level = typical.mean(axis=1, keepdims=True)
+    most = _MOST_LEVERAGE
+    if arm is not None and _median_leverage(typical, multipliers, quadratic, arm) > most:
+        most = _NEARLY_EXACT
     ends = np.unique(np.searchsorted(cluster[order], cluster[order][_CHUNK::_CHUNK]))
     result, with_mates = np.empty((len(multipliers), cluster.size)), np.unique(cluster[m:])
     shifts = np.empty((with_mates.size, typical.shape[2]), typical.dtype)
@@ -56,7 +64,7 @@ def left_out(
         along = np.einsum("id,id->i", own, pull).astype(float)
         length = np.einsum("id,id->i", pull, pull).astype(float) + 1e-30
         leverage = np.bincount(index, quadratic.curvature[rows] * along**2 / length)[index] + 1e-30
-        capped = np.minimum(leverage, _MOST_LEVERAGE)
+        capped = np.minimum(leverage, most)
         moved = np.einsum("kid,id->ki", spread - level, pull)
         result[:, rows] = mean - moved * capped / (1 - capped) / leverage
         _, places, kept = np.intersect1d(with_mates, present, True, return_indices=True)
@@ -70,3 +78,13 @@ def left_out(
     if with_mates.size:
         result[:, m:] = in_chunks(of_mates, np.arange(m, cluster.size), _CHUNK, axis=1)
     return result
+
+
+def _median_leverage(
+    typical: NDArray[np.floating], multipliers: Floats, quadratic: Quadratic, arm: Integers
+) -> float:
+    """That of the arm where it is highest. `typical` is the spread in the typical rows."""
+    rows = typical_rows(arm.size)
+    variance = np.sum(np.einsum("ki,kid->id", multipliers[:, rows], typical) ** 2, axis=1)
+    leverage = quadratic.curvature[rows] * variance
+    return max(float(np.median(leverage[arm[rows] == k])) for k in np.unique(arm[rows]))

@@ -15,6 +15,7 @@ from tauforest.learners.variance import relative_precision
 
 _MOST_PROBES = 50
 _LONGEST_PULL = 3.0  # no row's working response lies further than this from its fit
+_NOISY_ARM = 1.5  # beyond this multiple of the assumed variance, an arm gets its own
 
 
 class Quadratic(NamedTuple):
@@ -54,6 +55,7 @@ class WorkingModel:
         self.weight = self.own_weight * self.stands_for
         self.features = np.nan_to_num(sample.x[rows].T) if features is None else features
         self.contrasts = list(sample.treatment.contrasts[rows].T) if by_arm else []
+        self.arm = sample.treatment.arm[rows] * by_arm
         self.probes = None
         if np.unique(self.cluster).size < rows.size:
             probes = self.features[:_MOST_PROBES]
@@ -80,6 +82,8 @@ class WorkingModel:
         spread /= max(1 - n_parameters / used.sum(), 0.5)
         if not family.has_free_variance:
             spread = 1.0 if family.has_exact_variance else max(spread, 1.0)
+        if not family.has_exact_variance:
+            precision /= self._excess_noise(precision * fit.score**2 / max(spread, 1e-6), curvature)
         dispersion = max(spread, 1e-6) * np.average(self.own_weight, weights=curvature)
         squares = fit.score**2 + 1e-300
         dispersion *= squares.sum() / np.sum(squares / self.stands_for)
@@ -95,6 +99,16 @@ class WorkingModel:
         """The features and the contrasts, and a last line for eta."""
         lines = [self.features, *self.contrasts, np.zeros(self.weight.size)]
         return np.vstack(lines, dtype=np.float32)
+
+    def _excess_noise(self, squares: Floats, curvature: Floats) -> Floats:
+        """(m,): the arm's variance over the assumed one, in an arm that is far noisier; else 1.
+
+        `squares` are the squared scores over the assumed variance. A large, quiet arm sets that
+        variance, and a model that believed it would fit a small arm's rows one by one.
+        """
+        seen = np.bincount(self.arm, squares / np.where(self.weight > 0, self.weight, 1))
+        excess = seen / (np.bincount(self.arm, curvature) + 1e-300)
+        return np.where(excess > _NOISY_ARM, excess, 1.0)[self.arm]
 
     def _design_effect(self, score: Floats) -> float:
         """By how much clusters inflate the variance of a typical covariate's score."""

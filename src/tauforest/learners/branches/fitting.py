@@ -97,5 +97,6 @@ def _fit(sample: Sample, by_arm: bool, seed: int, n_threads: int, n_chains: int)
         multipliers,
         quadratic,
         cluster[known],
+        sample.treatment.arm[used] * by_arm,
     )
     return BranchesFit(model, held_out)
