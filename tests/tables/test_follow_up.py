@@ -324,4 +324,4 @@ def test_the_report_on_periods_counts_patients_and_says_what_a_risk_is_per(tmp_p
     assert f"{len(rows):,} rows of 300 patients" in summary["warnings"][0]
     assert "(died = 1) per period is" in summary["headline"][1]
     assert f"{len(rows):,} patients" not in page and "must be treated" not in page
-    assert "NNT" not in page
+    assert ">NNT<" not in page

@@ -108,8 +108,9 @@ def _application(results: Results) -> Iterable[Block]:
         yield from opening(results)
         return
     yield Text(
-        f"{results.settings.source or ''} The analysis uses {len(used):,} {repeats.counted(results.cohort)}, "
-        f"{used.sum():,} of them treated, and {results.cohort.X.shape[1]} covariates. "
+        f"{results.settings.source or ''} The analysis uses {len(used):,} "
+        f"{repeats.counted(results.cohort)}, {used.sum():,} of them treated, and "
+        f"{results.cohort.X.shape[1]} covariates. "
         f"{outcome.direction(results, scale)} The crude {scale.name} is "
         f"{wording.interval(results.findings.crude, scale)}."
     )
