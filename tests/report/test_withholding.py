@@ -6,10 +6,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from made_up_tables import (
     COMPETING,
     SURVIVAL,
     USUAL,
+    cohort_of,
     dosed,
     imputed,
     registry,
@@ -19,10 +21,15 @@ from made_up_tables import (
 from matplotlib.text import Text
 
 from tauforest import analyze
+from tauforest.analysis.disclosure import Disclosure
 from tauforest.analysis.results import Results
 from tauforest.cli import main
 from tauforest.report import document
+from tauforest.report.reading import reading
 from tauforest.report.summary import summarise, summary_json
+from tauforest.tables.prepare import prepare
+from tauforest.tables.settings import Settings
+from tauforest.tables.table import TableError
 
 BINARY = {"family": "binomial", "outcome": "cured", "better": "higher"}
 DOSE = {"treatment": None, "dose": "mg"}
@@ -264,6 +271,44 @@ def test_no_id_or_value_of_a_patient_with_many_rows_is_shown(run, validate):
 
     exact = Results.load(results.folder, results.settings.model_copy(update={"exact_counts": True}))
     assert not re.search(secrets, summary_json(summarise(exact)))
+
+
+@pytest.mark.parametrize("name, options", [("record_no", {}), ("chart", {"cluster": "chart"})])
+def test_nor_are_ids_that_were_not_declared(name, options, run):
+    _, texts = run(many_visits().rename(columns={"patient_id": name}), covariates=[], **options)
+    assert holding(r"MRN\d", texts) == [] and holding(f"values of {name} were treated", texts)
+
+
+def test_no_condition_names_a_patient_and_the_full_settings_still_run(run):
+    table = registry(120).assign(mrn=range(7_000_001, 7_000_121), ward=np.resize(["A", "B"], 120))
+    table.loc[9, "ward"] = "Room 217"
+    where = ["mrn != 7000050", "mrn < 7000119", "ward != Room 217", "age >= 31", "sex != male"]
+    results, texts = run(table, where=where, covariates=["age", "bmi"])
+    assert holding("7000050|7000119|Room 217", texts) == []
+    assert {"report.html", "summary.json", "config.yaml", "console"} <= {*holding("!= male", texts)}
+    assert "age >= 31" in results.summary["settings"]["where"]
+
+    def settings_in(path):
+        return Settings(
+            **yaml.safe_load((results.folder / path).read_text())["analyses"]["analysis"]
+            | {"file": ""}
+        )
+
+    assert prepare(settings_in("steps/config.yaml"), table).used.index.equals(
+        results.cohort.used.index
+    )
+    with pytest.raises(TableError, match=r"steps/config\.yaml"):
+        prepare(settings_in("config.yaml"), table)
+
+
+def test_nor_does_one_that_leaves_out_a_patient_s_many_rows_or_a_note_on_spelling(tmp_path):
+    table = many_visits().assign(name=lambda d: "Smith " + d["patient_id"].str[-4:])
+    table.loc[40, "name"] = table.loc[40, "name"].upper()
+    where = [f"name != {table['name'][0]}"]
+    cohort = cohort_of(table, tmp_path, covariates=["age"], id="patient_id", where=where)
+    lines = " ".join(reading(cohort, Disclosure()))
+    assert "Rows left out: <" in lines and "Spellings in 'name'" in lines
+    assert not re.search(r"(?i)smith|\b37\b", lines)
 
 
 def test_events_are_counted_by_patient(run):

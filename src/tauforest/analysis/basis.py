@@ -109,7 +109,7 @@ class Basis:
         hidden = set[str]()
         for cohort in self.cohorts:
             groups = members(cohort, name, subgroups.cuts)[cohort.observed].cat
-            labels, rules = groups.categories, Disclosure(patients=cohort.patients)
+            labels, rules = groups.categories, Disclosure.of(cohort)
             sets = sides(cohort)
             for in_arm in self._by_arm(cohort):
                 codes = (np.where(in_arm & side, groups.codes, -1) for side in sets)
@@ -125,7 +125,7 @@ class Basis:
         Unless `by_arm`, both arms count as one.
         """
         cohort = self.cohorts[0]
-        counted, rules = counted_by(measure, cohort), Disclosure(patients=cohort.patients)
+        counted, rules = counted_by(measure, cohort), Disclosure.of(cohort)
         arms = dict(zip(("control", "treated"), self._by_arm(cohort), strict=False))
         for sides in [[side] for side in arms] if by_arm else [list(arms)]:
             in_arm = np.any([arms[side] for side in sides], axis=0)

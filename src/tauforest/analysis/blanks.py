@@ -15,7 +15,7 @@ from tauforest.analysis.validation import Validated
 Row = TypeVar("Row", bound=Mapping[str, Any])
 Part = TypeVar("Part", bound=Groups)
 
-WHY = "that would rest on 1 to 4 patients or events, and is withheld"
+WHY = "that would rest on fewer than five patients or events, and is withheld"
 _KEPT = ("n", "baseline", "predicted")  # of a withheld row, beside its other counts
 
 

@@ -54,12 +54,12 @@ def pooled(
 ) -> pd.Series:
     """An ordered factor of the `most` commonest levels with at least `least` rows, and the rest.
 
-    A level of few patients always goes to the rest, since its name may be a patient's id.
+    A level that the `rules` do not name always goes to the rest.
     """
     column = column.astype("category")
     levels, codes = column.array.categories, column.array.codes
     counts = np.bincount(codes[codes >= 0], minlength=len(levels))
-    may_be_named = (counts >= least) & (rules.sizes(codes, len(levels)) >= MIN_COUNT)
+    may_be_named = (counts >= least) & rules.may_name(str(column.name), codes, len(levels))
     commonest = np.argsort(-counts, kind="stable")
     kept = set(commonest[may_be_named[commonest]][:most])
     labels = [label_text(level) if k in kept else OTHER for k, level in enumerate(levels)]

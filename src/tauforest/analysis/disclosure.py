@@ -7,7 +7,7 @@ Whatever shows a number that comes straight from patients takes it from here:
 | counts in a table that adds up                   | `Disclosure.tally`        |
 | a count that overlaps those of other tables      | `Disclosure.rough`        |
 | events beside the sizes of their groups          | `Disclosure.withheld`     |
-| the name of a level                              | `Disclosure.sizes`        |
+| the name of a level                              | `Disclosure.may_name`     |
 | counts along a scale: a curve's steps, bars      | `Disclosure.merged`       |
 | a sentence from elsewhere that may hold a count  | `Disclosure.sentence`     |
 | a quantile, a cut point or a time                | `rounded`, `grid`         |
@@ -21,14 +21,18 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from tauforest.checks import Flags, Floats, Integers
+from tauforest.inputs.codes import named_like_unit
 from tauforest.inputs.limits import MIN_COUNT
+from tauforest.inputs.screening import named_like_id
+from tauforest.tables.cohort import Cohort
 
+_MOST_NAMED_IDS = 10  # so few are more likely to be studies or sites than patients
 #: Stands for an estimate that must not be shown. It computes and is stored like any other NaN, but
 #: is an object of its own, so that a cell or a sentence can say why the number is missing.
 WITHHELD = float("nan")
@@ -79,11 +83,18 @@ Tally = Callable[[Any], Count]
 class Disclosure:
     """The rules for counts of n rows. With `exact_counts` they hide nothing.
 
-    `patients`, (n,), numbers each row's patient. Without it, each row is a patient.
+    `patients`, (n,), numbers each row's patient. Without it, each row is a patient. `cluster` is
+    the name of the clusters' column.
     """
 
     exact_counts: bool = False
     patients: Integers | None = None
+    cluster: str | None = None
+
+    @classmethod
+    def of(cls, cohort: Cohort, exact_counts: bool = False) -> Self:
+        """The rules for a cohort's rows in use."""
+        return cls(exact_counts, cohort.patients, cohort.about.roles.get("cluster"))
 
     @cached_property
     def most_rows(self) -> int:
@@ -113,6 +124,16 @@ class Disclosure:
     def sizes(self, codes: Integers, n_codes: int) -> Integers:
         """(n_codes,): how many patients have a row with each code. A negative code is none."""
         return np.bincount(codes[self.is_first(codes) & (codes >= 0)], minlength=n_codes)
+
+    def may_name(self, column: str, codes: Integers, n_levels: int) -> Flags:
+        """(n_levels,): which of a factor's levels cannot be the id or trait of a few patients.
+
+        Many clusters or ids may be patients even if no one said so, unless they are places.
+        """
+        is_id = (column == self.cluster or named_like_id(column)) and not named_like_unit(column)
+        if is_id and n_levels > _MOST_NAMED_IDS:
+            return np.zeros(n_levels, bool)
+        return self.sizes(codes, n_levels) >= MIN_COUNT
 
     def n_patients(self, rows: Flags) -> int:
         """How many patients have any of these rows."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tauforest.analysis import describe, groups
 from tauforest.analysis.causes import cause_findings
-from tauforest.analysis.disclosure import MIN_COUNT, Disclosure, rounded
+from tauforest.analysis.disclosure import Disclosure, rounded
 from tauforest.analysis.doses import compared_doses
 from tauforest.analysis.findings import (
     LEVEL,
@@ -102,7 +102,7 @@ def estimate_findings(
         for name, why in shown.items()
     }
     deviations = forest.oob_effect_[cohort.observed] - average.estimate
-    pair, rules = cohort.pair, Disclosure(patients=cohort.patients)
+    pair, rules = cohort.pair, Disclosure.of(cohort)
     arms = cohort.about.arms
     rule = rule_findings(scale.rule, labels, cohort.X, rules, arms) if scale.rule else None
     findings = Findings(
@@ -176,10 +176,10 @@ def _level_names(
     column: pd.Series, levels: list[Any], labels: Labels, rules: Disclosure
 ) -> list[str]:
     """A level of few patients is not named: it may be a patient's id, or a rare diagnosis."""
-    sizes = rules.sizes(pd.Index(levels).get_indexer(column), len(levels))
+    name, codes = str(column.name), pd.Index(levels).get_indexer(column)
     return [
-        labels.level(str(column.name), level) if size >= MIN_COUNT else RARE_LEVEL
-        for level, size in zip(levels, sizes, strict=True)
+        labels.level(name, level) if is_named else RARE_LEVEL
+        for level, is_named in zip(levels, rules.may_name(name, codes, len(levels)), strict=True)
     ]
 
 
@@ -217,7 +217,7 @@ def _absolute_effects(forest: ModelForest, settings: Settings, measure: Measure)
 
 
 def _curves(forest: ModelForest, cohort: Cohort, horizon: float) -> Rows:
-    rules = Disclosure(patients=cohort.patients)
+    rules = Disclosure.of(cohort)
     if cohort.about.competing:  # one cause's events run out long before the follow-up does
         times = describe.times_up_to(cohort.y, cohort.treatment, horizon, rules)
     else:

@@ -60,12 +60,12 @@ def subgroups(
 def members(cohort: Cohort, name: str, cuts: list[float]) -> pd.Series:
     """The subgroup of each row of the population, by this covariate."""
     everyone = cohort.population
-    return describe.subgroups(everyone.X[name], cuts, Disclosure(patients=everyone.patients))
+    return describe.subgroups(everyone.X[name], cuts, Disclosure.of(everyone))
 
 
 def default_cuts(cohort: Cohort, name: str) -> list[float]:
     """Those between thirds, or none if the covariate is shown level by level."""
-    column, rules = cohort.population.X[name], Disclosure(patients=cohort.population.patients)
+    column, rules = cohort.population.X[name], Disclosure.of(cohort.population)
     return describe.cut_points(column, 3, rules) if describe.is_continuous(column) else []
 
 

@@ -56,7 +56,7 @@ class Analysed:
     @cached_property
     def disclosure(self) -> Disclosure:
         """The rules under which its counts may be shown."""
-        return Disclosure(self.settings.exact_counts, self.cohort.patients)
+        return Disclosure.of(self.cohort, self.settings.exact_counts)
 
     def shown(self, name: str) -> pd.Series:
         """A covariate as tables and figures show it."""

@@ -14,7 +14,7 @@ from tauforest.analysis.labels import Labels
 from tauforest.analysis.new_rows import beyond_training_range, origin_of
 from tauforest.analysis.questions import find_rule, main_measure
 from tauforest.analysis.results import Analysed
-from tauforest.checks import Floats, Integers
+from tauforest.checks import Floats
 from tauforest.decisions.fitted import Fitted
 from tauforest.decisions.outcome_units import why_other_outcome
 from tauforest.errors import NotEstimable
@@ -56,7 +56,7 @@ class Validated(Analysed):
     rule: Rule | None  # with its value in this cohort
     development: pd.DataFrame  # the covariates of the model's own patients
     development_weights: Floats
-    development_patients: Integers
+    development_rules: Disclosure
     beyond_range: pd.Series  # for each row in use, the covariates in which it lies beyond those
 
 
@@ -132,7 +132,7 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> l
     )
     checks = list(checks.values()) if cohort.has_several_arms else [checks]
     overlap, development, found = checks[0].overlap, _training_covariates(sample), None
-    patients = _training_patients(forest)
+    rules = _training_rules(forest)
     if rule is not None and (value := checks[0].rule_value) is not None:
         arms = rule.arms(everyone.X)[overlap.supported]
         weights = None if everyone.weights is None else everyone.weights[overlap.supported]
@@ -140,7 +140,6 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> l
             name: np.average(arms == k, weights=weights) for k, name in enumerate(rule.shares)
         }
         rule = replace(rule, value=value, tree_value=value, shares=shares)
-        rules = Disclosure(patients=patients)
         found = rule_findings(rule, labels, development, rules, cohort.about.arms)
     return [
         Validated(
@@ -159,7 +158,7 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> l
             rule=found,
             development=development,
             development_weights=whole_cohort(sample, forest.record_.missing).weight,
-            development_patients=patients,
+            development_rules=rules,
             beyond_range=beyond_training_range(forest, cohort.X),
         )
         for own, check in zip(cohort.comparisons, checks, strict=True)
@@ -244,13 +243,13 @@ def _as_in_training(X: pd.DataFrame, sample: Sample) -> pd.DataFrame:
     return X.astype({name: pd.CategoricalDtype(own, order) for name, own, order in columns if own})
 
 
-def _training_patients(forest: ModelForest) -> Integers:
+def _training_rules(forest: ModelForest) -> Disclosure:
     """A model from Python, or from an earlier release, knows only its clusters."""
-    if (patients := origin_of(forest).patients) is not None:
-        return patients
-    sample = forest.record_.sample
-    are_patients = named_like_patient(sample.cluster_covariate or "")
-    return sample.cluster if are_patients else np.arange(sample.n)
+    sample, patients = forest.record_.sample, origin_of(forest).patients
+    if patients is None:
+        are_patients = named_like_patient(sample.cluster_covariate or "")
+        patients = sample.cluster if are_patients else np.arange(sample.n)
+    return Disclosure(patients=patients, cluster=sample.cluster_covariate)
 
 
 def _training_covariates(sample: Sample) -> pd.DataFrame:

@@ -34,6 +34,7 @@ from tauforest.analysis.validation import Validated
 from tauforest.checks import Flags
 from tauforest.inputs.overlap import Gap
 from tauforest.tables.cohort import Cohort
+from tauforest.tables.table import label_text
 
 
 def shown(results: Results) -> Results:
@@ -53,7 +54,7 @@ def shown(results: Results) -> Results:
     ):
         each = [blanks.without_the_curve(each[0])]
         dose = blanks.without_doses(dose, each[0])
-    arms = before.arms and _among_arms(before.arms, each, basis.among(results.supported))
+    arms = before.arms and _among_arms(before.arms, each, basis.among(_absolute_rows(results)))
     changed = (
         field.name
         for old, new in zip(before.comparisons, each, strict=True)
@@ -101,6 +102,12 @@ def _basis(of: Analysed, imputations: list[Cohort]) -> Basis:
     return Basis(imputations or [of.cohort], sorted(of.cohort.arms), np.ones_like(of.supported))
 
 
+def _absolute_rows(results: Results) -> Flags:
+    """Of the rows in use, those on which absolute effects rest."""
+    cohort = results.cohort
+    return results.supported & cohort.used.index.isin(cohort.first_events.used.index)
+
+
 def _of_comparison(results: Results, all_arms: Basis) -> Findings:
     findings, measure = results.findings, results.findings.measure or ""
     pair = all_arms.of_arms(0, results.cohort.arm or 1)
@@ -108,18 +115,17 @@ def _of_comparison(results: Results, all_arms: Basis) -> Findings:
     as_recorded = Basis([recorded], pair.arms, np.ones(len(recorded.used), bool))
     if pair.is_rare(sides_of_a_ratio) or as_recorded.is_rare(sides_of_a_ratio):
         return blanks.without_any_estimate(findings)
-    overlap, support = pair.among(results.supported), findings.support
-    if support.effect and overlap.is_rare(sides_of_a_ratio):
+    overlap, support = pair.among(_absolute_rows(results)), findings.support
+    if support.effect and pair.among(results.supported).is_rare(sides_of_a_ratio):
         support = replace(support, effect=blanks.blank(support.effect))
     hidden = _rare_measures(list(findings.absolute), measure, overlap)
-    stated = [name for name in findings.absolute if name not in hidden]
     lacks_main = bool(measure) and overlap.is_rare(sides_of(measure))
     too_few_for_quarters = pair.is_rare(sides_of_a_ratio, len(findings.quarters))
     findings = replace(
         findings,
         support=support,
         absolute=blanks.without(findings.absolute, hidden),
-        curves=_curves(findings.curves, stated, all_arms.among(results.supported)),
+        curves=_curves(findings.curves, list(findings.absolute), all_arms.among(overlap.rows)),
         quarters=[blanks.blank(row) if too_few_for_quarters else row for row in findings.quarters],
         subgroups={
             name: _subgroups(name, groups, pair, overlap, measure)
@@ -144,7 +150,7 @@ def _rare_measures(names: list[str], main: str, basis: Basis) -> set[str]:
 
 
 def _curves(curves: Rows, stated: list[str], basis: Basis) -> Rows:
-    """Without the points that are rare, or a few events from a measure that is `stated`."""
+    """Without the points that are rare, or a few events from a `stated` measure, in any arm."""
     points = {
         time: row
         for time, row in curves.items()
@@ -275,11 +281,10 @@ def _columns_to_drop(results: Results, each: list[Findings]) -> list[str]:
 
 
 def _without_few_patients(support: Support, of: Analysed) -> Support:
-    """Gaps that may be those of a few patients lose their level or cut, which may be an id."""
-    rules, gaps = Disclosure(patients=of.cohort.patients), []
-    rows = dict[tuple[str, bool], int]()
+    """The gaps of a few patients lose their level or cut, which may be an id."""
+    gaps, rows = [], dict[tuple[str, bool], int]()
     for gap in support.gaps:
-        if rules.may_be_few(gap.n_rows):
+        if _points_to_patients(gap, of.cohort.population):
             key = gap.covariate, gap.all_treated
             rows[key] = rows.get(key, 0) + gap.n_rows
         else:
@@ -287,3 +292,15 @@ def _without_few_patients(support: Support, of: Analysed) -> Support:
     gaps += [Gap(name, "among", None, "a few values", n, arm) for (name, arm), n in rows.items()]
     by_arm = [_without_few_patients(part, of) for part in support.by_arm]
     return replace(support, gaps=gaps, by_arm=by_arm)
+
+
+def _points_to_patients(gap: Gap, cohort: Cohort) -> bool:
+    column, rules = cohort.X[gap.covariate], Disclosure.of(cohort)
+    if gap.relation == "equal":
+        levels = column.astype("category").cat
+        named = rules.may_name(gap.covariate, levels.codes.to_numpy(), len(levels.categories))
+        return gap.level not in map(label_text, levels.categories[named])
+    if gap.cut is None or not rules.may_be_few(gap.n_rows):
+        return False
+    inside = column < gap.cut if gap.relation == "below" else column > gap.cut
+    return rules.n_patients(inside.to_numpy()) < MIN_COUNT

@@ -56,8 +56,8 @@ def competing_events(results: Results) -> str | None:
     scale = outcome.measured(findings.measure, results)
     if is_withheld(causes.absolute.get(ALL_COMPETING) or next(iter(causes.absolute.values()))):
         return (
-            "Their incidence is withheld, since it would give away a count of 1 to 4 events in an "
-            "arm. The other estimates allow for them."
+            "The incidence of competing events is withheld, since it would give away a count of "
+            "fewer than five. The other estimates allow for them."
         )
     if ANY_EVENT not in causes.absolute:  # a dose has no sums
         names = cause_names(results)
@@ -83,7 +83,9 @@ def competing_events_by_arm(results: Results) -> str | None:
         if causes is None or not causes.absolute:
             return None
         scale = outcome.measured(own.findings.measure or "", own)
-        parts.append(f"{scale.spelt_out(causes.absolute[ALL_COMPETING])} with {arm}")
+        effect = causes.absolute[ALL_COMPETING]
+        amount = "an amount that is withheld" if is_withheld(effect) else scale.spelt_out(effect)
+        parts.append(f"{amount} with {arm}")
         offsets += [f" With {arm}, {offset}."] if (offset := _offset(own)) else []
     return (
         f"Against {results.cohort.about.control}, the incidence of competing events differs by "

@@ -11,7 +11,8 @@ from tauforest.analysis import describe
 from tauforest.analysis.disclosure import Count, Disclosure, Tally
 from tauforest.analysis.groups import members
 from tauforest.analysis.results import Analysed, Results
-from tauforest.tables.cohort import Cohort
+from tauforest.inputs.rows import codes_of
+from tauforest.tables.cohort import PATIENT, Cohort
 
 WITHHELD = "*"
 
@@ -167,8 +168,10 @@ def _event_tally(cohort: Cohort, rules: Disclosure) -> Tally:
 
 def _left_out_tally(cohort: Cohort, rules: Disclosure) -> tuple[Tally, np.ndarray, np.ndarray]:
     is_out = (cohort.rows["reason"] != "").to_numpy()
-    everyone = replace(cohort, rows=cohort.rows.filter(["cluster", "id"]).assign(reason=""))
-    rows, rules = cohort.rows[is_out], replace(rules, patients=everyone.patients[is_out])
+    rows, patients = cohort.rows[is_out], np.arange(is_out.sum())
+    for ids in (rows[name] for name in (PATIENT, "id") if name in rows):
+        patients = np.where(ids.isna(), patients, patients.max(initial=0) + 1 + codes_of(ids))
+    rules = replace(rules, patients=patients)
     reason, arm = rows["reason"].to_numpy(), rows["treatment"].to_numpy(float)
     if cohort.dose is not None:  # these rows are not counted by their dose
         arm = np.full(arm.size, np.nan)

@@ -46,7 +46,8 @@ def effects(results: Results) -> list[str]:
         )
         if scale and (absolute := findings.absolute.get(findings.measure or "")):
             levels = (scale.level(absolute[key]) for key in ("treated", "control"))
-            text += "; {} is {} against {}".format(scale.name, *levels)
+            shown = "withheld" if is_withheld(absolute) else "{} against {}".format(*levels)
+            text += f"; {scale.name} is {shown}"
         lines.append(f"{text}.")
     return lines
 

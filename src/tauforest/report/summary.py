@@ -20,6 +20,7 @@ from tauforest.report.headline import cautions, headline
 from tauforest.report.model_checks import worded_checks
 from tauforest.report.reading import effective_sizes
 from tauforest.report.several_arms import among
+from tauforest.tables.conditions import without_values
 from tauforest.tables.settings import Step
 
 QUARTERS = ["Lowest quarter", "Second quarter", "Third quarter", "Highest quarter"]
@@ -152,10 +153,11 @@ def summary_json(summary: dict[str, Any]) -> str:
 
 
 def settings_in_use(of: Analysed) -> dict[str, Any]:
-    """With the names of files, and not their paths."""
+    """With the names of files, and not their paths; and without values that point to a patient."""
     labels = {"labels": Path(of.settings.labels).name} if of.settings.labels else {}
     # A validation grows no trees, and takes the model's seed.
-    in_use = of.settings.in_use() if isinstance(of, Results) else of.settings.read_by(Step.REPORT)
+    settings = without_values(of.settings, of.cohort.about.private_conditions)
+    in_use = settings.in_use() if isinstance(of, Results) else settings.read_by(Step.REPORT)
     return in_use | {"file": of.cohort.about.file_name} | labels
 
 

@@ -143,8 +143,9 @@ def _case_mix(check: Validated) -> Iterator[Block]:
     X = pd.concat([check.cohort.X, check.development], ignore_index=True)
     is_new = np.arange(len(X)) < len(check.cohort.X)
     weights = np.append(describe.sampling_weights(check.cohort), check.development_weights)
-    patients = np.append(check.cohort.patients, is_new.sum() + check.development_patients)
-    rules = replace(check.disclosure, patients=patients)
+    theirs = is_new.sum() + np.asarray(check.development_rules.patients)
+    patients, exact = np.append(check.cohort.patients, theirs), check.settings.exact_counts
+    rules = replace(check.development_rules, patients=patients, exact_counts=exact)
     shifts = standardised_differences(X, is_new, weights, weights, check, rules)[["before"]]
 
     def tally_of(name: str) -> Tally:

@@ -28,6 +28,7 @@ from tauforest.steps.markers import write_markers
 from tauforest.steps.pool import write_pooled, write_pooled_compared
 from tauforest.steps.report import write_report
 from tauforest.tables.cohort import Cohort
+from tauforest.tables.conditions import without_values
 from tauforest.tables.settings import Settings, Step, with_absolute_labels
 from tauforest.threads import thread_count
 
@@ -92,13 +93,18 @@ def analyze(
             _fit(cohort, new, checked, n_threads, log.step)
         log.step("Drawing figures and writing the report")
         write_report(new, checked)
-        config = {"analyses": {"analysis": checked.read_by(Step.REPORT)}}
-        write_text(new / folder.CONFIG, yaml.safe_dump(config, sort_keys=False))
+        _write_config(new, without_values(checked, cohort.about.private_conditions))
+        _write_config(new / paths.STEPS, checked)
         log.save(new / folder.LOGS / "analyze.log")
 
     results = Results.load(out)
     log.finish(results.summary, out, replaces)
     return results
+
+
+def _write_config(place: Path, settings: Settings) -> None:
+    config = {"analyses": {"analysis": settings.read_by(Step.REPORT)}}
+    write_text(place / folder.CONFIG, yaml.safe_dump(config, sort_keys=False))
 
 
 def _fit(

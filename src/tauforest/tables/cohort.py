@@ -55,6 +55,8 @@ class Description:
     n_imputations: int = 0
     imputed: dict[str, int] = field(default_factory=dict)  # by column, for how many rows in use
     has_original: bool = False  # if not, a value that all imputations agree on counts as recorded
+    # The columns whose values in --where point to a few patients, and so are never shown.
+    private_conditions: list[str] = field(default_factory=list)
 
     def competing_labels(self, codes: list[int]) -> list[str]:
         """What the table calls these competing events."""

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from tauforest.inputs import spelling
-from tauforest.inputs.limits import MAX_LEVELS
+from tauforest.inputs.limits import MAX_LEVELS, MIN_COUNT
 from tauforest.tables import meanings
 from tauforest.tables.table import Table, TableError, label_text, listing
 
+_MOST_QUOTED = 10  # labels in a column; more, or rare ones, may be patients' names
 _WHOLE = r"-?\d+(?:[.,]0{1,2})?"
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,3})?")
 
@@ -124,10 +125,14 @@ def _names(table: Table, text: pd.Series) -> dict[str, str]:
                 "keep them apart."
             )
         usual |= dict.fromkeys(spellings[1:], spellings[0])
-    if usual:
+    joined = {cell: usual.get(label, label) for cell, label in names.items()}
+    sizes = counts.groupby(joined).sum() if usual else counts
+    if usual and (len(sizes) > _MOST_QUOTED or sizes[list(usual.values())].min() < MIN_COUNT):
+        table.note(f"Spellings in {text.name!r} that differ only in case or spaces were joined.")
+    elif usual:
         pairs = listing((f"{rare!r} as {common!r}" for rare, common in usual.items()), quote=False)
         table.note(f"Spellings in {text.name!r} were joined: {pairs}.")
-    return {cell: usual.get(label, label) for cell, label in names.items()}
+    return joined
 
 
 def refuse_lost_digits(column: pd.Series) -> None:

@@ -13,6 +13,7 @@ from tauforest.inputs.leaks import outcome_columns
 from tauforest.tables import (
     causes,
     cells,
+    conditions,
     covariates,
     doses,
     fitness,
@@ -79,11 +80,12 @@ class Preparation(Draft):
         self.family = get_family(settings.family, settings.link)
         self.indicators: dict[str, indicators.Indicator] = {}
         self.competing: list[str] = []
+        self.private_conditions: list[str] = []
         self.events_may_compete = False
         self.treatment: indicators.Indicator | indicators.Arms | doses.Doses
 
     def cohort(self, source: str, digest: str) -> Cohort:
-        self._select_rows()
+        self.private_conditions = conditions.select_rows(self)
         patients.refuse_numbered_imputations(self)
         self._read_roles()
         gaps = self._leave_out_incomplete_rows()
@@ -109,15 +111,6 @@ class Preparation(Draft):
             raise TableError(*self.problems)
         cohort.about.warnings.extend(fitness.warnings(cohort))
         return cohort
-
-    def _select_rows(self) -> None:
-        for name, operator, value in self.settings.conditions:
-            if name in self.table.frame:
-                with self.collecting():
-                    meets = roles.meets(self.table, self.column(name), operator, value)
-                    self.leave_out(~meets, f"condition {name} {operator} {value} not met")
-        if not self.in_use.any():
-            raise TableError(*self.problems, "No row meets the --where conditions.")
 
     def _read_roles(self) -> None:
         spans = ("start", *roles.TIME_ROLES) if self.settings.start else ()
@@ -274,6 +267,7 @@ class Preparation(Draft):
             notes=table.notes,
             warnings=[],
             has_competing_events=competing,
+            private_conditions=self.private_conditions,
             competing=self.competing,
             causes=causes.modelled(used["event"], used["treatment"]) if self.competing else [],
             censored=event.no if event and self.competing else [],
