@@ -61,7 +61,7 @@ def shown(results: Results) -> Results:
         for field in fields(Findings)
         if repr(getattr(old, field.name)) != repr(getattr(new, field.name))
     )
-    withheld = list(dict.fromkeys(changed))
+    withheld = [name for name in dict.fromkeys(changed) if not name.startswith("why_no_")]
     if all(is_withheld(findings.average) for findings in each):
         # The outcomes also chose the subgroups, and decided which parts there were to withhold.
         each, withheld = [replace(findings, subgroups={}) for findings in each], ["average"]

@@ -94,7 +94,8 @@ def analyze(
         log.step("Drawing figures and writing the report")
         write_report(new, checked)
         _write_config(new, without_values(checked, cohort.about.private_conditions))
-        _write_config(new / paths.STEPS, checked)
+        if cohort.about.private_conditions:
+            _write_config(new / paths.STEPS, checked)
         log.save(new / folder.LOGS / "analyze.log")
 
     results = Results.load(out)
