@@ -9,6 +9,8 @@ from made_up_tables import COVARIATES, SURVIVAL, USUAL, analysed, registry
 
 from tauforest import ModelForest, PredMOB, load
 from tauforest.errors import DataWarning, InputError
+from tauforest.inputs.covariates import Variable
+from tauforest.inputs.overlap import find_overlap
 from tauforest.inputs.sample import Sample
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
@@ -325,3 +327,11 @@ def test_the_report_on_periods_counts_patients_and_says_what_a_risk_is_per(tmp_p
     assert "(died = 1) per period is" in summary["headline"][1]
     assert f"{len(rows):,} patients" not in page and "must be treated" not in page
     assert ">NNT<" not in page
+
+
+def test_one_patient_s_many_rows_are_no_gap_in_overlap():
+    patient = np.repeat(np.arange(200), 30)
+    age = [Variable("age", 1.0 * patient, None)]
+    assert find_overlap(age, patient % 2, cluster=patient).supported.all()
+    overlap = find_overlap(age, patient % 2 * (patient < 170), cluster=patient)
+    assert list(overlap.supported) == list(patient < 170) and overlap.gaps[0].n_rows == 900

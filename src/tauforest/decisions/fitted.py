@@ -133,7 +133,8 @@ class Fitted:
         """`adjustment` for another arm's own patients, who need counterparts in this arm alone."""
         adjustment, cohort = self.adjustment, whole_cohort(self.sample, self.record.missing)
         variables, in_arm = cohort.encoding.variables(cohort.x), cohort.treatment.arm == arm
-        supported = has_counterparts(variables, in_arm, self.stacks.chances[:, arm], cohort.weight)
+        chance = self.stacks.chances[:, arm]
+        supported = has_counterparts(variables, in_arm, chance, cohort.weight, cohort.cluster)
         return replace(adjustment, supported=supported)
 
     def refuse_dose(self) -> None:

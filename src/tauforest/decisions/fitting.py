@@ -42,7 +42,9 @@ def overlap_of(
     """Which rows have counterparts in every arm, whether or not they have an outcome."""
     cohort = whole_cohort(sample, missing)
     variables = cohort.encoding.variables(cohort.x)
-    return overlap_of_treatment(variables, cohort.treatment, propensity, cohort.weight)
+    return overlap_of_treatment(
+        variables, cohort.treatment, propensity, cohort.weight, cohort.cluster
+    )
 
 
 def fit_record(

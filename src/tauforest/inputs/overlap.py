@@ -9,6 +9,7 @@ from scipy import optimize
 
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.inputs.covariates import Variable
+from tauforest.inputs.rows import differs_within
 from tauforest.inputs.treatment import Treatment
 
 MAX_ODDS_RATIO = 20.0  # see `_least_chance`
@@ -113,26 +114,32 @@ class Overlap:
 
 
 def overlap_of_treatment(
-    variables: list[Variable], treatment: Treatment, propensity: Floats | None, weight: Floats
+    variables: list[Variable],
+    treatment: Treatment,
+    propensity: Floats | None,
+    weight: Floats,
+    cluster: Integers,
 ) -> Overlap:
     """`find_overlap` for any treatment. `propensity` is (n,), or has a column for each arm."""
     if treatment.dose is not None:
-        return _of_dose(variables, treatment, propensity, weight)
+        return _of_dose(variables, treatment, propensity, weight, cluster)
     indicators = treatment.indicators
     if not treatment.has_several_arms:
         chance = None if propensity is None else propensity.reshape(len(weight), -1)[:, -1]
-        return find_overlap(variables, indicators[:, 1], chance, weight)
+        return find_overlap(variables, indicators[:, 1], chance, weight, cluster=cluster)
     parts = []
     for k, label in enumerate(treatment.labels):
         chance = None if propensity is None else propensity[:, k]
         # Where one arm is all but certain, another is unlikely, and that is found for the other.
-        found = find_overlap(variables, indicators[:, k], chance, weight, low_only=True)
+        found = find_overlap(
+            variables, indicators[:, k], chance, weight, low_only=True, cluster=cluster
+        )
         parts.append(replace(found, arm=label))
     return Overlap(np.logical_and.reduce([part.supported for part in parts]), [], by_arm=parts)
 
 
 def has_counterparts(
-    variables: list[Variable], in_arm: Flags, chance: Floats, weight: Floats
+    variables: list[Variable], in_arm: Flags, chance: Floats, weight: Floats, cluster: Integers
 ) -> Flags:
     """(n,): are patients like this one found in one arm? `chance` is that of being in it.
 
@@ -140,10 +147,9 @@ def has_counterparts(
     was for them, their outcome under it has been seen.
     """
     supported = np.ones(in_arm.size, bool)
-    for variable in variables:
-        for gap, rows in _gaps(variable, in_arm, len(variables)):
-            if not gap.all_treated:
-                supported &= ~rows
+    for gap, rows in _all_gaps(variables, in_arm, cluster):
+        if not gap.all_treated:
+            supported &= ~rows
     return supported & (chance >= _lower_end(chance, in_arm, weight, supported))
 
 
@@ -192,7 +198,11 @@ def _least_chance(in_arm: Flags, weight: Floats) -> float:
 
 
 def _of_dose(
-    variables: list[Variable], treatment: Treatment, expected: Floats | None, weight: Floats
+    variables: list[Variable],
+    treatment: Treatment,
+    expected: Floats | None,
+    weight: Floats,
+    cluster: Integers,
 ) -> Overlap:
     """A slope needs no more than that patients who are alike differ in their doses."""
     assert treatment.dose is not None
@@ -200,8 +210,8 @@ def _of_dose(
     overlap = Overlap(np.ones(weight.size, bool), [], arm=f"a dose of {doses[counts.argmax()]:g}")
     if counts.max() >= COMMON_DOSE * weight.size:
         got = treatment.dose.values == doses[counts.argmax()]
-        found = [pair for variable in variables for pair in _gaps(variable, got, len(variables))]
-        for gap, rows in sorted(found, key=lambda pair: -pair[0].n_rows):
+        gaps = _all_gaps(variables, got, cluster)
+        for gap, rows in sorted(gaps, key=lambda pair: -pair[0].n_rows):
             if gap.all_treated:
                 overlap.gaps.append(gap)
                 overlap.supported[rows] = False
@@ -217,18 +227,18 @@ def find_overlap(
     propensity: Floats | None = None,
     weight: Floats | None = None,
     low_only: bool = False,
+    cluster: Integers | None = None,
 ) -> Overlap:
     """Flags ranges and levels of one covariate that only one arm has, and extreme propensities.
 
-    `treatment` is 0/1, and it, `propensity` and the sampling weights are (n,).
+    `treatment` is 0/1, and it, `propensity`, the sampling weights and the clusters are (n,).
     Nothing is clipped or dropped.
     """
     treated = np.asarray(treatment) == 1
     supported, gaps = np.ones(len(treated), bool), []
-    for variable in variables:
-        for gap, rows in _gaps(variable, treated, len(variables)):
-            supported &= ~rows
-            gaps.append(gap)
+    for gap, rows in _all_gaps(variables, treated, cluster):
+        supported &= ~rows
+        gaps.append(gap)
     gaps.sort(key=lambda gap: -gap.n_rows)
     if propensity is None or np.ptp(propensity) == 0:
         return Overlap(supported, gaps)
@@ -237,6 +247,27 @@ def find_overlap(
     low_for_control = 0.0 if low_only else _lower_end(1 - propensity, ~treated, weight, supported)
     extreme = supported & ((propensity < low) | (1 - propensity < low_for_control))
     return Overlap(supported & ~extreme, gaps, int(extreme.sum()), (low, 1 - low_for_control))
+
+
+def _all_gaps(
+    variables: list[Variable], treated: Flags, cluster: Integers | None
+) -> Iterator[tuple[Gap, Flags]]:
+    """A patient's rows, which share their arm and their value, are evidence only once."""
+    if (
+        cluster is None
+        or cluster.max() + 1 == cluster.size
+        or differs_within(cluster, treated).any()
+    ):
+        yield from (pair for one in variables for pair in _gaps(one, treated, len(variables)))
+        return
+    one_of_each = np.unique(cluster, return_index=True)[1]
+    for variable in variables:
+        if differs_within(cluster, variable.values).any():
+            yield from _gaps(variable, treated, len(variables))
+            continue
+        once = replace(variable, values=variable.values[one_of_each])
+        for gap, clusters in _gaps(once, treated[one_of_each], len(variables)):
+            yield replace(gap, n_rows=int(clusters[cluster].sum())), clusters[cluster]
 
 
 def _gaps(variable: Variable, treated: Flags, n_variables: int) -> Iterator[tuple[Gap, Flags]]:

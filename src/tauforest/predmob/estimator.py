@@ -184,7 +184,11 @@ class PredMOB(EffectEstimator):
                 stacklevel=2,
             )
         self.overlap_ = find_overlap(
-            problem.confounders, sample.treated, self.propensity_, sample.weight
+            problem.confounders,
+            sample.treated,
+            self.propensity_,
+            sample.weight,
+            cluster=sample.cluster,
         )
         if self.overlap_.findings:
             warnings.warn(str(self.overlap_), DataWarning, stacklevel=2)

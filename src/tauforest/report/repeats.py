@@ -38,11 +38,10 @@ def risk_is_per(cohort: Cohort) -> str | None:
     """A "period" or a "row", if not a patient. There is then no number needed to treat."""
     if not has_repeats(cohort.first_events):
         return None
-    is_binary = "outcome" in cohort.used and cohort.events is not None
-    ends_rows = is_binary and np.bincount(cohort.patients).max() > 2
-    if ends_rows and single_events({"outcome": 1.0 * cohort.events}, cohort.patients) is not None:
-        return "period"
-    return "row"
+    events, patients = cohort.events, cohort.patients
+    if "outcome" not in cohort.used or events is None or np.bincount(patients).max() <= 2:
+        return "row"
+    return "row" if single_events({"outcome": 1.0 * events}, patients) is None else "period"
 
 
 def cautions(cohort: Cohort) -> list[str]:
