@@ -42,6 +42,7 @@ def test_a_nearly_exact_fit_of_noise_does_not_pass_for_a_prediction():
         np.zeros(40, int),
     )[0]
     refitted = [x[i] @ ridge(np.delete(x, i, 0), np.delete(y, i))[0] for i in range(40)]
+    refitted = np.clip(refitted, min(x @ beta), max(x @ beta))
     assert np.std(held_out - refitted) < 0.1 * np.std(x @ beta - refitted)
 
 

@@ -44,14 +44,15 @@ def left_out(
     Only the functions' shapes are left out, not their levels, which the caller fits again.
 
     The few rows of high leverage are only partly left out. Where that would be most of an `arm`,
-    (m,), the fit would pass for a prediction. So those are left out whole, however noisily.
+    (m,), the fit would pass for a prediction. So those are left out whole. That is noisy, and is
+    kept within the range of the fitted functions.
     """
     m = multipliers.shape[1]
-    order, typical = np.argsort(cluster[:m], kind="stable"), posterior(typical_rows(m)).spread
+    order, (fitted, typical) = np.argsort(cluster[:m], kind="stable"), posterior(typical_rows(m))
     level = typical.mean(axis=1, keepdims=True)
-    most = _MOST_LEVERAGE
-    if arm is not None and _median_leverage(typical, multipliers, quadratic, arm) > most:
-        most = _NEARLY_EXACT
+    is_nearly_exact = (
+        arm is not None and _median_leverage(typical, multipliers, quadratic, arm) > _MOST_LEVERAGE
+    )
     ends = np.unique(np.searchsorted(cluster[order], cluster[order][_CHUNK::_CHUNK]))
     result, with_mates = np.empty((len(multipliers), cluster.size)), np.unique(cluster[m:])
     shifts = np.empty((with_mates.size, typical.shape[2]), typical.dtype)
@@ -64,7 +65,7 @@ def left_out(
         along = np.einsum("id,id->i", own, pull).astype(float)
         length = np.einsum("id,id->i", pull, pull).astype(float) + 1e-30
         leverage = np.bincount(index, quadratic.curvature[rows] * along**2 / length)[index] + 1e-30
-        capped = np.minimum(leverage, most)
+        capped = np.minimum(leverage, _NEARLY_EXACT if is_nearly_exact else _MOST_LEVERAGE)
         moved = np.einsum("kid,id->ki", spread - level, pull)
         result[:, rows] = mean - moved * capped / (1 - capped) / leverage
         _, places, kept = np.intersect1d(with_mates, present, True, return_indices=True)
@@ -77,6 +78,8 @@ def left_out(
 
     if with_mates.size:
         result[:, m:] = in_chunks(of_mates, np.arange(m, cluster.size), _CHUNK, axis=1)
+    if is_nearly_exact:
+        return result.clip(fitted.min(axis=1, keepdims=True), fitted.max(axis=1, keepdims=True))
     return result
 
 
