@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from tauforest.analysis import describe
-from tauforest.analysis.disclosure import MIN_COUNT, Count, Disclosure
+from tauforest.analysis.disclosure import MIN_COUNT, Count, Disclosure, is_withheld
 from tauforest.analysis.findings import Findings, Groups
 from tauforest.families.scales import EffectScale
 from tauforest.report import wording
@@ -178,6 +178,9 @@ def _draw_intervals(
     lower, upper = ([shown[k][end] for k in bounded] for end in ("lower", "upper"))
     axes.hlines(bounded, lower, upper, BLUE)
     axes.plot([effect["estimate"] for effect in shown.values()], list(shown), "s", color=BLUE)
+    across = axes.get_yaxis_transform()
+    for k in (k for k, effect in drawn.items() if is_withheld(effect)):
+        axes.text(0.02, k, "withheld", transform=across, va="center", size=7, color=GREY)
     axes.set_ylim(len(effects) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)

@@ -19,8 +19,7 @@ def subgroups(results: Results) -> Iterator[Block]:
     if not (shared := results.shared.subgroups):
         yield from of_one.subgroups(results.comparisons[0])
         return
-    has_absolute = any(found.absolute for found in shared.values())
-    absolute = answers.second_scale(results) if has_absolute else None
+    absolute = answers.second_scale(results) if of_one.has_differences(results) else None
     yield Text(of_one.how_chosen(results.comparisons[0]))
     yield Text(_tests(results))
     if len(results.comparisons) <= MOST_DRAWN:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe
-from tauforest.analysis.disclosure import rounded
+from tauforest.analysis.disclosure import MIN_COUNT, rounded
 from tauforest.analysis.results import Analysed, Results
 from tauforest.report import (
     causes,
@@ -249,6 +249,8 @@ def _flow_table(of: Analysed) -> Table:
     caption = (
         "So that no patient can be singled out, a count from one to four is shown as <5, and a "
         "count that would give it away as a range."
+        + " The rows of so few patients have a higher limit."
+        * (rules.most_rows >= MIN_COUNT)
     ) * (not of.settings.exact_counts)
     if "time" in cohort.used:
         followed = cohort.recorded.first_events

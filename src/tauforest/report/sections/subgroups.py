@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tauforest.analysis.describe import MIN_SUBGROUP_ARM
-from tauforest.analysis.disclosure import WITHHELD
+from tauforest.analysis.disclosure import WITHHELD, is_withheld
 from tauforest.analysis.findings import LEVEL
 from tauforest.analysis.results import Results
 from tauforest.report import counts, dose, wording
@@ -29,8 +29,7 @@ def subgroups(results: Results) -> Iterator[Block]:
     if not findings.subgroups:
         yield Text(f"No covariate has two subgroups with {_enough(results)}.")
         return
-    has_absolute = any(found.absolute for found in findings.subgroups.values())
-    absolute = second_scale(results) if has_absolute else None
+    absolute = second_scale(results) if has_differences(results) else None
     yield Text(how_chosen(results))
     yield Text(_tests(results))
     groups = {
@@ -45,6 +44,15 @@ def subgroups(results: Results) -> Iterator[Block]:
         partial(two_scale_figure, groups, replace(findings, scale=results.scale), absolute),
     )
     yield _table(results, absolute)
+
+
+def has_differences(results: Results) -> bool:
+    """Does any subgroup have an absolute effect to show, in any comparison?"""
+    each = results.all_findings.comparisons
+    rows = (
+        row for own in each for groups in own.subgroups.values() for row in groups.absolute.values()
+    )
+    return not all(map(is_withheld, rows))
 
 
 def how_chosen(results: Results) -> str:
