@@ -230,6 +230,21 @@ def test_a_grouping_of_the_dose_stops_the_run_until_it_is_vouched_for():
     assert fate(table) == STOP and fate(table, as_is=["new"]) == "kept"
 
 
+def test_a_covariate_that_limits_the_dose_is_kept_unless_it_says_who_got_none():
+    table, rng = confounded()[0].drop(columns="drug"), np.random.default_rng(0)
+    ward = rng.choice(["children", "medical", "surgical"], N, p=[0.1, 0.45, 0.45])
+    mg = np.where(ward == "children", rng.uniform(5, 20, N), rng.uniform(20, 80, N))
+    assert fate(table.assign(mg=mg, new=ward)) == "kept"
+    assert fate(table.assign(mg=mg * (ward != "children"), new=ward)) == STOP
+
+
+def test_a_rare_dose_shows_no_start_of_treatment():
+    table, rng = confounded()[0].drop(columns="drug"), np.random.default_rng(0)
+    mg = np.append(6, rng.integers(1, 6, N - 1))
+    table = table.assign(y=1 * (table["y"] > 0), mg=mg, start=rng.integers(1, 19, N))
+    assert fate(table) == "kept"
+
+
 def followed(**columns):
     table = registry(N).rename(columns={"days": "time", "died": "event"})
     return table[[*COVARIATES, "drug", "time", "event"]].assign(**columns)

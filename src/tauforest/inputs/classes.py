@@ -9,6 +9,7 @@ _OPEN_END = re.compile(
     r"|(\d+) ?(?:\+|(?:or|and) (?:more|over|above|higher|less|fewer|under))"
 )
 _RANGE_OR_STAGE = re.compile(r"(?i)\d+ ?(?:-|\u2013|to) ?\d+|\d+[a-d]")
+_COMMON = 10  # cells; fewer words among numbers may be slips
 
 
 def are_classes(numbers: pd.Series, others: pd.Series) -> bool:
@@ -17,10 +18,10 @@ def are_classes(numbers: pd.Series, others: pd.Series) -> bool:
     The numbers must be whole, and another cell a range, a stage such as 3b, or an open end. That
     must lie beyond the numbers. <5 is a limit of detection among 3, 4, 5 and 6, and also beside
     numbers with gaps, such as 8, 12 and 40. Words
-    that fill a tenth of the cells are classes too, as in the grades K, 1, 2 and 3.
+    that fill many cells are classes too, as in the grades K, 1, 2 and 3.
     """
     are_words = others.astype(str).str.fullmatch(r"[^\W\d]\D*").all()
-    if are_words and len(others) >= 0.1 * (len(numbers) + len(others)):
+    if are_words and len(others) >= _COMMON:
         return True
     texts = pd.Series(numbers.unique()).astype(str)
     if not texts.str.fullmatch(r"\d{1,3}(?:\.0)?").all():

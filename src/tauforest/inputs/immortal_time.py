@@ -11,7 +11,7 @@ import pandas as pd
 
 from tauforest.checks import Flags, Floats
 from tauforest.errors import InputError
-from tauforest.inputs.limits import MAX_ARMS
+from tauforest.inputs.limits import MAX_ARMS, MIN_ROWS_PER_ARM
 from tauforest.inputs.rows import Rows
 from tauforest.inputs.screening import WRITTEN_DATE
 from tauforest.inputs.spelling import words_of
@@ -46,6 +46,8 @@ def refuse_start_of_treatment(rows: Rows) -> None:
     treatments = np.unique(rows.treatment)
     for treatment in treatments if treatments.size <= MAX_ARMS else treatments[:1]:
         untreated = rows.treatment == treatment
+        if untreated.sum() < MIN_ROWS_PER_ARM:  # the few rows of a rare dose can agree by chance
+            continue
         probe = rows.cells.iloc[np.flatnonzero(untreated)[:_PROBE_ROWS]]
         for name in rows.doubted:
             words = " ".join(words_of(name))

@@ -56,23 +56,26 @@ def copies_of_dose(X: pd.DataFrame, dose: Floats, half: Integers) -> dict[Hashab
 
     `half` is 1 for the rows with the higher doses.
     """
-    doses, telling_half = _Values(dose, True), determining_treatment(X, half)
+    doses, is_untreated = _Values(dose, True), dose == dose.min()
 
     def copies(column: _Values) -> bool:
         level = column.codes
-        if level.max() >= FEW_VALUES:  # as with the days on the drug, which only the untreated lack
+        if level.max() >= FEW_VALUES:
+            if _separates(column, half == 1, TREATMENT_SLACK):  # as the dose per kilogram may
+                return True
+            # As with the days on the drug, which only the untreated lack.
             level = np.select([np.isnan(column.x), column.x == 0], [1, 2])
-        means = pd.Series(dose).groupby(level).mean()
-        ends = (level == k for k in (means.idxmin(), means.idxmax()))
-        return _ranks_agree(column, doses) or any(
-            _separates(doses, rows, TREATMENT_SLACK) for rows in ends
+        return (
+            _ranks_agree(column, doses)
+            or _is_grouping(_Values(1.0 * level, False), doses)
+            or _separates(column, is_untreated, TREATMENT_SLACK)
         )
 
     return {
         name: f"Covariate {name!r} copies the dose, or says in which range it lies. If it records "
         "the treatment, exclude it. If whole sites had one dose, give it as the cluster instead."
         for name, column in X.items()
-        if name in telling_half or copies(_Values.read(column))
+        if copies(_Values.read(column))
     }
 
 
