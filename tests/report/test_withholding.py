@@ -264,6 +264,7 @@ def test_no_id_or_value_of_a_patient_with_many_rows_is_shown(run, validate):
     ages = "|".join(re.escape(str(age)) for age in table["age"].unique() if age != round(age, 2))
     secrets = rf"MRN\d|kuru|\b({ages})\b"
     assert holding(secrets, texts) == []
+    assert holding("of 30 patients", texts) and not holding("of 29 patients", texts)
     assert holding(secrets, validate(results, many_visits(seed=1))) == []
     rare = table_of(results, "baseline").set_index("Covariate").loc["disease: (other)"]
     assert rare.iloc[:2].str.startswith("<").all() and rare.iloc[2:].isna().all()

@@ -29,7 +29,8 @@ def size(cohort: Cohort) -> str:
 def patients_by_arm(cohort: Cohort) -> dict[int, str]:
     """Each arm's patients, who may be in other arms too. Empty if a count would be small."""
     sizes = {k: np.unique(cohort.patients[cohort.treatment == k]).size for k in cohort.arms}
-    if not has_repeats(cohort) or min(sizes.values()) < MIN_COUNT:
+    never_in_it = [cohort.patients.max() + 1 - n for n in sizes.values()]  # the total gives these
+    if not has_repeats(cohort) or any(0 < n < MIN_COUNT for n in [*sizes.values(), *never_in_it]):
         return {}
     return {k: f"{n:,}" for k, n in sizes.items()}
 
