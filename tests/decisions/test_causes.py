@@ -92,7 +92,7 @@ def test_a_longer_time_is_a_lower_incidence(case):
 @pytest.mark.parametrize("family", ["cox", "weibull"])
 def test_without_censoring_a_score_is_the_textbooks(family):
     X, y, w, _ = cohort(500, 3, follow_up=1e9)
-    forest = fit(X, y, w, family, propensity=w.mean())
+    forest = fit(X, y, w, family, propensity=np.full(len(w), w.mean()))
     scores, predicted = forest.doubly_robust_scores(1), forest.oob_difference(1)
     had = (y.event == 1) & (y.time <= 1)
     expected = predicted.treated + w / w.mean() * (had - predicted.treated)

@@ -218,6 +218,7 @@ def test_lack_of_overlap_is_said():
     y = random.normal(size=600)
     with pytest.warns(DataWarning, match=r"explain 9\d% of the dose's variance"):
         fit(X, y, dose / 40 + X.sick + X.marker, method="robinson_w")
+    X.attrs["as_is"] = ["marker"]
     with pytest.warns(DataWarning, match=r"All of the \d+ patients with marker above .* dose of 0"):
         fit(X, y, np.where(X.marker > 1, 0, dose), method="naive")
 

@@ -72,7 +72,9 @@ def report(name, folder):
 def test_a_fresh_analysis_gives_the_recorded_report(name, tmp_path, without_figures):
     given, recorded = report(name, tmp_path / "out"), json.loads(REPORTS.read_text())[name]
     if processor() == PROCESSOR.read_text():
-        assert given == pytest.approx(recorded, rel=1e-5, abs=1e-8)
+        numbers = {path: value for path, value in recorded.items() if isinstance(value, float)}
+        assert {path: given.get(path) for path in numbers} == pytest.approx(numbers, 1e-5, 1e-8)
+        assert given | numbers == recorded
         return
     stems = [path.removesuffix("lower") for path in recorded if path.endswith("/lower")]
     shared = [stem for stem in stems if all(given.get(stem + key) is not None for key in LIMITS)]

@@ -56,7 +56,10 @@ def test_a_stored_model_gives_its_answers(name, tmp_path):
 @pytest.mark.parametrize("name", ANALYSES)
 def test_a_stored_folder_opens_with_all_its_numbers(name, without_figures):
     results = Results.load(STORED / "folders" / name)
-    again = leaves(json.loads(summary_json(summarise(results))))
+    exact = Results.load(results.folder, results.settings.model_copy(update={"exact_counts": True}))
+    shown, whole = (leaves(json.loads(summary_json(summarise(own)))) for own in (results, exact))
+    again = whole | {path: value for path, value in shown.items() if value is not None}
+    again["/settings/exact_counts"] = False
     stored = {path: value for path, value in leaves(results.summary).items() if value is not None}
     assert set(stored) <= set(again)
     numbers = {path: value for path, value in stored.items() if not isinstance(value, str)}

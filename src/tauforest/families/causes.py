@@ -32,7 +32,8 @@ def of_one_cause(y: Any, cause: Any) -> pd.DataFrame:
 
 def of_any_cause(y: Any, cause: Any) -> pd.DataFrame:
     """`y`, with `event` true for every cause."""
-    return y.assign(event=sum(_events(y, cause).values()) > 0)
+    had_any = sum(_events(y, cause).values()) > 0
+    return y.assign(event=had_any)
 
 
 def _is_censored(label: Any) -> bool:
