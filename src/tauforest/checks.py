@@ -1,21 +1,33 @@
 """Checks of per-row arguments. Each returns a plain array or raises an InputError."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from narwhals.typing import IntoFrame, IntoSeries
+from numpy.typing import ArrayLike, NDArray
 
 from tauforest.errors import InputError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+#: Rows and columns: a data frame of any library, or a matrix.
+Table = pd.DataFrame | IntoFrame | ArrayLike
+#: One value for each row: a series of any library, an array or a list.
+Column = pd.Series | IntoSeries | ArrayLike
+#: scikit-learn's forms of `random_state`.
+Seed = int | np.integer | np.random.RandomState | np.random.Generator | None
 
 _LARGEST = 1e100  # squares and their sums must stay finite
 _WORDS = {"0": 0.0, "no": 0.0, "false": 0.0, "1": 1.0, "yes": 1.0, "true": 1.0}
+#: What a user calls an arm, a cause or a level.
+Label = str | int | float | bool
+#: One time, or several.
+Times = float | Sequence[float] | Floats
 
 
 def refuse(bad: Any, problem: str, advice: str = "") -> None:
@@ -166,7 +178,7 @@ def choice(value: Any, name: str, options: Any) -> str:
     return value
 
 
-def seed(random_state: Any) -> int:
+def seed(random_state: Seed) -> int:
     """An integer seed from any of scikit-learn's forms of `random_state`."""
     random_state = np.random.default_rng() if random_state is None else random_state
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
