@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from tauforest.inputs.sample import Sample
 from tauforest.learners.nuisances import cross_fit_propensity
+from tauforest.learners.options import FitOptions
 from tauforest.nuisance import fit_arms, fit_propensity
 
 
@@ -25,7 +26,7 @@ def test_a_corner_of_three_thresholds_is_learnt(stacked):
     x = random.normal(size=(4000, 4))
     truth = expit(4 * (x[:, :3] > 0).all(axis=1) - 1.5)
     sample = Sample.read(x, None, random.random(4000) < truth)
-    error = np.mean((cross_fit_propensity(sample, 0, 1, stacked) - truth) ** 2)
+    error = np.mean((cross_fit_propensity(sample, FitOptions(0, stacked=stacked)) - truth) ** 2)
     assert error < (0.05 if stacked else 0.25) * truth.var()
 
 

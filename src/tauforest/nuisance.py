@@ -1,28 +1,27 @@
 """The cross-fitted nuisances on their own, to inspect them or to share them between fits."""
 
-from typing import Any
-
 from tauforest import checks
-from tauforest.checks import Floats
+from tauforest.checks import Column, Floats, Label, Seed, Table
 from tauforest.inputs.sample import Sample
 from tauforest.learners.ensemble import MAX_TREES, USUAL_TREES
 from tauforest.learners.methods import METHODS
 from tauforest.learners.nuisances import cross_fit_outcome, cross_fit_propensity
+from tauforest.learners.options import FitOptions
 from tauforest.threads import thread_count
 
 
 def fit_propensity(
-    X: Any,
-    treatment: Any = None,
-    sample_weight: Any = None,
-    groups: Any = None,
-    random_state: Any = 0,
+    X: Table,
+    treatment: Column | None = None,
+    sample_weight: Column | None = None,
+    groups: Column | None = None,
+    random_state: Seed = 0,
     n_jobs: int | None = 1,
     method: str = "calibrated",
     n_estimators: int = 500,
     *,
-    control: Any = None,
-    dose: Any = None,
+    control: Label | None = None,
+    dose: Column | None = None,
 ) -> Floats:
     """Each row's probability of treatment, from models that leave the row out.
 
@@ -41,26 +40,26 @@ def fit_propensity(
     sample = Sample.read(
         X, None, treatment, sample_weight=sample_weight, groups=groups, control=control, dose=dose
     )
-    found = cross_fit_propensity(sample, *_settings(random_state, n_jobs, method, n_estimators))
-    return sample.treatment.in_own_units(found)
+    expected = cross_fit_propensity(sample, _options(random_state, n_jobs, method, n_estimators))
+    return sample.treatment.in_own_units(expected)
 
 
 def fit_arms(
-    X: Any,
-    y: Any,
-    treatment: Any,
+    X: Table,
+    y: Column | Table,
+    treatment: Column,
     family: str = "normal",
     link: str | None = None,
-    sample_weight: Any = None,
-    groups: Any = None,
-    exposure: Any = None,
+    sample_weight: Column | None = None,
+    groups: Column | None = None,
+    exposure: Column | None = None,
     ties: str = "efron",
-    random_state: Any = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = 1,
     method: str = "calibrated",
     n_estimators: int = 500,
     *,
-    control: Any = None,
+    control: Label | None = None,
 ) -> Floats:
     """Each row's linear predictor without and with treatment, from models that leave it out.
 
@@ -89,13 +88,11 @@ def fit_arms(
         ties=ties,
         control=control,
     )
-    eta_by_arm = cross_fit_outcome(sample, *_settings(random_state, n_jobs, method, n_estimators))
+    eta_by_arm = cross_fit_outcome(sample, _options(random_state, n_jobs, method, n_estimators))
     return eta_by_arm * sample.outcome.y_scale
 
 
-def _settings(
-    random_state: Any, n_jobs: int | None, method: str, n_estimators: int
-) -> tuple[int, int, bool, float]:
+def _options(random_state: Seed, n_jobs: int | None, method: str, n_estimators: int) -> FitOptions:
     stacked = METHODS[checks.choice(method, "method", METHODS)].stacks_nuisances
     effort = checks.check_integer(n_estimators, "n_estimators", 1, MAX_TREES) / USUAL_TREES
-    return checks.seed(random_state), thread_count(n_jobs), stacked, effort
+    return FitOptions(checks.seed(random_state), thread_count(n_jobs), effort, stacked)

@@ -10,6 +10,7 @@ from tauforest.inputs.sample import Sample
 from tauforest.learners.additive import AdditiveFitter
 from tauforest.learners.branches.fitting import fit_branches
 from tauforest.learners.nuisances import cross_fit_propensity
+from tauforest.learners.options import FitOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 
@@ -46,7 +47,7 @@ def test_the_expected_dose_in_a_wide_table_does_not_repeat_the_dose():
     x, noise = random.normal(size=(70, 100)), random.normal(size=70)
     dose = expit(x[:, 0] + noise / 2)
     sample = Sample.build(x, random.normal(size=70), None, dose=dose)
-    expected = cross_fit_propensity(sample, 0, 1)
+    expected = cross_fit_propensity(sample, FitOptions(0))
     assert np.corrcoef(expected, x[:, 0])[0, 1] > 0.85
     assert np.corrcoef(expected, noise)[0, 1] < np.corrcoef(x[:, 0], noise)[0, 1] + 0.15
 
@@ -57,7 +58,7 @@ def test_the_scatter_of_a_small_noisy_arm_is_not_taken_for_effects(noisy_arm):
     x, w = random.normal(size=(275, 30)), 1 * (is_noisy == noisy_arm)
     y = x[:, 0] + w + random.normal(size=275) * np.where(is_noisy, 1, 0.2)
     sample = Sample.build(x, y, w)
-    effect = fit_branches(sample, True, 0, 1, effort=0.3).model.predict(x)[1]
+    effect = fit_branches(sample, True, FitOptions(0, effort=0.3)).model.predict(x)[1]
     assert effect.std() * sample.outcome.y_scale < 0.3
 
 

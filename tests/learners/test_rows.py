@@ -9,6 +9,7 @@ from scipy.special import expit
 from tauforest.inputs.sample import Sample
 from tauforest.learners import additive
 from tauforest.learners.branches import fitting
+from tauforest.learners.options import ONE_CHAIN, FitOptions
 from tauforest.learners.rows import Subsample, fold_count
 
 
@@ -44,7 +45,7 @@ def test_rare_events_are_learnt_from_as_well_as_without_a_subsample(monkeypatch)
     monkeypatch.setattr(additive, "_MOST_ROWS", 1000)
     fitter = additive.AdditiveFitter.prepare(sample, np.zeros(sample.n), 1.0)
     for found in (
-        fitting.fit_branches(sample, False, 0, 1).held_out[0],
+        fitting.fit_branches(sample, False, FitOptions(0)).held_out[0],
         fitter.held_out(sample.cluster, 0)[1][:, 0],
     ):
         assert np.std(found - sample.x[:, 0]) < 0.35
@@ -59,7 +60,7 @@ def test_rows_outside_the_subsample_are_held_out_with_their_cluster(monkeypatch)
     monkeypatch.setattr(additive, "_MOST_ROWS", 600)
     fitter = additive.AdditiveFitter.prepare(sample, np.zeros(sample.n), 1.0)
     for found in (
-        fitting.fit_branches(sample, False, 0, 1).held_out[0],
+        fitting.fit_branches(sample, False, FitOptions(0)).held_out[0],
         fitter.held_out(sample.cluster, 0)[1][:, 0],
     ):
         assert np.ptp(found.reshape(150, 20), axis=1).max() < 1e-3 * found.std()
@@ -75,7 +76,7 @@ def test_rounding_does_not_break_a_fit_to_many_equal_rows(n, sd, seed, error):
     x, treated = random.integers(2, size=(n, 3)).astype(float), random.integers(2, size=n)
     truth = x[:, 0] * x[:, 1] - x[:, 2]
     sample = Sample.build(x, random.normal(truth + treated, sd), treated)
-    prognosis = fitting.fit_branches(sample, True, 0, 1, fitting.ONE_CHAIN).held_out[0]
+    prognosis = fitting.fit_branches(sample, True, FitOptions(0, effort=ONE_CHAIN)).held_out[0]
     assert np.std(prognosis * sample.outcome.y_scale - truth) < error
 
 
@@ -94,5 +95,5 @@ def test_a_long_table_finds_a_threshold_more_exactly_than_its_quantiles():
     x = random.permutation(n)[:, None] / n
     is_over = x[:, 0] > 0.5012
     sample = Sample.build(x, random.normal(5 * is_over), random.integers(2, size=n))
-    eta = fitting.fit_branches(sample, True, 0, 1, fitting.ONE_CHAIN).held_out[0]
+    eta = fitting.fit_branches(sample, True, FitOptions(0, effort=ONE_CHAIN)).held_out[0]
     assert np.var(eta * sample.outcome.y_scale / 5 - is_over) * 256 < 0.05

@@ -14,6 +14,7 @@ from tauforest.learners.ensemble import ForestOptions
 from tauforest.learners.local import LocalForest
 from tauforest.learners.methods import Method, Nuisances, complete_nuisances
 from tauforest.learners.nuisances import cross_fit_propensity
+from tauforest.learners.options import FitOptions
 from tauforest.learners.stack import Stack
 from tauforest.storage.records import ForestRecord
 
@@ -28,12 +29,11 @@ def fit_nuisances(
     effort: float = 1.0,
 ) -> Nuisances:
     """`complete_nuisances`, where rows without an outcome also inform the propensity."""
+    options = FitOptions(seed, n_threads, effort, method.stacks_nuisances)
     if missing is not None and method.centred and given.propensity is None:
-        propensity = cross_fit_propensity(
-            whole_cohort(sample, missing), seed, n_threads, method.stacks_nuisances, effort
-        )
+        propensity = cross_fit_propensity(whole_cohort(sample, missing), options)
         given = given._replace(propensity=propensity)
-    return complete_nuisances(method, sample, *given, seed, n_threads, effort)
+    return complete_nuisances(method, sample, given, options)
 
 
 def overlap_of(
@@ -78,7 +78,8 @@ def fit_record(
     record = _with_learners(unfitted, method, n_threads)
     for position in range(len(sample.competing)):
         other = sample.of_cause(position)
-        _, eta = complete_nuisances(method, other, record.propensity, None, seed, n_threads, effort)
+        shared = Nuisances(record.propensity, None)
+        _, eta = complete_nuisances(method, other, shared, options.for_models(n_threads))
         absent = [] if method.stacks_nuisances else given._replace(eta_by_arm=None).absent
         of_cause = replace(unfitted, sample=other, eta_by_arm=eta, single_split=absent)
         record.competing.append(_with_learners(of_cause, method, n_threads))

@@ -22,6 +22,7 @@ from tauforest.inputs.sample import Sample
 from tauforest.inputs.treatment import chances_by_arm
 from tauforest.learners.methods import METHODS, Nuisances
 from tauforest.learners.nuisances import cross_fit_outcome
+from tauforest.learners.options import FitOptions
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -86,7 +87,7 @@ def own_adjustment(
     assert chance is not None and eta is not None  # the calibrated method needs both
     risk = censoring_risk(sample, seed, n_threads) if sample.outcome.is_time else None
     others = map(sample.of_cause, range(len(sample.competing)))
-    etas = [eta, *(cross_fit_outcome(other, seed, n_threads) for other in others)]
+    etas = [eta, *(cross_fit_outcome(other, FitOptions(seed, n_threads)) for other in others)]
     model = OutcomeModel(sample, etas, sample.treatment.arm, risk)
     overlap = overlap_of(sample, missing, chance)
     return Adjustment(model, missing, chances_by_arm(chance), overlap.supported), overlap

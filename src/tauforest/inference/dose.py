@@ -25,8 +25,8 @@ from tauforest.inference.residuals import OutcomeModel
 from tauforest.inference.scores import Scores
 from tauforest.inference.wald import Test, wald_test
 from tauforest.inputs.sample import Sample
-from tauforest.learners.branches.fitting import ONE_CHAIN
 from tauforest.learners.nuisances import cross_fit_mean
+from tauforest.learners.options import ONE_CHAIN, FitOptions
 
 TOO_FEW_DOSES = "too few patients differ in their doses for a curve"
 _USUAL = 0.025, 0.975  # the quantiles between which a dose is plausible for a patient
@@ -78,7 +78,7 @@ class DoseResponse:
             raise NotEstimable(TOO_FEW_DOSES) from None
         dose = np.where(is_reached, sample.treated, bends.knots[0])
         if not is_reached[sample.used].all():
-            expected = cross_fit_mean(reached, dose, seed, n_threads, True, ONE_CHAIN)
+            expected = cross_fit_mean(reached, dose, FitOptions(seed, n_threads, ONE_CHAIN))
         shapes, scaled = bends.at(dose), centred(expected, reached.weight) / _sd(dose, reached)
         means = [_expectation(reached, column, scaled, seed, n_threads) for column in shapes.T]
         response = cls(sample, reached, dose, expected, bends, [])
@@ -220,4 +220,4 @@ def _expectation(
     powers = np.vander(expected.clip(*np.quantile(expected, [0.01, 0.99])), 4)
     weighted = powers.T * sample.weight
     trend = powers @ np.linalg.solve(weighted @ powers + np.diag([1, 1, 1, 0]), weighted @ column)
-    return trend + cross_fit_mean(sample, column - trend, seed, n_threads, True, ONE_CHAIN)
+    return trend + cross_fit_mean(sample, column - trend, FitOptions(seed, n_threads, ONE_CHAIN))

@@ -21,6 +21,7 @@ from tauforest.inputs.sample import N_FOLDS, Sample
 from tauforest.inputs.treatment import Pair
 from tauforest.learners.branches.fitting import BranchesFit, fit_branches
 from tauforest.learners.ensemble import ForestOptions
+from tauforest.learners.options import FitOptions
 from tauforest.learners.problem import Problem
 from tauforest.learners.rows import fold_count, typical_rows
 from tauforest.learners.stack import Stack
@@ -60,7 +61,9 @@ class OtherFolds:
         """(n,): by the linear predictor under the treatment with these contrasts, (arms - 1,)."""
 
         def fit(others: Sample) -> BranchesFit:  # the same that the stacks need, and fitted once
-            return fit_branches(others, True, self.options.seed, 1, self._smaller.effort)
+            return fit_branches(
+                others, True, FitOptions(self.options.seed, 1, self._smaller.effort)
+            )
 
         mix, typical = np.append(1.0, contrasts), self.sample.x[self._typical]
         fits = self._in_each_fold(fit, n_threads)

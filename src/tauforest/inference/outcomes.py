@@ -37,7 +37,7 @@ class Shape:
     @classmethod
     def fit(cls, sample: Sample, options: ForestOptions, n_threads: int) -> Self:
         """At the sample's own share. The stack has usually fitted the model already."""
-        model = fit_branches(sample, True, options.seed, n_threads, options.effort).model
+        model = fit_branches(sample, True, options.for_models(n_threads)).model
         mix = np.append(1.0, sample.shares)
         return cls(model, mix, model.level(sample.x, mix))
 

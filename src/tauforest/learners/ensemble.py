@@ -18,6 +18,7 @@ from tauforest.errors import InputError
 from tauforest.families.base_model import BaseModel
 from tauforest.families.outcome import Outcome
 from tauforest.inputs.sample import Sample
+from tauforest.learners.options import FitOptions
 from tauforest.threads import in_batches
 
 USUAL_TREES, MAX_TREES = 500, 100_000
@@ -141,6 +142,10 @@ class ForestOptions:
     def effort(self) -> float:
         """The number of trees over the usual one. Other learners scale their work by it."""
         return self.n_trees / USUAL_TREES
+
+    def for_models(self, n_threads: int) -> FitOptions:
+        """How the models beside the forest are fitted: with its seed and its effort."""
+        return FitOptions(self.seed, n_threads, self.effort)
 
 
 def grower_for(outcome: Outcome, tree: TreeOptions) -> Entry:

@@ -13,6 +13,7 @@ from tauforest.inputs.treatment import Pair
 from tauforest.learners.ensemble import ForestOptions
 from tauforest.learners.local import LocalForest
 from tauforest.learners.nuisances import cross_fit_outcome, cross_fit_propensity
+from tauforest.learners.options import FitOptions
 from tauforest.learners.problem import Learner, Problem
 from tauforest.learners.stack import Stack
 from tauforest.threads import side_by_side
@@ -98,23 +99,17 @@ class Nuisances(NamedTuple):
 
 
 def complete_nuisances(
-    method: Method,
-    sample: Sample,
-    propensity: Floats | None,
-    eta_by_arm: Floats | None,
-    seed: int,
-    n_threads: int,
-    effort: float,
+    method: Method, sample: Sample, given: Nuisances, options: FitOptions
 ) -> Nuisances:
-    """Fit those that the method needs and that are not given."""
-    arguments = sample, seed, n_threads, method.stacks_nuisances, effort
+    """Fit those that the method needs and that are not given, in the method's own way."""
+    options = options._replace(stacked=method.stacks_nuisances)
 
-    def of_treatment() -> Floats | None:
-        is_due = method.centred and propensity is None
-        return cross_fit_propensity(*arguments) if is_due else propensity
+    def propensity() -> Floats | None:
+        is_due = method.centred and given.propensity is None
+        return cross_fit_propensity(sample, options) if is_due else given.propensity
 
-    def of_outcome() -> Floats | None:
-        is_due = method.needs_outcome_model and eta_by_arm is None
-        return cross_fit_outcome(*arguments) if is_due else eta_by_arm
+    def eta_by_arm() -> Floats | None:
+        is_due = method.needs_outcome_model and given.eta_by_arm is None
+        return cross_fit_outcome(sample, options) if is_due else given.eta_by_arm
 
-    return Nuisances(*side_by_side([of_treatment, of_outcome], n_threads, "Nuisances"))
+    return Nuisances(*side_by_side([propensity, eta_by_arm], options.n_threads, "Nuisances"))

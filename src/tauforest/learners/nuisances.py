@@ -16,8 +16,9 @@ from tauforest.families.joint import fit_jointly
 from tauforest.inputs.sample import N_FOLDS, Sample
 from tauforest.learners.additive import Additive, AdditiveFitter
 from tauforest.learners.boosting import RANDOMISED, Fold, Start, boost, for_length
-from tauforest.learners.branches.fitting import ONE_CHAIN, fit_branches
+from tauforest.learners.branches.fitting import fit_branches
 from tauforest.learners.branches.model import Branches
+from tauforest.learners.options import ONE_CHAIN, FitOptions
 from tauforest.learners.rows import fold_count
 from tauforest.learners.undersmoothing import undersmoothed
 from tauforest.threads import in_parallel, one_blas_thread, side_by_side
@@ -41,21 +42,19 @@ class _Stacked(NamedTuple):
         return np.hstack(scaled, dtype=np.float32)
 
 
-def cross_fit_propensity(
-    sample: Sample, seed: int, n_threads: int, stacked: bool = True, effort: float = 1.0
-) -> Floats:
-    """Each row's expected treatment. Unless `stacked`, as for the paper's methods.
+def cross_fit_propensity(sample: Sample, options: FitOptions) -> Floats:
+    """Each row's expected treatment.
 
     That is (n,) for the chance of the second of two arms, or for the position of a dose. More arms
     have multinomial chances, (n, arms), from a model of each arm against the rest.
     """
 
     def chance(got: Floats) -> Floats:
-        logit = _expected(sample.with_outcome(got, "binomial"), seed, n_threads, stacked, effort)
+        logit = _expected(sample.with_outcome(got, "binomial"), options)
         return expit(logit.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT))
 
     if sample.treatment.dose is not None:
-        return cross_fit_mean(sample, sample.treated, seed, n_threads, stacked, effort)
+        return cross_fit_mean(sample, sample.treated, options)
     if not sample.treatment.has_several_arms:
         return chance(sample.treated)
     indicators = sample.treatment.indicators
@@ -66,36 +65,33 @@ def cross_fit_propensity(
     return chances
 
 
-def cross_fit_mean(
-    sample: Sample, values: Floats, seed: int, n_threads: int, stacked: bool, effort: float
-) -> Floats:
+def cross_fit_mean(sample: Sample, values: Floats, options: FitOptions) -> Floats:
     """(n,): the expectation of `values`, given the covariates."""
     sample = sample.with_outcome(values, "normal")
-    return _expected(sample, seed, n_threads, stacked, effort) * sample.outcome.y_scale
+    return _expected(sample, options) * sample.outcome.y_scale
 
 
-def _expected(sample: Sample, seed: int, n_threads: int, stacked: bool, effort: float) -> Floats:
+def _expected(sample: Sample, options: FitOptions) -> Floats:
     """(n,): eta with its intercept, in a model without the treatment."""
-    if not stacked:
-        return _single_split(sample, False, seed, n_threads)[:, 0]
-    fit = _stacked(sample, False, seed, n_threads, effort)
+    if not options.stacked:
+        return _single_split(sample, False, options)[:, 0]
+    fit = _stacked(sample, False, options)
     with one_blas_thread():
         eta = undersmoothed(sample, fit.eta_by_arm[:, 0], fit.spread)
     return eta + BaseModel(sample.outcome, sample.weight).fit(eta).theta[0]
 
 
-def cross_fit_outcome(
-    sample: Sample, seed: int, n_threads: int, stacked: bool = True, effort: float = 1.0
-) -> Floats:
-    """(n, arms): eta on the internal scale. Unless `stacked`, as for the paper's methods."""
-    if stacked:
-        return _stacked(sample, True, seed, n_threads, effort).eta_by_arm
-    return _single_split(sample, True, seed, n_threads)
+def cross_fit_outcome(sample: Sample, options: FitOptions) -> Floats:
+    """(n, arms): eta on the internal scale."""
+    if options.stacked:
+        return _stacked(sample, True, options).eta_by_arm
+    return _single_split(sample, True, options)
 
 
 def cross_fit_chance(sample: Sample, seed: int, n_threads: int) -> Floats:
     """(n,): eta in each row's own arm, with less effort, for a model that only gives weights."""
-    return _own(sample, _stacked(sample, True, seed, n_threads, ONE_CHAIN).eta_by_arm)
+    options = FitOptions(seed, n_threads, ONE_CHAIN)
+    return _own(sample, cross_fit_outcome(sample, options))
 
 
 def _additive(sample: Sample, by_arm: bool) -> AdditiveFitter:
@@ -124,8 +120,9 @@ def _intercept(sample: Sample, start: Start) -> float:
     return float(start.theta[0] if sample.outcome.family.has_intercept else -start.eta.mean())
 
 
-def _single_split(sample: Sample, by_arm: bool, seed: int, n_threads: int) -> Floats:
+def _single_split(sample: Sample, by_arm: bool, options: FitOptions) -> Floats:
     """In each fold the additive model, then boosting from there."""
+    seed, n_threads = options.seed, options.n_threads
     fitter, fold_of = _additive(sample, by_arm), sample.nuisance_folds(seed)
     result = np.empty((sample.n, fitter.multipliers.shape[1]))
 
@@ -142,12 +139,12 @@ def _single_split(sample: Sample, by_arm: bool, seed: int, n_threads: int) -> Fl
     return result + boost(folds, 0.0, n_threads, "Boosting")
 
 
-def _stacked(sample: Sample, by_arm: bool, seed: int, n_threads: int, effort: float) -> _Stacked:
+def _stacked(sample: Sample, by_arm: bool, options: FitOptions) -> _Stacked:
     """The sum of branches and the additive model, stacked, then boosting from there."""
-    n_folds = fold_count(sample)
+    seed, n_threads, n_folds = options.seed, options.n_threads, fold_count(sample)
     fold_of = sample.nuisance_folds(seed, n_folds)
     tasks = (
-        lambda: fit_branches(sample, by_arm, seed, n_threads, effort),
+        lambda: fit_branches(sample, by_arm, options),
         lambda: _additive(sample, by_arm).held_out(sample.nuisance_clusters, seed),
     )
     (branches_model, functions), (additive_model, additive) = side_by_side(

@@ -22,7 +22,8 @@ from tauforest.inputs.clusters import effective_rows, sandwich
 from tauforest.inputs.covariates import Encoding, Variable
 from tauforest.inputs.limits import LONG_TABLE
 from tauforest.inputs.sample import Sample
-from tauforest.learners.branches.fitting import ONE_CHAIN, fit_branches
+from tauforest.learners.branches.fitting import fit_branches
+from tauforest.learners.options import ONE_CHAIN, FitOptions
 from tauforest.predmob.linear import (
     MAX_TERMS,
     Columns,
@@ -108,7 +109,7 @@ def _learnt_log_odds(sample: Sample, inputs: list[Variable], bar: float, seed: i
         encoding=Encoding(names, levels, [False] * len(inputs)),
         x=np.column_stack([v.values for v in inputs]),
     )
-    model, (held_out, _) = fit_branches(sample, False, seed, 1, ONE_CHAIN)
+    model, (held_out, _) = fit_branches(sample, False, FitOptions(seed, effort=ONE_CHAIN))
     level = BaseModel(sample.outcome, sample.weight).fit(held_out).theta[0]
     if _log_likelihood(sample, special.expit(held_out + level)) <= bar:
         return []

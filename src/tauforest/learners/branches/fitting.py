@@ -12,6 +12,7 @@ from tauforest.learners.branches.model import Branches
 from tauforest.learners.branches.sampler import Draw, Rows, Sampler
 from tauforest.learners.branches.thresholds import sharpened
 from tauforest.learners.features import Features
+from tauforest.learners.options import FitOptions
 from tauforest.learners.posterior import left_out
 from tauforest.learners.rows import Subsample
 from tauforest.learners.working import Quadratic, WorkingModel
@@ -19,7 +20,7 @@ from tauforest.threads import in_parallel, one_blas_thread
 
 # Of a table with more than _ALL_ROWS, a share is fitted. The other learners see the rest too.
 _ALL_ROWS, _SHARE, MOST_ROWS = 20_000, 1 / 3, 100_000
-ONE_CHAIN, _MOST_EFFORT = 0.0, 8.0  # as `effort`
+_MOST_EFFORT = 8.0
 
 
 class BranchesFit(NamedTuple):
@@ -29,19 +30,17 @@ class BranchesFit(NamedTuple):
     held_out: Floats  # (arms, n): the prognosis, then the effects
 
 
-def fit_branches(
-    sample: Sample, by_arm: bool, seed: int, n_threads: int, effort: float = 1.0
-) -> BranchesFit:
+def fit_branches(sample: Sample, by_arm: bool, options: FitOptions) -> BranchesFit:
     """Fit the sample's outcome, with an effect of treatment if `by_arm`.
 
-    `effort` is a factor on the number of chains, which is at least 1. The outcome model and the
-    stack both need the same fit, so the sample remembers it.
+    The outcome model and the stack both need the same fit, so the sample remembers it.
     """
-    n_chains = max(int(min(effort, _MOST_EFFORT) * _usual_chains(sample.used.sum(), by_arm)), 1)
-    key = "branches", by_arm, seed, n_chains
+    effort = min(options.effort, _MOST_EFFORT)
+    n_chains = max(int(effort * _usual_chains(sample.used.sum(), by_arm)), 1)
+    key = "branches", by_arm, options.seed, n_chains
     if key not in sample.remembered:
         with one_blas_thread():
-            sample.remembered[key] = _fit(sample, by_arm, seed, n_threads, n_chains)
+            sample.remembered[key] = _fit(sample, by_arm, options, n_chains)
     return sample.remembered[key]
 
 
@@ -63,7 +62,8 @@ def _cuts(features: Features, values: NDArray[np.float32]) -> NDArray[np.float32
     return np.ascontiguousarray(np.column_stack([quantiles, values.mean(axis=1)]))
 
 
-def _fit(sample: Sample, by_arm: bool, seed: int, n_threads: int, n_chains: int) -> BranchesFit:
+def _fit(sample: Sample, by_arm: bool, options: FitOptions, n_chains: int) -> BranchesFit:
+    seed = options.seed
     most = min(max(int(_SHARE * sample.used.sum()), _ALL_ROWS), MOST_ROWS)
     part = Subsample.draw(sample, sample.used, most, by_arm, np.random.default_rng(seed))
     used, x = part.rows, sample.x[part.rows]
@@ -78,7 +78,7 @@ def _fit(sample: Sample, by_arm: bool, seed: int, n_threads: int, n_chains: int)
     def run(chain: int) -> list[Draw]:
         return Sampler(rows, working_model(), np.random.default_rng([seed, chain])).run()
 
-    chains = in_parallel(run, range(n_chains), n_threads, "Sampling small trees")
+    chains = in_parallel(run, range(n_chains), options.n_threads, "Sampling small trees")
     n_arms = indicators.shape[1] if by_arm else 2
     model = Branches.of_chains(features, rows.cuts, chains, n_arms)
     multipliers = np.vstack([np.ones(used.size), indicators.T[1:n_arms]])

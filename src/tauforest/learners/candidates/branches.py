@@ -28,8 +28,8 @@ class BranchesEffect(Candidate):
 
     @classmethod
     def propose(cls, problem: Problem) -> Proposal:
-        sample, options = problem.sample, problem.options
-        fit = fit_branches(problem.whole, True, options.seed, problem.n_threads, options.effort)
+        sample, options = problem.sample, problem.options.for_models(problem.n_threads)
+        fit = fit_branches(problem.whole, True, options)
         model = fit.model.effect_alone(problem.pair)
         centre = mean_prediction(lambda x: model.predict(x)[1], sample)
         level = model.level(sample.x, _EFFECT)
