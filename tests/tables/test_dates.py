@@ -55,6 +55,16 @@ def test_spss_s_months_quarters_and_weeks_are_dates(form, tmp_path):
     assert list(read_table(path).frame["dx"]) == list(days)
 
 
+@pytest.mark.parametrize(
+    ("suffix", "form"), [("sav", "TIME8"), ("sav", "DTIME11"), ("xpt", "TIME8.")]
+)
+def test_a_duration_keeps_its_whole_days(suffix, form, tmp_path):
+    path, days = tmp_path / f"t.{suffix}", D["days"] + 0.25
+    write = pyreadstat.write_sav if suffix == "sav" else pyreadstat.write_xport
+    write(D.assign(days=86_400 * days), path, variable_format={"days": form})
+    np.testing.assert_allclose(prepare(settings_for(path, **SURVIVAL)).y["time"], days)
+
+
 @pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
 def test_dates_that_a_spreadsheet_has_half_converted_are_named_so(form, tmp_path):
     def imported(day):

@@ -133,6 +133,11 @@ def _read_statistics_file(path: Path, encoding: str | None) -> Table:
     _, meta = read(path, metadataonly=True, encoding=encoding)
     check_size(meta.number_rows or 0, meta.number_columns)
     frame, meta = read(path, encoding=encoding, row_limit=MAX_ROWS + 1)
+    # pyreadstat makes a time of day of a duration, and so drops its whole days.
+    if spans := [name for name in frame if types.infer_dtype(frame[name]) == "time"]:
+        raw, _ = read(path, encoding=encoding, usecols=spans, disable_datetime_conversion=True)
+        for name in spans:
+            frame[name] = pd.to_timedelta(raw[name], "ms" if read is pyreadstat.read_dta else "s")
     for name, form in meta.original_variable_types.items():
         # pyreadstat converts the usual date formats only, and leaves the others as numbers.
         for pattern, (unit, origin) in _DATE_FORMATS.items():
