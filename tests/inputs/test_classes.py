@@ -28,7 +28,10 @@ def read_both_ways(cells, folder):
         "0,1,2+,unknown",
         "1,2,3,K",
         "4,f,r",
+        "1,2,3,7p",
         "170,171a,171b",
+        ",".join(f"{year} Q{q}" for year in (1979, 1980, 1981) for q in (1, 2, 3, 4)),
+        ",".join(f"{letter}{number}" for letter in ("", "E") for number in range(800, 812)),
     ],
 )
 def test_classes_are_a_factor(cells, tmp_path):

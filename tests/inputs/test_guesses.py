@@ -20,6 +20,7 @@ from tauforest.errors import InputError
 from tauforest.inputs.associations import imbalanced
 from tauforest.inputs.codes import why_labels
 from tauforest.inputs.covariates import Variable
+from tauforest.inputs.leaks import revealing_outcome
 from tauforest.inputs.sample import Sample
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
@@ -146,9 +147,10 @@ def test_a_code_among_numbered_labels_is_a_level():
     assert fate(confounded()[0].assign(children=district)) == STOP
 
 
-def test_the_id_of_a_few_patients_with_many_rows_is_left_out():
+@pytest.mark.parametrize("name", ["subject", "chart_no", "Medical Record Number"])
+def test_the_id_of_a_few_patients_with_many_rows_is_left_out(name):
     subject = np.arange(N) // 50
-    assert fate(confounded()[0].assign(drug=1 * (subject < 6), subject=subject)) == "left out"
+    assert fate(confounded()[0].assign(drug=1 * (subject < 6), **{name: subject})) == "left out"
 
 
 def test_a_measurement_with_many_rounded_values_stays_a_number():
@@ -184,7 +186,10 @@ FUNCTIONS = {
     "flag with gaps": lambda y: (1.0 * (y < 2700)).mask(y.index % 5 == 0),
     "both tails": lambda y: np.where(y.between(2500, 4000), "normal", "abnormal"),
     "bands": lambda y: pd.cut(y, [0, 2500, 3000, 4000, 9000]).astype(str),
+    "flag that is 1 or empty": lambda y: (y * 0 + 1).where(y < 2700),
     "kilograms": lambda y: (y / 1000).round(),
+    "tenths of a kilogram": lambda y: (y / 1000).round(1),
+    "distance from the usual": lambda y: (y - 3200).abs(),
 }
 
 
@@ -216,6 +221,20 @@ def test_a_strong_baseline_flag_is_kept():
 def test_a_predictor_that_sets_the_outcomes_apart_is_kept(grams, levels):
     table, kind = confounded(on_y=0)[0], np.resize(levels, N)
     assert fate(table.assign(y=(400 * table["y"] + grams * kind).round(), new=kind)) == "kept"
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3, 0.5])
+def test_a_predictor_with_an_effect_of_four_sds_is_seldom_taken_for_a_cut(share):
+    rng, flag = np.random.default_rng(0), pd.DataFrame({"new": np.arange(200) >= 200 * share})
+    noises = rng.normal(size=(100, 200))
+    assert sum(bool(revealing_outcome(flag, 4 * flag["new"] + y)) for y in noises) <= 5
+    assert sum(bool(revealing_outcome(flag, np.sort(y))) for y in noises) >= 95
+
+
+def test_a_score_of_the_outcome_for_each_sex_stops_the_run():
+    table = births().assign(sex=np.resize(["boy", "girl"], N))
+    usual = table["sex"].map({"boy": 3300, "girl": 3100})
+    assert fate(table.assign(new=((table["y"] - usual) / 400).round(2))) == STOP
 
 
 def test_a_flag_for_any_cost_stops_the_run():

@@ -49,6 +49,7 @@ def why_not(name, values):
         ("share", 0.01, 0, "about 1/"),
         ("dose", 0.001, 0, "about 1/1,000 of"),
         ("celsius", 1.8, 32, "about 3 times"),
+        ("creatinine", 3, -3, "often negative"),
         ("age", 12, 0, "about 10 times"),
     ],
 )
@@ -167,7 +168,7 @@ def test_validation_refuses_months_but_not_old_patients_who_die_sooner(forest):
 @pytest.mark.parametrize("family", ["normal", "poisson", "ordinal"])
 def test_validation_refuses_other_outcomes_on_another_scale(family):
     X, _, treated = cohort(0, n=200)
-    rng, years = np.random.default_rng(0), np.linspace(1, 3, 200)
+    rng, years = np.random.default_rng(1), np.linspace(1, 3, 200)
     y = rng.normal(3.4, 0.5, 200)
     given = {"exposure": years} if family == "poisson" else {}
     if family != "normal":

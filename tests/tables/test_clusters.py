@@ -36,6 +36,19 @@ def test_a_repeated_id_is_the_cluster(read, name, options):
     assert cohort.about.roles["cluster"] == name and name not in cohort.X
 
 
+@pytest.mark.parametrize("options", [{}, {"cluster": "who"}])
+def test_record_numbers_are_patients_under_any_name(read, options):
+    frame = registry(600).assign(who=[f"MRN44{row % 30:05}" for row in range(600)])
+    cohort = read(frame, covariates=[], **options)
+    assert cohort.about.roles["cluster"] == "who" and len(set(cohort.patients)) == 30
+    with pytest.warns(DataWarning):
+        sample = Sample.read(frame[[*COVARIATES, "who"]], frame["score"], frame["drug"])
+    assert sample.cluster.max() + 1 == 30
+    for name, as_is in [("who", ["who"]), ("hospital", [])]:
+        cohort = read(frame.rename(columns={"who": name}), covariates=[], as_is=as_is)
+        assert name in cohort.X and cohort.groups is None
+
+
 @pytest.mark.parametrize("kind", ["visits", "matching"])
 def test_repeated_rows_without_an_id_are_clusters(read, kind):
     patients = registry(400).rename_axis("patient_id").reset_index()

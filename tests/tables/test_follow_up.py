@@ -228,6 +228,15 @@ def test_a_time_that_only_the_treated_have_is_immortal_time(name, form, options)
     assert name not in read(table, **SURVIVAL | options, as_is=[name], exclude=[name]).X
 
 
+@pytest.mark.parametrize("roles", [SURVIVAL, {"family": "binomial", "outcome": "died"}])
+def test_one_stop_names_every_start_of_treatment(roles):
+    table, wait = waiting()
+    table = table.assign(wait=wait, begun_on=pd.Timestamp("2020") + pd.to_timedelta(wait, "D"))
+    with pytest.raises(TableError, match="name 'wait', 'begun_on' in --as-is"):
+        read(table, **roles)
+    assert len(read(table, **roles, as_is=["wait", "begun_on"]).used) == 400
+
+
 def test_what_only_the_treated_have_need_not_be_a_start():
     table, wait = waiting()
     index_date = pd.Timestamp("2020-01-01") + pd.to_timedelta(table.index, "D")
@@ -288,6 +297,14 @@ def test_several_endpoints_are_not_blended(kinds, options):
     assert len(one.used) == (rows["kind"] == kinds[0]).sum()
 
 
+def test_the_remedies_work_on_a_table_as_cdisc_lays_it_out():
+    rows = endpoints(("OS", "PFS")).assign(STUDYID="X01", label=lambda rows: rows["kind"] + " time")
+    with pytest.raises(TableError, match="name 'kind', 'label' in --as-is"):
+        read(rows, **SURVIVAL)
+    assert len(read(rows, **SURVIVAL, as_is=["kind", "label"]).used) == len(rows)
+    assert read(rows, **SURVIVAL, where=["kind = OS"]).about.private_conditions == []
+
+
 def test_several_measurements_are_not_blended():
     rows = endpoints(("sodium", "glucose"))
     rows["score"] = np.where(rows["kind"] == "sodium", 14, 5) + rows["days"] / 500
@@ -303,8 +320,7 @@ def test_two_eyes_are_neither_imputations_nor_endpoints(one_eye_each):
     rows = rows.assign(days=np.minimum(time, end), died=1 * (time < end), risk=rng.choice(3, 300))
     if one_eye_each:
         rows["drug"] ^= rows["eye"] == "left"
-    options = {} if one_eye_each else {"as_is": ["eye"]}
-    cohort = read(rows, **SURVIVAL | {"covariates": []} | options)
+    cohort = read(rows, **SURVIVAL | {"covariates": []})
     assert len(cohort.used) == 300 and len(set(cohort.patients)) == 150 and "id" not in cohort.X
 
 

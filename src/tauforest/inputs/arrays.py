@@ -54,9 +54,7 @@ class Arrays:
         self.vouched = [
             name for name in [*frame, "time", "entry"] if screening.is_vouched_for(X, name)
         ]
-        names = [
-            name for name in filter(screening.named_like_id, frame) if name not in self.vouched
-        ]
+        names = [name for name in frame if name not in self.vouched]
         ids = {name: frame[name] for name in names if screening.is_id(name, frame[name])}
         self.cluster: Integers | None = None
         self.cluster_name, self.has_groups = "groups", groups is not None

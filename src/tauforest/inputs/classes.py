@@ -8,7 +8,7 @@ _OPEN_END = re.compile(
     r"(?i)(?:[<>≤≥]=?|over|under|more than|less than|at least) ?(\d+)"
     r"|(\d+) ?(?:\+|(?:or|and) (?:more|over|above|higher|less|fewer|under))"
 )
-_RANGE_OR_STAGE = re.compile(r"(?i)\d+ ?(?:-|\u2013|to) ?\d+|\d+[a-d]")
+_RANGE_OR_STAGE = re.compile(r"(?i)\d+ ?(?:-|\u2013|to) ?\d+|\d+[a-z]")
 _COMMON = 10  # cells; fewer words among numbers may be slips
 
 

@@ -23,7 +23,7 @@ _REMEDY = (
 )
 _WAIT = re.compile(r"\b(wait\w*|delay\w*|lag|start\w*|init\w*|until|(time|days?|hours?) to)\b")
 _TIME = re.compile(r"\b(\w*time|\w*date|dt|days?|weeks?|months?|years?|hours?|age at)\b")
-_NO_START = re.compile(r"\b(dur\w*|length|on|per|total|cum\w*|stop\w*|end\w*|last)\b")
+_NO_START = re.compile(r"\b(dur\w*|length|on \w+|per|total|cum\w*|stop\w*|end\w*|last)\b")
 _PROBE_ROWS = 200  # of an arm, which clear most columns cheaply
 _SLACK = 0.02  # the share of an arm's rows that may be slips
 
@@ -49,23 +49,26 @@ def refuse_start_of_treatment(rows: Rows) -> None:
         if untreated.sum() < MIN_ROWS_PER_ARM:  # the few rows of a rare dose can agree by chance
             continue
         probe = rows.cells.iloc[np.flatnonzero(untreated)[:_PROBE_ROWS]]
+        starts = []
         for name in rows.doubted:
             words = " ".join(words_of(name))
             is_named = _WAIT.search(words) or (is_time and _TIME.search(words))
-            is_lacking = is_time and probe[name].astype(str).nunique() <= 1 + _SLACK * len(probe)
+            is_lacking = probe[name].astype(str).nunique() <= 1 + _SLACK * len(probe)
             if _NO_START.search(words) or not (is_named or is_lacking):
                 continue
-            if _is_start(rows, name, untreated, bool(is_named), is_time):
-                raise InputError(
-                    f"Column {name!r} is a time or date that only the treated have, so treatment "
-                    "seems to start during follow-up. They had to survive until then. That is "
-                    "immortal time, which makes any treatment look good, and leaving the column "
-                    f"out does not mend it. {_REMEDY} If treatment was settled from the start, "
-                    f"leave the column out and {rows.remedies.vouching(name)}."
-                )
+            if _is_start(rows, name, untreated, bool(is_named)):
+                starts.append(name)
+        if starts:
+            raise InputError(
+                f"Column {starts[0]!r} is a time or date that only the treated have, so treatment "
+                "seems to start during follow-up. They had to survive until then. That is "
+                "immortal time, which makes any treatment look good, and leaving the column "
+                f"out does not mend it. {_REMEDY} If treatment was settled from the start, "
+                f"{rows.remedies.vouching(*starts)}, and leave out whatever only the treated have."
+            )
 
 
-def _is_start(rows: Rows, name: str, untreated: Flags, is_named: bool, is_time: bool) -> bool:
+def _is_start(rows: Rows, name: str, untreated: Flags, is_named: bool) -> bool:
     column, times = rows.read(name), rows.numbers(name)
     follow_up = rows.outcome.get("time", np.full(untreated.size, np.inf))
     # The untreated have a gap, one code such as 0, or the end of their follow-up.
@@ -75,7 +78,7 @@ def _is_start(rows: Rows, name: str, untreated: Flags, is_named: bool, is_time: 
     if lacks[untreated].mean() < 1 - _SLACK or has_it.sum() <= np.sum(~untreated) / 4:
         return False
     if times is None:
-        return is_time and _are_dates(column[has_it]) and not _all_have_it(rows, name, has_it)
+        return _are_dates(column[has_it]) and not _all_have_it(rows, name, has_it)
     began = rows.outcome.get("entry", np.zeros(untreated.size))
     if np.mean(times[has_it] > began[has_it]) <= _SLACK or np.unique(times[has_it]).size < 3:
         return False

@@ -196,7 +196,7 @@ def _errors(column: _Values, label: Flags, n: int) -> float:
 def _copies(column: _Values, outcome: _Values) -> bool:
     """Can the outcome be read off the column?"""
     if outcome.codes.max() != 1:
-        return _ranks_agree(column, outcome)
+        return _ranks_agree(column, outcome) or _is_curve(column, outcome)
     label, probe = outcome.codes == 1, outcome.probe
     is_possible = _errors(column.take(probe), label[probe], len(label)) <= len(probe) / 20
     return is_possible and _separates(column, label, slack=0.0)
@@ -214,6 +214,18 @@ def _ranks_agree(column: _Values, target: _Values) -> bool:
     # A probe of a column that is nearly all zeros may hold nothing else.
     is_possible = correlation(probe) > 0.8 or np.ptp(column.x[probe]) == 0
     return is_possible and correlation(rows) > 0.999
+
+
+def _is_curve(column: _Values, target: _Values) -> bool:
+    """Does the column turn at most once along the target, as its square or a rounding of it do?"""
+
+    def holds(rows: Integers | Flags) -> bool:
+        x, along = column.x[rows], target.x[rows]
+        steps = np.diff(x[np.lexsort((x, along))])
+        rises = steps[np.abs(steps) > 0] > 0
+        return np.diff(rises).sum() <= 1 and min(len(rises), len(set(along))) >= FEW_VALUES
+
+    return column.is_ordered and holds(target.probe) and holds(column.known & target.known)
 
 
 def _centred_ranks(x: Floats) -> Floats:
@@ -250,7 +262,7 @@ def _is_grouping(column: _Values, source: _Values) -> bool:
     """Is the column a function of the source, as a flag for low birth weight is of the weight?"""
     if len(np.unique(column.x[source.probe])) > FEW_VALUES:
         return False
-    rows = column.known & source.known
+    rows = source.known & (column.known | (column.codes.max() == 1))  # a flag may be 1 or empty
     level, position = column.codes[rows], source.codes[rows]
     sizes = np.bincount(level)
     common = np.flatnonzero(sizes >= MIN_ROWS_TO_JUDGE)
@@ -258,18 +270,18 @@ def _is_grouping(column: _Values, source: _Values) -> bool:
         _is_range(level == k, position) for k in common
     ):
         return False
-    groups = sorted((np.sort(source.x[rows][level == k]) for k in common), key=np.median)
+    groups = sorted((source.x[rows][level == k] for k in common), key=np.median)
     return source.codes.max() < FEW_VALUES or not all(map(_stand_apart, groups, groups[1:]))
 
 
 def _stand_apart(lower: Floats, upper: Floats) -> bool:
-    """Is there a valley between two sets of ascending values?
+    """Is there a valley between two sets of values?
 
     A strong predictor leaves one. A cut does not, since it passes through the values.
     """
-    spreads = [np.subtract(*np.quantile(values, [0.75, 0.25])) for values in (lower, upper)]
-    tenth = min(len(lower), len(upper)) // 10
-    return bool(min(spreads) > 0 and upper[tenth] - lower[-1 - tenth] > 0.8 * max(spreads))
+    gap = np.quantile(upper, 0.1) - np.quantile(lower, 0.9)
+    is_pile = any(np.ptp(np.quantile(values, [0.25, 0.75])) == 0 for values in (lower, upper))
+    return bool(not is_pile and gap > 0.55 * (lower.std() + upper.std()))
 
 
 def _is_range(label: Flags, position: Integers) -> bool:
@@ -299,7 +311,8 @@ def _parts_of_outcome(X: pd.DataFrame, outcome: Floats) -> list[Hashable]:
     columns, complete = {}, np.isfinite(outcome)
     for name in X.count().sort_values(ascending=False, kind="stable").index:
         column = _Values.read(X[name])
-        if column.is_ordered and np.mean(complete & column.known) >= 0.5:
+        is_number = column.is_ordered or column.codes.max() == 1
+        if is_number and np.mean(complete & column.known) >= 0.5:
             columns[name], complete = column.x, complete & column.known
     rows = np.flatnonzero(complete)
     probe = _probe(complete, PROBE_ROWS + 2 * len(columns))

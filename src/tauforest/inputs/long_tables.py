@@ -17,6 +17,7 @@ from tauforest.inputs.spelling import words_of
 _BY_CHANCE = np.log(1e-5)  # a pattern that is less likely than this is no accident
 _LEAST_REPEATS = 20  # rows beyond each patient's first
 _MOST_ENDPOINTS = 40
+_SIDES = ({"left", "right"}, {"l", "r"}, {"od", "os"})
 _ENDPOINT = re.compile(r"param\w*|endpoint|outcome|variable|measure|analyte|\w*test(cd)?")
 
 
@@ -137,23 +138,28 @@ def _ends_at(had_event: Flags, patient: Integers, clock: Floats) -> bool:
 def _refuse_endpoints(rows: Rows, patient: Integers, doubted: list[str]) -> None:
     """A column that takes each value once for each patient says what the row's outcome is of.
 
-    Two eyes with a treatment each are not doubted, and nor are visits with a measurement each.
+    Two eyes are not doubted, and nor are visits with a measurement each.
     """
     unit = codes_of(patient, rows.treatment)
     if unit.size - unit.max() <= _LEAST_REPEATS:
         return
     is_time = "outcome" not in rows.outcome
     most_rows = min(np.bincount(unit).max(), _MOST_ENDPOINTS)
+    names = []
     for name in doubted:
         kind = codes_of(rows.cells[name])
         is_once_each = kind.max() < most_rows and codes_of(unit, kind).max() + 1 == unit.size
         if is_once_each and (is_time or _names_measurements(rows, name, kind)):
-            raise InputError(
-                f"Column {name!r} takes each of its {kind.max() + 1} values once for each patient, "
-                "as if the rows were of different endpoints. Their effects would be blended. "
-                f"Choose one: {rows.remedies.select.format(name)}. If all rows have the same kind "
-                f"of outcome, as two eyes do, {rows.remedies.vouching(name)}."
-            )
+            if set(map(str.lower, map(str, rows.cells[name].unique()))) in _SIDES:
+                return
+            names.append(name)
+    if names:
+        raise InputError(
+            f"Column {names[0]!r} takes each of its values once for each patient, as if the rows "
+            "were of different endpoints. Their effects would be blended. Choose one: "
+            f"{rows.remedies.select.format(names[0])}. If all rows have the same kind of outcome, "
+            f"as two eyes do, {rows.remedies.vouching(*names)}."
+        )
 
 
 def _names_measurements(rows: Rows, name: str, kind: Integers) -> bool:

@@ -14,7 +14,7 @@ from tauforest.checks import Floats
 from tauforest.errors import DataWarning, InputError
 from tauforest.inputs import leaks
 from tauforest.inputs.classes import are_classes
-from tauforest.inputs.codes import are_named_labels, stray_codes
+from tauforest.inputs.codes import are_named_labels, named_like_unit, stray_codes
 from tauforest.inputs.covariates import as_frame, label_text
 from tauforest.inputs.limits import MIN_CLUSTERS
 from tauforest.inputs.spelling import words_of
@@ -37,8 +37,9 @@ _ROW_NUMBER = re.compile(r"(obs|seq|serial|lfd)(no|nr|num|number)?|no|nr|num|num
 _PATIENT_NAME = re.compile(
     r"(patient(en)?|pat|subject|subj|participant|person)(id|no|nr|num|number|nummer|code|key)?"
     r"|id|pid|ptid|usubjid|mrn|seqn|eid|pnr|(record|study|case|fall)(id|nummer)"
-    r"|enrolid|lopnr|ssn|(nhs|chi|member)(id|no|number)"
+    r"|enrolid|lopnr|ssn|fallnr|(nhs|chi|member|chart|(medical)?record)(id|no|nr|num|number)"
 )
+_RECORD_NUMBER = re.compile(r"[A-Za-z]{1,5}[-_ ]?\d{6,}")
 _DATE_WORDS = {"date", "dob", "datum", "dt", "timestamp"}
 _TEXT_WORDS = {"note", "notes", "comment", "comments", "remark", "remarks", "freetext"}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -125,12 +126,28 @@ def _doubts(X: pd.DataFrame, y: Any, used: Any) -> Iterator[tuple[Hashable, str]
 
 def is_id(name: str, column: pd.Series) -> bool:
     """Does this column tell patients apart, or so many units that it can be no covariate?"""
-    if not named_like_id(name):
+    if not may_be_id(name, column):
         return False
     distinct = pd.Series(column.dropna().unique()).astype(str)
     if named_like_patient(name) and distinct.str.contains(r"\d").all():
         return bool(column.dtype.kind != "f" or (column.dropna() % 1 == 0).all())
     return why_no_covariate(name, column) == IDENTIFIER
+
+
+def may_be_id(name: str, column: pd.Series) -> bool:
+    """A quick look: is it named like an id, or does it hold record numbers such as MRN4415701?"""
+    return named_like_id(name) or _are_record_numbers(name, column)
+
+
+def _are_record_numbers(name: str, column: pd.Series) -> bool:
+    if _is_numeric(column) or not _RECORD_NUMBER.fullmatch(str(next(iter(column.dropna()), ""))):
+        return False
+    labels = pd.Series(column.dropna().unique()).astype(str)
+    return (
+        len(labels) > 20
+        and not named_like_unit(name)
+        and all(map(_RECORD_NUMBER.fullmatch, labels))
+    )
 
 
 def non_covariates(X: pd.DataFrame) -> dict[Hashable, str]:
@@ -183,9 +200,12 @@ def text_among_numbers(column: pd.Series) -> np.ndarray:
 def meant_as_numbers(column: pd.Series, is_number: pd.Series) -> bool:
     """Whether so many cells are numbers that the others are more likely faults than labels."""
     numbers = column[is_number]
+    others = column[~is_number].dropna()
+    codes = pd.Series(others.unique()).astype(str).str.match(r"[A-Za-z].*\d").sum()
+    if codes > max(10, numbers.nunique() / 2):  # as of diagnoses: V45, E880 and 250
+        return False
     if numbers.nunique() > 10:
         return True
-    others = column[~is_number].dropna()
     return len(numbers) > 0.2 * column.count() and not are_classes(numbers, others)
 
 
@@ -198,7 +218,7 @@ def _is_text(column: pd.Series) -> bool:
 def why_no_covariate(name: str, column: pd.Series, is_vouched: bool = False) -> str | None:
     """Why this column is an id, a date or free text, if it is.
 
-    If the user vouches for numbers that count up, they are a measurement, unless named as an id.
+    Numbers that count up and record numbers pass if the user vouches, unless named as an id.
     """
     if name in _ROW_NAMES:
         return IDENTIFIER
@@ -207,6 +227,8 @@ def why_no_covariate(name: str, column: pd.Series, is_vouched: bool = False) -> 
     if _is_numeric(column):
         reason = _why_no_number(name, column.to_numpy(float, na_value=np.nan))
         return reason or (IDENTIFIER if not is_vouched and counts_up(name, column) else None)
+    if not is_vouched and _are_record_numbers(name, column):
+        return IDENTIFIER
     return _why_no_labels(name, column.dropna())
 
 

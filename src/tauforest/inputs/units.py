@@ -63,6 +63,9 @@ class Scale:
                 f"has the code{'s' * (present.size > 1)} {', '.join(f'{c:g}' for c in present)}, "
                 "where the model's patients were coded otherwise"
             )
+        is_signed = np.sum(values < 0) >= max(FEWEST_VALUES, values.size / 5)
+        if self.is_positive and is_signed and not _is_grid(values):
+            return "is often negative, as a logarithm is, where the model's patients never were"
         nonzero = values[values != 0]
         sizes = np.abs(nonzero)
         if not sizes.size or (self.sizes[0] <= sizes.min() and sizes.max() <= self.sizes[-1]):

@@ -20,7 +20,7 @@ UNCALCULATED = "#UNCALCULATED"  # stands for a spreadsheet's formula that has no
 _ERRORS = [UNCALCULATED, "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#SPILL!", "#CALC!"]
 _TRUTHS = ["true", "false", "True", "False", "TRUE", "FALSE"]
 NUMBER_TYPES = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
-_WITH_UNIT = r"[$€£] ?[-+]?[\d.,]+|[-+]?[\d.,]+ ?[^\d\s.,+-]\D{0,8}\d?"
+_WITH_UNIT = r"[$€£] ?[-+]?[\d.,]+|[-+]?[\d.,]+ ?[^\d\s.,+-]\D{0,8}(?:(?<=m)[23])?"
 _EXACT_IN_A_FLOAT = 2**53
 factor = labels.factor
 

@@ -47,7 +47,7 @@ def without_values(settings: Settings, private: list[str]) -> Settings:
 def _is_id(draft: Draft, name: str) -> bool:
     if name == draft.roles.get("id"):
         return True
-    return screening.named_like_id(name) and screening.is_id(name, cells.tidy(draft.table, name))
+    return screening.is_id(name, cells.tidy(draft.table, name))
 
 
 def _are_few_patients(draft: Draft, rows: pd.Series) -> bool:
@@ -56,7 +56,8 @@ def _are_few_patients(draft: Draft, rows: pd.Series) -> bool:
     ids = [
         name
         for name in frame
-        if name == draft.roles.get("id") or screening.named_like_patient(name)
+        if name == draft.roles.get("id")
+        or (screening.named_like_patient(name) and frame[name].nunique() >= MIN_COUNT)
     ]
     picked = frame.loc[rows.index[rows], ids]
     return min([len(picked), *picked.nunique()]) < MIN_COUNT

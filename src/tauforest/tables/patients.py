@@ -62,12 +62,14 @@ def find_patients(draft: Draft, is_complete: bool) -> None:
 def _ids(draft: Draft) -> dict[str, pd.Series]:
     """The columns that hold ids, even if the user excluded them or never named them."""
     taken = {name for role, name in draft.roles.items() if role not in ("id", "cluster")}
-    names = [name for name in draft.table.frame if screening.named_like_id(name)]
+    names = [
+        name for name, column in draft.table.frame.items() if screening.may_be_id(name, column)
+    ]
     ids = {}
     for name in dict.fromkeys([*filter(None, [draft.roles.get("id")]), *names]):
         column = cells.tidy(draft.table, name, draft.settings.missing)[draft.in_use]
         if name == draft.roles.get("cluster") and name != draft.roles.get("id"):
-            is_id = screening.named_like_patient(name)
+            is_id = screening.named_like_patient(name) or not screening.named_like_id(name)
         else:
             is_id = name == draft.roles.get("id") or screening.is_id(name, column)
         if is_id and name not in taken | draft.table.as_is:

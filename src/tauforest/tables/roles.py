@@ -112,7 +112,7 @@ def order_problems(table: Table, values: pd.DataFrame, roles: dict[str, str]) ->
             if wrong.any():
                 problems.append(
                     f"{roles[first]!r} is {'above' if may_tie else 'not below'} {roles[second]!r} "
-                    f"in {table.where(values.index[wrong])}."
+                    f"in {table.where(values.index[wrong])}. Mend or remove those rows."
                 )
     return problems
 
