@@ -1,5 +1,7 @@
 """Cross-fitted nuisances against simulated truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from scipy.special import expit
 from tauforest.inputs.sample import Sample
 from tauforest.learners.nuisances import cross_fit_propensity
 from tauforest.learners.options import FitOptions
+from tauforest.learners.priors import PRIORS
 from tauforest.nuisance import fit_arms, fit_propensity
 
 
@@ -35,9 +38,11 @@ def test_boosting_takes_over_where_the_other_models_see_too_few_rows(monkeypatch
     x = random.normal(size=(4000, 4))
     truth = expit(4 * (x[:, :3] > 0).all(axis=1) - 1.5)
     w = random.random(4000) < truth
-    monkeypatch.setattr("tauforest.learners.branches.fitting.MOST_ROWS", 40)
+    monkeypatch.setattr(
+        "tauforest.learners.branches.fitting.PRIORS", replace(PRIORS, branches_most_rows=40)
+    )
     boosted = fit_propensity(x, w)
-    monkeypatch.setattr("tauforest.learners.boosting._MOST_ROUNDS", 0)
+    monkeypatch.setattr("tauforest.learners.boosting.PRIORS", replace(PRIORS, most_rounds=0))
     assert np.mean((boosted - truth) ** 2) < 0.7 * np.mean((fit_propensity(x, w) - truth) ** 2)
 
 

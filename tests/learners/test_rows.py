@@ -1,5 +1,7 @@
 """What must survive when a learner sees only some rows of a long table. The data are made up."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,6 +12,7 @@ from tauforest.inputs.sample import Sample
 from tauforest.learners import additive
 from tauforest.learners.branches import fitting
 from tauforest.learners.options import ONE_CHAIN, FitOptions
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import Subsample, fold_count
 
 
@@ -41,8 +44,8 @@ def test_rare_rows_are_kept_and_weights_restore_each_arms_risk(share, risk, by_a
 def test_rare_events_are_learnt_from_as_well_as_without_a_subsample(monkeypatch):
     """A plain subsample would hold about five of the 200 events."""
     sample = drawn(40_000, 0.5, 0.003)
-    monkeypatch.setattr(fitting, "MOST_ROWS", 1000)
-    monkeypatch.setattr(additive, "_MOST_ROWS", 1000)
+    monkeypatch.setattr(fitting, "PRIORS", replace(PRIORS, branches_most_rows=1000))
+    monkeypatch.setattr(additive, "PRIORS", replace(PRIORS, additive_most_rows=1000))
     fitter = additive.AdditiveFitter.prepare(sample, np.zeros(sample.n), 1.0)
     for found in (
         fitting.fit_branches(sample, False, FitOptions(0)).held_out[0],
@@ -56,8 +59,8 @@ def test_rows_outside_the_subsample_are_held_out_with_their_cluster(monkeypatch)
     random, patient = np.random.default_rng(0), np.arange(3000) // 20
     x, y = random.normal(size=(150, 8))[patient], random.normal(size=150)[patient]
     sample = Sample.build(x, y, patient % 2, groups=patient)
-    monkeypatch.setattr(fitting, "MOST_ROWS", 600)
-    monkeypatch.setattr(additive, "_MOST_ROWS", 600)
+    monkeypatch.setattr(fitting, "PRIORS", replace(PRIORS, branches_most_rows=600))
+    monkeypatch.setattr(additive, "PRIORS", replace(PRIORS, additive_most_rows=600))
     fitter = additive.AdditiveFitter.prepare(sample, np.zeros(sample.n), 1.0)
     for found in (
         fitting.fit_branches(sample, False, FitOptions(0)).held_out[0],

@@ -25,43 +25,28 @@ from tauforest.inputs.sample import Sample
 from tauforest.learners.columns import (
     CONSTANT,
     N_KINDS,
-    PRODUCT,
-    SURFACE,
     Columns,
     prognostic_covariates,
     strongest_pairs,
 )
-from tauforest.learners.posterior import MOST_MEAN_LEVERAGE, Posterior, left_out
+from tauforest.learners.posterior import Posterior, left_out
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import Subsample, in_chunks
-from tauforest.learners.terms import CURVE, LEVELS, MISSING, TREND, Term, terms_of
+from tauforest.learners.terms import Term, terms_of
 from tauforest.learners.working import Quadratic, WorkingModel, raised_curvature
 
-_MOST_COLUMNS = 400  # beyond, covariates are screened by their scores
-_MOST_COEFFICIENTS = 1200  # of all parts together, which matters with many arms
-_MOST_ROWS = 100_000  # a fit with so few columns gains little from more
 _CHUNK = 6000  # rows whose columns are held at once
-_MOST_PASSES = 8
 _THINNING = 3  # of the draws, for held-out predictions
-_NOISE = 4.0  # a change in the log-likelihood that the sampler's own noise can cause
-# Factors on the odds against each term, tried in turn, and the highest mean leverage for each.
-# Terms that a sparser prior lets through are more likely real, so they are allowed more.
-_SPARSITIES = (1.0, MOST_MEAN_LEVERAGE), (8.0, 0.4), (64.0, 0.5), (512.0, np.inf)
 _LEVERAGE_DRAWS = 30
-_LEVERAGE_IN_FOLDS = 0.5  # more is allowed where rows are held out by folds, not by the posterior
-# Dirichlet counts by kind: the odds against an effect, then shares of sizes from small to large.
-_ODDS_AGAINST = {TREND: 3.0, CURVE: 8.0, LEVELS: 3.0, MISSING: 8.0, PRODUCT: 25.0, SURFACE: 8.0}
-_SIZES = [0.25, 0.25, 0.2, 0.15, 0.1, 0.05]
-# Prognostic covariates often modify an effect too. Their terms are kinds of their own, so that the
-# sampler learns whether they do here.
-_ODDS_IF_PROGNOSTIC = _ODDS_AGAINST | {TREND: 1.0, LEVELS: 1.0}
+# Dirichlet counts, a row for each kind of column and then for each again as prognostic. The last
+# kind is the constant.
 _PRIOR = np.array(
     [
-        [odds.get(kind, 1.0), *_SIZES]
-        for odds in (_ODDS_AGAINST, _ODDS_IF_PROGNOSTIC)
-        for kind in range(N_KINDS)
+        [odds, *PRIORS.size_counts]
+        for by_kind in (PRIORS.odds_against, PRIORS.odds_if_prognostic)
+        for odds in (*by_kind, 1.0)
     ]
 )
-_CONSTANT_SD = 10.0
 
 
 @dataclass(frozen=True)
@@ -141,7 +126,8 @@ class AdditiveFitter:
 
     def _fit(self, used: Flags, seed: Any, uncertainty: bool) -> "_Fitted":
         random, by_arm = np.random.default_rng(seed), bool(np.ptp(self.multipliers[:, -1]))
-        part = Subsample.draw(self.sample, used & self.sample.used, _MOST_ROWS, by_arm, random)
+        used = used & self.sample.used
+        part = Subsample.draw(self.sample, used, PRIORS.additive_most_rows, by_arm, random)
         rows, is_large = part.rows, self.sample.is_large and uncertainty  # only the default asks
         outcome, weight = self.sample.outcome.take(rows), self.sample.weight[rows]
         # Truncation can lead a model without covariates far astray, so the first pass ignores it.
@@ -155,8 +141,9 @@ class AdditiveFitter:
             prognostic = prognostic_covariates(columns, matrix, offset, noise)
             columns = replace(columns, prognostic=prognostic)
         beta = np.zeros((matrix.shape[1], multipliers.shape[1]))
-        sparsities, leverage, inflation = list(_SPARSITIES), 0.0, 1.0
-        allowed = 0.0 if uncertainty else _LEVERAGE_IN_FOLDS
+        sparsities = [(1.0, PRIORS.most_mean_leverage), *PRIORS.sparser]
+        leverage, inflation = 0.0, 1.0
+        allowed = 0.0 if uncertainty else PRIORS.leverage_in_folds
 
         def posterior(n_draws: int) -> tuple[Floats, Floats, "_Quadratic"]:
             """Its mean and draws near the present fit. A prior that fails is not tried again."""
@@ -172,7 +159,7 @@ class AdditiveFitter:
                     return mean, draws, quadratic
                 sparsities.pop(0)
 
-        for count in range(_MOST_PASSES):
+        for count in range(PRIORS.most_passes):
             if count == 1:
                 base = BaseModel(outcome, weight, part.stands_for)
                 fit = base.fit(eta, start=fit.theta)
@@ -181,7 +168,7 @@ class AdditiveFitter:
                 beta = np.pad(beta, ((0, len(columns.pairs)), (0, 0)))
             step = posterior(400 if uncertainty else 60)[0] - beta
             change, before = np.sum(matrix @ step * multipliers, axis=1), fit
-            noise = _NOISE * base.dispersion(fit, multipliers[:, 0])
+            noise = PRIORS.sampler_noise * base.dispersion(fit, multipliers[:, 0])
             share, fit = _damped(base, eta, change, fit, noise)
             beta, eta = beta + share * step, eta + share * change
             if count > 0 and before.loss - fit.loss < noise:
@@ -201,7 +188,7 @@ class AdditiveFitter:
     def _screened(self, x: Floats, scores: Floats) -> Columns:
         sizes = np.array([term.kinds.size for term in self.terms])
         variables = np.arange(sizes.size)
-        room = min(_MOST_COLUMNS, _MOST_COEFFICIENTS // scores.shape[1])
+        room = min(PRIORS.most_columns, PRIORS.most_coefficients // scores.shape[1])
         if sizes.sum() > room:
             standard = scores / (scores.std(axis=0) + 1e-300)
             strength = [np.sum((t.at(x[:, j]).T @ standard) ** 2) for j, t in enumerate(self.terms)]
@@ -269,9 +256,9 @@ class _Quadratic:
 
         # Standard deviations run from one standard error to a size that no effect exceeds.
         errors = np.sqrt(self.dispersion / np.sum(self.root**2, axis=0).clip(1e-12))
-        grid = np.geomspace(errors.clip(max=0.5), 2.0, len(_SIZES), axis=1) ** 2
+        grid = np.geomspace(errors.clip(max=0.5), 2.0, len(PRIORS.size_counts), axis=1) ** 2
         self.variances = np.repeat(np.pad(grid, ((0, 0), (1, 0))), len(_PRIOR), axis=0)
-        self.variances[CONSTANT :: len(_PRIOR)] = _CONSTANT_SD**2
+        self.variances[CONSTANT :: len(_PRIOR)] = PRIORS.constant_sd**2
         self.variances[CONSTANT :: len(_PRIOR)][np.ptp(multipliers, axis=0) == 0] = 0.0
 
     def sample(

@@ -10,11 +10,9 @@ from tauforest.checks import Flags, Floats
 from tauforest.families.base_model import BaseModel
 from tauforest.inputs.limits import LONG_TABLE
 from tauforest.inputs.sample import Sample
+from tauforest.learners.priors import PRIORS
 from tauforest.threads import in_parallel
 
-_ROUNDS_PER_LOOK = 10
-_MOST_ROUNDS = 600
-_PATIENCE = 2  # looks without a gain
 _SETTINGS = {
     "objective": "none",
     "learning_rate": 0.1,
@@ -125,14 +123,14 @@ def boost(folds: list[Fold], least_gain: float, n_threads: int, label: str) -> F
     The number of rounds is the one with the least held-out loss over all folds. It is zero unless
     that loss has fallen by more than `least_gain`.
     """
-    losses = [sum(fold.advance(0) for fold in folds)]
+    losses, step = [sum(fold.advance(0) for fold in folds)], PRIORS.rounds_per_look
     while (
-        len(losses) - np.argmin(losses) <= _PATIENCE
-        and len(losses) * _ROUNDS_PER_LOOK <= _MOST_ROUNDS
+        len(losses) - np.argmin(losses) <= PRIORS.patience
+        and len(losses) * step <= PRIORS.most_rounds
     ):
-        looks = in_parallel(lambda fold: fold.advance(_ROUNDS_PER_LOOK), folds, n_threads, label)
+        looks = in_parallel(lambda fold: fold.advance(step), folds, n_threads, label)
         losses.append(np.nan_to_num(sum(looks), nan=np.inf))
-    rounds = int(np.argmin(losses)) * _ROUNDS_PER_LOOK
+    rounds = int(np.argmin(losses)) * step
     if losses[0] - min(losses) <= least_gain:
         rounds = 0
     result = np.empty((folds[0].held.size, folds[0].n_arms))

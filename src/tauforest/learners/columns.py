@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from tauforest.checks import Flags, Floats, Integers
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.terms import CURVE, MISSING, TREND, Term
 
 #: Kinds of columns beyond those of `terms`, and the number of all kinds.
 PRODUCT, SURFACE, CONSTANT, N_KINDS = range(MISSING + 1, MISSING + 5)
-_PAIRED = 10  # covariates whose trends are multiplied
-_CURVED = 4  # covariates whose first curves are multiplied too
 
 
 @dataclass(frozen=True)
@@ -68,9 +67,10 @@ def strongest_pairs(columns: Columns, matrix: Floats, beta: Floats) -> Integers:
     strength[columns.prognostic] += sizes[1:].sum() / max(strength.size, 1)
     trends = np.flatnonzero(kinds == TREND)
     best = trends[np.argsort(-strength[owners[trends]], kind="stable")]
-    pairs = [(a, b, PRODUCT, g) for g, (a, b) in enumerate(combinations(best[:_PAIRED], 2))]
+    paired = best[: PRIORS.paired_trends]
+    pairs = [(a, b, PRODUCT, g) for g, (a, b) in enumerate(combinations(paired, 2))]
     curved = np.append(kinds[1:] == CURVE, False)  # a covariate's first curve follows its trend
-    for g, (a, b) in enumerate(combinations(best[:_CURVED], 2)):
+    for g, (a, b) in enumerate(combinations(best[: PRIORS.paired_curves], 2)):
         steps = [(i, j) for i in range(1 + curved[a]) for j in range(1 + curved[b]) if i or j]
         pairs += [(a + i, b + j, SURFACE, g) for i, j in steps]
     return np.array(pairs, np.int64).reshape(-1, 4)

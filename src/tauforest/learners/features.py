@@ -8,11 +8,8 @@ from numpy.typing import NDArray
 from scipy import special
 
 from tauforest.checks import Floats, Integers
+from tauforest.learners.priors import PRIORS
 
-_MOST_LEVELS = 60  # of a factor, the commonest first
-_LEAST_ROWS = 5  # of a level, or of missing values, to have a feature
-_REACH = 6.0  # in standard deviations; further values are drawn in
-_SKEWED = 1.5  # a covariate with this skewness, or with long tails, gets its normal scores too
 _SHARES = np.linspace(0.01, 0.99, 33)
 
 
@@ -54,12 +51,12 @@ class Features:
             if distinct.size == 2:
                 items.append(Feature(j, distinct, np.array([0.0, 1.0]), float(counts.argmax())))
             elif n_levels:
-                common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
-                for level in distinct[common[counts[common] >= _LEAST_ROWS]]:
+                common = np.argsort(-counts, kind="stable")[: PRIORS.most_feature_levels]
+                for level in distinct[common[counts[common] >= PRIORS.least_feature_rows]]:
                     items.append(Feature(j, level + np.arange(-1, 2), np.eye(3)[1], 0.0))
             elif distinct.size > 2:
                 items += _of_a_number(j, seen)
-            if min(seen.size, column.size - seen.size) >= _LEAST_ROWS:
+            if min(seen.size, column.size - seen.size) >= PRIORS.least_feature_rows:
                 items.append(Feature(j, np.zeros(1), np.zeros(1), 1.0))
         return cls(items or [Feature(0, np.zeros(1), np.zeros(1), 0.0)])
 
@@ -83,14 +80,14 @@ def _of_a_number(variable: int, seen: Floats) -> list[Feature]:
 
     inner = seen.clip(*np.quantile(seen, [0.02, 0.98], method="nearest"))
     inner = inner if np.ptp(inner) > 0 else seen
-    reach = inner.mean() + _REACH * inner.std() * np.array([-1, 1])
+    reach = inner.mean() + PRIORS.feature_reach * inner.std() * np.array([-1, 1])
     ends = reach.clip(seen.min(), seen.max())
     plain = standardised(ends, np.array([0.0, 1.0]))
     z = np.interp(seen, plain.knots, plain.values)
     quantiles = np.quantile(seen, _SHARES, method="nearest")
     knots, index = np.unique(quantiles, return_inverse=True)
     skewness, kurtosis = np.mean(z * z * z), np.mean((z * z) ** 2) - 3  # z is standardised
-    if knots.size < 5 or (abs(skewness) < _SKEWED and kurtosis < 3):
+    if knots.size < 5 or (abs(skewness) < PRIORS.skewed and kurtosis < 3):
         return [plain]
     scores = np.bincount(index, special.ndtri(_SHARES)) / np.bincount(index)
     return [plain, standardised(knots, scores)]

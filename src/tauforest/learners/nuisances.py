@@ -19,15 +19,13 @@ from tauforest.learners.boosting import RANDOMISED, Fold, Start, boost, for_leng
 from tauforest.learners.branches.fitting import fit_branches
 from tauforest.learners.branches.model import Branches
 from tauforest.learners.options import ONE_CHAIN, FitOptions
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import fold_count
 from tauforest.learners.undersmoothing import undersmoothed
 from tauforest.threads import in_parallel, one_blas_thread, side_by_side
 
 _LARGEST_LOGIT = 15.0  # only so that no propensity rounds to 0 or 1
 _RESCALINGS = 20
-# The prior of the weights of the sum of branches and of the additive model.
-_PRIOR_WEIGHTS, _PRIOR_SD, _LARGEST_WEIGHT = np.array([0.6, 0.4]), 0.25, 1.5
-_LEAST_GAIN = 4.0  # in log-likelihood, for boosted trees to be worth the noise of their folds
 
 
 class _Stacked(NamedTuple):
@@ -38,7 +36,8 @@ class _Stacked(NamedTuple):
     def spread(self, x: Floats) -> Floats:
         """(m, d): a root of the posterior covariance of a prognosis, mixed over both models."""
         parts = self.branches.posterior(x).spread[0], self.additive.spread(x)
-        scaled = [part * share**0.5 for part, share in zip(parts, _PRIOR_WEIGHTS, strict=True)]
+        shares = np.array(PRIORS.nuisance_weights)
+        scaled = [part * share**0.5 for part, share in zip(parts, shares, strict=True)]
         return np.hstack(scaled, dtype=np.float32)
 
 
@@ -166,7 +165,7 @@ def _stacked(sample: Sample, by_arm: bool, options: FitOptions) -> _Stacked:
 
     folds = in_parallel(prepare, range(n_folds), n_threads, "Binning")
     dispersion = BaseModel(sample.outcome, sample.weight).dispersion(fit, np.ones(sample.n))
-    boosted = boost(folds, _LEAST_GAIN * dispersion, n_threads, "Boosting")
+    boosted = boost(folds, PRIORS.least_boosting_gain * dispersion, n_threads, "Boosting")
     eta_by_arm += boosted + _intercept(sample, start)
     return _Stacked(eta_by_arm, branches_model, additive_model)
 
@@ -185,15 +184,16 @@ def _weigh(sample: Sample, members: Floats) -> tuple[Floats, BaseFit]:
         effects, fit = fit_jointly(base, own @ weights, sample.treatment.contrasts - sample.shares)
         return effects @ _centred_contrasts(sample), fit
 
-    weights, prior = _PRIOR_WEIGHTS, np.eye(_PRIOR_WEIGHTS.size) / _PRIOR_SD**2
+    weights = expected = np.array(PRIORS.nuisance_weights)
+    prior = np.eye(expected.size) / PRIORS.nuisance_weight_sd**2
     effect, fit = refit(weights)
     for _ in range(3):
         curvature = np.abs(fit.curvature)
         shapes, dispersion = centred(own, curvature), base.dispersion(fit, np.ones(sample.n))
         gram = shapes.T @ (shapes * curvature[:, None]) / dispersion
-        target = shapes.T @ fit.score / dispersion + gram @ weights + prior @ _PRIOR_WEIGHTS
+        target = shapes.T @ fit.score / dispersion + gram @ weights + prior @ expected
         root = np.linalg.cholesky(gram + prior)
-        bounds = 0, _LARGEST_WEIGHT
+        bounds = 0, PRIORS.largest_nuisance_weight
         weights = lsq_linear(root.T, np.linalg.solve(root, target), bounds, method="bvls").x
         effect, fit = refit(weights)
     return members @ weights + effect, fit

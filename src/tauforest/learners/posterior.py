@@ -8,13 +8,10 @@ from numpy.typing import NDArray
 
 from tauforest.checks import Floats, Integers
 from tauforest.inputs.clusters import cluster_totals
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import in_chunks, typical_rows
 from tauforest.learners.working import Quadratic
 
-_MOST_LEVERAGE = 0.6  # beyond it, the normal approximation adds more noise than it removes
-_NEARLY_EXACT = 0.95  # the same limit, where a model has fitted a whole arm's rows one by one
-#: A model whose rows have a higher mean leverage has begun to fit their noise.
-MOST_MEAN_LEVERAGE = 0.2
 _CHUNK = 4000  # rows whose spreads are held at once
 
 
@@ -51,8 +48,10 @@ def left_out(
     order, (fitted, typical) = np.argsort(cluster[:m], kind="stable"), posterior(typical_rows(m))
     level = typical.mean(axis=1, keepdims=True)
     is_nearly_exact = (
-        arm is not None and _median_leverage(typical, multipliers, quadratic, arm) > _MOST_LEVERAGE
+        arm is not None
+        and _median_leverage(typical, multipliers, quadratic, arm) > PRIORS.most_leverage
     )
+    most_leverage = PRIORS.nearly_exact_leverage if is_nearly_exact else PRIORS.most_leverage
     ends = np.unique(np.searchsorted(cluster[order], cluster[order][_CHUNK::_CHUNK]))
     result, with_mates = np.empty((len(multipliers), cluster.size)), np.unique(cluster[m:])
     shifts = np.empty((with_mates.size, typical.shape[2]), typical.dtype)
@@ -65,7 +64,7 @@ def left_out(
         along = np.einsum("id,id->i", own, pull).astype(float)
         length = np.einsum("id,id->i", pull, pull).astype(float) + 1e-30
         leverage = np.bincount(index, quadratic.curvature[rows] * along**2 / length)[index] + 1e-30
-        capped = np.minimum(leverage, _NEARLY_EXACT if is_nearly_exact else _MOST_LEVERAGE)
+        capped = np.minimum(leverage, most_leverage)
         moved = np.einsum("kid,id->ki", spread - level, pull)
         result[:, rows] = mean - moved * capped / (1 - capped) / leverage
         _, places, kept = np.intersect1d(with_mates, present, True, return_indices=True)

@@ -8,10 +8,7 @@ import numpy as np
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.inputs.limits import LONG_TABLE
 from tauforest.inputs.sample import N_FOLDS, Sample
-
-_LEAST_SHARE = 0.25  # of a subsample, for the events of all arms together, if there are so many
-# With so many rows, and so many clusters and events in each arm, half of them train a model well.
-_AMPLE_ROWS, _AMPLE_EVENTS = 100_000, 10_000
+from tauforest.learners.priors import PRIORS
 
 
 def typical_rows(n: int, most: int = 1000) -> Integers:
@@ -33,7 +30,8 @@ def fold_count(sample: Sample) -> int:
     if n <= LONG_TABLE:
         return N_FOLDS
     events = sample.treatment.counts(sample.used & sample.outcome.is_telling)
-    return 2 if n >= _AMPLE_ROWS and min(*events, sample.n_clusters) >= _AMPLE_EVENTS else 4
+    is_ample = n >= PRIORS.ample_rows and min(*events, sample.n_clusters) >= PRIORS.ample_events
+    return 2 if is_ample else 4
 
 
 class Subsample(NamedTuple):
@@ -58,7 +56,7 @@ class Subsample(NamedTuple):
         is_drawn, usual = np.zeros(sample.n, bool), most / rows.size
         is_drawn[random.choice(rows, most, replace=False)] = True
         arm, telling = sample.treatment.arm * by_arm, sample.outcome.is_telling
-        least = _LEAST_SHARE * most / (arm.max() + 1)
+        least = PRIORS.least_event_share * most / (arm.max() + 1)
 
         def chance_among(some: Flags) -> Floats:
             counts = np.bincount(arm, some).clip(1)

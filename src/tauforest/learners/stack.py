@@ -20,12 +20,9 @@ from tauforest.families.base_model import BaseFit, centred
 from tauforest.inputs.clusters import LEAST_DF, mean_variance, sandwich
 from tauforest.learners.candidates.candidate import Candidate, Proposal
 from tauforest.learners.candidates.registry import CANDIDATES
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.problem import Problem
 from tauforest.threads import one_blas_thread, side_by_side
-
-_CONSTANT_COUNT = 0.1  # the `prior_count` of one effect for all
-_STEPS = 20  # the weights' posterior is summed over multiples of 1 / _STEPS
-_LEAST_WEIGHT = 0.02  # below this a candidate is not worth storing
 
 
 @dataclass(frozen=True)
@@ -65,7 +62,7 @@ class Stack:
         with one_blas_thread():
             held_out = np.column_stack([proposal.held_out for proposal in proposals.values()])
             counts = [candidate.prior_count for candidate in CANDIDATES.values()]
-            weights, fit = _weigh(problem, held_out, np.array([*counts, _CONSTANT_COUNT]))
+            weights, fit = _weigh(problem, held_out, np.array([*counts, PRIORS.constant_count]))
         if (crude := problem.base_model().crude(problem.sample.treated)).penalised:
             # The nuisances have then run off towards infinity, and tell nothing about the size.
             weights, fit = 0 * weights, crude
@@ -148,10 +145,11 @@ def _weigh(problem: Problem, held_out: Floats, counts: Floats) -> tuple[Floats, 
     last is the constant's. Unlike the best weights, they change little when the data do.
     """
     base, offset, contrast = problem.base_model(), problem.offset, problem.centred_treatment
-    bars = np.array(list(combinations(range(_STEPS + counts.size - 1), counts.size - 1)))
-    steps = np.diff(bars, prepend=-1, append=_STEPS + counts.size - 1) - 1  # all ways to share out
+    n_steps = PRIORS.weight_steps
+    bars = np.array(list(combinations(range(n_steps + counts.size - 1), counts.size - 1)))
+    steps = np.diff(bars, prepend=-1, append=n_steps + counts.size - 1) - 1  # all ways to share out
     log_prior = np.sum(special.gammaln(steps + counts) - special.gammaln(steps + 1), axis=1)
-    grid, weights = steps[:, :-1] / _STEPS, counts[:-1] / counts.sum()
+    grid, weights = steps[:, :-1] / n_steps, counts[:-1] / counts.sum()
     for _ in range(2):
         fit = base.fit(offset + held_out @ weights * contrast, contrast)
         information, score = np.abs(fit.curvature) * contrast * contrast, fit.score * contrast
@@ -162,7 +160,7 @@ def _weigh(problem: Problem, held_out: Floats, counts: Floats) -> tuple[Floats, 
         gram = shapes.T @ (shapes * information[:, None])
         gain = change @ (shapes.T @ score) - np.sum(change @ gram * change, axis=1) / 2
         weights = special.softmax(log_prior + gain / dispersion) @ grid
-    weights[weights < _LEAST_WEIGHT] = 0.0
+    weights[weights < PRIORS.least_weight] = 0.0
     return weights, base.fit(offset + held_out @ weights * contrast, contrast)
 
 

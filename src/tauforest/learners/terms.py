@@ -9,15 +9,12 @@ from numpy.typing import NDArray
 
 from tauforest.checks import Floats
 from tauforest.inputs.sample import Sample
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import typical_rows
 
 #: Kinds of columns. Those of one kind and covariate are shrunk together.
 TREND, CURVE, LEVELS, MISSING = range(4)
 
-_KNOTS = (0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)  # as quantiles
-_CURVES = 4  # the smoothest shapes that a line with those knots can take
-_MOST_LEVELS = 100  # rarer levels are left to the trees
-_MOST_ROWS = 20_000  # from which knots and scales are taken
 _KEY = "terms"
 
 
@@ -32,7 +29,7 @@ class Term:
     @classmethod
     def learn(cls, x: Floats, n_levels: int) -> Self:
         """Columns with mean 0, whose variances sum to 1 within each kind."""
-        x = x[typical_rows(x.size, _MOST_ROWS)]
+        x = x[typical_rows(x.size, PRIORS.term_rows)]
         seen = x[~np.isnan(x)]
         if seen.size == 0 or seen.min() == seen.max():
             knots, parts = np.zeros(1), {}
@@ -68,7 +65,8 @@ def terms_of(sample: Sample) -> list[Term]:
     """Each covariate's term, from the rows with any weight. The sample remembers them."""
     if _KEY not in sample.remembered:
         used = np.flatnonzero(sample.used)
-        x, counts = sample.x[used[typical_rows(used.size, _MOST_ROWS)]], sample.encoding.n_levels
+        x = sample.x[used[typical_rows(used.size, PRIORS.term_rows)]]
+        counts = sample.encoding.n_levels
         sample.remembered[_KEY] = [Term.learn(x[:, j], k) for j, k in enumerate(counts)]
     return sample.remembered[_KEY]
 
@@ -80,14 +78,15 @@ def lend_terms(sample: Sample, part: Sample) -> None:
 
 def _indicators(codes: Floats, n_levels: int) -> Floats:
     shares = np.bincount(codes.astype(int), minlength=n_levels) / codes.size
-    common = np.argsort(-shares, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(shares))]
+    n_common = min(PRIORS.most_term_levels, np.count_nonzero(shares))
+    common = np.argsort(-shares, kind="stable")[:n_common]
     table = (np.arange(n_levels)[:, None] == common) - shares[common]
     return table / np.sqrt(shares @ np.sum(table**2, axis=1))
 
 
 def _shapes(values: Floats) -> tuple[Floats, dict[int, Floats]]:
     low, first, third, high, *inner = np.quantile(
-        values, [0, 0.25, 0.75, 1, *_KNOTS], method="lower"
+        values, [0, 0.25, 0.75, 1, *PRIORS.knots], method="lower"
     )
     if third > first:  # a far outlier must not set the trend
         reach = 3 * (third - first)
@@ -101,7 +100,7 @@ def _shapes(values: Floats) -> tuple[Floats, dict[int, Floats]]:
     level, slope = hinges.mean(axis=0), z @ hinges / z.size
     hinges, table = hinges - level - np.outer(z, slope), table - level - np.outer(at_knots, slope)
     variances, shapes = np.linalg.eigh(hinges.T @ hinges / z.size)
-    kept = np.flatnonzero(variances > 1e-10)[::-1][:_CURVES]
+    kept = np.flatnonzero(variances > 1e-10)[::-1][: PRIORS.curves]
     sizes = 1 / np.arange(1, kept.size + 1)
     curves = (
         table @ shapes[:, kept] / np.sqrt(variances[kept]) * sizes / (np.linalg.norm(sizes) or 1)

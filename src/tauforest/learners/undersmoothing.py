@@ -15,17 +15,12 @@ from scipy import linalg
 from tauforest.checks import Floats, Integers
 from tauforest.families.base_model import BaseModel
 from tauforest.inputs.sample import Sample
-from tauforest.learners.posterior import MOST_MEAN_LEVERAGE, Posterior, left_out
+from tauforest.learners.posterior import Posterior, left_out
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import Subsample, in_chunks, typical_rows
 from tauforest.learners.working import WorkingModel
 
-_FREEDOM = 2.0  # the prior variance of the move, as a multiple of the posterior's
-# The freedom rises from none to all of that between these gains in held-out log-likelihood.
-_GAINS = 5.0, 10.0
-_MOST_DIRECTIONS = 100
-_SEGMENTS, _SLOPE_SD = 8, 0.8  # of the link, whose slope in each segment is 1 on average
-_STEPS = 5
-_MOST_ROWS = 100_000
+_STEPS = 5  # of Newton's method
 _CHUNK = 10_000
 
 
@@ -34,28 +29,30 @@ def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats
 
     `spread` gives a root of the posterior covariance, (m, d), for encoded rows.
     """
-    reach = float(np.interp(_gain(sample, eta), _GAINS, [0, 1])) ** 0.5
+    reach = float(np.interp(_gain(sample, eta), PRIORS.freedom_gains, [0, 1])) ** 0.5
     if reach == 0:  # as in a trial, where there is only chance to be found
         return eta
-    part = Subsample.draw(sample, sample.used, _MOST_ROWS, False, np.random.default_rng(0))
+    random = np.random.default_rng(0)
+    part = Subsample.draw(sample, sample.used, PRIORS.undersmoothing_most_rows, False, random)
     rows, cluster = part.rows, sample.nuisance_clusters
     working = WorkingModel(sample, part, cluster)
     directions = _leading_directions(sample.x, rows, spread) * reach
-    knots = np.quantile(eta[rows], np.linspace(0, 1, _SEGMENTS + 1))
+    n_segments = PRIORS.link_segments
+    knots = np.quantile(eta[rows], np.linspace(0, 1, n_segments + 1))
     middles = (knots[:-1] + knots[1:]) / 2
 
     def ramps(index: Floats) -> Floats:
         return index[:, None].clip(knots[:-1], knots[1:]) - middles
 
     # Bends leave the overall slope at 1. It would otherwise fall, and undo the move.
-    bends = _SLOPE_SD * linalg.null_space([(eta[rows] - eta[rows].mean()) @ ramps(eta[rows])])
-    bends = bends[:, : _SEGMENTS - 1] * reach
+    bends = linalg.null_space([(eta[rows] - eta[rows].mean()) @ ramps(eta[rows])])
+    bends = PRIORS.link_slope_sd * bends[:, : n_segments - 1] * reach
     # The move, the link's bends, and the level: each is standard normal a priori.
-    parameters = np.zeros(directions.shape[1] + _SEGMENTS)
+    parameters = np.zeros(directions.shape[1] + n_segments)
 
     def linearised(some: Integers) -> tuple[Floats, Floats]:
         """The new eta in these rows, and its derivatives in the parameters."""
-        move, bend, level = np.split(parameters, [-_SEGMENTS, -1])
+        move, bend, level = np.split(parameters, [-n_segments, -1])
         index = eta[some] + directions[some] @ move
         curves, slope = ramps(index) @ bends, 1 + np.interp(index, middles, bends @ bend)
         derivatives = [directions[some] * slope[:, None], curves, np.ones((len(some), 1))]
@@ -72,7 +69,7 @@ def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats
 
     inverse, known = np.linalg.inv(root).T, part.with_mates(cluster)
     leverage = np.sum((weighted @ inverse) ** 2, axis=1)
-    if np.average(leverage, weights=quadratic.curvature) > MOST_MEAN_LEVERAGE:
+    if np.average(leverage, weights=quadratic.curvature) > PRIORS.most_mean_leverage:
         return eta  # the rows are too few for so much freedom
     result = in_chunks(lambda some: linearised(some)[0], np.arange(sample.n), _CHUNK)
 
@@ -95,5 +92,5 @@ def _leading_directions(x: Floats, rows: Integers, spread: Callable[[Floats], Fl
     """(n, k): the spread's principal components, which stand for nearly all of it."""
     typical = spread(x[rows[typical_rows(rows.size)]])
     mean = typical.mean(axis=0)
-    axes = np.linalg.eigh((typical - mean).T @ (typical - mean))[1][:, -_MOST_DIRECTIONS:]
-    return in_chunks(lambda some: (spread(some) - mean) @ axes, x, _CHUNK) * _FREEDOM**0.5
+    axes = np.linalg.eigh((typical - mean).T @ (typical - mean))[1][:, -PRIORS.most_directions :]
+    return in_chunks(lambda some: (spread(some) - mean) @ axes, x, _CHUNK) * PRIORS.freedom**0.5

@@ -10,12 +10,9 @@ from tauforest.checks import Floats, Integers
 from tauforest.families.base_model import BaseModel
 from tauforest.inputs.clusters import cluster_totals
 from tauforest.inputs.sample import Sample
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import Subsample
 from tauforest.learners.variance import relative_precision
-
-_MOST_PROBES = 50
-_LONGEST_PULL = 3.0  # no row's working response lies further than this from its fit
-_NOISY_ARM = 1.5  # beyond this multiple of the assumed variance, an arm gets its own
 
 
 class Quadratic(NamedTuple):
@@ -30,7 +27,7 @@ def raised_curvature(curvature: Floats, score: Floats) -> Floats:
     """An unexpected event has a large score and next to no curvature. Unless that is raised, a
     parabola promises unlimited gains from chasing it.
     """
-    return np.maximum(curvature, np.abs(score) / _LONGEST_PULL)
+    return np.maximum(curvature, np.abs(score) / PRIORS.longest_pull)
 
 
 class WorkingModel:
@@ -58,7 +55,7 @@ class WorkingModel:
         self.arm = sample.treatment.arm[rows] * by_arm
         self.probes = None
         if np.unique(self.cluster).size < rows.size:
-            probes = self.features[:_MOST_PROBES]
+            probes = self.features[: PRIORS.most_probes]
             self.probes = probes - probes.mean(axis=1, keepdims=True)
         self.theta: Floats | None = None
 
@@ -108,7 +105,7 @@ class WorkingModel:
         """
         seen = np.bincount(self.arm, squares / np.where(self.weight > 0, self.weight, 1))
         excess = seen / (np.bincount(self.arm, curvature) + 1e-300)
-        return np.where(excess > _NOISY_ARM, excess, 1.0)[self.arm]
+        return np.where(excess > PRIORS.noisy_arm, excess, 1.0)[self.arm]
 
     def _design_effect(self, score: Floats) -> float:
         """By how much clusters inflate the variance of a typical covariate's score."""

@@ -14,13 +14,10 @@ from tauforest.learners.branches.thresholds import sharpened
 from tauforest.learners.features import Features
 from tauforest.learners.options import FitOptions
 from tauforest.learners.posterior import left_out
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import Subsample
 from tauforest.learners.working import Quadratic, WorkingModel
 from tauforest.threads import in_parallel, one_blas_thread
-
-# Of a table with more than _ALL_ROWS, a share is fitted. The other learners see the rest too.
-_ALL_ROWS, _SHARE, MOST_ROWS = 20_000, 1 / 3, 100_000
-_MOST_EFFORT = 8.0
 
 
 class BranchesFit(NamedTuple):
@@ -35,7 +32,7 @@ def fit_branches(sample: Sample, by_arm: bool, options: FitOptions) -> BranchesF
 
     The outcome model and the stack both need the same fit, so the sample remembers it.
     """
-    effort = min(options.effort, _MOST_EFFORT)
+    effort = min(options.effort, PRIORS.most_effort)
     n_chains = max(int(effort * _usual_chains(sample.used.sum(), by_arm)), 1)
     key = "branches", by_arm, options.seed, n_chains
     if key not in sample.remembered:
@@ -64,7 +61,8 @@ def _cuts(features: Features, values: NDArray[np.float32]) -> NDArray[np.float32
 
 def _fit(sample: Sample, by_arm: bool, options: FitOptions, n_chains: int) -> BranchesFit:
     seed = options.seed
-    most = min(max(int(_SHARE * sample.used.sum()), _ALL_ROWS), MOST_ROWS)
+    share = int(PRIORS.branches_row_share * sample.used.sum())
+    most = min(max(share, PRIORS.branches_all_rows), PRIORS.branches_most_rows)
     part = Subsample.draw(sample, sample.used, most, by_arm, np.random.default_rng(seed))
     used, x = part.rows, sample.x[part.rows]
     features = Features.learn(x, sample.encoding.n_levels)

@@ -16,21 +16,9 @@ from tauforest.core.branches.chain import MOST_INFORMATION, Chain, Evidence, adv
 from tauforest.core.branches.shapes import BRANCH_SIZE, MULTIPLIER, branch_values, features_in_use
 from tauforest.core.layout import Array
 from tauforest.inputs.limits import LONG_TABLE
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.working import Quadratic, WorkingModel
 
-# Prior means, for prognostic branches and for the others.
-_EXPECTED_BRANCHES = np.array([10.0, 3.0])
-_EXPECTED_VARIANCE = np.array([0.5, 0.5])  # of a coefficient, on the internal scale
-_SCALE_SHAPE = 1.5  # of the gamma prior of that variance
-_TAILS = 4.0  # the t distribution's degrees of freedom
-_CONCENTRATION = 0.7  # of the Dirichlet prior, for each covariate
-_FREE_VARIANCE = 25.0  # of the intercept, and of one effect for all
-
-_MOST_BRANCHES = 150
-# The quadratic model of the likelihood is renewed after each stage.
-_WARM_UP_STAGES, _KEPT_STAGES, _SWEEPS_PER_STAGE = 5, 4, 8
-_LEAST_MOVES, _MOVES_PER_BRANCH = 300, 15  # in a sweep
-_LONGEST_STEP = 2.0  # in eta, from one stage to the next
 _WILD_COEFFICIENT = 100.0  # twenty standard deviations of the widest prior
 
 
@@ -85,7 +73,7 @@ class Sampler:
 
     def __init__(self, rows: Rows, working: WorkingModel, random: np.random.Generator) -> None:
         self.rows, self.working, self.random = rows, working, random
-        n, room = rows.features.shape[1], _MOST_BRANCHES + 1
+        n, room = rows.features.shape[1], PRIORS.most_branches + 1
         self.multipliers, self.n_fixed = np.ones((1, n)), 1  # one fixed branch for each arm's level
         if rows.indicators is not None:
             self.n_fixed = rows.indicators.shape[1]
@@ -93,7 +81,7 @@ class Sampler:
         self.chain = Chain(
             branches=np.zeros((room, BRANCH_SIZE), np.int32),
             columns=np.empty((room, n), np.float32),
-            variances=np.full(room, _FREE_VARIANCE),
+            variances=np.full(room, PRIORS.free_variance),
             gram=np.zeros((room, room)),
             target=np.zeros(room),
             covariance=np.zeros((room, room)),
@@ -102,8 +90,8 @@ class Sampler:
             state=random.integers(2**63, size=1, dtype=np.uint64),
         )
         self.chain.branches[: self.n_fixed, MULTIPLIER] = range(self.n_fixed)
-        self.concentration = _CONCENTRATION / np.bincount(rows.variables)[rows.variables]
-        self.scales = _EXPECTED_VARIANCE
+        self.concentration = PRIORS.concentration / np.bincount(rows.variables)[rows.variables]
+        self.scales = np.array(PRIORS.expected_variance)
 
     @property
     def size(self) -> int:
@@ -115,22 +103,23 @@ class Sampler:
         chain, draws = self.chain, list[Draw]()
         quadratic = _dithered(self.working.expand(np.zeros(self.rows.features.shape[1])))
         width = np.clip(np.sqrt(len(self.rows.features) / 20), 1, 4)  # a wider search takes longer
-        for stage in range(-_WARM_UP_STAGES, _KEPT_STAGES):
+        for stage in range(-PRIORS.warm_up_stages, PRIORS.kept_stages):
             evidence = self._renew(quadratic)
             if stage <= 0:
-                n_moves = round(width * max(_LEAST_MOVES, _MOVES_PER_BRANCH * self.size))
+                moves = max(PRIORS.least_moves, PRIORS.moves_per_branch * self.size)
+                n_moves = round(width * moves)
             fitted, fresh = np.zeros(quadratic.eta.size), []
-            for _ in range(_SWEEPS_PER_STAGE):
+            for _ in range(PRIORS.sweeps_per_stage):
                 fresh.append(self._sweep(evidence, n_moves))
                 fitted += chain.mean[: self.size].astype(np.float32) @ chain.columns[: self.size]
-            eta = fitted / _SWEEPS_PER_STAGE / np.sqrt(quadratic.curvature)
+            eta = fitted / PRIORS.sweeps_per_stage / np.sqrt(quadratic.curvature)
             level = np.average(eta, weights=self.working.weight)  # the family's own business
             for draw in fresh if stage >= 0 else []:
                 draw.mean[0] -= level
                 draws.append(draw)
             step = eta - level - quadratic.eta
             if not self.working.base.family.is_linear:
-                step = step.clip(-_LONGEST_STEP, _LONGEST_STEP)
+                step = step.clip(-PRIORS.longest_step, PRIORS.longest_step)
             # After the warm-up, expand about the mean of all stages since.
             eta = quadratic.eta + step / max(stage + 2, 1)
             # Early on, large residuals show a poor fit rather than noise.
@@ -160,20 +149,21 @@ class Sampler:
         mean, root = self._solve(evidence)
         draw = Draw(chain.branches[: self.size].copy(), mean, root @ random.normal(size=self.size))
 
+        df, shape = PRIORS.coefficient_df, PRIORS.variance_shape
         kind = np.minimum(draw.branches[free, MULTIPLIER], 1)
         counts, squares = np.bincount(kind, minlength=2), (mean + draw.deviation)[free] ** 2
-        variances = (_TAILS * self.scales[kind] + squares) / random.chisquare(_TAILS + 1, kind.size)
-        self.scales = _few_gammas(random, _SCALE_SHAPE + counts * _TAILS / 2) / (
-            _SCALE_SHAPE / _EXPECTED_VARIANCE + np.bincount(kind, _TAILS / 2 / variances, 2)
+        variances = (df * self.scales[kind] + squares) / random.chisquare(df + 1, kind.size)
+        self.scales = _few_gammas(random, shape + counts * df / 2) / (
+            shape / np.array(PRIORS.expected_variance) + np.bincount(kind, df / 2 / variances, 2)
         )
-        rates = _few_gammas(random, 1 + counts) / (1 + 1 / _EXPECTED_BRANCHES)
+        rates = _few_gammas(random, 1 + counts) / (1 + 1 / np.array(PRIORS.expected_branches))
         uses = np.bincount(features_in_use(draw.branches), minlength=self.concentration.size)
         odds = np.cumsum(random.standard_gamma(self.concentration + uses) + 1e-300)
         chain.variances[free] = variances
         self._solve(evidence)
 
         kinds = np.minimum(np.arange(len(self.multipliers)), 1)
-        fresh = np.outer(_TAILS / random.chisquare(_TAILS, n_moves), self.scales[kinds])
+        fresh = np.outer(df / random.chisquare(df, n_moves), self.scales[kinds])
         advance(chain, evidence, odds / odds[-1], rates[kinds] * (kinds[-1] + 1), fresh)
         # The moves' rounding adds up over many rows, and can derail an outcome with little noise.
         is_sound = np.abs(chain.mean[: self.size]).max() < _WILD_COEFFICIENT

@@ -11,9 +11,9 @@ import numpy as np
 from tauforest.checks import Floats, Integers
 from tauforest.core.branches.shapes import GATES, N_CUTS, STEP_DOWN, STEP_UP, TERMS
 from tauforest.learners.branches.model import Branches
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.working import Quadratic
 
-_LEAST_GAIN = 6.0  # in log-likelihood, which the search seldom finds by chance
 _WIDEST = 4 / N_CUTS  # the share of the rows between a cut's neighbours; more means many ties
 
 
@@ -40,7 +40,7 @@ def sharpened(model: Branches, x: Floats, multipliers: Floats, quadratic: Quadra
         gains = [d * (score[near] - curvature[near] * d / 2) for d in (over - now, under - now)]
         cuts, index = np.unique(values[feature, near], return_inverse=True)
         by_cut = gains[0].sum() + np.bincount(index, gains[1] - gains[0]).cumsum()
-        if by_cut.max() > _LEAST_GAIN:
+        if by_cut.max() > PRIORS.least_cut_gain:
             change = eta_with((feature, k), cuts[by_cut.argmax()], near) - now
             score[near] -= curvature[near] * change
     return moved

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tauforest.checks import Floats, Integers
 from tauforest.learners.additive import Additive, AdditiveFitter
 from tauforest.learners.candidates.candidate import Candidate, Proposal, mean_prediction
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.problem import Problem
 from tauforest.learners.rows import typical_rows
 
@@ -13,7 +14,7 @@ from tauforest.learners.rows import typical_rows
 class AdditiveEffect(Candidate):
     """It models tau alone, given the nuisances, and suits many small effects and large factors."""
 
-    prior_count = 0.4
+    prior_count = PRIORS.additive_count
 
     model: Additive
     centre: float  # of its predictions for the training rows

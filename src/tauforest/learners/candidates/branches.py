@@ -8,6 +8,7 @@ from tauforest.checks import Floats, Integers
 from tauforest.learners.branches.fitting import fit_branches
 from tauforest.learners.branches.model import Branches
 from tauforest.learners.candidates.candidate import Candidate, Proposal, mean_prediction
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.problem import Problem
 
 _EFFECT = np.array([0.0, 1.0])  # of the model's two functions
@@ -20,7 +21,7 @@ class BranchesEffect(Candidate):
     That model is of all arms at once, so that they share a prognosis and what else they can.
     """
 
-    prior_count = 2.0
+    prior_count = PRIORS.branches_count
 
     model: Branches
     centre: float  # of its predictions for the training rows

@@ -11,6 +11,7 @@ from tauforest.checks import Floats, Integers
 from tauforest.core.newton import FAILED
 from tauforest.inputs.limits import LONG_TABLE
 from tauforest.inputs.sample import Sample
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.problem import Problem
 from tauforest.learners.rows import typical_rows
 
@@ -23,7 +24,7 @@ class Candidate(ABC):
     """
 
     #: Its count in the Dirichlet prior of the weights: how much it is trusted beforehand.
-    prior_count: ClassVar[float] = 0.05
+    prior_count: ClassVar[float] = PRIORS.other_count
 
     @classmethod
     @abstractmethod

@@ -9,17 +9,14 @@ from tauforest.checks import Floats, Integers
 from tauforest.inputs.limits import LONG_TABLE
 from tauforest.learners.candidates.candidate import Candidate, Proposal
 from tauforest.learners.ensemble import Ensemble, grow
+from tauforest.learners.priors import PRIORS
 from tauforest.learners.problem import Problem
-
-_RIDGE = 0.1  # of a typical query's information; it tames steps where there is little
-_FLIPS = 6  # random signs on the scores, which show how much a forest varies by chance
-_LEAST_SHARE, _LEAST_TREES = 0.2, 50  # of the trees that were asked for, in a long table
 
 
 def _tree_count(asked: int, n_rows: int) -> int:
     """Fewer in a long table, where each leaf is larger and so each tree is less noisy."""
-    share = np.clip(math.sqrt(LONG_TABLE / n_rows), _LEAST_SHARE, 1)
-    return max(math.ceil(share * asked), min(asked, _LEAST_TREES))
+    share = np.clip(math.sqrt(LONG_TABLE / n_rows), PRIORS.least_tree_share, 1)
+    return max(math.ceil(share * asked), min(asked, PRIORS.least_trees))
 
 
 @dataclass(frozen=True)
@@ -43,10 +40,10 @@ class StepForest(Candidate):
 
         information, score = np.abs(fit.curvature) * contrast * contrast, fit.score * contrast
         random = np.random.default_rng(options.seed)
-        signs = random.choice([-1, 1], (sample.cluster.max() + 1, _FLIPS))[sample.cluster]
-        statistics = np.column_stack([information, score, signs * score[:, None]])
+        signs = random.choice([-1, 1], (sample.cluster.max() + 1, PRIORS.forest_flips))
+        statistics = np.column_stack([information, score, signs[sample.cluster] * score[:, None]])
         sums = ensemble.sums(sample.x, np.arange(sample.n), statistics, problem.n_threads)
-        ridge = _RIDGE * float(sums[:, 0].mean()) + 1e-12
+        ridge = PRIORS.forest_ridge * float(sums[:, 0].mean()) + 1e-12
         steps = sums[:, 1:] / (sums[:, :1] + ridge)
         noise = float(steps[:, 1:].var(axis=0).mean())
         forest = cls(ensemble, statistics[:, :2].copy(), ridge)
