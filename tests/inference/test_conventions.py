@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import sklearn
 from made_up import cohort
-from sklearn.metrics import get_scorer
+from sklearn.metrics import check_scoring, get_scorer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -46,6 +46,10 @@ def test_no_metric_compares_tau_with_the_outcome(estimator):
         search.fit(x, y, treatment=w)
     with pytest.raises(InputError, match="cannot compare it with y"):
         get_scorer("r2")(sklearn.clone(estimator).fit(x, y, w), x, y)
+    pipeline = make_pipeline(FunctionTransformer(), sklearn.clone(estimator).fit(x, y, w))
+    for scoring in ("r2", ["r2", "neg_mean_absolute_error"]):
+        with pytest.raises(InputError, match="cannot compare it with y"):
+            check_scoring(pipeline, scoring)(pipeline, x, y)
     own = {"spread": lambda model, X, _: model.predict(X).std()}
     search.set_params(scoring=own, refit="spread", cv=2)
     assert search.fit(x, y, treatment=w).best_score_ > 0.5

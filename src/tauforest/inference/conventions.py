@@ -1,10 +1,11 @@
 """Where an estimator of effects must differ from scikit-learn's base class."""
 
 import traceback
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 
 from tauforest.errors import InputError
 
@@ -15,7 +16,7 @@ class EffectEstimator(BaseEstimator):
     # With scikit-learn's metadata routing, a pipeline or a search hands on the treatment.
     __metadata_request__fit: ClassVar = {"treatment": True}
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
         tags.target_tags.required = True
@@ -35,13 +36,20 @@ class EffectEstimator(BaseEstimator):
 def refuse_outcome_metrics() -> None:
     """Raises InputError if one of scikit-learn's metric scorers is asking for predictions.
 
-    It would compare tau with y. scikit-learn has no tag by which an estimator can decline, so the
-    scorer is recognised among the callers. A scoring function of the user's own is not affected.
+    It would compare tau with y. scikit-learn has no tag by which an estimator can decline, and a
+    scorer calls `predict` just as a user does. So the callers are searched for an object of the
+    kind that `make_scorer` returns. A scoring function of the user's own is not affected.
     """
     for frame, _ in traceback.walk_stack(None):
-        caller = frame.f_globals.get("__name__"), frame.f_code.co_name
-        if caller == ("sklearn.metrics._scorer", "_cached_call"):
+        in_metrics = str(frame.f_globals.get("__name__")).startswith("sklearn.metrics.")
+        if in_metrics and _is_metric_scorer(frame.f_locals.get("self")):
             raise InputError(
                 "predict gives the treatment's effect, so a metric cannot compare it with y. "
                 "Leave out `scoring` to use ModelForest.score, or give a function of your own"
             )
+
+
+def _is_metric_scorer(caller: object) -> bool:
+    from sklearn.metrics import make_scorer, r2_score  # slow to import, and seldom needed
+
+    return isinstance(caller, type(make_scorer(r2_score)))
