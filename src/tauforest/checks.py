@@ -1,7 +1,7 @@
 """Checks of per-row arguments. Each returns a plain array or raises an InputError."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import narwhals as nw
@@ -30,15 +30,14 @@ Label = str | int | float | bool
 Times = float | Sequence[float] | Floats
 
 
-def refuse(bad: Any, problem: str, advice: str = "") -> None:
+def refuse(bad: ArrayLike, problem: str, advice: str = "") -> None:
     """Raise if any row is bad, naming the first few. Rows count from 1."""
     rows = np.flatnonzero(bad)
     if rows.size:
         listed = ", ".join(map(str, rows[:5] + 1)) + (", ..." if rows.size > 5 else "")
         count = "1 row (row" if rows.size == 1 else f"{rows.size} rows (rows"
-        raise InputError(
-            f"{problem} in {count} {listed}, counting from 1){advice and '. '}{advice}"
-        )
+        message = f"{problem} in {count} {listed}, counting from 1)"
+        raise InputError(f"{message}. {advice}" if advice else message)
 
 
 def as_pandas(values: Any) -> Any:
@@ -87,7 +86,7 @@ def column(values: Any, name: str, n: int | None = None) -> pd.Series:
     return pd.Series(values).reset_index(drop=True)
 
 
-def plain(values: Any, ndim: int) -> Floats | None:
+def plain(values: object, ndim: int) -> Floats | None:
     """A copy of a numeric array with nothing to refuse in it, which spares the slower checks."""
     if not (type(values) is np.ndarray and values.ndim == ndim and values.dtype.kind in "biuf"):
         return None
@@ -154,7 +153,7 @@ def offsets(values: Any, n: int) -> Floats:
     return numbers(values, "offset", n)[:, None]
 
 
-def check_integer(value: Any, name: str, least: int, most: int = 2**31) -> int:
+def check_integer(value: object, name: str, least: int, most: int = 2**31) -> int:
     """An integer setting."""
     if (
         isinstance(value, bool)
@@ -165,13 +164,13 @@ def check_integer(value: Any, name: str, least: int, most: int = 2**31) -> int:
     return int(value)
 
 
-def plain_label(value: Any) -> str | float | bool:
+def plain_label(value: object) -> Label:
     """A label that a model file can hold: text and numbers as they are, the rest as text."""
     value = value.item() if isinstance(value, np.generic) else value
     return value if isinstance(value, str | int | float) else str(value)
 
 
-def choice(value: Any, name: str, options: Any) -> str:
+def choice(value: object, name: str, options: Collection[str]) -> str:
     """A setting with a fixed list of values."""
     if not isinstance(value, str) or value not in options:
         raise InputError(f"{name} must be one of {', '.join(options)}, not {value!r}")

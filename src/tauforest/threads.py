@@ -18,7 +18,7 @@ from tauforest.errors import InputError
 T = TypeVar("T")
 
 
-def thread_count(n_jobs: Any) -> int:
+def thread_count(n_jobs: int | None) -> int:
     """As in scikit-learn: None is one thread, -1 one per core, -2 all cores but one."""
     if n_jobs == 0:
         raise InputError("n_jobs must not be 0; use 1 for one thread or -1 for all cores")

@@ -3,7 +3,7 @@ replaced by an older one, so rules carry these in their params."""
 
 import ast
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -37,14 +37,17 @@ def dependencies(script: Path, package: Path = PACKAGE) -> set[Path]:
     A module is used if it is imported, also inside a function. A template or data file is used
     if its file name appears in a used file.
     """
-    found: set[Path] = set()
-    pending = [script]
+    return reachable(script, lambda path: _direct_dependencies(path, package))
+
+
+def reachable(start: Path, used_by: Callable[[Path], Iterable[Path]]) -> set[Path]:
+    """`start` and the files that it uses, directly or not. `used_by` gives the direct ones."""
+    files, pending = {start}, [start]
     while pending:
-        path = pending.pop()
-        if path not in found:
-            found.add(path)
-            pending.extend(_direct_dependencies(path, package))
-    return found
+        new = set(used_by(pending.pop())) - files
+        files |= new
+        pending.extend(new)
+    return files
 
 
 @cache

@@ -5,11 +5,11 @@ import hashlib
 import runpy
 import symtable
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tauforest.dag.digest import imported_names, library_digest
+from tauforest.dag.digest import imported_names, library_digest, reachable
 from tauforest.errors import InputError
 
 
@@ -81,12 +81,11 @@ def _only_defines(statement: ast.stmt) -> str | None:
 def _neighbours(file: Path) -> set[Path]:
     """The modules and packages in the file's folder that it imports, directly or not."""
     file = file.resolve()
-    found: set[Path] = set()
-    pending = [file]
-    while pending:
-        for name in imported_names(pending.pop()):
+
+    def imported_by(path: Path) -> Iterator[Path]:
+        for name in imported_names(path):
             stem = file.parent / name.partition(".")[0]
-            paths = {*stem.rglob("*.py"), *filter(Path.is_file, [stem.with_suffix(".py")])}
-            pending.extend(paths - found)
-            found |= paths
-    return found - {file}
+            yield from stem.rglob("*.py")
+            yield from filter(Path.is_file, [stem.with_suffix(".py")])
+
+    return reachable(file, imported_by) - {file}

@@ -145,3 +145,12 @@ class BaseModel:
 def centred(values: Floats, weight: Floats) -> Floats:
     """Values (n,), or columns (n, k), less their weighted mean."""
     return values - weight @ values / (weight.sum() + 1e-300)
+
+
+def normal_equations(columns: Floats, information: Floats, score: Floats) -> tuple[Floats, Floats]:
+    """The Gram matrix and the slope of the log-likelihood in the coefficients of `columns`, (n, k).
+
+    `information` and `score` are each row's. A constant is fitted beside the columns.
+    """
+    shapes = centred(columns, information)
+    return shapes.T @ (shapes * information[:, None]), shapes.T @ score

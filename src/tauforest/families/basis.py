@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import bdtrc, comb
@@ -33,7 +33,11 @@ class Basis:
 
     @classmethod
     def of_ranks(
-        cls, values: Floats, order: int, log_shift: float | None, quantile: Callable[[Any], Any]
+        cls,
+        values: Floats,
+        order: int,
+        log_shift: float | None,
+        quantile: Callable[[Floats], Floats],
     ) -> Self:
         """The basis in which each value's position is the `quantile` of its rank.
 

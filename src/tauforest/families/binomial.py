@@ -1,11 +1,9 @@
 """Yes or no: an odds ratio, or a shift on the probit scale."""
 
-from typing import Any
-
 import numpy as np
 
 from tauforest import checks
-from tauforest.checks import Floats
+from tauforest.checks import Column, Floats, Table
 from tauforest.core.likelihoods import glm
 from tauforest.families.glm import GeneralisedLinear
 from tauforest.families.outcome import Outcome
@@ -20,7 +18,7 @@ class Binomial(GeneralisedLinear):
     is_binary = True
     mean_name = "risk"
 
-    def read(self, y: Any, n: int | None, exposure: Any, ties: str) -> Outcome:
+    def read(self, y: Column | Table, n: int | None, exposure: Column | None, ties: str) -> Outcome:
         values = checks.binary(y, "y", n)
         kind = glm.BINOMIAL_LOGIT if self.link == "logit" else glm.BINOMIAL_PROBIT
         return self.laid_out(kind, values, np.zeros(values.size))

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
 from tauforest import checks
+from tauforest.checks import Label
 from tauforest.errors import InputError
 from tauforest.families.outcome import Outcome
 
@@ -15,7 +15,9 @@ _COLUMNS = {"time", "event", "entry"}
 _CENSORED = {"0", "no", "false", "censor", "censored"}
 
 
-def read_causes(y: Any, cause: Any, read: Callable[[pd.DataFrame], Outcome]) -> list[Outcome]:
+def read_causes(
+    y: pd.DataFrame, cause: Label, read: Callable[[pd.DataFrame], Outcome]
+) -> list[Outcome]:
     """The cause-specific outcomes, that of `cause` first. In each, other causes count as censored.
 
     `read` takes a data frame whose `event` is true or false.
@@ -24,28 +26,28 @@ def read_causes(y: Any, cause: Any, read: Callable[[pd.DataFrame], Outcome]) -> 
     return [replace(read(y.assign(event=rows)), label=label) for label, rows in events.items()]
 
 
-def of_one_cause(y: Any, cause: Any) -> pd.DataFrame:
+def of_one_cause(y: pd.DataFrame, cause: Label) -> pd.DataFrame:
     """`y`, with `event` true for this cause alone."""
     first, *_ = _events(y, cause).values()
     return y.assign(event=first)
 
 
-def of_any_cause(y: Any, cause: Any) -> pd.DataFrame:
+def of_any_cause(y: pd.DataFrame, cause: Label) -> pd.DataFrame:
     """`y`, with `event` true for every cause."""
     had_any = sum(_events(y, cause).values()) > 0
     return y.assign(event=had_any)
 
 
-def _is_censored(label: Any) -> bool:
+def _is_censored(label: Label) -> bool:
     return str(label).strip().lower().removesuffix(".0") in _CENSORED
 
 
-def _events(y: Any, cause: Any) -> dict[Any, checks.Flags]:
+def _events(y: pd.DataFrame, cause: Label) -> dict[Label, checks.Flags]:
     if not (isinstance(y, pd.DataFrame) and {"time", "event"} <= set(y) <= _COLUMNS):
         raise InputError("with cause=, y must have the columns time and event, and perhaps entry")
-    codes, found = pd.factorize(y["event"], sort=True)
+    codes, distinct = pd.factorize(y["event"], sort=True)
     checks.refuse(codes < 0, "event is missing (NaN)")
-    labels = [checks.plain_label(label) for label in found]
+    labels = [checks.plain_label(label) for label in distinct]
     causes = [label for label in labels if not _is_censored(label)]
     if len(causes) > MAX_CAUSES:
         raise InputError(f"event has {len(causes)} causes; join some, to at most {MAX_CAUSES}")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.checks import Floats
+from tauforest.checks import Column, Floats, Table
 from tauforest.errors import InputError
 
 #: Columns of an interval matrix. The value lies in (LOWER, UPPER], or is exact where they are
@@ -36,7 +36,7 @@ def as_columns(y: Any) -> Any:
     return frame
 
 
-def read_intervals(y: Any, n: int | None, times: bool) -> tuple[Floats, bool]:
+def read_intervals(y: Column | Table, n: int | None, times: bool) -> tuple[Floats, bool]:
     """The intervals in `y`, and whether they are times, for which a bound of 0 is an open end.
 
     Without `times`, a `lower`/`upper` outcome counts as times if no bound is negative.

@@ -1,12 +1,12 @@
 """Right-censored times: a hazard ratio, with the baseline hazard left free."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from tauforest import checks
-from tauforest.checks import Floats, Integers
+from tauforest.checks import Column, Floats, Integers, Table
 from tauforest.core.jit import Entry
 from tauforest.core.likelihoods import cox
 from tauforest.families import censoring
@@ -39,7 +39,7 @@ class Cox(Family):
     has_free_baseline = True
     has_arm_information = True
 
-    def read(self, y: Any, n: int | None, exposure: Any, ties: str) -> Outcome:
+    def read(self, y: Column | Table, n: int | None, exposure: Column | None, ties: str) -> Outcome:
         intervals, _ = censoring.read_intervals(y, n, times=True)
         time, upper, entry, cutoff = intervals.T
         advice = "is beyond the cox family (weibull and transformation take it)"

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
-from tauforest.checks import Floats, Integers
+from tauforest.checks import Column, Floats, Integers, Table
 from tauforest.core.jit import Entry
 from tauforest.errors import InputError
 from tauforest.families.links import LINKS, Link
@@ -68,7 +68,7 @@ class Family(ABC):
     link: str
 
     @abstractmethod
-    def read(self, y: Any, n: int | None, exposure: Any, ties: str) -> Outcome:
+    def read(self, y: Column | Table, n: int | None, exposure: Column | None, ties: str) -> Outcome:
         """Check `y`, which must have `n` rows unless that is None, and lay it out for the core."""
 
     @abstractmethod

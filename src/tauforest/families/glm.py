@@ -52,3 +52,11 @@ class GeneralisedLinear(Family):
 
     def distribution(self, outcome: Outcome, weight: Floats, eta: Floats) -> Distribution:
         return _MeanOnly.fit(outcome, weight, eta)
+
+    def arm_information(
+        self, outcome: Outcome, weight: Floats, treated: Floats, eta_by_arm: Floats
+    ) -> Floats:
+        """Even under the identity link, and in proportion to the mean under the log link."""
+        if self.is_linear:
+            return np.ones(eta_by_arm.shape)
+        return np.exp(eta_by_arm - eta_by_arm.max(axis=1, keepdims=True))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tauforest.checks import Floats
-from tauforest.families.base_model import BaseFit, BaseModel, centred
+from tauforest.families.base_model import BaseFit, BaseModel, normal_equations
 
 _MOST_STEPS = 30
 _TOLERANCE = 1e-8  # on the squared length of a step, in standard errors
@@ -19,10 +19,8 @@ def fit_jointly(base: BaseModel, offset: Floats, columns: Floats) -> tuple[Float
         return fit.theta[-1:], fit
     coefficients, fit = np.zeros(columns.shape[1]), base.fit(offset)
     for _ in range(_MOST_STEPS):
-        curvature = np.abs(fit.curvature)
-        shapes = centred(columns, curvature)
-        slope = shapes.T @ fit.score
-        direction = np.linalg.lstsq(shapes.T @ (shapes * curvature[:, None]), slope)[0]
+        gram, slope = normal_equations(columns, np.abs(fit.curvature), fit.score)
+        direction = np.linalg.lstsq(gram, slope)[0]
         if fit.penalised or direction @ slope < _TOLERANCE:
             break
         direction /= np.std(columns @ direction)

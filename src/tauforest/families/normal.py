@@ -1,11 +1,9 @@
 """Measurements: a difference or a ratio of means."""
 
-from typing import Any
-
 import numpy as np
 
 from tauforest import checks
-from tauforest.checks import Floats
+from tauforest.checks import Column, Table
 from tauforest.core.likelihoods import glm
 from tauforest.errors import InputError
 from tauforest.families.glm import GeneralisedLinear
@@ -26,7 +24,7 @@ class Normal(GeneralisedLinear):
     has_free_variance = True
     has_exact_variance = False
 
-    def read(self, y: Any, n: int | None, exposure: Any, ties: str) -> Outcome:
+    def read(self, y: Column | Table, n: int | None, exposure: Column | None, ties: str) -> Outcome:
         values = checks.numbers(y, "y", n)
         spread = float(values.std()) or 1.0
         if self.is_linear:
@@ -38,10 +36,3 @@ class Normal(GeneralisedLinear):
     @property
     def predmob_family(self) -> str | None:
         return self.name if self.is_linear else None
-
-    def arm_information(
-        self, outcome: Outcome, weight: Floats, treated: Floats, eta_by_arm: Floats
-    ) -> Floats:
-        if self.is_linear:
-            return np.ones(eta_by_arm.shape)
-        return np.exp(eta_by_arm - eta_by_arm.max(axis=1, keepdims=True))

@@ -1,12 +1,12 @@
 """Ordered grades: P(Y <= k) = F(theta_k - eta)."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.checks import Floats, Integers
+from tauforest.checks import Column, Floats, Integers, Table
 from tauforest.core.jit import Entry
 from tauforest.core.likelihoods import ordinal
 from tauforest.errors import InputError
@@ -34,7 +34,7 @@ class Ordinal(Family):
     kernels: ClassVar[dict[str, Entry]] = {"ordinal": ordinal.ordinal}
     is_ordinal = True
 
-    def read(self, y: Any, n: int | None, exposure: Any, ties: str) -> Outcome:
+    def read(self, y: Column | Table, n: int | None, exposure: Column | None, ties: str) -> Outcome:
         series = checks.column(y, "y", n)
         checks.refuse(series.isna(), "y is missing (NaN)")
         series = series.infer_objects()

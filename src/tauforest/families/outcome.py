@@ -75,7 +75,7 @@ class Outcome:
             return bool(((lower == upper) | np.isinf(upper)).all() and np.isinf(cutoff).all())
         return bool((lower == upper).all() and np.isinf([entry, cutoff]).all())
 
-    def take(self, rows: Any) -> Self:
+    def take(self, rows: Integers | Flags) -> Self:
         """These rows, given as positions or as flags, under the same model."""
         return replace(
             self,

@@ -1,11 +1,9 @@
 """Counts: a rate ratio."""
 
-from typing import Any
-
 import numpy as np
 
 from tauforest import checks
-from tauforest.checks import Floats
+from tauforest.checks import Column, Table
 from tauforest.core.likelihoods import glm
 from tauforest.families.glm import GeneralisedLinear
 from tauforest.families.outcome import Outcome
@@ -23,7 +21,7 @@ class Poisson(GeneralisedLinear):
     has_exact_variance = False  # counts are usually overdispersed
     mean_name = "rate"
 
-    def read(self, y: Any, n: int | None, exposure: Any, ties: str) -> Outcome:
+    def read(self, y: Column | Table, n: int | None, exposure: Column | None, ties: str) -> Outcome:
         values = checks.numbers(y, "y", n)
         checks.refuse(values < 0, "y is a negative count")
         if exposure is None:
@@ -35,8 +33,3 @@ class Poisson(GeneralisedLinear):
     @property
     def scale(self) -> EffectScale:
         return EffectScale("rate ratio", True)
-
-    def arm_information(
-        self, outcome: Outcome, weight: Floats, treated: Floats, eta_by_arm: Floats
-    ) -> Floats:
-        return np.exp(eta_by_arm - eta_by_arm.max(axis=1, keepdims=True))

@@ -1,10 +1,9 @@
 """The one list of families, which settings, help texts and model files all ask."""
 
-from typing import Any
-
 import pandas as pd
 
 from tauforest import checks
+from tauforest.checks import Column, Table
 from tauforest.errors import InputError
 from tauforest.families.binomial import Binomial
 from tauforest.families.cox import Cox
@@ -40,11 +39,11 @@ def families_with(flag: str) -> list[str]:
 
 
 def read_outcome(
-    y: Any,
+    y: Column | Table,
     family: str,
     link: str | None = None,
     n: int | None = None,
-    exposure: Any = None,
+    exposure: Column | None = None,
     ties: str = "efron",
 ) -> Outcome:
     """Check `y` against the family, and against the number of rows `n` if that is given."""

@@ -4,7 +4,7 @@ See Hothorn, Möst and Bühlmann (2018), "Most likely transformations".
 """
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -101,7 +101,7 @@ class Smooth(Family):
         return _Transformed.fit(outcome, weight, eta)
 
 
-def _interval_columns(basis: Basis, lower: Floats, upper: Floats) -> list[Any]:
+def _interval_columns(basis: Basis, lower: Floats, upper: Floats) -> list[np.ndarray]:
     low, high = np.zeros((2, lower.size, basis.order + 1))
     has_lower, has_upper, exact = np.isfinite(lower), np.isfinite(upper), lower == upper
     low[has_lower], high[has_upper] = basis.at(lower[has_lower]), basis.at(upper[has_upper])

@@ -1,11 +1,10 @@
 """Skewed or censored measurements: a shift after a smooth, increasing transformation."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from tauforest import checks
+from tauforest.checks import Column, Table
 from tauforest.families import censoring
 from tauforest.families.basis import Basis
 from tauforest.families.censoring import LOWER, UPPER
@@ -28,7 +27,7 @@ class Transformation(Smooth):
     links = ("probit", "logit", "cloglog", "loglog")
     forms = (ONE_COLUMN, TIME_AND_EVENT, INTERVAL)
 
-    def read(self, y: Any, n: int | None, exposure: Any, ties: str) -> Outcome:
+    def read(self, y: Column | Table, n: int | None, exposure: Column | None, ties: str) -> Outcome:
         quantile = self.link_function.forward
         if isinstance(y, pd.DataFrame) and y.shape[1] > 1:
             intervals, times = censoring.read_intervals(y, n, times=False)

@@ -1,11 +1,10 @@
 """Times with any censoring: a hazard ratio, with a Weibull baseline."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from tauforest.checks import Floats
+from tauforest.checks import Column, Floats, Table
 from tauforest.families import censoring
 from tauforest.families.basis import Basis
 from tauforest.families.censoring import LOWER, UPPER
@@ -24,7 +23,7 @@ class Weibull(Smooth):
     needs_times = True
     has_rigid_baseline = True
 
-    def read(self, y: Any, n: int | None, exposure: Any, ties: str) -> Outcome:
+    def read(self, y: Column | Table, n: int | None, exposure: Column | None, ties: str) -> Outcome:
         intervals, _ = censoring.read_intervals(y, n, times=True)
         bounds = censoring.without_zeros(intervals)
         basis = Basis.spanning(bounds[:, [LOWER, UPPER]], order=1, log_shift=0.0)

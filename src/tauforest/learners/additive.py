@@ -76,11 +76,11 @@ class Additive:
     def variance(self, x: Floats) -> Floats:
         """The posterior variance of the last part's f."""
 
-        def of(some: Floats) -> Floats:
+        def in_rows(some: Floats) -> Floats:
             matrix = self.columns.at(some)
             return np.sum(matrix @ self.covariance * matrix, axis=1)
 
-        return in_chunks(of, x, _CHUNK)
+        return in_chunks(in_rows, x, _CHUNK)
 
 
 @dataclass(frozen=True)
@@ -93,16 +93,16 @@ class AdditiveFitter:
     terms: list[Term]
 
     @classmethod
-    def prepare(cls, sample: Sample, offset: Floats, *multipliers: Any) -> Self:
+    def prepare(cls, sample: Sample, offset: Floats, *multipliers: Floats | float) -> Self:
         """One part for each multiplier, which is (n,) or a number."""
         by_part = np.column_stack([np.broadcast_to(m, sample.n) for m in multipliers])
         return cls(sample, offset, by_part, terms_of(sample))
 
-    def fit(self, used: Flags, seed: Any, uncertainty: bool = False) -> Additive:
+    def fit(self, used: Flags, seed: int | list[int], uncertainty: bool = False) -> Additive:
         """Fit to the rows in `used`. With `uncertainty`, also keep the posterior covariance."""
         return self._fit(used, seed, uncertainty).model
 
-    def held_out(self, cluster: Integers, seed: Any) -> tuple[Additive, Floats]:
+    def held_out(self, cluster: Integers, seed: int | list[int]) -> tuple[Additive, Floats]:
         """The model of all rows, and its parts (n, parts) in each row without the row's cluster."""
         sample = self.sample
         model, part, matrix, draws, inflation = self._fit(sample.used, seed, uncertainty=True)
@@ -124,7 +124,7 @@ class AdditiveFitter:
         parts[known] = left_out(posterior, multipliers.T, quadratic, cluster[known]).T
         return model, parts
 
-    def _fit(self, used: Flags, seed: Any, uncertainty: bool) -> "_Fitted":
+    def _fit(self, used: Flags, seed: int | list[int], uncertainty: bool) -> "_Fitted":
         random, by_arm = np.random.default_rng(seed), bool(np.ptp(self.multipliers[:, -1]))
         used = used & self.sample.used
         part = Subsample.draw(self.sample, used, PRIORS.additive_most_rows, by_arm, random)

@@ -99,7 +99,7 @@ class Fold:
             result[:, arm] = self._boosted(0, rounds)
         return result
 
-    def _objective(self, boosted: Floats, _: Any) -> tuple[Floats, Floats]:
+    def _objective(self, boosted: Floats, _: object) -> tuple[Floats, Floats]:
         _, score, curvature = self.training.evaluate(self.eta + boosted, self.theta)
         return -score, np.abs(curvature)
 
@@ -135,6 +135,6 @@ def boost(folds: list[Fold], least_gain: float, n_threads: int, label: str) -> F
         rounds = 0
     result = np.empty((folds[0].held.size, folds[0].n_arms))
     corrections = in_parallel(lambda fold: fold.corrections(rounds), folds, n_threads, label)
-    for fold, own in zip(folds, corrections, strict=True):
-        result[fold.held] = own
+    for fold, correction in zip(folds, corrections, strict=True):
+        result[fold.held] = correction
     return result

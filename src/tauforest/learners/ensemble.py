@@ -27,7 +27,12 @@ _TREES_PER_SUM = 25  # fixed, so that sums are rounded alike for any number of t
 
 
 def core_data(
-    x: Floats, n_levels: Integers, rows: Integers, table: Floats, treated: Any, cluster: Integers
+    x: Floats,
+    n_levels: Integers,
+    rows: Integers,
+    table: Floats,
+    treated: Floats | Integers,
+    cluster: Integers,
 ) -> Data:
     """The core's view of `rows`, which `table` already follows."""
     n, p = rows.size, x.shape[1]
@@ -52,7 +57,7 @@ def _stable_order(values: Floats) -> Integers:
 
 
 def with_limits(
-    tree: TreeOptions, min_samples_leaf: Any, max_features: Any, max_depth: Any
+    tree: TreeOptions, min_samples_leaf: int, max_features: int | None, max_depth: int | None
 ) -> TreeOptions:
     """`tree` with an estimator's limits on its trees. None keeps what they have."""
     tree = tree._replace(min_leaf=checks.check_integer(min_samples_leaf, "min_samples_leaf", 1))
@@ -63,7 +68,7 @@ def with_limits(
     return tree
 
 
-def tree_seeds(seed: Any, n_trees: int) -> NDArray[np.uint64]:
+def tree_seeds(seed: int, n_trees: int) -> NDArray[np.uint64]:
     """One seed per tree. Asking for more trees keeps the earlier seeds."""
     return np.random.SeedSequence(seed).generate_state(n_trees, np.uint64).astype(np.uint64)
 
@@ -85,7 +90,7 @@ class Ensemble:
     rows: Integers
     node_fits: Integers  # counts by status
 
-    def _own(self, n_queries: int, identity: Integers | None) -> Integers:
+    def _positions(self, n_queries: int, identity: Integers | None) -> Integers:
         """Each query's position in `rows`, or -1."""
         if identity is None:
             return np.full(n_queries, -1)
@@ -100,17 +105,14 @@ class Ensemble:
 
         `identity` says which training row each query is; it then skips the trees that drew it.
         """
-        own, k = self._own(len(x), identity), statistics.shape[1]
+        positions, k = self._positions(len(x), identity), statistics.shape[1]
         ordered = np.zeros((self.rows.size, WIDTH))
         ordered[:, :k] = statistics[self.rows]
 
         def work(batch: slice) -> Floats:
-            starts, in_bag = (
-                self.trees.starts[batch.start : batch.stop + 1],
-                self.trees.in_bag[batch],
-            )
-            some = self.trees._replace(starts=starts, in_bag=in_bag)
-            return predict.weighted_sums(some, self.n_levels, x, own, ordered)
+            starts = self.trees.starts[batch.start : batch.stop + 1]
+            some = self.trees._replace(starts=starts, in_bag=self.trees.in_bag[batch])
+            return predict.weighted_sums(some, self.n_levels, x, positions, ordered)
 
         parts = in_batches(work, len(self.trees.in_bag), _TREES_PER_SUM, n_threads, "Predicting")
         return sum(parts, np.zeros((len(x), WIDTH)))[:, :k]
@@ -119,10 +121,10 @@ class Ensemble:
         self, function: Entry, x: Floats, identity: Integers | None, n_threads: int, *arguments: Any
     ) -> list[Any]:
         """Run an entry point of `core.predict` that handles one query at a time."""
-        own = self._own(len(x), identity)
+        positions = self._positions(len(x), identity)
 
         def work(batch: slice) -> Any:
-            return function(self.trees, self.n_levels, x[batch], own[batch], *arguments)
+            return function(self.trees, self.n_levels, x[batch], positions[batch], *arguments)
 
         size = int(np.clip(len(x) // (4 * n_threads), 64, 2048))
         parts = list(in_batches(work, len(x), size, n_threads, "Predicting")) or [work(slice(0))]
@@ -174,10 +176,8 @@ def grow(
     """One tree per seed, each on half of the clusters. `table` and `model` come from `base`."""
     n_levels, likelihood = sample.encoding.n_levels, base.outcome.likelihood
     data = core_data(sample.x, n_levels, base.rows, table, sample.treatment.arm, sample.cluster)
-    grower, seeds = (
-        grower_for(base.outcome, options.tree),
-        tree_seeds(options.seed, options.n_trees),
-    )
+    grower = grower_for(base.outcome, options.tree)
+    seeds = tree_seeds(options.seed, options.n_trees)
     drawn = max((int(data.cluster.max()) + 1) // 2, 1)
     filling = drawn // 2 if options.honest else 0
 

@@ -75,8 +75,8 @@ class Features:
 
 def _of_a_number(variable: int, seen: Floats) -> list[Feature]:
     def standardised(knots: Floats, values: Floats) -> Feature:
-        found = np.interp(seen, knots, values)
-        return Feature(variable, knots, (values - found.mean()) / found.std(), 0.0)
+        in_rows = np.interp(seen, knots, values)
+        return Feature(variable, knots, (values - in_rows.mean()) / in_rows.std(), 0.0)
 
     inner = seen.clip(*np.quantile(seen, [0.02, 0.98], method="nearest"))
     inner = inner if np.ptp(inner) > 0 else seen

@@ -11,7 +11,7 @@ from scipy.optimize import lsq_linear
 from scipy.special import expit
 
 from tauforest.checks import Floats
-from tauforest.families.base_model import BaseFit, BaseModel, centred
+from tauforest.families.base_model import BaseFit, BaseModel, centred, normal_equations
 from tauforest.families.joint import fit_jointly
 from tauforest.inputs.sample import N_FOLDS, Sample
 from tauforest.learners.additive import Additive, AdditiveFitter
@@ -48,8 +48,8 @@ def cross_fit_propensity(sample: Sample, options: FitOptions) -> Floats:
     have multinomial chances, (n, arms), from a model of each arm against the rest.
     """
 
-    def chance(got: Floats) -> Floats:
-        logit = _expected(sample.with_outcome(got, "binomial"), options)
+    def chance(is_in_arm: Floats) -> Floats:
+        logit = _expected(sample.with_outcome(is_in_arm, "binomial"), options)
         return expit(logit.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT))
 
     if sample.treatment.dose is not None:
@@ -57,7 +57,7 @@ def cross_fit_propensity(sample: Sample, options: FitOptions) -> Floats:
     if not sample.treatment.has_several_arms:
         return chance(sample.treated)
     indicators = sample.treatment.indicators
-    chances = np.column_stack([chance(got) for got in indicators.T])
+    chances = np.column_stack([chance(is_in_arm) for is_in_arm in indicators.T])
     for _ in range(_RESCALINGS):  # until rows add up to 1, and columns to the arms' sizes
         chances *= sample.weight @ indicators / (sample.weight @ chances)
         chances /= chances.sum(axis=1, keepdims=True)
@@ -90,7 +90,7 @@ def cross_fit_outcome(sample: Sample, options: FitOptions) -> Floats:
 def cross_fit_chance(sample: Sample, seed: int, n_threads: int) -> Floats:
     """(n,): eta in each row's own arm, with less effort, for a model that only gives weights."""
     options = FitOptions(seed, n_threads, ONE_CHAIN)
-    return _own(sample, cross_fit_outcome(sample, options))
+    return _in_own_arm(sample, cross_fit_outcome(sample, options))
 
 
 def _additive(sample: Sample, by_arm: bool) -> AdditiveFitter:
@@ -110,7 +110,7 @@ def _centred_contrasts(sample: Sample) -> Floats:
     return np.eye(len(sample.treatment.labels))[1:] - sample.shares[:, None]
 
 
-def _own(sample: Sample, eta_by_arm: Floats) -> Floats:
+def _in_own_arm(sample: Sample, eta_by_arm: Floats) -> Floats:
     return eta_by_arm[:, 0] if eta_by_arm.shape[1] == 1 else sample.treatment.own(eta_by_arm)
 
 
@@ -158,7 +158,7 @@ def _stacked(sample: Sample, by_arm: bool, options: FitOptions) -> _Stacked:
             for parts in (branches[:, : additive.shape[1]], additive)
         ]
         eta_by_arm, fit = _weigh(sample, np.stack(members, axis=-1))
-    start = Start(_own(sample, eta_by_arm), fit.theta)
+    start = Start(_in_own_arm(sample, eta_by_arm), fit.theta)
 
     def prepare(k: int) -> Fold:
         return Fold(sample, start, by_arm, fold_of == k, [seed, k], for_length(sample.used.sum()))
@@ -176,22 +176,22 @@ def _weigh(sample: Sample, members: Floats) -> tuple[Floats, BaseFit]:
     The weights need not add up to 1, so that the sum is recalibrated too.
     """
     base, by_arm = BaseModel(sample.outcome, sample.weight), members.shape[1] > 1
-    own = np.column_stack([_own(sample, member) for member in members.transpose(2, 0, 1)])
+    etas = np.column_stack([_in_own_arm(sample, member) for member in members.transpose(2, 0, 1)])
 
     def refit(weights: Floats) -> tuple[Floats | float, BaseFit]:
         if not by_arm:
-            return 0.0, base.fit(own @ weights)
-        effects, fit = fit_jointly(base, own @ weights, sample.treatment.contrasts - sample.shares)
+            return 0.0, base.fit(etas @ weights)
+        effects, fit = fit_jointly(base, etas @ weights, sample.treatment.contrasts - sample.shares)
         return effects @ _centred_contrasts(sample), fit
 
     weights = expected = np.array(PRIORS.nuisance_weights)
     prior = np.eye(expected.size) / PRIORS.nuisance_weight_sd**2
     effect, fit = refit(weights)
     for _ in range(3):
-        curvature = np.abs(fit.curvature)
-        shapes, dispersion = centred(own, curvature), base.dispersion(fit, np.ones(sample.n))
-        gram = shapes.T @ (shapes * curvature[:, None]) / dispersion
-        target = shapes.T @ fit.score / dispersion + gram @ weights + prior @ expected
+        gram, slope = normal_equations(etas, np.abs(fit.curvature), fit.score)
+        dispersion = base.dispersion(fit, np.ones(sample.n))
+        gram /= dispersion
+        target = slope / dispersion + gram @ weights + prior @ expected
         root = np.linalg.cholesky(gram + prior)
         bounds = 0, PRIORS.largest_nuisance_weight
         weights = lsq_linear(root.T, np.linalg.solve(root, target), bounds, method="bvls").x

@@ -57,11 +57,13 @@ def left_out(
     shifts = np.empty((with_mates.size, typical.shape[2]), typical.dtype)
     for rows in np.split(order, ends[ends > 0]):
         mean, spread = posterior(rows)
-        own = np.einsum("ki,kid->id", multipliers[:, rows].astype(spread.dtype), spread)
+        eta_spread = np.einsum("ki,kid->id", multipliers[:, rows].astype(spread.dtype), spread)
         present, first, index = np.unique(cluster[rows], return_index=True, return_inverse=True)
         # The direction in which each cluster has pulled the fit, and its leverage there.
-        pull = cluster_totals(own * quadratic.score[rows, None].astype(own.dtype), index)[index]
-        along = np.einsum("id,id->i", own, pull).astype(float)
+        pull = cluster_totals(
+            eta_spread * quadratic.score[rows, None].astype(eta_spread.dtype), index
+        )[index]
+        along = np.einsum("id,id->i", eta_spread, pull).astype(float)
         length = np.einsum("id,id->i", pull, pull).astype(float) + 1e-30
         leverage = np.bincount(index, quadratic.curvature[rows] * along**2 / length)[index] + 1e-30
         capped = np.minimum(leverage, most_leverage)
@@ -70,13 +72,13 @@ def left_out(
         _, places, kept = np.intersect1d(with_mates, present, True, return_indices=True)
         shifts[places] = pull[first[kept]] * (capped / (1 - capped) / leverage)[first[kept], None]
 
-    def of_mates(rows: Integers) -> Floats:
+    def without_their_cluster(rows: Integers) -> Floats:
         mean, spread = posterior(rows)
         shift = shifts[np.searchsorted(with_mates, cluster[rows])]
         return mean - np.einsum("kid,id->ki", spread - level, shift)
 
     if with_mates.size:
-        result[:, m:] = in_chunks(of_mates, np.arange(m, cluster.size), _CHUNK, axis=1)
+        result[:, m:] = in_chunks(without_their_cluster, np.arange(m, cluster.size), _CHUNK, axis=1)
     if is_nearly_exact:
         return result.clip(fitted.min(axis=1, keepdims=True), fitted.max(axis=1, keepdims=True))
     return result

@@ -1,7 +1,7 @@
 """Which rows of a long table a learner works on, and how many at a time."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,7 +18,9 @@ def typical_rows(n: int, most: int = 1000) -> Integers:
     return np.sort(np.random.default_rng(0).choice(n, most, replace=False))
 
 
-def in_chunks(function: Callable[[Any], Any], rows: Any, size: int, axis: int = 0) -> Any:
+def in_chunks(
+    function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int, axis: int = 0
+) -> np.ndarray:
     """`function` of at most `size` rows at a time, which bounds its memory; joined along `axis`."""
     parts = np.array_split(rows, len(rows) // size + 1)
     return np.concatenate([function(part) for part in parts], axis)
@@ -62,12 +64,12 @@ class Subsample(NamedTuple):
             counts = np.bincount(arm, some).clip(1)
             return np.clip(least / counts, usual, 1)[arm]
 
-        of_events = chance_among(among & telling)
-        chance = np.where(telling, of_events, chance_among(among))
+        event_chance = chance_among(among & telling)
+        chance = np.where(telling, event_chance, chance_among(among))
         rare = np.flatnonzero(among & (chance > usual))
         is_drawn[rare] |= random.random(rare.size) < (chance[rare] - usual) / (1 - usual)
         rows = np.flatnonzero(is_drawn)
-        return cls(rows, (of_events / chance)[rows], np.flatnonzero(among & ~is_drawn))
+        return cls(rows, (event_chance / chance)[rows], np.flatnonzero(among & ~is_drawn))
 
     def with_mates(self, cluster: Integers) -> Integers:
         """`rows`, then the spared rows of their clusters: the fit is not independent of those."""

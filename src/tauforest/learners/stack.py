@@ -16,7 +16,7 @@ from scipy import special, stats
 
 from tauforest.checks import Floats, Integers
 from tauforest.core.newton import CONVERGED
-from tauforest.families.base_model import BaseFit, centred
+from tauforest.families.base_model import BaseFit, centred, normal_equations
 from tauforest.inputs.clusters import LEAST_DF, mean_variance, sandwich
 from tauforest.learners.candidates.candidate import Candidate, Proposal
 from tauforest.learners.candidates.registry import CANDIDATES
@@ -57,8 +57,8 @@ class Stack:
         """Fit every candidate of the registry, then weigh them."""
         problem.sample.check_size()
         tasks = [partial(candidate.propose, problem) for candidate in CANDIDATES.values()]
-        found = side_by_side(tasks, problem.n_threads, "Modelling the effect")
-        proposals: dict[str, Proposal] = dict(zip(CANDIDATES, found, strict=True))
+        proposed = side_by_side(tasks, problem.n_threads, "Modelling the effect")
+        proposals: dict[str, Proposal] = dict(zip(CANDIDATES, proposed, strict=True))
         with one_blas_thread():
             held_out = np.column_stack([proposal.held_out for proposal in proposals.values()])
             counts = [candidate.prior_count for candidate in CANDIDATES.values()]
@@ -153,12 +153,10 @@ def _weigh(problem: Problem, held_out: Floats, counts: Floats) -> tuple[Floats, 
     for _ in range(2):
         fit = base.fit(offset + held_out @ weights * contrast, contrast)
         information, score = np.abs(fit.curvature) * contrast * contrast, fit.score * contrast
-        shapes, change = centred(held_out, information), grid - weights
-        dispersion = base.dispersion(fit, contrast) * _design_effect(
-            shapes.sum(axis=1) * score, problem.sample.cluster
-        )
-        gram = shapes.T @ (shapes * information[:, None])
-        gain = change @ (shapes.T @ score) - np.sum(change @ gram * change, axis=1) / 2
+        gram, slope = normal_equations(held_out, information, score)
+        scores, change = centred(held_out, information).sum(axis=1) * score, grid - weights
+        dispersion = base.dispersion(fit, contrast) * _design_effect(scores, problem.sample.cluster)
+        gain = change @ slope - np.sum(change @ gram * change, axis=1) / 2
         weights = special.softmax(log_prior + gain / dispersion) @ grid
     weights[weights < PRIORS.least_weight] = 0.0
     return weights, base.fit(offset + held_out @ weights * contrast, contrast)
@@ -180,5 +178,5 @@ def _variance_of_constant(problem: Problem, fit: BaseFit) -> float:
     )
     if df < LEAST_DF:
         return math.inf
-    own, usual = stats.t.ppf(0.975, [df, sample.n_clusters - 1])
-    return float(variance * (own / usual) ** 2)
+    quantile, usual_quantile = stats.t.ppf(0.975, [df, sample.n_clusters - 1])
+    return float(variance * (quantile / usual_quantile) ** 2)

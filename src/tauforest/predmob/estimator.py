@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +12,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
-from tauforest.checks import Floats
+from tauforest.checks import Column, Floats, Seed, Table
 from tauforest.core.layout import LEAF, VARIABLE, TreeOptions, Trees
 from tauforest.core.newton import FAILED
 from tauforest.core.trees import importance
@@ -113,7 +114,7 @@ class PredMOB(EffectEstimator):
         trim: float = 0.0,
         distance: str = "propensity",
         marker_test: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = 1,
     ) -> None:
         self.family = family
@@ -133,14 +134,14 @@ class PredMOB(EffectEstimator):
 
     def fit(
         self,
-        X: Any,
-        y: Any,
-        treatment: Any,
-        confounders: Any = None,
-        sample_weight: Any = None,
-        groups: Any = None,
-        propensity: Any = None,
-        offset: Any = None,
+        X: Table,
+        y: Column | Table,
+        treatment: Column,
+        confounders: Sequence[str] | Table | None = None,
+        sample_weight: Column | None = None,
+        groups: Column | None = None,
+        propensity: float | Column | None = None,
+        offset: Column | Table | None = None,
     ) -> Self:
         """Fit the forest to the candidates X. Rows are matched by position.
 
@@ -172,9 +173,7 @@ class PredMOB(EffectEstimator):
             self.oob_effect_[~drawn] = self._effects(sample.x[~drawn])
         self.balance_ = balance(problem.confounders, sample.treated, sample.weight, self.weights_)
         leaves = self.trees_.values[self.trees_.nodes[:, VARIABLE] == LEAF]
-        held = (
-            0 if problem.sample.outcome.family.is_linear else int(np.sum(np.abs(leaves) >= LIMIT))
-        )
+        held = 0 if sample.outcome.family.is_linear else int(np.sum(np.abs(leaves) >= LIMIT))
         self.diagnostics_ |= {"leaves": leaves.size, "leaves_at_limit": held}
         if held > _TOLERATED_AT_LIMIT * leaves.size:
             warnings.warn(
@@ -258,13 +257,13 @@ class PredMOB(EffectEstimator):
         parts = in_batches(work, len(x), 4096, thread_count(self.n_jobs), "Predicting")
         return np.concatenate([np.empty(0), *parts]) * self.y_scale_
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Table) -> Floats:
         """Shape (m,): the effects of the m rows of X. For the training rows see `oob_effect_`."""
         check_is_fitted(self)
         refuse_outcome_metrics()
         return self._effects(read_new(X, self.encoding_, self.scales_))
 
-    def predictive_effects(self, X: Any) -> pd.Series:
+    def predictive_effects(self, X: Table) -> pd.Series:
         """Per variable with two values in X, the mean effect at the second less at the first."""
         check_is_fitted(self)
         x = read_new(X, self.encoding_, self.scales_)
@@ -277,7 +276,7 @@ class PredMOB(EffectEstimator):
         }
         return pd.Series(differences, dtype=float, name="predictive_effect").rename_axis("variable")
 
-    def partial_dependence(self, X: Any, variable: str) -> pd.DataFrame:
+    def partial_dependence(self, X: Table, variable: str) -> pd.DataFrame:
         """The mean effect if every row of X had each `value` of the variable in turn.
 
         It takes at most 1000 evenly spread rows, and of a number at most 40 quantiles.

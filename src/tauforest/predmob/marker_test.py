@@ -27,6 +27,7 @@ from tauforest.learners.options import ONE_CHAIN, FitOptions
 from tauforest.predmob.linear import (
     MAX_TERMS,
     Columns,
+    LinearFit,
     fit_linear,
     indicators,
     logistic_propensity,
@@ -39,7 +40,7 @@ _MAX_MARKERS = 10  # that join; later ones are tested given these
 _MAX_PRODUCTS = 20
 _LEAST_GAIN = 4.0  # in log-likelihood, for the sum of branches to join the models
 _MAX_KNOTS = 4
-_TOGETHER = 8
+_TOGETHER = 8  # variables that are tested in one pass over a long table
 _ROWS_PER_KNOT = 30
 _MAX_LEVELS, _ROWS_PER_LEVEL = 40, 10  # rarer levels are tested as one
 
@@ -56,7 +57,8 @@ def marker_p_values(problem: MarkerProblem, seed: int) -> Floats:
         return np.full(len(problem.candidates), np.nan)
 
     columns = main.plus(_splines(inputs, problem))
-    propensity, score = _propensity(problem, columns), _Scores.residuals(problem, columns)
+    propensity = _propensity(problem, columns)
+    score = _outcome_model(problem, columns.terms(), sample.treated - 0.5).score
     residuals = [sample.weight * (sample.treated - propensity), score]
     if products := _products(main.numeric, residuals, min(_MAX_PRODUCTS, n // _ROWS_PER_KNOT)):
         columns = columns.plus(products)
@@ -93,6 +95,11 @@ def _propensity(problem: MarkerProblem, columns: Columns) -> Floats:
     if problem.given_propensity is not None:
         return problem.given_propensity
     return logistic_propensity(columns.terms(), problem.sample.treated, problem.sample.weight)
+
+
+def _outcome_model(problem: MarkerProblem, terms: Terms, contrast: Floats) -> LinearFit:
+    sample = problem.sample
+    return fit_linear(sample.outcome, terms, contrast, sample.weight, problem.offset)
 
 
 def _log_likelihood(sample: Sample, propensity: Floats) -> float:
@@ -175,22 +182,12 @@ class _Scores:
 
     def __init__(self, problem: MarkerProblem, columns: Columns) -> None:
         sample, terms = problem.sample, columns.terms()
-        fit = fit_linear(
-            problem.sample.outcome, terms, np.zeros(sample.n), sample.weight, problem.offset
-        )
+        fit = _outcome_model(problem, terms, np.zeros(sample.n))
         self.residualise = _projection(terms, fit.curvature)
         self.score, self.cluster = fit.score, sample.cluster
         self.curvature = fit.curvature
         # Residuals are smaller than errors, by the share of the rows that the fit has used up.
         self.shrinkage = 1 - columns.size / effective_rows(sample.weight)
-
-    @staticmethod
-    def residuals(problem: MarkerProblem, columns: Columns) -> Floats:
-        sample = problem.sample
-        contrast = sample.treated - 0.5
-        return fit_linear(
-            problem.sample.outcome, columns.terms(), contrast, sample.weight, problem.offset
-        ).score
 
     def log_p_values(
         self, tested: list[tuple[Variable, Floats]], contrast: Floats
@@ -201,7 +198,7 @@ class _Scores:
         for first in range(0, len(tested), together):
             variables, shapes = zip(*tested[first : first + together], strict=True)
             added = contrast[:, None] * np.hstack(shapes)
-            ends = np.cumsum([own.shape[1] for own in shapes[:-1]], dtype=int)
+            ends = np.cumsum([block.shape[1] for block in shapes[:-1]], dtype=int)
             parts = (np.hsplit(columns, ends) for columns in (added, self.residualise(added)))
             yield from map(self._log_p, variables, *parts)
 

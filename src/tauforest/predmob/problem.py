@@ -1,5 +1,6 @@
 """The checked inputs of a predMOB analysis, and what every adjustment of them shares."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from tauforest import checks
-from tauforest.checks import Floats
+from tauforest.checks import Column, Floats, Table
 from tauforest.core.regression import Terms
 from tauforest.errors import InputError, NotEstimable
 from tauforest.families.registry import FAMILIES, get_family
@@ -34,8 +35,8 @@ class MarkerProblem:
         cls,
         sample: Sample,
         confounders: list[Variable] | None = None,
-        propensity: Any = None,
-        offset: Any = None,
+        propensity: float | Column | None = None,
+        offset: Column | Table | None = None,
     ) -> Self:
         """From a checked sample. By default its covariates are the confounders too."""
         n, candidates = sample.n, sample.encoding.variables(sample.x)
@@ -48,14 +49,14 @@ class MarkerProblem:
     def read(
         cls,
         family: str,
-        X: Any,
-        y: Any,
-        treatment: Any,
-        confounders: Any = None,
-        sample_weight: Any = None,
-        groups: Any = None,
-        propensity: Any = None,
-        offset: Any = None,
+        X: Table,
+        y: Column | Table,
+        treatment: Column,
+        confounders: Sequence[str] | Table | None = None,
+        sample_weight: Column | None = None,
+        groups: Column | None = None,
+        propensity: float | Column | None = None,
+        offset: Column | Table | None = None,
     ) -> Self:
         """From the arguments of `PredMOB.fit`."""
         served = [name for name in FAMILIES if get_family(name).predmob_family == name]
@@ -72,21 +73,7 @@ class MarkerProblem:
         )
         if confounders is None:
             return cls.of(sample, None, propensity, offset)
-        if isinstance(confounders, list | tuple) and np.ndim(confounders) == 1:
-            frame, names = as_frame(X), list(map(str, confounders))
-            if absent := [name for name in names if name not in frame]:
-                raise InputError(f"confounders names columns that X lacks: {absent}")
-            confounders = frame[names]
-        if np.ndim(confounders) != 2 or len(confounders) != sample.n or not np.size(confounders):
-            raise InputError(
-                f"confounders must be column names of X, or a table with its {sample.n} rows, "
-                f"but has shape {np.shape(confounders)}"
-            )
-        frame = as_frame(screen_covariates(confounders, y, sample.treated))
-        encoding = Encoding.learn(frame)
-        variables = encoding.variables(encoding.encode(frame))
-        given = checks.as_pandas(confounders)
-        refuse_lost_covariates(given, variables, y, sample.treatment.arm, sample.cluster)
+        variables = _read_confounders(confounders, X, y, sample)
         return cls.of(sample, variables, propensity, offset)
 
     @cached_property
@@ -117,3 +104,25 @@ class MarkerProblem:
         if self.given_propensity is not None:
             return self.given_propensity
         return logistic_propensity(self.terms, self.sample.treated, self.sample.weight)
+
+
+def _read_confounders(
+    confounders: Any, X: Table, y: Column | Table, sample: Sample
+) -> list[Variable]:
+    """From names of columns of X, or from a table of their own."""
+    if isinstance(confounders, list | tuple) and np.ndim(confounders) == 1:
+        frame, names = as_frame(X), list(map(str, confounders))
+        if absent := [name for name in names if name not in frame]:
+            raise InputError(f"confounders names columns that X lacks: {absent}")
+        confounders = frame[names]
+    if np.ndim(confounders) != 2 or len(confounders) != sample.n or not np.size(confounders):
+        raise InputError(
+            f"confounders must be column names of X, or a table with its {sample.n} rows, "
+            f"but has shape {np.shape(confounders)}"
+        )
+    frame = as_frame(screen_covariates(confounders, y, sample.treated))
+    encoding = Encoding.learn(frame)
+    variables = encoding.variables(encoding.encode(frame))
+    given = checks.as_pandas(confounders)
+    refuse_lost_covariates(given, variables, y, sample.treatment.arm, sample.cluster)
+    return variables

@@ -38,35 +38,35 @@ class Evidence:
     def compare_table(self, file: Path, recomputed: pd.DataFrame) -> None:
         """The whole of a committed table must follow from the committed runs."""
         committed = read_tables([file])
-        found = read_tables([StringIO(recomputed.to_csv(index=False))])
+        recomputed = read_tables([StringIO(recomputed.to_csv(index=False))])
         self.tables += 1
-        if found.shape != committed.shape or set(found) != set(committed):
+        if recomputed.shape != committed.shape or set(recomputed) != set(committed):
             self.faults.append(f"{file.name} has other rows or columns than the runs give")
             return
         for name, column in committed.items():
-            same = (column == found[name]) | (column.isna() & found[name].isna())
-            if column.dtype.kind in "if" and found[name].dtype.kind in "if":
-                same |= np.isclose(found[name], column, *_SUMMARY)
+            same = (column == recomputed[name]) | (column.isna() & recomputed[name].isna())
+            if column.dtype.kind in "if" and recomputed[name].dtype.kind in "if":
+                same |= np.isclose(recomputed[name], column, *_SUMMARY)
             if not same.all():
                 row = same.idxmin()
                 self.faults.append(
                     f"{file.name} has {name} {column[row]} in line {row + 2}, "
-                    f"but the runs give {found[name][row]}"
+                    f"but the runs give {recomputed[name][row]}"
                 )
                 return
 
     def compare_runs(
-        self, label: str, found: pd.DataFrame, runs: pd.DataFrame, keys: list[str], digits: int
+        self, label: str, rerun: pd.DataFrame, runs: pd.DataFrame, keys: list[str], digits: int
     ) -> None:
         """Rerun rows against their own among `runs`. The last of `keys` numbers a cell's runs."""
-        runs, found = runs.set_index(keys).astype(float), found.set_index(keys).astype(float)
-        spread = runs.groupby(keys[:-1]).std().reindex(found.index.droplevel(-1))
+        runs, rerun = runs.set_index(keys).astype(float), rerun.set_index(keys).astype(float)
+        spread = runs.groupby(keys[:-1]).std().reindex(rerun.index.droplevel(-1))
         # Whether an interval covers is all or nothing, so it has no small differences.
-        spread = spread.set_axis(found.index).loc[:, ~(runs.isin([0, 1]) | runs.isna()).all()]
-        committed = runs.reindex(found.index)
-        found = found.reindex(columns=runs.columns)
-        identical = np.allclose(found, committed, 0.51 * 10.0 ** (1 - digits), 1e-12, True)
-        distances = ((found - committed).abs() / spread.where(spread > 0)).stack().dropna()
+        spread = spread.set_axis(rerun.index).loc[:, ~(runs.isin([0, 1]) | runs.isna()).all()]
+        committed = runs.reindex(rerun.index)
+        rerun = rerun.reindex(columns=runs.columns)
+        identical = np.allclose(rerun, committed, 0.51 * 10.0 ** (1 - digits), 1e-12, True)
+        distances = ((rerun - committed).abs() / spread.where(spread > 0)).stack().dropna()
         distance = 0.0 if identical else distances.mean() if len(distances) else np.inf
         self.reruns.append(Rerun(label, identical, float(distance)))
 

@@ -27,8 +27,8 @@ def check_predmob(
         (simulate.accuracy, accuracy, ["scenario", "arm", "run"]),
     ):
         run = int(random.choice(runs["run"].unique()))
-        found = study([run], trees, seed)
-        evidence.compare_runs(f"{study.__name__}, run {run}", found, runs, keys, digits=6)
+        rerun = study([run], trees, seed)
+        evidence.compare_runs(f"{study.__name__}, run {run}", rerun, runs, keys, digits=6)
     # The patients' effects are not published, so the claims on them rest on this rerun.
     first = gbsg2.analyse(gbsg2.read_gbsg2(trial), 1, record.settings["gbsg2"]["trees"], seed)
     keys = ["endpoint", "arm", "variable", "run"]

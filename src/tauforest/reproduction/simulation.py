@@ -34,8 +34,8 @@ def check_study(
         if name != "fits":
             evidence.compare_table(folder / STUDY_TABLES[name], table)
     for _, key in fits[FIT].sample(min(SAMPLE, len(fits)), random_state=random).iterrows():
-        found = pd.DataFrame([{**key, **_refit(record.settings, **key)}])
-        evidence.compare_runs(describe(key), found, fits[found.columns], FIT, _DIGITS)
+        rerun = pd.DataFrame([{**key, **_refit(record.settings, **key)}])
+        evidence.compare_runs(describe(key), rerun, fits[rerun.columns], FIT, _DIGITS)
 
 
 def check_overall(
@@ -58,8 +58,8 @@ def _refit(
 ) -> dict[str, Any]:
     """One fit from the seed onwards, by the steps that the workflow spreads over its jobs."""
     setup_entry = settings.get("own_setups", {}).get(setup)
-    users = setup_entry and own.own_setup(setup, setup_entry, p)
-    data = simulate(setup, n, p, replicate, settings["seed"], settings["test_rows"], users)
+    own_setup = setup_entry and own.own_setup(setup, setup_entry, p)
+    data = simulate(setup, n, p, replicate, settings["seed"], settings["test_rows"], own_setup)
     if entry := settings.get("own_methods", {}).get(method):
         return own.judge_own(method, own.own_method(method, entry), data, family, overlay)
     nuisances = fit_nuisances(data, [family], overlay) if group_of(method) in WITH_NUISANCES else {}

@@ -23,9 +23,9 @@ def details(folders: Sequence[Evidence]) -> Iterator[str]:
 
 
 def verdict(folders: Sequence[Evidence], seed: int) -> str:
-    if found := faults(folders):
-        more = f", and {len(found) - 1} more" if found[1:] else ""
-        return f"FAILED (verify_seed={seed}): {found[0]}{more}."
+    if problems := faults(folders):
+        more = f", and {len(problems) - 1} more" if problems[1:] else ""
+        return f"FAILED (verify_seed={seed}): {problems[0]}{more}."
     reruns = [rerun.is_identical for folder in folders for rerun in folder.reruns]
     largest = max((rerun.distance for folder in folders for rerun in folder.reruns), default=0)
     near = (

@@ -35,7 +35,10 @@ def contrasts_among(methods: Sequence[str]) -> list[tuple[str, str]]:
     pairs = [pair for pair in CONTRASTS if set(pair) <= set(methods)]
     ordered = sorted(methods, key=is_own)
     return pairs + [
-        (own, other) for k, own in enumerate(ordered) if is_own(own) for other in ordered[:k]
+        (method, other)
+        for k, method in enumerate(ordered)
+        if is_own(method)
+        for other in ordered[:k]
     ]
 
 

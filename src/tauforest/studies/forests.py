@@ -79,7 +79,7 @@ def _tests_thresholds(method: str, ordinal_scores: str) -> bool:
     return ordinal_scores == "all" and plain_method in ("naive", "robinson_w", "robinson")
 
 
-def _judge_inference(forest: Any, data: Arrays) -> dict[str, float]:
+def _judge_inference(forest: ModelForest, data: Arrays) -> dict[str, float | np.floating]:
     lower, upper = forest.predict_interval(data["test_x"])
     overall = forest.average_effect()
     return {

@@ -30,7 +30,7 @@ def check_names(config: Mapping[str, Any]) -> None:
                 )
             if other := taken.get(_folded(name)):
                 raise InputError(f"{where} clashes with {other!r}. Choose another name.")
-            if part := method_and_variant(name)[1] or ("_over_" in name and "_over_"):
+            if part := method_and_variant(name)[1] or ("_over_" if "_over_" in name else ""):
                 raise InputError(f"{where} has {part!r}, which has a meaning in our own names.")
             taken[_folded(name)] = name
 
@@ -39,22 +39,22 @@ def check_study(config: Mapping[str, Any], name: str) -> None:
     """Its setups and methods must exist, and a user's method must serve its families."""
     study = config["studies"][name]
     for kind, ours in _OURS.items():
-        own = config.get(f"own_{kind}", {})
+        entries = config.get(f"own_{kind}", {})
         for item in study[kind]:
             where = f"simulation.studies.{name}.{kind}: {item!r}"
-            if item in own:
+            if item in entries:
                 try:
-                    check_defined(Path(own[item]["file"]), own[item]["name"])
+                    check_defined(Path(entries[item]["file"]), entries[item]["name"])
                 except InputError as error:
                     raise InputError(f"simulation.own_{kind}.{item}: {error}") from None
-                served = own[item].get("families", study["families"])
+                served = entries[item].get("families", study["families"])
                 if others := [family for family in study["families"] if family not in served]:
                     raise InputError(
                         f"{where} serves {', '.join(served)}, but the study also has "
                         f"{', '.join(others)}. Give it a study with its own families."
                     )
             elif item not in ours:
-                raise InputError(f"{where} is not one of {', '.join([*ours, *own])}")
+                raise InputError(f"{where} is not one of {', '.join([*ours, *entries])}")
 
 
 def _folded(name: str) -> str:

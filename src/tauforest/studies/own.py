@@ -99,8 +99,8 @@ def _checked(who: str, surface: Any, low: float = -np.inf, high: float = np.inf)
     def bounded(answer: Any, shape: tuple[int, ...]) -> np.ndarray:
         values = _numbers(who, answer, shape)
         if values.min() < low or values.max() > high:
-            found = f"{values.min():g} to {values.max():g}"
-            raise InputError(f"{who} must lie between {low} and {high}, but spans {found}.")
+            span = f"{values.min():g} to {values.max():g}"
+            raise InputError(f"{who} must lie between {low} and {high}, but spans {span}.")
         return values
 
     def at(x: Columns) -> np.ndarray:

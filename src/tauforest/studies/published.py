@@ -28,8 +28,8 @@ def beside_published(ours: pd.DataFrame, published: pd.DataFrame) -> pd.DataFram
     keys = ours[ours.columns.intersection(published.columns)].copy()
     for column in keys.columns.difference(CELL):
         keys[column] = keys[column].map(published_name)
-    found = keys.merge(published, how="left").set_index(ours.index)
-    return ours.join(found.drop(columns=keys.columns))
+    matched = keys.merge(published, how="left").set_index(ours.index)
+    return ours.join(matched.drop(columns=keys.columns))
 
 
 def modelled_ratios() -> pd.DataFrame:

@@ -51,13 +51,19 @@ def _outcome(
 
 
 def simulate(
-    name: str, n: int, p: int, replicate: int, seed: int, test_rows: int, own: Setup | None = None
+    name: str,
+    n: int,
+    p: int,
+    replicate: int,
+    seed: int,
+    test_rows: int,
+    own_setup: Setup | None = None,
 ) -> Arrays:
     """One replicate of a setup: all that its analyses get, and the truth to judge them by.
 
-    `own` is the setup of that name if it is a user's.
+    `own_setup` is the setup of that name if it is a user's.
     """
-    setup, key = own or SETUPS[name], (seed, name, n, p, replicate)
+    setup, key = own_setup or SETUPS[name], (seed, name, n, p, replicate)
     patients = _Patients(setup, n, p, stream(*key, "patients"))
     others = _Patients(setup, n, p, stream(*key, "censoring"))
     test_x = _covariates(setup, test_rows, p, stream(*key, "test"))

@@ -91,10 +91,10 @@ class Branches:
     def variance(self, x: Floats, mix: Floats, level: Floats) -> Floats:
         """(m,): of `mix @ predict(x)` less its mean over some rows, for which `level` was found."""
 
-        def of(part: Floats) -> Floats:
+        def in_rows(part: Floats) -> Floats:
             return np.sum((np.tensordot(mix, self.posterior(part).spread, 1) - level) ** 2, axis=1)
 
-        return in_chunks(of, x, _CHUNK)
+        return in_chunks(in_rows, x, _CHUNK)
 
     def level(self, x: Floats, mix: Floats) -> Floats:
         """(draws,): the spread of the mean of `mix @ predict(x)` over these rows."""
@@ -123,8 +123,8 @@ class Branches:
         matrix = sparse.csr_array(coefficients, dtype=np.float32)
         matrix.eliminate_zeros()
 
-        def of(part: Floats) -> NDArray[np.float32]:
+        def in_rows(part: Floats) -> NDArray[np.float32]:
             values = self.features.at(part, self._features_in_use)
             return matrix @ branch_values(self.branches, values, self.cuts)
 
-        return in_chunks(of, x, _CHUNK, axis=1)
+        return in_chunks(in_rows, x, _CHUNK, axis=1)

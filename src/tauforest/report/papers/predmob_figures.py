@@ -76,9 +76,12 @@ def diagram_figure(scenarios: Sequence[str] = ("B.1", "D.1", "E.1")) -> Figure:
             ink = "black" if role in ("instrument", "noise") else "white"
             axes.scatter(*place, s=420, color=ROLES[role][1], zorder=3)
             axes.text(*place, variable, ha="center", va="center_baseline", color=ink, size=7)
-            arrows += [(place, treatment, style.GREY, "-")] * (j in scenario.assignment)
-            arrows += [(place, outcome, style.GREY, "-")] * (j in scenario.prognostic)
-            arrows += [(place, effect, style.VERMILION, "--")] * (role == "predictive")
+            if j in scenario.assignment:
+                arrows.append((place, treatment, style.GREY, "-"))
+            if j in scenario.prognostic:
+                arrows.append((place, outcome, style.GREY, "-"))
+            if role == "predictive":
+                arrows.append((place, effect, style.VERMILION, "--"))
         for place, letter in ((treatment, "T"), (outcome, "Y")):
             axes.scatter(*place, s=420, color="white", edgecolor="black", zorder=3)
             axes.text(*place, letter, ha="center", va="center_baseline")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from tauforest.files import write_text
 from tauforest.report.page import Section, render
@@ -40,7 +41,7 @@ def present_study(
     name, methods = study["name"], study["methods"]
     fits, means, calibrated = results["fits"], results["means"], results["calibrated"]
 
-    def figure(stem: str, drawing: Any) -> Path:
+    def figure(stem: str, drawing: Figure) -> Path:
         save_figure(drawing, folder / f"{stem}.pdf", folder / f"{stem}.png")
         return folder / f"{stem}.png"
 

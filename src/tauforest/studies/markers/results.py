@@ -113,8 +113,8 @@ class Results:
         rows = []
         for name in IDENTIFICATION:
             markers, others = (p <= 0.05 for p in self.split(name, "doubly_robust", "p_value"))
-            found = 100 * markers.all(axis=1).mean() if markers.size else np.nan
-            rows.append((name, len(others), found, 100 * others.any(axis=1).mean()))
+            all_found = 100 * markers.all(axis=1).mean() if markers.size else np.nan
+            rows.append((name, len(others), all_found, 100 * others.any(axis=1).mean()))
         return pd.DataFrame(rows, columns=["scenario", "runs", "found", "false_alarm"])
 
     def ranking(self) -> pd.DataFrame:

@@ -37,10 +37,8 @@ def _fits(
         for name, scenario in scenarios.items():
             rng = np.random.default_rng([seed, crc32(name.encode()), run])
             X, y, treated = scenario.draw(rng)
-            problem, forest_seed = (
-                MarkerProblem.read("normal", X, y, treated),
-                int(rng.integers(2**31)),
-            )
+            problem = MarkerProblem.read("normal", X, y, treated)
+            forest_seed = int(rng.integers(2**31))
             for arm in arms:
                 if arm.startswith("exact_matching") and 2**scenario.p > 100 * scenario.n:
                     continue  # hardly any two patients share a pattern
