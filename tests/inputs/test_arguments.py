@@ -104,7 +104,7 @@ def test_numbered_hospitals_are_adjusted_for(form):
     frame = hospitals()
     X = frame[["age", "bmi", "unit"] if form == "column" else ["age", "bmi"]]
     X, groups = X.values if "array" in form else X, None if form == "column" else frame["unit"]
-    with pytest.warns(DataWarning, match="factor|adjusted for"):
+    with pytest.warns(DataWarning, match="taken as labels|adjusted for"):
         forest = ModelForest(n_estimators=50).fit(X, frame["score"], frame["drug"], groups=groups)
     effect = forest.average_effect()
     assert abs(effect.estimate) < 2.5 * effect.se < 0.25  # 0.7 without adjustment

@@ -227,8 +227,11 @@ def test_a_predictor_that_sets_the_outcomes_apart_is_kept(grams, levels):
 def test_a_predictor_with_an_effect_of_four_sds_is_seldom_taken_for_a_cut(share):
     rng, flag = np.random.default_rng(0), pd.DataFrame({"new": np.arange(200) >= 200 * share})
     noises = rng.normal(size=(100, 200))
-    assert sum(bool(revealing_outcome(flag, 4 * flag["new"] + y)) for y in noises) <= 5
-    assert sum(bool(revealing_outcome(flag, np.sort(y))) for y in noises) >= 95
+    assert (
+        sum(bool(revealing_outcome(flag, {"outcome": 4 * flag["new"].values + y})) for y in noises)
+        <= 5
+    )
+    assert sum(bool(revealing_outcome(flag, {"outcome": np.sort(y)})) for y in noises) >= 95
 
 
 def test_a_score_of_the_outcome_for_each_sex_stops_the_run():

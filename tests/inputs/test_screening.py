@@ -6,11 +6,10 @@ import pytest
 from made_up_tables import COVARIATES, registry
 
 from tauforest import DataWarning
+from tauforest.inputs.arrays import screen_covariates
 from tauforest.inputs.codes import stray_codes
 from tauforest.inputs.covariates import Encoding
-from tauforest.inputs.leaks import determining_treatment, revealing_outcome
 from tauforest.inputs.overlap import find_overlap
-from tauforest.inputs.screening import non_covariates, screen_covariates
 
 D = registry(600)
 X, W = D[COVARIATES], D["drug"].to_numpy()
@@ -76,8 +75,7 @@ def test_strong_but_honest_covariates_pass():
         practice=[f"P{i}" for i in rng.integers(0, 200, len(D))],
         lipid=rng.integers(100, 300, len(D)),
     )
-    assert not determining_treatment(honest, W) and not revealing_outcome(honest, D["score"])
-    assert not non_covariates(honest)
+    assert list(screen_covariates(honest, D["score"], W)) == list(honest)
 
 
 def test_the_library_leaves_out_ids_and_dates_and_names_stray_text():

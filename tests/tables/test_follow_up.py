@@ -174,6 +174,22 @@ def test_intervals_that_cannot_be_joined_are_refused(change, options, words):
         read(change(split(patients())), **INTERVALS | options)
 
 
+@pytest.mark.parametrize("options", [{}, {"exclude": ["start"]}])
+def test_intervals_with_neither_an_id_nor_an_entry_are_named_as_such(options):
+    rows = split(patients()).drop(columns=["id", "bmi", "age"])
+    with pytest.raises(TableError, match=r"intervals.*--entry 'start', and .* --id") as error:
+        read(rows, **INTERVALS | {"entry": None} | options)
+    assert len(error.value.problems) == 1
+    with pytest.raises(InputError, match=r"'begin' is the 'time'.*'entry' of y, and .* groups"):
+        read_arrays(rows.rename(columns={"start": "begin"}), ["sex", "begin"])
+
+
+def test_a_rare_flag_is_no_start_of_intervals():
+    months = 1 + np.arange(1000) % 40
+    table = patients(1000).assign(days=months, flag=1 * (np.arange(1000) % 39 == 5) * (months > 1))
+    assert len(read(table, **SURVIVAL | {"covariates": []}).used) == 1000
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_delayed_entry_at_whole_ages_is_not_taken_for_intervals(seed):
     table = patients(1000, seed)

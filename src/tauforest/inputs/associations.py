@@ -4,8 +4,7 @@ In a trial, no covariate should go with the arm. And a column that is left out f
 row number or a date is, should not bear on the answer.
 """
 
-from collections.abc import Hashable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -13,17 +12,17 @@ from pandas.api import types
 from scipy import special
 
 from tauforest.checks import Floats, Integers
-from tauforest.errors import InputError
 from tauforest.inputs import leaks, screening
 from tauforest.inputs.clusters import cluster_totals
 from tauforest.inputs.covariates import Variable
+from tauforest.inputs.draft import Draft, Rows
 
 FALSE_ALARM = 1e-4  # the chance that any covariate of a sound trial is called imbalanced
 CLEAR = 3.0  # the z value from which a column that is left out goes with something
 LEAST_BIAS = 0.25  # in standard errors: a confounder that does less may be left out
 COMMON_LEVEL = 0.02  # the share of the rows from which a level is looked at
 MOST_PROXIES = 20  # so many covariates may stand in for a column that is left out
-STORE_ANEW = (
+_STORE_ANEW = (
     "store it as numbers or as a few labels, under a name of its own (a year in place of a date, "
     "say)"
 )
@@ -31,7 +30,7 @@ STORE_ANEW = (
 
 def imbalanced(
     covariates: list[Variable], arm: Integers, weight: Floats, cluster: Integers
-) -> dict[Hashable, str]:
+) -> dict[str, str]:
     """A sentence for each covariate in which a trial's arms differ beyond chance."""
     arms, share = _indicators(arm), weight / weight.sum()
     arms -= share @ arms
@@ -48,62 +47,47 @@ def imbalanced(
     }
 
 
-def lost_covariates(
-    left_out: pd.DataFrame,
-    covariates: list[Variable],
-    y: Any,
-    arm: Integers,
-    cluster: Integers,
-) -> Iterator[tuple[Hashable, str, bool]]:
-    """The columns that matter, among those left out for their looks.
+def refuse_lost_covariates(draft: Draft) -> None:
+    """Refuse to leave out a column for its looks, if it matters and nothing else is wrong.
 
     A date or a text matters if it is a confounder, given the covariates. Numbers that count up
     may as well be ranks or years, so they matter already if they predict the outcome or the effect.
-    Yields the name, a sentence, and whether the column counts up.
     """
-    doubted = {
-        name: column
-        for name, column in left_out.items()
-        if not screening.is_surely_no_covariate(str(name), column)
-    }
-    outcome = leaks.outcome_columns(y, len(arm)) if doubted else {}
-    if not outcome or np.ptp(arm) == 0:
+    rows, remedies = draft.observed(), draft.remedies
+    if draft.problems or not rows.result:
         return
-    arms, scores = _indicators(arm), _outcome_scores(outcome)
-    for name, column in doubted.items():
-        variable = _as_variable(name, column)
-        # One that would be refused as a covariate, as the row number of a sorted table may be,
-        # is rightly left out.
-        frame = pd.DataFrame({name: variable.values})
-        if leaks.determining_treatment(frame, arm) or leaks.revealing_outcome(frame, y):
+    for name, why in draft.unused.items():
+        if why not in screening.GUESSES or screening.named_like_id(name):
             continue
-        counts_up = screening.counts_up(str(name), column)
-        for term in _terms(variable, with_gaps=False):
-            with_arm, with_outcome, with_effect = _ties(term, covariates, arms, scores, cluster)
-            bias = with_arm * with_outcome / np.sqrt(cluster.max() + 1)  # in standard errors
-            confounds = min(with_arm, with_outcome) > CLEAR and bias > LEAST_BIAS
-            if confounds or (counts_up and max(with_outcome, with_effect) > CLEAR):
-                tied_to = "both the treatment and the outcome" if confounds else "the outcome"
-                why = screening.why_no_covariate(str(name), column) or screening.UNNAMED
-                sentence = f"Column {name!r} would be left out, as {why}. But it goes with"
-                yield name, f"{sentence} {tied_to}.", counts_up
-                break
+        column = rows.read(name, least_share=1)
+        if screening.numbers_the_rows(name, column):
+            continue
+        counts_up = screening.counts_up(name, column)
+        if tied_to := _bears_on(_as_variable(name, column), rows, counts_up):
+            can_vouch = counts_up and why != screening.UNNAMED
+            keep = remedies.vouch_for_it.format(repr(name)) if can_vouch else _STORE_ANEW
+            draft.problems.append(
+                f"Column {name!r} would be left out, as {why}. But it goes with {tied_to}. If it "
+                f"is no covariate, {remedies.exclude_it}. Otherwise {keep}."
+            )
 
 
-def refuse_lost_covariates(
-    X: Any, covariates: list[Variable], y: Any, arm: Integers, cluster: Integers
-) -> None:
-    """Raises InputError if the `covariates` lack a column of a user's X that matters."""
-    if not isinstance(X, pd.DataFrame):  # an array loses no columns
-        return
-    left_out = X[list(screening.non_covariates(X))]
-    problems = [
-        f"{sentence} If it is no covariate, drop it from X. Otherwise "
-        + (f"set X.attrs[{screening.AS_IS!r}] = {[name]}." if counts_up else f"{STORE_ANEW}.")
-        for name, sentence, counts_up in lost_covariates(left_out, covariates, y, arm, cluster)
-    ]
-    if problems:
-        raise InputError("\n".join(problems))
+def _bears_on(variable: Variable, rows: Rows, counts_up: bool) -> str | None:
+    """What a column that is left out goes with, if that matters."""
+    # One that would be refused as a covariate, as the row number of a sorted table may be, is
+    # rightly left out.
+    frame = pd.DataFrame({variable.name: variable.values})
+    if leaks.determining_treatment(frame, rows.arm) or leaks.revealing_outcome(frame, rows.result):
+        return None
+    arms, scores, cluster = _indicators(rows.arm), _outcome_scores(rows.result), rows.cluster
+    for term in _terms(variable, with_gaps=False):
+        with_arm, with_outcome, with_effect = _ties(term, rows.variables, arms, scores, cluster)
+        bias = with_arm * with_outcome / np.sqrt(cluster.max() + 1)  # in standard errors
+        if min(with_arm, with_outcome) > CLEAR and bias > LEAST_BIAS:
+            return "both the treatment and the outcome"
+        if counts_up and max(with_outcome, with_effect) > CLEAR:
+            return "the outcome"
+    return None
 
 
 def _ties(
@@ -188,18 +172,18 @@ def _outcome_scores(outcome: dict[str, Floats]) -> Floats:
     return scores
 
 
-def _as_variable(name: Hashable, column: pd.Series) -> Variable:
+def _as_variable(name: str, column: pd.Series) -> Variable:
     """Numbers and dates as numbers. Text is a factor, unless it starts with them, as 120/80."""
     if types.is_numeric_dtype(column):
-        return Variable(str(name), column.to_numpy(float, na_value=np.nan), None)
+        return Variable(name, column.to_numpy(float, na_value=np.nan), None)
     codes, distinct = pd.factorize(column)
     text = pd.Series(distinct).astype(str)
     values = pd.to_numeric(text.str.extract(r"^(\d+(?:\.\d+)?)")[0])
-    if screening.why_no_covariate(str(name), column) == screening.DATES:
+    if screening.why_no_covariate(name, column) == screening.DATES:
         values = _times(text)
     if values.count() < len(text) / 2:
-        return Variable(str(name), np.where(codes < 0, np.nan, codes), list(text))
-    return Variable(str(name), np.append(values.to_numpy(float), np.nan)[codes], None)
+        return Variable(name, np.where(codes < 0, np.nan, codes), list(text))
+    return Variable(name, np.append(values.to_numpy(float), np.nan)[codes], None)
 
 
 def _times(dates: pd.Series) -> pd.Series:

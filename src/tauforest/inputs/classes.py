@@ -1,8 +1,9 @@
-"""Categories that are written as numbers, such as 0, 1, 2, 3+."""
+"""Whether text among numbers is a fault, as <5 is, or shows categories, as 0, 1, 2, 3+ do."""
 
 import re
 
 import pandas as pd
+from pandas.api import types
 
 _OPEN_END = re.compile(
     r"(?i)(?:[<>≤≥]=?|over|under|more than|less than|at least) ?(\d+)"
@@ -12,7 +13,34 @@ _RANGE_OR_STAGE = re.compile(r"(?i)\d+ ?(?:-|\u2013|to) ?\d+|\d+[a-z]")
 _COMMON = 10  # cells; fewer words among numbers may be slips
 
 
-def are_classes(numbers: pd.Series, others: pd.Series) -> bool:
+def is_text(column: pd.Series) -> bool:
+    """Is this a column of strings or other objects, and no factor?"""
+    return not isinstance(column.dtype, pd.CategoricalDtype) and (
+        types.is_string_dtype(column) or types.is_object_dtype(column)
+    )
+
+
+def text_among_numbers(column: pd.Series) -> pd.Series:
+    """The cells such as "<5" of a text column that otherwise holds numbers."""
+    if not is_text(column):
+        return column[:0]
+    is_number = pd.to_numeric(column, errors="coerce").notna()
+    return column[column.notna() & ~is_number & meant_as_numbers(column, is_number)]
+
+
+def meant_as_numbers(column: pd.Series, is_number: pd.Series) -> bool:
+    """Whether so many cells are numbers that the others are more likely faults than labels."""
+    numbers = column[is_number]
+    others = column[~is_number].dropna()
+    codes = pd.Series(others.unique()).astype(str).str.match(r"[A-Za-z].*\d").sum()
+    if codes > max(10, numbers.nunique() / 2):  # as of diagnoses: V45, E880 and 250
+        return False
+    if numbers.nunique() > 10:
+        return True
+    return len(numbers) > 0.2 * column.count() and not _are_classes(numbers, others)
+
+
+def _are_classes(numbers: pd.Series, others: pd.Series) -> bool:
     """Do a column's few `numbers` and its `others` cells name classes, and not measurements?
 
     The numbers must be whole, and another cell a range, a stage such as 3b, or an open end. That

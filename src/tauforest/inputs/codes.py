@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from tauforest.checks import Floats, Integers
@@ -126,18 +125,10 @@ def _is_diagnosis(name: str) -> bool:
     return bool(_DIAGNOSIS.fullmatch("".join(words_of(name))))
 
 
-def signals_of(treated: Floats, outcome: list[Floats]) -> list[Floats]:
-    """What `why_labels` judges by: the treatment, and the ranks of the outcome's columns."""
-    return [
-        treated,
-        *(pd.Series(column).rank(na_option="top", pct=True).to_numpy() for column in outcome),
-    ]
-
-
 def why_labels(name: str, x: Floats, signals: list[Floats], cluster: Integers | None) -> str | None:
     """Why a column of numbers holds labels, if it does.
 
-    `signals` are the treatment and the outcome, as numbers. They change gradually along a
+    `signals` are the treatment and the outcome's ranks. They change gradually along a
     measurement, but jump from one hospital's number to the next.
     """
     is_diagnosis = _is_diagnosis(name)

@@ -1,14 +1,15 @@
 """Where doses thin out. There, a few patients would decide a curve or a slope."""
 
 import math
-import warnings
 
 import numpy as np
+import pandas as pd
 
 from tauforest.checks import Flags, Floats
-from tauforest.errors import DataWarning
+from tauforest.inputs.draft import Draft
 from tauforest.inputs.treatment import Treatment
 
+STRAY = "far outside the range of all other doses"  # why a row is left out
 FEWEST_PATIENTS = 5  # behind any part of a curve
 _NEAR = 0.25  # as a share of the distance to the other end of the doses
 # At most these shares of the treated lie beyond an end of the dense range, and far beyond it.
@@ -40,19 +41,15 @@ def stray_doses(doses: Floats) -> Flags:
     return is_far & (is_far.sum() <= _MOST_STRAYS * np.sum(doses > doses.min()))
 
 
-def without_strays(treatment: Treatment, weight: Floats) -> tuple[Treatment, Floats]:
-    """Rows with `stray_doses` get weight 0, and the nearest other dose as a stand-in."""
-    assert treatment.dose is not None  # callers have seen to that
-    doses, used, is_stray = treatment.dose.values, weight > 0, np.zeros(weight.size, bool)
-    is_stray[used] = stray_doses(doses[used])
-    if not is_stray.any():
-        return treatment, weight
-    others = doses[used & ~is_stray]
-    warnings.warn(
-        f"Doses far outside the others' range, {others.min():g} to {others.max():g}, would decide "
-        f"the slope alone. Their rows get no weight: {is_stray.sum()} of {used.sum():,}.",
-        DataWarning,
-        stacklevel=5,
-    )
-    nearest = doses.clip(others.min(), others.max())
-    return Treatment.read(None, doses.size, dose=nearest), weight * ~is_stray
+def leave_out_strays(draft: Draft) -> None:
+    """Leaves out the rows with `stray_doses`, and halves the others as the estimators do."""
+    if "dose" not in draft.rows:
+        return
+    doses = draft.rows["dose"][draft.in_use]
+    if len(doses):
+        is_stray = pd.Series(stray_doses(doses.to_numpy()), doses.index)
+        draft.leave_out(is_stray, f"{draft.name('dose')} {STRAY}")
+        doses = doses[~is_stray]
+    can_halve = doses.nunique() > 1
+    half = Treatment.read(None, len(doses), dose=doses.to_numpy()).arm if can_halve else 0
+    draft.rows["treatment"] = pd.Series(half, doses.index, float)

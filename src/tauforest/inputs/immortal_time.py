@@ -11,8 +11,8 @@ import pandas as pd
 
 from tauforest.checks import Flags, Floats
 from tauforest.errors import InputError
+from tauforest.inputs.draft import Draft, Rows
 from tauforest.inputs.limits import MAX_ARMS, MIN_ROWS_PER_ARM
-from tauforest.inputs.rows import Rows
 from tauforest.inputs.screening import WRITTEN_DATE
 from tauforest.inputs.spelling import words_of
 
@@ -28,18 +28,21 @@ _PROBE_ROWS = 200  # of an arm, which clear most columns cheaply
 _SLACK = 0.02  # the share of an arm's rows that may be slips
 
 
-def changing_treatment(rows: Rows, n_patients: int) -> str:
+def changing_treatment(draft: Draft, n_patients: int) -> str:
     """Why rows that follow patients through a change of treatment are refused."""
-    treatment = rows.name("dose" if "dose" in rows.names else "treatment")
+    treatment = draft.name("dose" if "dose" in draft.rows else "treatment")
     return (
-        f"The rows follow patients through time, and {treatment} changes along the way for "
+        f"The rows follow patients through time, and {treatment!r} changes along the way for "
         f"{n_patients:,} of them. The time that a patient had to survive for that is immortal "
         f"time, and the reasons for the change date from after follow-up began. {_REMEDY}"
     )
 
 
-def refuse_start_of_treatment(rows: Rows) -> None:
+def refuse_start_of_treatment(draft: Draft) -> None:
     """Refuse a time or date that one arm lacks. It says when the others' treatment began."""
+    if draft.is_trial:  # where the lot is drawn at time 0
+        return
+    rows = draft.observed()
     is_time = not {"time", "lower"}.isdisjoint(rows.outcome)
     if not is_time and np.unique(rows.outcome.get("outcome", [])).size != 2:
         return
@@ -64,7 +67,7 @@ def refuse_start_of_treatment(rows: Rows) -> None:
                 "seems to start during follow-up. They had to survive until then. That is "
                 "immortal time, which makes any treatment look good, and leaving the column "
                 f"out does not mend it. {_REMEDY} If treatment was settled from the start, "
-                f"{rows.remedies.vouching(*starts)}, and leave out whatever only the treated have."
+                f"{draft.remedies.vouching(*starts)}, and leave out whatever only the treated have."
             )
 
 
@@ -82,7 +85,7 @@ def _is_start(rows: Rows, name: str, untreated: Flags, is_named: bool) -> bool:
     began = rows.outcome.get("entry", np.zeros(untreated.size))
     if np.mean(times[has_it] > began[has_it]) <= _SLACK or np.unique(times[has_it]).size < 3:
         return False
-    is_wait = is_named or _are_within(times[has_it], follow_up[has_it], follow_up)
+    is_wait = is_named or are_within(times[has_it], follow_up[has_it], follow_up)
     return is_wait and not _all_have_it(rows, name, has_it)
 
 
@@ -97,7 +100,7 @@ def _all_have_it(rows: Rows, name: str, has_it: Flags) -> bool:
     return any(rows.read(other)[~has_it].nunique() > 2 for other in twins)
 
 
-def _are_within(times: Floats, follow_up: Floats, all_follow_up: Floats) -> bool:
+def are_within(times: Floats, follow_up: Floats, all_follow_up: Floats) -> bool:
     """Do the times all lie within their own rows' follow-up, and not just by being small?"""
     chances = 1 - np.searchsorted(np.sort(all_follow_up), times) / all_follow_up.size
     return bool((times <= follow_up).all() and np.log(chances).sum() < np.log(1e-4))

@@ -4,17 +4,17 @@ Each function returns a sentence for each such covariate, by name. No verdict re
 of the rows.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.inputs.limits import MIN_CLUSTERS
+from tauforest.inputs.rows import as_floats, is_numeric
 
 MIN_ROWS_TO_JUDGE = 10  # per class; with fewer, chance alone separates the classes
 FEW_VALUES = 20
@@ -28,10 +28,8 @@ _NO_COMPARISON = (
 )
 
 
-def determining_treatment(X: pd.DataFrame, arm: Integers) -> dict[Hashable, str]:
+def determining_treatment(X: pd.DataFrame, arm: Integers) -> dict[str, str]:
     """The covariates from which a row's arm can be told. `arm` numbers the arms from 0."""
-    if len(arm) != len(X):
-        return {}
     in_each_arm = [arm == k for k in ([1] if arm.max() <= 1 else range(int(arm.max()) + 1))]
     probes = [np.append(_probe(in_arm), _probe(~in_arm)) for in_arm in in_each_arm]
 
@@ -51,7 +49,7 @@ def determining_treatment(X: pd.DataFrame, arm: Integers) -> dict[Hashable, str]
     }
 
 
-def copies_of_dose(X: pd.DataFrame, dose: Floats, half: Integers) -> dict[Hashable, str]:
+def copies_of_dose(X: pd.DataFrame, dose: Floats, half: Integers) -> dict[str, str]:
     """The covariates that are the dose in other units, or a grouping of it.
 
     `half` is 1 for the rows with the higher doses.
@@ -67,7 +65,7 @@ def copies_of_dose(X: pd.DataFrame, dose: Floats, half: Integers) -> dict[Hashab
             level = np.select([np.isnan(column.x), column.x == 0], [1, 2])
         return (
             _ranks_agree(column, doses)
-            or _is_grouping(_Values(1.0 * level, False), doses)
+            or _is_grouping(_Values(level.astype(float), False), doses)
             or _separates(column, is_untreated, TREATMENT_SLACK)
         )
 
@@ -79,12 +77,11 @@ def copies_of_dose(X: pd.DataFrame, dose: Floats, half: Integers) -> dict[Hashab
     }
 
 
-def revealing_outcome(X: pd.DataFrame, y: Any) -> dict[Hashable, str]:
+def revealing_outcome(X: pd.DataFrame, outcome: dict[str, Floats]) -> dict[str, str]:
     """The covariates that seem to have been worked out from the outcome, or recorded after it.
 
-    Rows whose outcome is missing are ignored.
+    `outcome` has its columns by role. Rows in which it is missing are ignored.
     """
-    outcome = outcome_columns(y, len(X))
     if not outcome:
         return {}
     known = ~np.isnan(list(outcome.values())).all(axis=0)
@@ -117,24 +114,6 @@ def revealing_outcome(X: pd.DataFrame, y: Any) -> dict[Hashable, str]:
     return _recorded_by_outcome(X, outcome) | sentences
 
 
-def outcome_columns(y: Any, n: int) -> dict[str, Floats]:
-    """The outcome's columns as floats, by role. None of them if `y` does not have n rows."""
-    columns = {}
-    for role, column in _by_role(y).items():
-        if role == "event" and not types.is_numeric_dtype(column):
-            column = column.astype(str).str.strip().str.lower().isin(["1", "1.0", "yes", "true"])
-        if len(column) == n:
-            columns[role] = _Values.read(column).x
-    return columns
-
-
-def _by_role(y: Any) -> dict[str, pd.Series]:
-    if not isinstance(y, pd.DataFrame):
-        return {"outcome": pd.Series(y)} if np.ndim(y) == 1 else {}
-    roles = {role: y[role] for role in ("time", "event", "lower", "upper") if role in y}
-    return roles or ({"outcome": y.iloc[:, 0]} if y.shape[1] else {})
-
-
 @dataclass(frozen=True)
 class _Values:
     """A column as floats, with a factor's levels as codes. NaN is missing."""
@@ -144,12 +123,7 @@ class _Values:
 
     @classmethod
     def read(cls, column: pd.Series) -> Self:
-        if column.dtype.kind == "m":
-            column = column / pd.Timedelta(days=1)
-        if types.is_numeric_dtype(column) and not types.is_complex_dtype(column):
-            return cls(column.to_numpy(float, na_value=np.nan), True)
-        codes = pd.factorize(column, sort=True)[0]
-        return cls(np.where(codes < 0, np.nan, codes), False)
+        return cls(as_floats(column), column.dtype.kind == "m" or is_numeric(column))
 
     def take(self, rows: Integers) -> "_Values":
         return _Values(self.x[rows], self.is_ordered)
@@ -299,7 +273,7 @@ def _is_range(label: Flags, position: Integers) -> bool:
     return min(inside, outside) - rounding <= OUTCOME_SLACK * smaller
 
 
-def _parts_of_outcome(X: pd.DataFrame, outcome: Floats) -> list[Hashable]:
+def _parts_of_outcome(X: pd.DataFrame, outcome: Floats) -> list[str]:
     """The covariates of which the outcome is a weighted sum, or a product of powers.
 
     A change in weight is such a sum of two weighings, and a weight such a product of the height
@@ -325,8 +299,8 @@ def _parts_of_outcome(X: pd.DataFrame, outcome: Floats) -> list[Hashable]:
 
 
 def _terms_of_sum(
-    columns: dict[Hashable, Floats], target: Floats, probe: Integers, rows: Integers
-) -> list[Hashable]:
+    columns: dict[str, Floats], target: Floats, probe: Integers, rows: Integers
+) -> list[str]:
     """The columns whose weighted sum is the target in these rows, if any."""
     if not 2 <= len(columns) <= (len(probe) - 20) / 2:
         return []
@@ -340,7 +314,7 @@ def _terms_of_sum(
     return [name for name, slope in zip(columns, slopes, strict=True) if abs(slope) > 0.02]
 
 
-def _recorded_by_outcome(X: pd.DataFrame, outcome: dict[str, Floats]) -> dict[Hashable, str]:
+def _recorded_by_outcome(X: pd.DataFrame, outcome: dict[str, Floats]) -> dict[str, str]:
     """The covariates whose being recorded at all gives away much of the outcome.
 
     A score taken in the second week is missing for those who died in the first, so adjusting for

@@ -1,7 +1,6 @@
 """Tables with several rows for each patient, which a cluster for each patient would not mend."""
 
 import re
-from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -9,9 +8,10 @@ from scipy import special
 
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.errors import InputError
+from tauforest.inputs.draft import COPIES, PATIENT, Draft, Rows
 from tauforest.inputs.immortal_time import changing_treatment
 from tauforest.inputs.repeats import named_like_set
-from tauforest.inputs.rows import Rows, codes_of, differs_within, successive
+from tauforest.inputs.rows import codes_of, differs_within, successive
 from tauforest.inputs.spelling import words_of
 
 _BY_CHANCE = np.log(1e-5)  # a pattern that is less likely than this is no accident
@@ -21,30 +21,31 @@ _SIDES = ({"left", "right"}, {"l", "r"}, {"od", "os"})
 _ENDPOINT = re.compile(r"param\w*|endpoint|outcome|variable|measure|analyte|\w*test(cd)?")
 
 
-def refuse_long_table(
-    rows: Rows, patient: Integers, covariates: Collection[str], are_copies: bool
-) -> None:
-    """Raises InputError unless the rows of each `patient`, a code from 0, can count side by side.
+def refuse_long_table(draft: Draft) -> None:
+    """Raises InputError unless the rows of each patient can count side by side.
 
-    Larger clusters, such as hospitals, show none of the patterns that are sought here.
-    `are_copies` says that no id, but only their likeness, tells which rows are a patient's.
+    Where no patients are known, the clusters may be patients. Larger ones, such as hospitals, show
+    none of the patterns that are sought here.
     """
-    if not rows.outcome or patient.size - patient.max() <= _LEAST_REPEATS:
+    rows = draft.observed()
+    patient = rows.codes(PATIENT if PATIENT in draft.rows else "cluster")
+    if patient is None or not rows.outcome or patient.size - patient.max() <= _LEAST_REPEATS:
         return
+    are_copies = draft.roles.get("cluster") == COPIES
     varying = [name for name in rows.cells if differs_within(patient, rows.cells[name]).any()]
     numbers = {name: x for name in varying if (x := rows.numbers(name)) is not None}
-    doubted = [name for name in varying if name not in rows.vouched]
-    changing = [name for name in doubted if name in covariates and not named_like_set(name)]
+    doubted = [name for name in varying if name not in draft.vouched]
+    changing = [name for name in doubted if name in draft.covariates and not named_like_set(name)]
     # Rows that were picked for being alike often share an outcome, but seldom most of the times.
     if not are_copies or ("time" in rows.outcome and patient.max() < patient.size / 2):
         _refuse_repeated_outcome(rows, patient, changing)
-    lacks_entry = set(rows.outcome) == {"time", "event"} and rows.doubts("time")
+    lacks_entry = set(rows.outcome) == {"time", "event"} and draft.name("time") not in draft.vouched
     if lacks_entry:
         _refuse_intervals_without_entry(rows, patient, numbers)
     _refuse_changes_between_periods(rows, patient, numbers, changing)
     _refuse_endpoints(rows, patient, doubted)
     if lacks_entry and _never_recurs(rows.outcome["event"] > 0, patient):
-        raise InputError(_without_entry(rows, "no patient has the event twice", "COLUMN"))
+        raise InputError(_without_entry(draft, "no patient has the event twice", "COLUMN"))
 
 
 def _refuse_repeated_outcome(rows: Rows, patient: Integers, changing: list[str]) -> None:
@@ -59,8 +60,8 @@ def _refuse_repeated_outcome(rows: Rows, patient: Integers, changing: list[str])
             f"Each patient has one outcome, but several rows, which differ in {changing[0]!r}. "
             "Patients with more rows would count more, and values from later visits would be "
             "adjusted for. Keep each patient's row from the start of treatment: if a column "
-            f"numbers the visits, {rows.remedies.select.format('COLUMN')}. If the rows are meant "
-            f"to repeat, {rows.remedies.vouching(*changing)}."
+            f"numbers the visits, {rows.draft.remedies.select.format('COLUMN')}. If the rows are "
+            f"meant to repeat, {rows.draft.remedies.vouching(*changing)}."
         )
 
 
@@ -71,17 +72,17 @@ def _refuse_intervals_without_entry(
     earlier, later = successive(patient, time)
     for name, x in numbers.items():  # an interval starts where the last ended, or on the next day
         if np.mean(np.isin(x[later] - time[earlier], [0, 1]) & (x[later] < time[later])) > 0.8:
-            raise InputError(_without_entry(rows, f"each starts at {name!r}", name))
+            raise InputError(_without_entry(rows.draft, f"each starts at {name!r}", name))
     if any(_ends_at(rows.outcome["event"] > 0, patient, x) for x in [time, *numbers.values()]):
-        raise InputError(_without_entry(rows, "the event is always in the last", "COLUMN"))
+        raise InputError(_without_entry(rows.draft, "the event is always in the last", "COLUMN"))
 
 
-def _without_entry(rows: Rows, sign: str, starts: str) -> str:
+def _without_entry(draft: Draft, sign: str, starts: str) -> str:
     return (
         f"A patient's rows seem to be intervals of one follow-up: {sign}. As they are, each would "
         "count from time 0. Take their ends, since the patient's own time 0, as the time, and "
-        f"{rows.remedies.entry.format(starts)}. If each row does count from 0, "
-        f"{rows.remedies.vouching(rows.names.get('time', 'time'))}."
+        f"{draft.remedies.entry.format(starts)}. If each row does count from 0, "
+        f"{draft.remedies.vouching(draft.name('time'))}."
     )
 
 
@@ -96,13 +97,13 @@ def _refuse_changes_between_periods(
     if not clocks and not _never_recurs(had_event, patient):
         return
     if n_changing := differs_within(patient, rows.treatment).sum():
-        raise InputError(changing_treatment(rows, n_changing))
+        raise InputError(changing_treatment(rows.draft, n_changing))
     if later := [name for name in changing if name not in clocks]:
         raise InputError(
             f"The rows are periods of patients' follow-up, and {', '.join(map(repr, later))} "
             "changes between them, so it was measured after treatment began. Give every period "
             "the patient's first value, or leave the column out. If treatment cannot affect it, "
-            f"{rows.remedies.vouching(*later)}."
+            f"{rows.draft.remedies.vouching(*later)}."
         )
 
 
@@ -157,8 +158,8 @@ def _refuse_endpoints(rows: Rows, patient: Integers, doubted: list[str]) -> None
         raise InputError(
             f"Column {names[0]!r} takes each of its values once for each patient, as if the rows "
             "were of different endpoints. Their effects would be blended. Choose one: "
-            f"{rows.remedies.select.format(names[0])}. If all rows have the same kind of outcome, "
-            f"as two eyes do, {rows.remedies.vouching(*names)}."
+            f"{rows.draft.remedies.select.format(names[0])}. If all rows have the same kind of "
+            f"outcome, as two eyes do, {rows.draft.remedies.vouching(*names)}."
         )
 
 

@@ -1,15 +1,15 @@
 """Finding rows that belong together, and telling whether their clusters are confounders."""
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from tauforest.checks import Floats, Integers, has_ties
+from tauforest.checks import Flags, Floats, Integers, has_ties
 from tauforest.inputs.limits import MAX_LEVELS, MIN_CLUSTERS
+from tauforest.inputs.rows import codes_of
 from tauforest.inputs.spelling import words_of
 
 MOST_COLUMNS = 30  # rows are compared in the columns that tell them apart best
@@ -23,21 +23,7 @@ def named_like_set(name: str) -> bool:
     return any(map(_SET.fullmatch, words_of(name)))
 
 
-def widest_clusters(ids: Mapping[str, pd.Series]) -> tuple[str, Integers] | None:
-    """The id that repeats most, by name, and a code (n,) for each row. None if no id repeats.
-
-    A row without an id stands alone.
-    """
-    found = []
-    for name, column in ids.items():
-        codes, distinct = pd.factorize(column)
-        if MIN_CLUSTERS <= len(distinct) < column.count():
-            own = len(distinct) + np.cumsum(codes < 0) - 1
-            found.append((name, np.where(codes < 0, own, codes)))
-    return min(found, key=lambda pair: pair[1].max(), default=None)
-
-
-def clusters_of_copies(columns: Iterable[Any], treated: Floats) -> Integers | None:
+def clusters_of_copies(columns: Iterable[pd.Series | Floats], treated: Floats) -> Integers | None:
     """(n,): a code for each patient, if many rows are copies of others. Otherwise None.
 
     Matching with replacement, stacked imputations and repeated visits all give rows that agree in
@@ -57,7 +43,7 @@ def clusters_of_copies(columns: Iterable[Any], treated: Floats) -> Integers | No
     return _by_stacking([*coded, treated.astype(np.int32)]) if len(tied) == len(columns) else None
 
 
-def _by_several_columns(codes: Any, chances: Floats, treated: Floats) -> Integers | None:
+def _by_several_columns(codes: np.ndarray, chances: Floats, treated: Floats) -> Integers | None:
     """Copies agree in the columns in which a sample of rows agree with their closest partners."""
     n = len(treated)
     if len(codes) < 2 or chances.prod() > 1 / n:
@@ -66,7 +52,7 @@ def _by_several_columns(codes: Any, chances: Floats, treated: Floats) -> Integer
     for share in (1, 0.5, 0.25, 0.1, 0.03):
         key = agreements[: int(np.ceil(share * len(agreements)))].mean(axis=0) >= 0.9
         if key.sum() >= 2 and chances[key].prod() <= 1 / n:
-            cluster = _combined(codes[key])
+            cluster = codes_of(*codes[key])
             # A few rows must be copies in nearly every column; many may be so in fewer.
             least = 0.02 if np.sum(~key) <= 1 else 0.25
             if cluster.max() < (1 - least) * n and _share_their_arm(cluster, treated):
@@ -74,7 +60,7 @@ def _by_several_columns(codes: Any, chances: Floats, treated: Floats) -> Integer
     return None
 
 
-def _by_one_column(codes: Any, chances: Floats, treated: Floats) -> Integers | None:
+def _by_one_column(codes: np.ndarray, chances: Floats, treated: Floats) -> Integers | None:
     """An id under any name: it has a few rows for each value, and those never differ in arm."""
     n = len(treated)
     for column in codes[chances < 10 / n]:
@@ -85,41 +71,22 @@ def _by_one_column(codes: Any, chances: Floats, treated: Floats) -> Integers | N
     return None
 
 
-def _by_stacking(codes: list[Any]) -> Integers | None:
+def _by_stacking(codes: list[np.ndarray]) -> Integers | None:
     """A table that was stacked on itself k times has a multiple of k of every distinct row."""
     if any(np.gcd.reduce(np.bincount(column)) == 1 for column in codes):
         return None
-    distinct = _combined(np.array(codes))
+    distinct = codes_of(*codes)
     if (k := np.gcd.reduce(np.bincount(distinct))) == 1 or distinct.max() < 8 * MIN_CLUSTERS:
         return None
     return np.argsort(np.argsort(distinct, kind="stable")) // k
 
 
-def _combined(codes: Any) -> Integers:
-    """(n,): one code for each distinct combination of the codes (columns, n)."""
-    return pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(codes.T), index=False))[0]
-
-
-def further_ids(columns: Mapping[str, pd.Series], cluster: Integers, treated: Floats) -> list[str]:
-    """The factors that merely label clusters with one treatment each, as patients' names do."""
-
-    def has_a_level_for_each(column: pd.Series) -> bool:
-        level = pd.factorize(column, use_na_sentinel=False)[0]
-        n_pairs = _combined(np.array([level, cluster])).max()
-        return min(level.max(), cluster.max()) > 0.9 * n_pairs
-
-    if varies_within(cluster, treated):
-        return []
-    factors = [name for name, column in columns.items() if column.dtype.kind not in "biufm"]
-    return [name for name in factors if has_a_level_for_each(columns[name])]
-
-
-def _chance_of_a_tie(codes: Any) -> float:
+def _chance_of_a_tie(codes: np.ndarray) -> float:
     counts = np.bincount(codes).astype(float)
     return float(counts @ (counts - 1) / max(len(codes) * (len(codes) - 1), 1))
 
 
-def _agreements_with_partners(codes: Any, chances: Floats) -> Any:
+def _agreements_with_partners(codes: np.ndarray, chances: Floats) -> Flags:
     """(probes, columns): where some rows agree with their likeliest copies, the likeliest first.
 
     Pairs are scored as in record linkage (Fellegi and Sunter 1969).
@@ -148,13 +115,13 @@ def _share_their_arm(cluster: Integers, treated: Floats) -> bool:
     return n_unlike <= n_later * chance / 4 and special.bdtr(n_unlike, n_later, chance) < 1e-5
 
 
-def arm_indicators(arm: Integers) -> tuple[Floats, list[Floats]]:
+def arm_indicators(arm: Integers) -> list[Floats]:
     """Who got any treatment, as 0 or 1. With three or more arms, also who got each treatment.
 
     Clusters may differ in which of several arms they give, and not in their share of controls.
     """
     control, *others = np.unique(arm)
-    return 1.0 * (arm != control), [1.0 * (arm == k) for k in others if len(others) > 1]
+    return [1.0 * (arm != control), *(1.0 * (arm == k) for k in others if len(others) > 1)]
 
 
 def varies_within(cluster: Integers, treated: Floats) -> bool:

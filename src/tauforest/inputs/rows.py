@@ -1,65 +1,33 @@
-"""A user's rows, as the rules on patients and their follow-up see them.
-
-The library makes them from arrays and the command from a table, so that each rule is written once.
-"""
-
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from typing import NamedTuple
+"""Columns as numbers and codes, and the rows that share a code."""
 
 import numpy as np
 import pandas as pd
+from pandas.api import types
 
 from tauforest.checks import Floats, Integers
 
 
-class Remedies(NamedTuple):
-    """How to say each thing to the library, or to the command. {} stands for a column's name."""
-
-    vouch: str  # that a doubted column is what it seems to be
-    select: str  # the rows with one value of a column
-    entry: str  # the time at which each row's follow-up starts
-    patient: str  # which rows are one patient's
-    pool: str  # stacked imputations
-    leave_unadjusted: str  # the clusters
-
-    def vouching(self, *names: str) -> str:
-        """`vouch`, for these columns."""
-        return self.vouch.format(", ".join(map(repr, names)))
+def is_numeric(column: pd.Series) -> bool:
+    """Does this column hold real numbers, or truth values?"""
+    return types.is_numeric_dtype(column) and not types.is_complex_dtype(column)
 
 
-@dataclass(frozen=True)
-class Rows:
-    """n rows that count in the fit, and have an outcome."""
+def as_floats(column: pd.Series) -> Floats:
+    """Numbers as they are, durations in days, and labels by their order. NaN is missing."""
+    if column.dtype == float:
+        return column.to_numpy()
+    if column.dtype.kind == "m":
+        column = column / pd.Timedelta(days=1)
+    if is_numeric(column):
+        return column.to_numpy(float, na_value=np.nan)
+    codes = pd.factorize(column, sort=True)[0]
+    return np.where(codes < 0, np.nan, codes)
 
-    cells: pd.DataFrame  # every column without a role, be it a covariate or not, as it came
-    read: Callable[[str], pd.Series]  # one of those columns, with any numbers as numbers
-    treatment: np.ndarray  # (n,): the arm's position, or the dose
-    outcome: dict[str, Floats]  # by role. An `event` is above 0 for any cause.
-    weight: Floats  # (n,)
-    names: dict[str, str]  # what the user calls the column of each role
-    vouched: Collection[str]  # the columns that are not to be doubted
-    remedies: Remedies
 
-    @property
-    def doubted(self) -> list[str]:
-        """The columns that may stop a run."""
-        return [name for name in self.cells if name not in self.vouched]
-
-    def doubts(self, role: str) -> bool:
-        """May the column of this role stop a run?"""
-        return self.names.get(role, role) not in self.vouched
-
-    def name(self, role: str) -> str:
-        """Such as "'drug'" for the treatment."""
-        return repr(self.names.get(role, role))
-
-    def numbers(self, name: str) -> Floats | None:
-        """(n,): the column as floats, unless it holds labels or dates."""
-        column = self.read(name)
-        if column.dtype.kind == "m":
-            column = column / pd.Timedelta(days=1)
-        return column.to_numpy(float, na_value=np.nan) if column.dtype.kind in "iuf" else None
+def with_gaps_alone(ids: pd.Series) -> Integers:
+    """(n,): a code from 0 for each id. A row without one stands alone."""
+    codes, distinct = pd.factorize(ids)
+    return np.where(codes < 0, len(distinct) + np.cumsum(codes < 0) - 1, codes)
 
 
 def codes_of(*columns: pd.Series | np.ndarray) -> Integers:

@@ -9,18 +9,15 @@ import numpy as np
 from tauforest import checks
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.errors import InputError
-from tauforest.families.causes import of_one_cause, read_causes
+from tauforest.families.causes import read_causes
 from tauforest.families.censoring import as_columns
 from tauforest.families.outcome import Outcome
 from tauforest.families.registry import read_outcome
 from tauforest.families.scales import EffectScale
-from tauforest.inputs.arrays import Arrays
-from tauforest.inputs.associations import imbalanced, refuse_lost_covariates
+from tauforest.inputs.arrays import ArrayDraft
 from tauforest.inputs.clusters import read_clusters
 from tauforest.inputs.covariates import Encoding, as_frame
-from tauforest.inputs.doses import without_strays
 from tauforest.inputs.limits import LONG_TABLE, MIN_CLUSTERS, MIN_ROWS_PER_ARM, WIDE_TABLE
-from tauforest.inputs.screening import LEAVE_OUT, is_vouched_for, refuse_doubts, screen_covariates
 from tauforest.inputs.treatment import Pair, Treatment
 
 N_FOLDS = 5
@@ -51,43 +48,21 @@ class Sample:
     ) -> Self:
         """A sample from a user's arrays. The arguments are as for `build`.
 
-        A patient's intervals are joined, and X is screened. Other rows that repeat a patient become
-        clusters, numbered labels become factors, and clusters in which treatment varies are
-        adjusted for. Each of those is announced in a DataWarning. Screening looks at `y` only in
-        the `observed` rows. One `propensity` for all rows declares a trial, whose arms must be
-        alike. An array with a value for each row never does.
+        They pass through `guards.GUARDS`, and each change is announced in a DataWarning. The guards
+        look at `y` only in the `observed` rows. One `propensity` for all rows declares a trial,
+        whose arms must be alike. An array with a value for each row never does.
         """
         X, y = checks.as_pandas(X), as_columns(y)
         checks.same_order(X=X, y=y, treatment=treatment, **more)
-        n, cause = len(as_frame(X)), more.get("cause")
+        n = len(as_frame(X))
         arms = Treatment.read(treatment, n, more.pop("control", None), more.pop("dose", None))
-        is_single = propensity is not None and np.shape(propensity)[:1] != (n,)
-        is_trial = is_single and not np.ptp(arms.read_propensity(propensity), 0).any()
-        weight, arrays = checks.weights(more.get("sample_weight"), n), None
-        if arms.dose is not None:
-            arms, weight = without_strays(arms, weight)
-            more["sample_weight"] = weight
-        if not is_vouched_for(X) and np.ptp(arms.arm) > 0:
-            arrays = Arrays(X, y, arms, weight, more.get("groups"), cause, observed)
-            if arrays.join_intervals(is_trial):
-                X, y, weight, observed = arrays.X, arrays.y, arrays.weight, arrays.counted
-                more["sample_weight"] = weight
-        screened = y if cause is None else of_one_cause(y, cause)
-        if observed is not None:
-            screened = screened.reset_index(drop=True)[observed].reindex(range(n))
-        dose = None if arms.dose is None else arms.dose.values
-        kept = screen_covariates(X, screened, arms.arm, weight > 0, dose)
-        if arrays is not None:
-            kept = arrays.covariates(kept, screened)
-            more |= {"groups": arrays.cluster, "is_later": arrays.is_later}
-        sample = cls.build(kept, y, arms, **more)
-        covariates = sample.encoding.variables(sample.x)
-        refuse_lost_covariates(X, covariates, screened, arms.arm, sample.cluster)
-        if is_trial:
-            sentences = imbalanced(covariates, arms.arm, sample.weight, sample.cluster)
-            remedy = f"{LEAVE_OUT}, or give no propensity if this is no trial."
-            refuse_doubts(X, ((name, f"{text} {remedy}") for name, text in sentences.items()))
-        return sample
+        weight = checks.weights(more.get("sample_weight"), n)
+        draft = ArrayDraft(X, y, arms, weight, more.get("groups"), more.get("cause"), observed)
+        if propensity is not None and np.shape(propensity)[:1] != (n,):
+            draft.is_trial = not np.ptp(arms.read_propensity(propensity), 0).any()
+        draft.check()
+        more |= draft.changes
+        return cls.build(draft.checked_X, draft.y, draft.treatment, **more)
 
     @classmethod
     def build(

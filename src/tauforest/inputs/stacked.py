@@ -5,14 +5,15 @@ imputations, so that intervals are too narrow.
 """
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tauforest.checks import Floats, Integers
-from tauforest.inputs.rows import Remedies, codes_of, differs_within
+from tauforest.errors import InputError
+from tauforest.inputs.covariates import label_text
+from tauforest.inputs.draft import Draft
+from tauforest.inputs.rows import codes_of, differs_within
 from tauforest.inputs.spelling import words_of
 
 MAX_IMPUTATIONS = 200
@@ -23,49 +24,56 @@ _LEAST_RECORDED = 0.2  # the share of patients who have a value of their own in 
 _FEW_VALUES = 20
 
 
-def named_like_imputation(name: str) -> bool:
-    """Might this be the name of an imputation's number?"""
-    return bool(_LIKE_THOSE.fullmatch("".join(words_of(name))))
+def refuse_numbered_imputations(draft: Draft) -> None:
+    """Refuse a stack that a column's name gives away, unless one imputation is selected."""
+    taken = draft.vouched | {name for role, name in draft.roles.items() if role != "cluster"}
+    for name in draft.cells:
+        if name in taken or not _LIKE_THOSE.fullmatch("".join(words_of(name))):
+            continue
+        column, pool = draft.tidy(name), draft.remedies.pool_by.format(name)
+        if not _numbers_several(name, column):
+            continue
+        if _numbers_several(name, column[draft.in_use]):
+            raise _refusal(draft, f"{name!r} numbers them", [name], pool)
+        if set(map(label_text, column[draft.in_use].unique())) != {"0"}:
+            draft.note(
+                "One imputation is taken as if its values had been recorded, so the intervals are "
+                f"too narrow. To pool them all, {pool}."
+            )
 
 
-def stacks_imputations(name: str, column: pd.Series) -> bool:
-    """Does this column, which is `named_like_imputation`, seem to number several?"""
+def _numbers_several(name: str, column: pd.Series) -> bool:
     counts = column.value_counts()
     counts = counts[counts > 0]
     are_alike = counts.max() < 1.5 * counts.median() and counts.min() > 20
     return len(counts) > 1 and bool(are_alike or name.lower() in NUMBER_NAMES)
 
 
-def refusal(sign: str, names: list[str], remedies: Remedies) -> str:
+def refuse_unnumbered_imputations(draft: Draft) -> None:
+    """Refuse rows that repeat their patients, but for some columns that seem to be imputed."""
+    if draft.is_one_imputation:
+        return
+    rows, names = draft.everyone(), []
+    if "cluster" in draft.rows and not draft.has_own_clusters:  # the user's own are not doubted
+        names = _differ_for_some(rows.covariates, rows.result, rows.arm, rows.cluster)
+    names = names or _break_the_multiples(rows.covariates, rows.result, rows.arm)
+    names = [name if name in draft.covariates else draft.name(name) for name in names]
+    if names := [name for name in names if name not in draft.vouched]:
+        sign = f"each has several rows, which differ in {', '.join(map(repr, names))} for some only"
+        raise _refusal(draft, sign, names, draft.remedies.pool)
+
+
+def _refusal(draft: Draft, sign: str, names: list[str], pool: str) -> InputError:
     """Why a stack is refused, given the `sign` of it and the columns that show it."""
-    return (
+    return InputError(
         f"The rows look like stacked imputations of the same patients: {sign}. As one table they "
-        f"would give intervals that are too narrow. To pool them, {remedies.pool.format(names[0])}."
-        f" If they are no imputations, {remedies.vouching(*names)}."
+        f"would give intervals that are too narrow. To pool them, {pool}. If they are no "
+        f"imputations, {draft.remedies.vouching(*names)}."
     )
 
 
-def differing(names: list[str]) -> str:
-    """The sign that `seem_imputed` goes by."""
-    return f"each has several rows, which differ in {', '.join(map(repr, names))} for some only"
-
-
-def seem_imputed(
-    covariates: Mapping[str, Any],
-    outcome: Mapping[str, Floats],
-    arm: Integers,
-    patient: Integers | None,
-) -> list[str]:
-    """The columns that seem to be imputed, if the rows seem to be stacked imputations.
-
-    `patient` has the rows that seem to be one patient's, if any do.
-    """
-    names = [] if patient is None else _differ_for_some(covariates, outcome, arm, patient)
-    return names or _break_the_multiples(covariates, outcome, arm)
-
-
 def _differ_for_some(
-    covariates: Mapping[str, Any], outcome: Mapping[str, Floats], arm: Integers, patient: Integers
+    covariates: pd.DataFrame, outcome: dict[str, Floats], arm: Integers, patient: Integers
 ) -> list[str]:
     """All patients have as many rows, and a column differs between them for some patients only.
 
@@ -94,7 +102,7 @@ def _differ_for_some(
 
 
 def _break_the_multiples(
-    covariates: Mapping[str, Any], outcome: Mapping[str, Floats], arm: Integers
+    covariates: pd.DataFrame, outcome: dict[str, Floats], arm: Integers
 ) -> list[str]:
     """In m imputations, each combination of the recorded columns occurs a multiple of m times.
 

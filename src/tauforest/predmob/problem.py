@@ -12,10 +12,9 @@ from tauforest.checks import Column, Floats, Table
 from tauforest.core.regression import Terms
 from tauforest.errors import InputError, NotEstimable
 from tauforest.families.registry import FAMILIES, get_family
-from tauforest.inputs.associations import refuse_lost_covariates
+from tauforest.inputs.arrays import screen_covariates
 from tauforest.inputs.covariates import Encoding, Variable, as_frame
 from tauforest.inputs.sample import Sample
-from tauforest.inputs.screening import screen_covariates
 from tauforest.predmob.linear import MAX_TERMS, Columns, logistic_propensity
 
 
@@ -120,9 +119,6 @@ def _read_confounders(
             f"confounders must be column names of X, or a table with its {sample.n} rows, "
             f"but has shape {np.shape(confounders)}"
         )
-    frame = as_frame(screen_covariates(confounders, y, sample.treated))
+    frame = as_frame(screen_covariates(confounders, y, sample.treated, sample.cluster))
     encoding = Encoding.learn(frame)
-    variables = encoding.variables(encoding.encode(frame))
-    given = checks.as_pandas(confounders)
-    refuse_lost_covariates(given, variables, y, sample.treatment.arm, sample.cluster)
-    return variables
+    return encoding.variables(encoding.encode(frame))

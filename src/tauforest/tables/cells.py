@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api import types
 
 from tauforest.inputs import codes
-from tauforest.inputs.screening import meant_as_numbers
+from tauforest.inputs.classes import meant_as_numbers
 from tauforest.inputs.spelling import spelling_key
 from tauforest.tables import labels, meanings
 from tauforest.tables.numerals import ANY_MARK, numbers_where_possible
@@ -22,7 +22,6 @@ _TRUTHS = ["true", "false", "True", "False", "TRUE", "FALSE"]
 NUMBER_TYPES = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _WITH_UNIT = r"[$€£] ?[-+]?[\d.,]+|[-+]?[\d.,]+ ?[^\d\s.,+-]\D{0,8}(?:(?<=m)[23])?"
 _EXACT_IN_A_FLOAT = 2**53
-factor = labels.factor
 
 
 def tidy(table: Table, name: str, missing: Collection[object] = ()) -> pd.Series:

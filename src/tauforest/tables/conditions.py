@@ -5,14 +5,14 @@ import pandas as pd
 from tauforest.inputs import screening
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.tables import cells, roles
-from tauforest.tables.draft import Draft
+from tauforest.tables.draft import TableDraft
 from tauforest.tables.settings import Settings
 from tauforest.tables.table import TableError
 
 WITHHELD = "(withheld)"  # in place of a condition's value
 
 
-def select_rows(draft: Draft) -> list[str]:
+def select_rows(draft: TableDraft) -> list[str]:
     """Leaves out the rows that fail a condition. Returns the columns whose values are withheld."""
     private = []
     for name, operator, value in draft.settings.conditions:
@@ -44,13 +44,13 @@ def without_values(settings: Settings, private: list[str]) -> Settings:
     return settings.model_copy(update={"where": where})
 
 
-def _is_id(draft: Draft, name: str) -> bool:
+def _is_id(draft: TableDraft, name: str) -> bool:
     if name == draft.roles.get("id"):
         return True
     return screening.is_id(name, cells.tidy(draft.table, name))
 
 
-def _are_few_patients(draft: Draft, rows: pd.Series) -> bool:
+def _are_few_patients(draft: TableDraft, rows: pd.Series) -> bool:
     """By their number, or by any id. Their value, such as a name or a birthday, points to them."""
     frame = draft.table.frame
     ids = [

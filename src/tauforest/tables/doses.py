@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from tauforest.inputs.doses import stray_doses
-from tauforest.inputs.treatment import Treatment
 from tauforest.tables import cells, labels, losses
 from tauforest.tables.numerals import find_marks
 from tauforest.tables.table import Table, TableError, listing
@@ -44,22 +42,6 @@ def read(table: Table, column: pd.Series) -> Doses:
         advice = ". To compare two, give the column as --treatment" * (values.nunique() == 2)
         raise TableError(f"Dose {column.name!r} needs at least three different values{advice}.")
     return Doses(values, unit)
-
-
-def strays(doses: pd.Series) -> pd.Series:
-    """The rows whose doses would decide the slope alone. The estimators give them no weight."""
-    known = doses.dropna()
-    return pd.Series(stray_doses(known.to_numpy()) if len(known) else [], known.index, bool)
-
-
-def halves(doses: pd.Series) -> pd.Series:
-    """1 for the higher doses and 0 for the lower, as the estimators divide them."""
-    known = doses.dropna()
-    if known.nunique() < 2:
-        return 0 * doses
-    return pd.Series(
-        Treatment.read(None, len(known), dose=known.to_numpy()).arm, known.index, float
-    )
 
 
 def _none_as_zero(table: Table, text: pd.Series) -> pd.Series:

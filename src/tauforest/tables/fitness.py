@@ -6,14 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tauforest.checks import Integers
-from tauforest.inputs import associations, leaks, screening
 from tauforest.inputs.clusters import too_few_clusters
-from tauforest.inputs.covariates import Encoding, Variable
 from tauforest.inputs.limits import MIN_CLUSTERS, MIN_ROWS_PER_ARM
 from tauforest.tables.cohort import Cohort
-from tauforest.tables.draft import Draft
-from tauforest.tables.numerals import numbers_where_possible
 from tauforest.tables.settings import Settings
 
 
@@ -48,72 +43,7 @@ def problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
         last = cohort.first_events.used.groupby("treatment")["time"].max().min()
         if horizon > last:
             yield f"--horizon is past {last:g}, where one arm's follow-up ends."
-    yield from _unlike_the_lot(cohort, settings)
-    yield from _leaks(cohort, settings)
-
-
-def _leaks(cohort: Cohort, settings: Settings) -> Iterator[str]:
-    """Covariates that give away the treatment, the outcome, a competing event or any event."""
-    outcomes = [cohort.y]
-    if cohort.about.causes:
-        codes = cohort.competing_codes
-        outcomes += [cohort.of_causes(codes).y, cohort.of_causes([1, *codes]).y]
-    refused = (
-        {} if cohort.dose is not None else leaks.determining_treatment(cohort.X, cohort.treatment)
-    )
-    yield from refused.values()
-    leave_out, doubts = f"{screening.LEAVE_OUT}, with --exclude.", {}
-    if cohort.dose is not None:
-        doubts = leaks.copies_of_dose(cohort.X, cohort.dose, cohort.treatment)
-    if settings.propensity:
-        trial = cohort.population  # those who kept their outcome need not be balanced
-        weight = np.ones(len(trial.used)) if trial.weights is None else trial.weights
-        sentences = associations.imbalanced(
-            _variables(trial), trial.treatment, weight, _clusters(trial)
-        )
-        no_trial = "If this is no trial, give no --propensity."
-        doubts = {name: f"{text} {leave_out} {no_trial}" for name, text in sentences.items()}
-    for y in reversed(outcomes):
-        sentences = leaks.revealing_outcome(cohort.X, y)
-        doubts |= {name: f"{text} {leave_out}" for name, text in sentences.items()}
-    yield from dict.fromkeys(
-        f"{text} If it was known before, name it in --as-is."
-        for name, text in doubts.items()
-        if name not in refused and name not in settings.names("as_is")
-    )
-
-
-def lost_covariates(cohort: Cohort, draft: Draft) -> Iterator[str]:
-    """The columns that were left out for their looks, but that matter."""
-    left_out = {}
-    for name, why in draft.unused.items():
-        # R and pandas write their row names first, without a header.
-        if why in screening.GUESSES and name != "(column 1)" and not screening.named_like_id(name):
-            column = draft.column(name, may_be_floats=True)[cohort.used.index]
-            values = numbers_where_possible(draft.table, column)
-            left_out[name] = values if values.count() == column.count() else column
-    if not left_out:
-        return
-    for lost, sentence, counts_up in associations.lost_covariates(
-        pd.DataFrame(left_out), _variables(cohort), cohort.y, cohort.treatment, _clusters(cohort)
-    ):
-        keep = (
-            "name it in --as-is"
-            if counts_up and lost not in draft.table.unnamed
-            else associations.STORE_ANEW
-        )
-        yield f"{sentence} If it is no covariate, name it in --exclude. Otherwise {keep}."
-
-
-def _variables(cohort: Cohort) -> list[Variable]:
-    if cohort.X.empty:
-        return []
-    encoding = Encoding.learn(cohort.X)
-    return encoding.variables(encoding.encode(cohort.X))
-
-
-def _clusters(cohort: Cohort) -> Integers:
-    return np.arange(len(cohort.used)) if cohort.groups is None else pd.factorize(cohort.groups)[0]
+    yield from _check_allocation(cohort, settings)
 
 
 def known_chances(cohort: Cohort, settings: Settings) -> float | list[float] | None:
@@ -124,7 +54,8 @@ def known_chances(cohort: Cohort, settings: Settings) -> float | list[float] | N
     return [1 - n_others * chance, *[chance] * n_others]
 
 
-def _unlike_the_lot(cohort: Cohort, settings: Settings) -> Iterator[str]:
+def _check_allocation(cohort: Cohort, settings: Settings) -> Iterator[str]:
+    """Whether --propensity can be the chance by which these arms were drawn."""
     chance, w = settings.propensity, cohort.treatment
     if chance and chance * (len(cohort.arms) - 1) >= 1:
         yield (

@@ -9,29 +9,20 @@ import pandas as pd
 
 from tauforest.dag.digest import file_digest
 from tauforest.families.registry import get_family
-from tauforest.inputs.leaks import outcome_columns
+from tauforest.inputs import guards
 from tauforest.tables import (
     causes,
     cells,
     conditions,
-    covariates,
     doses,
     fitness,
     indicators,
     labels,
     losses,
-    patients,
     roles,
 )
-from tauforest.tables.cohort import (
-    COVARIATE,
-    LACKS_OUTCOME,
-    Cohort,
-    Description,
-    of_arms,
-    outcome_of,
-)
-from tauforest.tables.draft import Draft
+from tauforest.tables.cohort import COVARIATE, LACKS_OUTCOME, Cohort, Description, of_arms
+from tauforest.tables.draft import TableDraft
 from tauforest.tables.read import from_frame, read_table
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
 from tauforest.tables.table import Table, TableError
@@ -72,13 +63,13 @@ def prepare_table(table: Table, settings: Settings) -> Cohort:
     return Preparation(table, settings).cohort(name, digest)
 
 
-class Preparation(Draft):
+class Preparation(TableDraft):
     """The steps from a table to a cohort."""
 
     def __init__(self, table: Table, settings: Settings) -> None:
         super().__init__(table, settings)
         self.family = get_family(settings.family, settings.link)
-        self.indicators: dict[str, indicators.Indicator] = {}
+        self.event: indicators.Indicator | None = None
         self.competing: list[str] = []
         self.private_conditions: list[str] = []
         self.events_may_compete = False
@@ -86,27 +77,17 @@ class Preparation(Draft):
 
     def cohort(self, source: str, digest: str) -> Cohort:
         self.private_conditions = conditions.select_rows(self)
-        patients.refuse_numbered_imputations(self)
         self._read_roles()
         gaps = self._leave_out_incomplete_rows()
-        if "dose" in self.rows:
-            far = doses.strays(self.rows["dose"][self.in_use])
-            self.leave_out(far, f"{self.roles['dose']} far outside the range of all other doses")
-            self.rows["treatment"] = doses.halves(self.rows["dose"][self.in_use])
-        complete = set(self.settings.roles) - {"start"} <= set(self.rows)
-        if complete:
+        self.is_complete = set(self.settings.roles) - {"start"} <= set(self.rows)
+        if self.is_complete:
             self._censor()
-        patients.find_patients(self, complete)
-        found = covariates.read_covariates(self)
-        if complete and self.rows["treatment"][self.in_use].nunique() > 1:
-            outcome = outcome_columns(outcome_of(self.rows[self.in_use]), self.in_use.sum())
-            patients.settle_clusters(self, found, outcome)
+        guards.apply(self)
         self._set_aside(gaps)
-        self._add(found)
-        if complete:
+        self._add_covariates()
+        if self.is_complete:
             cohort = Cohort(self.rows, self._description(source, digest))
             self.problems += fitness.problems(cohort, self.settings)
-            self.problems = self.problems or list(fitness.lost_covariates(cohort, self))
         if self.problems:
             raise TableError(*self.problems)
         cohort.about.warnings.extend(fitness.warnings(cohort))
@@ -137,14 +118,14 @@ class Preparation(Draft):
             self.treatment = doses.read(table, column)
             return self.treatment.values
         if role == "event" and settings.competing:
-            self.indicators[role], self.competing = causes.read(table, column, settings)
-            return self.indicators[role].values
+            self.event, self.competing = causes.read(table, column, settings)
+            return self.event.values
         if role == "event" or (role == "outcome" and self.family.is_binary):
-            found = indicators.event(table, column, settings.event_values, role == "event")
-            self.indicators["event"] = found
-            if role == "event" and (len(found.no) > 1 or settings.censored):
-                self.events_may_compete = bool(causes.undeclared(table, column, found, settings))
-            return found.values
+            event = indicators.event(table, column, settings.event_values, role == "event")
+            self.event = event
+            if role == "event" and (len(event.no) > 1 or settings.censored):
+                self.events_may_compete = bool(causes.undeclared(table, column, event, settings))
+            return event.values
         if role == "outcome" and self.family.is_ordinal:
             return indicators.ordinal(table, column, settings.levels)
         if role == "id":
@@ -183,6 +164,8 @@ class Preparation(Draft):
             self.leave_out(rows["weights"] == 0, "sampling weight of zero")
         if "outcome" in rows and rows["outcome"].dtype == "category":
             rows["outcome"] = rows["outcome"].where(self.in_use).cat.remove_unused_categories()
+        for lacking in gaps.values():
+            self.has_outcome &= ~lacking.to_numpy()
         return gaps
 
     def _set_aside(self, gaps: dict[str, pd.Series]) -> None:
@@ -216,15 +199,14 @@ class Preparation(Draft):
                 "The Weibull model takes a time of 0 as half the smallest positive time."
             )
 
-    def _add(self, found: dict[str, pd.Series]) -> None:
+    def _add_covariates(self) -> None:
         for name in [*self.settings.names("subgroups"), *filter(None, [self.settings.baseline])]:
-            if name in self.table.frame and name not in found:
+            if name in self.table.frame and name not in self.covariates:
                 self.problems.append(f"{name!r} must be a covariate to be shown in the report.")
-        for name, column in found.items():
+        for name, column in self.covariates.items():
             if column.hasnans and (count := self.table.frame[name].isin(["#N/A"]).sum()):
                 self.table.note(f"{count:,} cells of {name!r} hold #N/A, and count as missing.")
-        columns = {COVARIATE + name: column for name, column in found.items()}
-        self.rows = pd.concat([self.rows, pd.DataFrame(columns, self.rows.index)], axis=1)
+        self.rows = self.rows.join(self.covariates.add_prefix(COVARIATE))
 
     def _named(self, role: str, values: list[str]) -> str:
         text = " or ".join(values)
@@ -232,18 +214,20 @@ class Preparation(Draft):
         return f"{self.roles[role]} = {text}" if bare or role != "treatment" else text
 
     def _about_the_treatment(self) -> dict[str, Any]:
-        found = self.treatment
-        if isinstance(found, doses.Doses):
+        treatment = self.treatment
+        if isinstance(treatment, doses.Doses):
             names = {"treated": "a higher dose", "control": "a lower dose"}
-            return names | {"arms": doses.HALVES, "dose_unit": found.unit}
-        if isinstance(found, indicators.Arms):
-            arms = [self._named("treatment", [label]) for label in found.labels]
-            return of_arms(arms) | {"arm_labels": found.labels}
-        treated, control = (self._named("treatment", side) for side in (found.yes, found.no))
+            return names | {"arms": doses.HALVES, "dose_unit": treatment.unit}
+        if isinstance(treatment, indicators.Arms):
+            arms = [self._named("treatment", [label]) for label in treatment.labels]
+            return of_arms(arms) | {"arm_labels": treatment.labels}
+        treated, control = (
+            self._named("treatment", side) for side in (treatment.yes, treatment.no)
+        )
         return {"treated": treated, "control": control}
 
     def _description(self, source: str, digest: str) -> Description:
-        table, named, event = self.table, self._named, self.indicators.get("event")
+        table, named, event = self.table, self._named, self.event
         event_role = "event" if "event" in self.roles else "outcome"
         has_several = bool(event and len(event.no) > 1) and not self.competing
         competing, used = has_several and self.events_may_compete, self.rows[self.in_use]

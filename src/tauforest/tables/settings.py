@@ -16,10 +16,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from tauforest.families.family import ONE_COLUMN
 from tauforest.families.registry import FAMILIES
+from tauforest.inputs.draft import OUTCOME_ROLES as OUTCOME_ROLES
 from tauforest.inputs.limits import MAX_ARMS
 from tauforest.tables.table import TableError, clean_name, listing
 
-OUTCOME_ROLES = ("outcome", "time", "event", "lower", "upper", "entry", "cutoff")
 ROLES = ("treatment", "dose", *OUTCOME_ROLES, "start", "exposure", "weights", "cluster", "id")
 _CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*")
 _NUMBER = r"\s*-?(?:\d+(?:\.\d*)?|\.\d+)\s*"

@@ -1,31 +1,22 @@
-"""A table as it was read, the limits on its size, and the error for what is wrong with it."""
+"""A table as it was read, and the limits on its size."""
 
 import difflib
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tauforest.errors import InputError
 from tauforest.inputs.covariates import label_text as label_text
+from tauforest.inputs.problems import TableError as TableError
+from tauforest.inputs.problems import listing as listing
 
 # The limits of the file readers. `inputs.limits` has those of what is then fitted.
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
-
-
-class TableError(InputError):
-    """One or more problems that the user can put right."""
-
-    def __init__(self, *problems: str) -> None:
-        self.problems = list(problems)
-        listed = f"{len(problems)} problems:" + "".join(f"\n- {p}" for p in problems)
-        super().__init__(problems[0] if len(problems) == 1 else listed)
 
 
 @dataclass
@@ -108,11 +99,3 @@ def choose_part(hits: Mapping[str, int], name: str | None, what: str) -> str:
     if len(best) > 1:
         raise TableError(f"More than one {what} fits: {listing(best)}. Choose one with --sheet.")
     return best[0]
-
-
-def listing(values: Iterable[Any], most: int = 5, quote: bool = True) -> str:
-    """The first few values, for a message."""
-    values = list(values)
-    shown = [str(v) if len(str(v)) <= 60 else str(v)[:57] + "..." for v in values[:most]]
-    text = ", ".join(map(repr, shown) if quote else shown)
-    return text if len(values) <= most else f"{text} and {len(values) - most:,} more"
