@@ -299,7 +299,7 @@ def _points_to_patients(gap: Gap, cohort: Cohort) -> bool:
     if gap.relation == "equal":
         levels = column.astype("category").cat
         named = rules.may_name(gap.covariate, levels.codes.to_numpy(), len(levels.categories))
-        return gap.level not in map(label_text, levels.categories[named])
+        return gap.level not in set(map(label_text, levels.categories[named]))
     if gap.cut is None or not rules.may_be_few(gap.n_rows):
         return False
     inside = column < gap.cut if gap.relation == "below" else column > gap.cut
