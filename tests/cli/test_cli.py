@@ -113,6 +113,15 @@ def test_predict_names_unseen_levels_and_absent_columns(tutorial, predict, capsy
     assert "'huge' in row 2" in error and "no column 'pgr'" in error
 
 
+@pytest.mark.parametrize("command", ["predict", "validate"])
+def test_a_folder_in_place_of_the_model_is_named(command, tmp_path, capsys):
+    for advice in ("has no model.tauforest", f"Give {tmp_path / 'model.tauforest'}"):
+        with pytest.raises(SystemExit):
+            main([command, str(tmp_path), "new.csv", "--out=out"])
+        assert advice in capsys.readouterr().err
+        (tmp_path / "model.tauforest").touch()
+
+
 def test_predict_replaces_only_predictions(tutorial, predict, tmp_path):
     new = pd.read_csv(tutorial[0] / "new.csv")
     assert predict(new) == predict(new) == 0

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from tauforest import __version__
+from tauforest.analysis.paths import MODEL
 from tauforest.tables.settings import KEYS, Group, Settings, option
 
 EXAMPLE = """example:
@@ -89,9 +90,23 @@ def _choices(annotation: Any) -> list[str]:
     return [value for kind in kinds if get_origin(kind) is Literal for value in get_args(kind)]
 
 
+def _add_model_and_table(command: argparse.ArgumentParser, table: str) -> None:
+    command.add_argument("model", type=_model_file, metavar="MODEL", help=f"a {MODEL} file")
+    command.add_argument("file", type=Path, metavar="FILE", help=table)
+
+
+def _model_file(text: str) -> Path:
+    if (path := Path(text)).is_dir():
+        if (path / MODEL).is_file():
+            raise argparse.ArgumentTypeError(f"{path} is a folder of results. Give {path / MODEL}.")
+        raise argparse.ArgumentTypeError(
+            f"{path} is a folder, and has no {MODEL}. Give that file of a finished analysis."
+        )
+    return path
+
+
 def _predict(command: argparse.ArgumentParser) -> None:
-    command.add_argument("model", type=Path, metavar="MODEL", help="a model.tauforest file")
-    command.add_argument("file", type=Path, metavar="FILE", help="a table with its covariates")
+    _add_model_and_table(command, "a table with its covariates")
     command.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help="the CSV file to write"
     )
@@ -109,8 +124,7 @@ def _analyze(command: argparse.ArgumentParser) -> None:
 
 
 def _validate(command: argparse.ArgumentParser) -> None:
-    command.add_argument("model", type=Path, metavar="MODEL", help="a model.tauforest file")
-    command.add_argument("file", type=Path, metavar="FILE", help="the second cohort's table")
+    _add_model_and_table(command, "the second cohort's table")
     command.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier run's"
     )
