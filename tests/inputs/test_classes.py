@@ -32,6 +32,7 @@ def read_both_ways(cells, folder):
         "170,171a,171b",
         ",".join(f"{year} Q{q}" for year in (1979, 1980, 1981) for q in (1, 2, 3, 4)),
         ",".join(f"{letter}{number}" for letter in ("", "E") for number in range(800, 812)),
+        ",".join(f"{k}{end}" for k, letter in enumerate("ABCDEFGHJKLM") for end in ("", letter)),
     ],
 )
 def test_classes_are_a_factor(cells, tmp_path):
@@ -48,6 +49,7 @@ def test_classes_are_a_factor(cells, tmp_path):
         ["<1", "1.5", "2"],
         ["1", "2", "?"],
         [*"12" * 10, "two"],
+        [f"{weight} kg" for weight in range(60, 90)],
     ],
 )
 def test_text_among_measurements_still_stops(cells, tmp_path):

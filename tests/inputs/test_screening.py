@@ -136,8 +136,10 @@ def test_long_tails_and_changes_are_seldom_taken_for_codes():
         D["bmi"].mask(D.index % 20 == 0, 140 + D.index % 40 / 4),
         D["age"].mask(D.index % 4 == 0, 0),
         (D.index % 60 / 2).where(D.index > 3, -1),
+        (D.index / 20).where(D.index % 10 > 0, 48),
+        np.maximum(D.index % 20 - 13, 0) - np.resize([6, 2, 2, *[0] * 17], len(D)),
     ],
-    ids=["two values far out", "a common zero", "a scale in halves"],
+    ids=["two values far out", "a common zero", "a scale in halves", "a cap", "an interaction"],
 )
 def test_real_values_apart_from_the_rest_are_no_codes(values):
     assert stray_codes(values.to_numpy(float)) == []
@@ -155,3 +157,17 @@ def test_real_values_apart_from_the_rest_are_no_codes(values):
 )
 def test_codes_are_found_beside_counts_and_scales(values, code):
     assert stray_codes(values.mask(D.index % 25 == 0, code).to_numpy(float)) == [code]
+
+
+@pytest.mark.parametrize("codes", [[-9, -1], [-8, -7], [-3, -1], [-5, -4]])
+def test_several_negative_codes_are_found(codes):
+    values = (D["age"] % 7 + 1).mask(D.index % 25 == 0, np.resize(codes, len(D)))
+    assert stray_codes(values.to_numpy(float)) == codes
+
+
+def test_gaps_may_go_with_a_measurement_but_not_with_the_end_of_a_scale():
+    large = D["score"] + np.random.default_rng(0).normal(0, 0.3, len(D)) > D["score"].median()
+    assert "bmi" in screen_covariates(X.assign(bmi=X["bmi"].mask(large)), D["score"], W)
+    grade = D["score"].round().clip(-2, 2)
+    with pytest.raises(ValueError, match="missing in 100% of the rows with the highest outcome"):
+        screen_covariates(X.assign(bmi=X["bmi"].mask(grade == 2)), grade, W)

@@ -10,6 +10,8 @@ _OPEN_END = re.compile(
     r"|(\d+) ?(?:\+|(?:or|and) (?:more|over|above|higher|less|fewer|under))"
 )
 _RANGE_OR_STAGE = re.compile(r"(?i)\d+ ?(?:-|\u2013|to) ?\d+|\d+[a-z]")
+_WITH_UNIT = r"^(?:([$€£]) ?[-+]?[\d.,]+|[-+]?[\d.,]+ ?([^\d\s.,+-]\D{0,8}(?:(?<=m)[23])?))$"
+_MOST_UNITS = 10  # different ones after a column's numbers; more make those numbers codes
 _COMMON = 10  # cells; fewer words among numbers may be slips
 
 
@@ -29,12 +31,20 @@ def text_among_numbers(column: pd.Series) -> pd.Series:
 
 
 def meant_as_numbers(column: pd.Series, is_number: pd.Series) -> bool:
-    """Whether so many cells are numbers that the others are more likely faults than labels."""
+    """Whether so many cells are numbers that the others are more likely faults than labels.
+
+    Numbers with a unit, such as "70 kg", are faults too.
+    """
     numbers = column[is_number]
     others = column[~is_number].dropna()
-    codes = pd.Series(others.unique()).astype(str).str.match(r"[A-Za-z].*\d").sum()
-    if codes > max(10, numbers.nunique() / 2):  # as of diagnoses: V45, E880 and 250
-        return False
+    texts = pd.Series(others.unique()).astype(str)
+    if texts.str.match(r"[A-Za-z].*\d").sum() > max(10, numbers.nunique() / 2):
+        return False  # as of diagnoses: V45, E880 and 250
+    units = texts.str.extract(_WITH_UNIT).bfill(axis=1)[0].dropna()
+    if units.nunique() > _MOST_UNITS:
+        return False  # as of courses: 20A, 20B, 189HC and 199
+    if len(units) > max(10, (len(texts) + numbers.nunique()) / 2):
+        return True
     if numbers.nunique() > 10:
         return True
     return len(numbers) > 0.2 * column.count() and not _are_classes(numbers, others)

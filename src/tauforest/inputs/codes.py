@@ -85,6 +85,8 @@ def _lie_apart(
         return bool(is_no_tail and is_scale and codes[0] >= 7 and gap >= 3)
     if all(map(is_usual_code, codes)):
         if codes[-1] < 0 <= rest[0]:  # a quantity that is never negative otherwise
+            if codes[0] > -7 and codes[-1] < -1 and (np.diff(codes) > 1).any():
+                return False  # forms number their codes from -1 or -9, or one after the other
             if is_whole and gap == 1:  # -1 beside 0 may be a change, unless this is a count
                 is_count = len(codes) == 1 and edge > rest_counts[1:].max() and span >= 6
                 return bool(
@@ -104,7 +106,8 @@ def _lie_apart(
         return False
     is_minority = counts.sum() < rest_counts.sum() / 5  # a commoner 0 means none, not unknown
     towers = counts.min() >= max(10, 3 * edge) and not may_be_capped
-    is_far = gap > span * (0.4 if towers and len(rest) >= 20 else 2)
+    # A pile a little above the rest is a cap, as where measuring stopped at 48 hours.
+    is_far = gap > span * ((1 if is_above else 0.4) if towers and len(rest) >= 20 else 2)
     return bool(len(rest) >= 10 and counts.min() >= 2 * PILE and is_minority and is_far)
 
 

@@ -21,6 +21,7 @@ FEW_VALUES = 20
 #: A rule may err for these shares of the smaller class, and still count as giving the class away.
 TREATMENT_SLACK, OUTCOME_SLACK = 0.02, 0.05
 PROBE_ROWS = 256  # so many rows, drawn at random, clear most columns cheaply
+_COMMON_END = 0.05  # the share of rows from which an outcome's lowest or highest value is a group
 _AS_CLUSTER = "If whole sites had one treatment, give it as the cluster instead."
 _NO_COMPARISON = (
     "If each arm comes from a trial or site of its own, these data cannot tell the treatment's "
@@ -367,5 +368,9 @@ def _contrasts(columns: dict[str, Floats]) -> Iterator[_Contrast]:
         if len(levels) == 2:
             yield _Contrast(outcome == levels[1], outcome == levels[0], "one outcome's rows", 5)
         elif len(levels) > 2:
-            cut = min(np.median(outcome[np.isfinite(outcome)]), levels[-2])
-            yield _Contrast(outcome > cut, outcome <= cut, "the rows with a high outcome", 20)
+            # An end of the scale, such as death or no earnings, can rule a measurement out. Along
+            # the rest of it, gaps go with the outcome as any covariate may.
+            for end, word in [(levels[0], "lowest"), (levels[-1], "highest")]:
+                if np.mean(outcome == end) >= _COMMON_END:
+                    words = f"the rows with the {word} outcome"
+                    yield _Contrast(outcome == end, outcome != end, words, 20)

@@ -20,7 +20,6 @@ UNCALCULATED = "#UNCALCULATED"  # stands for a spreadsheet's formula that has no
 _ERRORS = [UNCALCULATED, "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#SPILL!", "#CALC!"]
 _TRUTHS = ["true", "false", "True", "False", "TRUE", "FALSE"]
 NUMBER_TYPES = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
-_WITH_UNIT = r"[$€£] ?[-+]?[\d.,]+|[-+]?[\d.,]+ ?[^\d\s.,+-]\D{0,8}(?:(?<=m)[23])?"
 _EXACT_IN_A_FLOAT = 2**53
 
 
@@ -179,10 +178,8 @@ def covariate(table: Table, column: pd.Series, values: pd.Series) -> pd.Series:
         return labels.factor(table, column)
     if values.count() == column.count():
         return numbers(table, values, advice) if np.isinf(values).any() else values
-    distinct = column.dropna().unique()
-    doubtful = [cell for cell in distinct if re.fullmatch(ANY_MARK, cell)]
-    n_with_units = sum(bool(re.fullmatch(_WITH_UNIT, cell)) for cell in distinct)
+    doubtful = [cell for cell in column.dropna().unique() if re.fullmatch(ANY_MARK, cell)]
     is_number = values.notna() | column.isin(doubtful) if doubtful else values.notna()
-    if meant_as_numbers(column, is_number) or n_with_units > max(10, len(distinct) / 2):
+    if meant_as_numbers(column, is_number):
         return numbers(table, column, advice)
     return labels.factor(table, column)
