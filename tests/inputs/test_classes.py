@@ -50,6 +50,7 @@ def test_classes_are_a_factor(cells, tmp_path):
         ["1", "2", "?"],
         [*"12" * 10, "two"],
         [f"{weight} kg" for weight in range(60, 90)],
+        [*map(str, range(60)), *(f"5 ({remark})" for remark in "abcdefghijkl")],
     ],
 )
 def test_text_among_measurements_still_stops(cells, tmp_path):

@@ -38,11 +38,12 @@ def meant_as_numbers(column: pd.Series, is_number: pd.Series) -> bool:
     numbers = column[is_number]
     others = column[~is_number].dropna()
     texts = pd.Series(others.unique()).astype(str)
-    if texts.str.match(r"[A-Za-z].*\d").sum() > max(10, numbers.nunique() / 2):
-        return False  # as of diagnoses: V45, E880 and 250
     units = texts.str.extract(_WITH_UNIT).bfill(axis=1)[0].dropna()
-    if units.nunique() > _MOST_UNITS:
-        return False  # as of courses: 20A, 20B, 189HC and 199
+    n_codes = texts.str.match(r"[A-Za-z].*\d").sum()  # as of diagnoses: V45, E880 and 250
+    if units.nunique() > _MOST_UNITS:  # as of courses: 20A, 20B, 189HC and 199
+        n_codes += len(units)
+    if n_codes > max(10, numbers.nunique() / 2):
+        return False
     if len(units) > max(10, (len(texts) + numbers.nunique()) / 2):
         return True
     if numbers.nunique() > 10:

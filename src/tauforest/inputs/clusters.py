@@ -1,13 +1,11 @@
 """Rows that depend on each other, and the robust variances that allow for them."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from tauforest import checks
-from tauforest.checks import Floats, Integers
+from tauforest.checks import Column, Floats, Integers
 from tauforest.errors import InputError
 from tauforest.inputs.limits import MIN_CLUSTERS
 
@@ -15,7 +13,7 @@ from tauforest.inputs.limits import MIN_CLUSTERS
 LEAST_DF = 0.8
 
 
-def read_clusters(groups: Any, n: int, least: int = MIN_CLUSTERS) -> Integers:
+def read_clusters(groups: Column | None, n: int, least: int = MIN_CLUSTERS) -> Integers:
     """(n,): each row's cluster as a code. Without `groups`, every row is a cluster of its own."""
     if groups is None:
         return np.arange(n)
@@ -42,7 +40,7 @@ def effective_rows(weight: Floats) -> int:
     return round(1 / (shares @ shares))
 
 
-def cluster_totals(values: Any, cluster: Integers) -> Floats:
+def cluster_totals(values: np.ndarray, cluster: Integers) -> Floats:
     """Sums of values (n,), or of columns (n, k), with one row for each cluster that is present."""
     if (np.diff(cluster) > 0).all():
         return values

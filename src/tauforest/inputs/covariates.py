@@ -1,17 +1,17 @@
 """Covariates as the core reads them: a matrix of floats, with factors as codes."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
 from tauforest import checks
-from tauforest.checks import Floats
+from tauforest.checks import Floats, Integers, Table
 from tauforest.errors import InputError
 from tauforest.inputs.limits import MAX_COVARIATES, MAX_LEVELS, MAX_ROWS
 
@@ -19,7 +19,7 @@ from tauforest.inputs.limits import MAX_COVARIATES, MAX_LEVELS, MAX_ROWS
 GROUPS = "(groups)"
 
 
-def as_frame(X: Any) -> pd.DataFrame:
+def as_frame(X: Table) -> pd.DataFrame:
     """X with text column names; an array's columns are called x1, x2 and so on."""
     if sparse.issparse(X):
         raise InputError("X is a sparse matrix, which tauforest does not support: pass X.toarray()")
@@ -36,10 +36,11 @@ def as_frame(X: Any) -> pd.DataFrame:
     return frame.infer_objects()
 
 
-def label_text(value: Any) -> str:
+def label_text(value: object) -> str:
     """A value as a label. 2 and 2.0 are one label, since a gap turns integers into floats."""
-    whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    return str(int(value) if whole else value)
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
 
 
 def _levels(series: pd.Series) -> list[str] | None:
@@ -63,7 +64,7 @@ class Encoding:
     ordered: list[bool]
 
     @classmethod
-    def learn(cls, X: Any) -> Self:
+    def learn(cls, X: Table) -> Self:
         """The columns of a data frame or a 2-D array."""
         frame = as_frame(X)
         n, p = frame.shape
@@ -83,14 +84,14 @@ class Encoding:
         return cls(list(frame.columns), levels, ordered)
 
     @property
-    def n_levels(self) -> NDArray[np.int64]:
+    def n_levels(self) -> Integers:
         """Per column, the number of levels of an unordered factor, and otherwise 0."""
         pairs = zip(self.levels, self.ordered, strict=True)
         return np.array(
             [0 if ordered else len(labels or ()) for labels, ordered in pairs], np.int64
         )
 
-    def encode(self, X: Any) -> Floats:
+    def encode(self, X: Table) -> Floats:
         """A data frame's columns are matched by name, an array's by position."""
         clean = checks.plain(X := checks.as_pandas(X), 2)
         if clean is not None and self.levels == [None] * clean.shape[1]:
@@ -119,12 +120,12 @@ class Encoding:
         columns = zip(self.names, np.ascontiguousarray(x.T), self.levels, strict=True)
         return [Variable(*column) for column in columns]
 
-    def dummies(self, x: Floats, columns: Any = None) -> pd.DataFrame:
+    def dummies(self, x: Floats, columns: str | Iterable[object] | None = None) -> pd.DataFrame:
         """An intercept and the chosen columns as regression terms; by default, all."""
         chosen = (
             self.names if columns is None else [columns] if isinstance(columns, str) else columns
         )
-        terms: list[tuple[str, Any]] = [("(intercept)", np.ones(len(x)))]
+        terms: list[tuple[str, np.ndarray]] = [("(intercept)", np.ones(len(x)))]
         for name in map(str, chosen):
             j = self.names.index(checks.choice(name, "a column", self.names))
             values, labels, missing = x[:, j], self.levels[j], np.isnan(x[:, j])

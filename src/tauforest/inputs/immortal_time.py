@@ -7,13 +7,12 @@ makes any treatment look good (Suissa 2008).
 import re
 
 import numpy as np
-import pandas as pd
 
 from tauforest.checks import Flags, Floats
 from tauforest.errors import InputError
 from tauforest.inputs.draft import Draft, Rows
 from tauforest.inputs.limits import MAX_ARMS, MIN_ROWS_PER_ARM
-from tauforest.inputs.screening import WRITTEN_DATE
+from tauforest.inputs.screening import are_written_dates
 from tauforest.inputs.spelling import words_of
 
 _REMEDY = (
@@ -81,16 +80,12 @@ def _is_start(rows: Rows, name: str, untreated: Flags, is_named: bool) -> bool:
     if lacks[untreated].mean() < 1 - _SLACK or has_it.sum() <= np.sum(~untreated) / 4:
         return False
     if times is None:
-        return _are_dates(column[has_it]) and not _all_have_it(rows, name, has_it)
+        return are_written_dates(column[has_it]) and not _all_have_it(rows, name, has_it)
     began = rows.outcome.get("entry", np.zeros(untreated.size))
     if np.mean(times[has_it] > began[has_it]) <= _SLACK or np.unique(times[has_it]).size < 3:
         return False
     is_wait = is_named or are_within(times[has_it], follow_up[has_it], follow_up)
     return is_wait and not _all_have_it(rows, name, has_it)
-
-
-def _are_dates(column: pd.Series) -> bool:
-    return bool(column.astype(str).str.fullmatch(WRITTEN_DATE).mean() > 0.8)
 
 
 def _all_have_it(rows: Rows, name: str, has_it: Flags) -> bool:

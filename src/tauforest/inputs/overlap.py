@@ -131,10 +131,10 @@ def overlap_of_treatment(
     for k, label in enumerate(treatment.labels):
         chance = None if propensity is None else propensity[:, k]
         # Where one arm is all but certain, another is unlikely, and that is found for the other.
-        found = find_overlap(
+        overlap = find_overlap(
             variables, indicators[:, k], chance, weight, low_only=True, cluster=cluster
         )
-        parts.append(replace(found, arm=label))
+        parts.append(replace(overlap, arm=label))
     return Overlap(np.logical_and.reduce([part.supported for part in parts]), [], by_arm=parts)
 
 

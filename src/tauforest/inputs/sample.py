@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from tauforest import checks
-from tauforest.checks import Flags, Floats, Integers
+from tauforest.checks import Column, Flags, Floats, Integers, Label, Table
 from tauforest.errors import InputError
 from tauforest.families.causes import read_causes
 from tauforest.families.censoring import as_columns
@@ -39,11 +39,11 @@ class Sample:
     @classmethod
     def read(
         cls,
-        X: Any,
-        y: Any,
-        treatment: Any,
+        X: Table,
+        y: Column | Table | None,
+        treatment: Column | Treatment | None,
         observed: Flags | None = None,
-        propensity: Any = None,
+        propensity: float | Column | Table | None = None,
         **more: Any,
     ) -> Self:
         """A sample from a user's arrays. The arguments are as for `build`.
@@ -67,18 +67,18 @@ class Sample:
     @classmethod
     def build(
         cls,
-        X: Any,
-        y: Any,
-        treatment: Any,
+        X: Table,
+        y: Column | Table | None,
+        treatment: Column | Treatment | None,
         family: str = "normal",
         link: str | None = None,
-        sample_weight: Any = None,
-        groups: Any = None,
-        exposure: Any = None,
+        sample_weight: Column | None = None,
+        groups: Column | None = None,
+        exposure: Column | None = None,
         ties: str = "efron",
-        control: Any = None,
-        dose: Any = None,
-        cause: Any = None,
+        control: Label | None = None,
+        dose: Column | None = None,
+        cause: Label | None = None,
         is_later: Flags | None = None,
     ) -> Self:
         """A sample from covariates that have been screened for ids and leaks.
@@ -97,7 +97,7 @@ class Sample:
         if y is None:
             y, family, link = arms.arm > 0, "binomial", None
 
-        def read(values: Any) -> Outcome:
+        def read(values: Column | Table) -> Outcome:
             return read_outcome(values, family, link, len(x), exposure, ties)
 
         y = as_columns(y)
@@ -158,7 +158,7 @@ class Sample:
         """Costly fits to this very sample that more than one step needs."""
         return {}
 
-    def with_outcome(self, y: Any, family: str) -> Self:
+    def with_outcome(self, y: Column | Table, family: str) -> Self:
         """The same rows with another outcome, for a model of their treatment, say."""
         return replace(self, outcome=read_outcome(y, family), competing=[])
 

@@ -103,6 +103,11 @@ def numbers_the_rows(name: str, column: pd.Series) -> bool:
     return bool(_ROW_NUMBER.fullmatch("".join(words_of(name)))) and counts_up(name, column)
 
 
+def are_written_dates(cells: pd.Series) -> bool:
+    """Do most of these cells spell a date?"""
+    return bool(cells.astype(str).str.fullmatch(WRITTEN_DATE).mean() > 0.8)
+
+
 def holds_lists(column: pd.Series) -> bool:
     """Are this column's cells lists, records or bytes?"""
     if column.dtype != object and not isinstance(column.dtype, pd.ArrowDtype):
@@ -141,7 +146,7 @@ def _why_no_labels(name: str, values: pd.Series) -> str | None:
         return NESTED
     n, distinct, words = len(values), values.nunique(), set(words_of(name))
     labels = pd.Series(values.unique()).astype(str)
-    if labels.str.fullmatch(WRITTEN_DATE).mean() > 0.8:
+    if are_written_dates(labels):
         return DATES
     if named_like_id(name) and distinct > max(20, n / (10 if is_text(values) else 2)):
         return IDENTIFIER

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Any
 
 from tauforest.errors import InputError
 
@@ -47,7 +46,7 @@ def mean_the_same(spellings: list[str]) -> bool:
     return len({"".join(label.split()) for label in visible}) == 1 or all(map(is_wording, visible))
 
 
-def refuse_variants(labels: Iterable[Any], name: str) -> None:
+def refuse_variants(labels: Iterable[object], name: str) -> None:
     """Raises InputError if the argument `name` spells one of its distinct labels in two ways."""
     words = [label for label in labels if isinstance(label, str)]
     for spellings in filter(mean_the_same, variants(words)):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.checks import Flags, Floats, Integers
+from tauforest.checks import Column, Flags, Floats, Integers, Label, Table
 from tauforest.errors import InputError
 from tauforest.inputs import spelling
 from tauforest.inputs.limits import MAX_ARMS
@@ -45,7 +45,7 @@ class Dose:
     origin: float
     unit: float
 
-    def position(self, dose: Any) -> Floats:
+    def position(self, dose: float | Column) -> Floats:
         """Doses on that scale."""
         return (np.asarray(dose, float) - self.origin) / self.unit
 
@@ -62,7 +62,13 @@ class Treatment:
     dose: Dose | None = None
 
     @classmethod
-    def read(cls, values: Any, n: int, control: Any = None, dose: Any = None) -> "Treatment":
+    def read(
+        cls,
+        values: "Column | Treatment | None",
+        n: int,
+        control: Label | None = None,
+        dose: Column | None = None,
+    ) -> "Treatment":
         """From 0/1, booleans or yes/no; from any labels and the `control`'s; or from a `dose`."""
         if isinstance(values, Treatment):
             return values
@@ -87,21 +93,21 @@ class Treatment:
         return cls(upper.astype(np.int64), _HALVES, dose)
 
     @classmethod
-    def _of_labels(cls, column: pd.Series, control: Any) -> Self:
-        codes, found = pd.factorize(column, sort=True)
+    def _of_labels(cls, column: pd.Series, control: Label) -> Self:
+        codes, distinct = pd.factorize(column, sort=True)
         checks.refuse(codes < 0, "treatment is missing (NaN)")
-        if not 2 <= len(found) <= MAX_ARMS:
+        if not 2 <= len(distinct) <= MAX_ARMS:
             raise InputError(
-                f"treatment must have 2 to {MAX_ARMS} arms, but has {len(found)}. "
+                f"treatment must have 2 to {MAX_ARMS} arms, but has {len(distinct)}. "
                 "For amounts, pass dose="
             )
-        labels = [checks.plain_label(label) for label in found]
+        labels = [checks.plain_label(label) for label in distinct]
         spelling.refuse_variants(labels, "treatment")
         first = cls(codes, labels).position_of(control, "control")
         order = [first, *(k for k in range(len(labels)) if k != first)]
         return cls(np.argsort(order)[codes], [labels[k] for k in order])
 
-    def read_like(self, values: Any, n: int) -> "Treatment":
+    def read_like(self, values: Column, n: int) -> "Treatment":
         """Other rows' treatments, with the same arms or on the same scale."""
         if self.dose is not None:
             other = self._of_doses(doses := checks.numbers(values, "dose", n))
@@ -116,7 +122,7 @@ class Treatment:
         positions = np.array([self.labels.index(label) for label in other.labels])
         return replace(self, arm=positions[other.arm])
 
-    def read_propensity(self, values: Any) -> Floats:
+    def read_propensity(self, values: float | Column | Table) -> Floats:
         """A user's own: (n,) for two arms or a dose, and (n, arms) for more."""
         n, n_arms = self.arm.size, len(self.labels)
         if self.dose is not None:
@@ -136,7 +142,7 @@ class Treatment:
         """The reverse of `read_propensity`."""
         return propensity if self.dose is None else self.dose.origin + self.dose.unit * propensity
 
-    def read_offset(self, values: Any) -> Floats:
+    def read_offset(self, values: Column | Table) -> Floats:
         """A user's own: m(x) as (n, 1), or eta under each arm as (n, arms)."""
         n = self.arm.size
         if self.has_several_arms:
@@ -147,7 +153,7 @@ class Treatment:
             return checks.numbers(values, "offset", n)[:, None]
         return checks.offsets(values, n)
 
-    def by_arm(self, values: Any, name: str) -> list[Any]:
+    def by_arm(self, values: Table, name: str) -> list[Column]:
         """A data frame's columns by the arms' labels, or an array's in the arms' order."""
         if isinstance(values, pd.DataFrame) and set(values) == set(self.labels):
             return [values[label] for label in self.labels]
@@ -155,13 +161,13 @@ class Treatment:
             raise InputError(f"{name} must have a column for each of the arms {self.labels}")
         return list(np.asarray(values).T)
 
-    def position_of(self, label: Any, name: str) -> int:
+    def position_of(self, label: Label, name: str) -> int:
         """The arm with this label. `name` is that of the argument."""
         if (label := checks.plain_label(label)) not in self.labels:
             raise InputError(f"{name} must be one of {self.labels}, not {label!r}")
         return self.labels.index(label)
 
-    def pair(self, arm: Any = None, versus: Any = None) -> Pair:
+    def pair(self, arm: Label | None = None, versus: Label | None = None) -> Pair:
         """The arms with these labels. By default, the only other arm against the control."""
         if self.dose is not None and not (arm is None and versus is None):
             raise InputError("a dose has no arms: this question concerns the effect per unit")

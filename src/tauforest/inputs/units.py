@@ -8,12 +8,12 @@ that is given here shows a value of the model's patients.
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from tauforest import checks
-from tauforest.checks import Flags, Floats
+from tauforest.checks import Flags, Floats, Table
 from tauforest.errors import InputError
 from tauforest.inputs.covariates import Encoding
 from tauforest.inputs.screening import AS_IS, is_vouched_for
@@ -58,10 +58,11 @@ class Scale:
         """Why these values seem to be on another scale, if they do. It follows their name."""
         values = values[np.isfinite(values)]
         if self.codes and values.size and self._is_recoded(values):
-            present = np.unique(values)
+            present = [f"{code:g}" for code in np.unique(values)]
+            noun = "codes" if len(present) > 1 else "code"
             return (
-                f"has the code{'s' * (present.size > 1)} {', '.join(f'{c:g}' for c in present)}, "
-                "where the model's patients were coded otherwise"
+                f"has the {noun} {', '.join(present)}, where the model's patients were coded "
+                "otherwise"
             )
         is_signed = np.sum(values < 0) >= max(FEWEST_VALUES, values.size / 5)
         if self.is_positive and is_signed and not _is_grid(values):
@@ -142,7 +143,7 @@ def scales_of(encoding: Encoding, x: Floats) -> list[Scale]:
     return list(filter(None, (Scale.of(encoding.names[j], x[:, j]) for j in numeric)))
 
 
-def read_new(X: Any, encoding: Encoding, scales: Iterable[Scale]) -> Floats:
+def read_new(X: Table, encoding: Encoding, scales: Iterable[Scale]) -> Floats:
     """New rows, encoded. Raises InputError if a column seems to be in other units or codes."""
     x = encoding.encode(X := checks.as_pandas(X))
     columns = dict(zip(encoding.names, x.T, strict=True))
@@ -150,7 +151,7 @@ def read_new(X: Any, encoding: Encoding, scales: Iterable[Scale]) -> Floats:
     return x
 
 
-def refuse(reasons: Mapping[str, str | None], X: Any) -> None:
+def refuse(reasons: Mapping[str, str | None], X: Table) -> None:
     """Raises InputError for the columns that have a reason, unless X vouches for them."""
     names = [name for name, reason in reasons.items() if reason and not is_vouched_for(X, name)]
     if names:

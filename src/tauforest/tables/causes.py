@@ -78,7 +78,7 @@ def modelled(events: pd.Series, arms: pd.Series) -> list[list[int]]:
     rest = [code for code in codes if code not in alone]
     while alone and (len(alone) + bool(rest) >= MAX_CAUSES or (rest and not suffice(rest))):
         rest.append(alone.pop())
-    return [[code] for code in alone] + [sorted(rest)] * bool(rest)
+    return [[code] for code in alone] + ([sorted(rest)] if rest else [])
 
 
 def _refuse_censored_events(table: Table, named: pd.Series, censored: list[str]) -> None:

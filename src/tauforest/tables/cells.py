@@ -54,16 +54,16 @@ def tidy(table: Table, name: str, missing: Collection[object] = ()) -> pd.Series
 
 
 def _codes_of(table: Table, name: str, missing: Collection[object]) -> list[str]:
-    found = []
+    declared = []
     for code in map(label_text, missing):
         owner, colon, rest = code.rpartition(":")
         if not colon or clean_name(owner) not in table.frame:
-            found.append(code)
+            declared.append(code)
         elif clean_name(owner) == name:
-            found.append(rest)
-    keys = set(map(spelling_key, found))
+            declared.append(rest)
+    keys = set(map(spelling_key, declared))
     labelled = table.value_labels.get(name, {})
-    return found + [code for code, label in labelled.items() if spelling_key(label) in keys]
+    return declared + [code for code, label in labelled.items() if spelling_key(label) in keys]
 
 
 def _without(column: pd.Series, declared: list[str]) -> pd.Series:
@@ -138,15 +138,15 @@ def refuse_codes(
     if values.name in table.as_is:
         return
     pooled = np.append(values.to_numpy(float), np.asarray(known, float))
-    found = codes.stray_codes(pooled, may_be_capped)
+    strays = codes.stray_codes(pooled, may_be_capped)
     declared = table.value_labels.get(str(values.name), {})
-    found += _labelled_apart(values, declared) if declared else []
-    if found := sorted(set(found) - set(known if found else ())):
-        named = [declared[text] for text in map(label_text, found) if text in declared]
+    strays += _labelled_apart(values, declared) if declared else []
+    if strays := sorted(set(strays) - set(known if strays else ())):
+        named = [declared[text] for text in map(label_text, strays) if text in declared]
         raise TableError(
-            f"Column {values.name!r} has {table.cells(values[values.isin(found)])}, "
+            f"Column {values.name!r} has {table.cells(values[values.isin(strays)])}, "
             + (f"labelled {listing(named)}" if named else "apart from its other values")
-            + f". If that means missing, give {missing_option(values, found)}. If the values are "
+            + f". If that means missing, give {missing_option(values, strays)}. If the values are "
             "real, name the column in --as-is."
         )
 

@@ -33,13 +33,9 @@ def read(table: Table, column: pd.Series) -> Doses:
         table = replace(table, decimal=find_marks(column.dropna().to_frame(), ";")[0])
     values = cells.numbers(table, column, ", or give --treatment and --control if these are arms")
     cells.refuse_codes(table, values, known=[0.0] if (values == 0).any() else [])
-    if values.min() > 0 and values.isna().mean() > losses.MANY and column.name not in table.as_is:
-        raise TableError(
-            f"Dose {column.name!r} is never 0, but is empty in {values.isna().sum():,} rows. If "
-            "empty means none, fill in 0. If it means unknown, name the column in --as-is."
-        )
+    losses.refuse_blank_zeros(table, values)
     if values.nunique() < 3:
-        advice = ". To compare two, give the column as --treatment" * (values.nunique() == 2)
+        advice = ". To compare two, give the column as --treatment" if values.nunique() == 2 else ""
         raise TableError(f"Dose {column.name!r} needs at least three different values{advice}.")
     return Doses(values, unit)
 

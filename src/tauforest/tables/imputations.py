@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
+from tauforest import checks
 from tauforest.inputs.limits import MIN_ROWS_PER_ARM
 from tauforest.tables import stacks
 from tauforest.tables.cohort import COVARIATE, IMPUTED_OUTCOME, Cohort
@@ -24,7 +25,7 @@ class Imputed(NamedTuple):
     imputations: list[Cohort]
 
 
-def prepare_imputations(settings: Settings, frame: Any = None) -> Imputed:
+def prepare_imputations(settings: Settings, frame: checks.Table | None = None) -> Imputed:
     """`prepare` for each imputation. Raises TableError if they cannot be pooled."""
     table, *source = read_source(settings, frame)
     layout, cohorts = stacks.find_layout(table, settings), {}
@@ -47,8 +48,8 @@ def prepare_imputations(settings: Settings, frame: Any = None) -> Imputed:
     of_outcome = imputed.filter(_OUTCOME).any(axis=1)
     flags = {IMPUTED_OUTCOME: of_outcome} if of_outcome.any() else {}
     each = [
-        Cohort(own.rows.assign(**flags), replace(own.about, causes=first.about.causes))
-        for own in cohorts.values()
+        Cohort(cohort.rows.assign(**flags), replace(cohort.about, causes=first.about.causes))
+        for cohort in cohorts.values()
     ]
     return Imputed(_as_recorded(each, imputed, layout), each)
 
@@ -70,7 +71,7 @@ def _name(cohort: Cohort, column: str) -> str:
 def _unlike_columns(cohorts: dict[str, Cohort]) -> Iterator[str]:
     """Each covariate must be one in all imputations, with the same levels if it has any."""
 
-    def reading(cohort: Cohort, column: str) -> Any:
+    def reading(cohort: Cohort, column: str) -> str | list[str]:
         if column not in cohort.rows:
             return "left out"
         kind = cohort.rows[column].dtype
@@ -153,10 +154,12 @@ def _as_recorded(each: list[Cohort], imputed: pd.DataFrame, layout: stacks.Layou
     note = (
         f"The table stacks {len(each)} imputations, whose patients are matched {matched}. Each is "
         "fitted apart, and the results are pooled. All counts are of patients."
-        + " The original data, numbered 0, are not fitted."
-        * (layout.original is not None)
     )
-    notes = [text for text in first.about.notes if all(text in own.about.notes for own in each)]
+    if layout.original is not None:
+        note += " The original data, numbered 0, are not fitted."
+    notes = [
+        text for text in first.about.notes if all(text in cohort.about.notes for cohort in each)
+    ]
     if IMPUTED_OUTCOME in rows:
         notes.append(
             "Some outcomes are imputed. The arms' events, follow-up and unadjusted figures are "
@@ -165,7 +168,7 @@ def _as_recorded(each: list[Cohort], imputed: pd.DataFrame, layout: stacks.Layou
     about = replace(
         first.about,
         notes=[note, *notes],
-        warnings=list(dict.fromkeys(text for own in each for text in own.about.warnings)),
+        warnings=list(dict.fromkeys(text for cohort in each for text in cohort.about.warnings)),
         n_imputations=len(each),
         imputed={_name(first, name): int(n) for name, n in in_use.sum().items() if n},
         has_original=layout.original is not None,

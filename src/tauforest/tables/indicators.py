@@ -49,7 +49,7 @@ def treatment(
     if len(counts) > 2:
         arms = [*chosen, *(label for label in counts.index if label not in chosen)][:2]
         several = "leave out --treated" if controls else "name the control as --control"
-        amounts = f" For amounts, give --dose {column.name}." * _are_amounts(named)
+        amounts = _advice_on_amounts(named)
         raise TableError(
             f"Treatment {column.name!r} has more than two values: besides {listing(arms)} it has "
             f"{table.cells(named[named.notna() & ~named.isin(arms)])}. To compare up to "
@@ -57,10 +57,10 @@ def treatment(
             "declare codes with --missing."
         )
     if len(counts) < 2:
-        found = f"only the value {counts.index[0]!r}" if len(counts) else "no values"
+        values = f"only the value {counts.index[0]!r}" if len(counts) else "no values"
         blanks = " If an empty cell means the other arm, fill it in." if named.hasnans else ""
         raise TableError(
-            f"Treatment {column.name!r} has {found}, so there is nothing to compare.{blanks}"
+            f"Treatment {column.name!r} has {values}, so there is nothing to compare.{blanks}"
         )
     _refuse_no_answers(table, named)
     if set(chosen) & set(controls):
@@ -83,7 +83,7 @@ def _arms(table: Table, column: pd.Series, named: pd.Series, control: str) -> Ar
     """The arms keep the file's order, if it has one. A stray value must not become an arm."""
     counts = named.value_counts()
     if len(counts) > MAX_ARMS:
-        amounts = f" For amounts, give --dose {column.name}." * _are_amounts(named)
+        amounts = _advice_on_amounts(named)
         raise TableError(
             f"Treatment {column.name!r} has {len(counts):,} values, and the limit is {MAX_ARMS} "
             f"arms. The rarest are {listing(counts.index[::-1])}.{amounts} Otherwise join some, "
@@ -106,13 +106,14 @@ def _arms(table: Table, column: pd.Series, named: pd.Series, control: str) -> Ar
     return Arms(positions, plain if len(set(plain)) == len(order) else order)
 
 
-def _are_amounts(named: pd.Series) -> bool:
-    """Do most labels start with a number, and are those no mere numbering such as 1, 2 and 3?"""
+def _advice_on_amounts(named: pd.Series) -> str:
+    """A sentence if most labels start with a number, and are no mere numbering such as 1, 2, 3."""
     numbers = pd.Series(named.dropna().unique()).str.extract(r"^(\d+(?:[.,]\d+)?)")[0]
     is_numbering = (
         set(named.dropna()) <= set(map(str, range(len(numbers) + 1))) and len(numbers) <= MAX_ARMS
     )
-    return bool(numbers.count() > len(numbers) / 2) and not is_numbering
+    are_amounts = numbers.count() > len(numbers) / 2 and not is_numbering
+    return f" For amounts, give --dose {named.name}." if are_amounts else ""
 
 
 def event(table: Table, column: pd.Series, wanted: list[Label], ends_a_time: bool) -> Indicator:
@@ -136,7 +137,8 @@ def event(table: Table, column: pd.Series, wanted: list[Label], ends_a_time: boo
         raise TableError(f"Column {column.name!r} has no events.")
     rarest = named[named == named.value_counts().index[-1]]
     others = f" (the rarest is {table.cells(rarest)}); the others will count as no event"
-    others += ", or as competing events if --competing names them" * ends_a_time
+    if ends_a_time:
+        others += ", or as competing events if --competing names them"
     raise TableError(
         f"Column {column.name!r} has the values {listing(present, 10)}. Say which mean the event "
         f"with --event-value{others if len(present) > 2 else ''}."
@@ -189,8 +191,8 @@ def ordinal(table: Table, column: pd.Series, levels: Sequence[Label]) -> pd.Seri
     """An ordered factor. The order is the user's, the file's declared one, or that of numbers."""
     named = cell_labels(table, column)
     if levels:
-        found = [labels_for(table, column, named, level) for level in levels]
-        order = [label for matches in found for label in matches]
+        by_level = [labels_for(table, column, named, level) for level in levels]
+        order = [label for matches in by_level for label in matches]
         if len(set(order)) < len(order):
             raise TableError("--levels names a level twice.")
         unlisted = named[named.notna() & ~named.isin(order)]
@@ -198,8 +200,8 @@ def ordinal(table: Table, column: pd.Series, levels: Sequence[Label]) -> pd.Seri
             raise TableError(
                 f"Outcome {column.name!r} has {table.cells(unlisted)}, which --levels lacks."
             )
-        named = named.replace({label: matches[0] for matches in found for label in matches})
-        order = [matches[0] for matches in found if matches]
+        named = named.replace({label: matches[0] for matches in by_level for label in matches})
+        order = [matches[0] for matches in by_level if matches]
         return named.astype(pd.CategoricalDtype(order, ordered=True))
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
         _refuse_no_answers(table, named)
@@ -257,13 +259,13 @@ def chosen_labels(
     table: Table, column: pd.Series, named: pd.Series, wanted: list[Label]
 ) -> list[str]:
     """`labels_for` each of the `wanted` values. One that the column lacks is refused."""
-    found = [labels_for(table, column, named, label) for label in wanted]
-    if [] in found:
+    by_value = [labels_for(table, column, named, label) for label in wanted]
+    if [] in by_value:
         raise TableError(
-            f"Column {column.name!r} never has the value {wanted[found.index([])]!r}. It has "
+            f"Column {column.name!r} never has the value {wanted[by_value.index([])]!r}. It has "
             f"{listing(sorted(named.dropna().unique()), 10) or 'no values'}."
         )
-    return list(dict.fromkeys(label for matches in found for label in matches))
+    return list(dict.fromkeys(label for matches in by_value for label in matches))
 
 
 def _evident(named: pd.Series) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,8 +74,8 @@ def matching(table: Table, column: pd.Series, present: list[str], wanted: str) -
     if number is not None and column.name not in table.factors:
         return [label for label in present if value_of(label) == number]
     key = spelling.spelling_key(declared.get(code, wanted))
-    found = [label for label in present if spelling.spelling_key(label) == key]
-    return found if len(found) == 1 else []
+    alike = [label for label in present if spelling.spelling_key(label) == key]
+    return alike if len(alike) == 1 else []
 
 
 def refuse_lookalikes(table: Table, named: pd.Series, chosen: list[str]) -> None:
@@ -148,11 +147,11 @@ def refuse_lost_digits(column: pd.Series) -> None:
         )
 
 
-def _by_value(label: str) -> Any:
+def _by_value(label: str) -> tuple:
     return value_of(label), label
 
 
-def _natural(label: str) -> Any:
+def _natural(label: str) -> tuple:
     """A key that puts "<20" before "20-50" before ">50", and "T2" before "T10"."""
     parts = re.split(r"([0-9]{1,15})", label.lstrip("<>=≤≥ "))
     words = [int(part) if position % 2 else part for position, part in enumerate(parts)]

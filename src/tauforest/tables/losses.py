@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tauforest.tables.table import Table
+from tauforest.tables.table import Table, TableError
 
 MANY = 0.1  # a share of the rows, or a difference between two shares
 
@@ -46,6 +46,15 @@ def problems(table: Table, rows: pd.DataFrame, roles: dict[str, str]) -> Iterato
                 f"Leaving them out would bias the effect. Every row needs {need}. To leave them "
                 "out all the same, name the column in --as-is."
             )
+
+
+def refuse_blank_zeros(table: Table, values: pd.Series) -> None:
+    """Refuse a column that should have zeros, and seems to have been left empty in their place."""
+    if values.min() > 0 and values.isna().mean() > MANY and values.name not in table.as_is:
+        raise TableError(
+            f"Column {values.name!r} is never 0, but is empty in {values.isna().sum():,} rows. If "
+            "empty means none, fill in 0. If it means unknown, name the column in --as-is."
+        )
 
 
 def _events(rows: pd.DataFrame) -> pd.Series | None:

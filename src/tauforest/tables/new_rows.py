@@ -100,13 +100,13 @@ def _labels(table: Table, column: pd.Series, levels: list[str], may_be_new: bool
         return alike[0] if is_certain else None
 
     known, typed = set(levels), labels.as_typed(column)
-    found = typed.map({cell: level_of(cell) for cell in typed.dropna().unique()}).astype("str")
-    if len(unseen := typed[typed.notna() & found.isna()]) and not may_be_new:
+    matched = typed.map({cell: level_of(cell) for cell in typed.dropna().unique()}).astype("str")
+    if len(unseen := typed[typed.notna() & matched.isna()]) and not may_be_new:
         raise TableError(
             f"Column {column.name!r} has {table.cells(unseen)}, which the model has not seen. It "
             f"knows {listing(levels, 10)}."
         )
-    return found
+    return matched
 
 
 def _key(label: str) -> str:

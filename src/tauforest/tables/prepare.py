@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tauforest import checks
 from tauforest.dag.digest import file_digest
 from tauforest.families.registry import get_family
 from tauforest.inputs import guards
@@ -28,7 +29,7 @@ from tauforest.tables.settings import OUTCOME_ROLES, Settings
 from tauforest.tables.table import Table, TableError
 
 
-def prepare(settings: Settings, frame: Any = None) -> Cohort:
+def prepare(settings: Settings, frame: checks.Table | None = None) -> Cohort:
     """Reads and checks the table. Raises one TableError with all the problems.
 
     `frame`, a data frame of pandas, polars or the like, takes the place of `settings.file`.
@@ -37,7 +38,7 @@ def prepare(settings: Settings, frame: Any = None) -> Cohort:
     return Preparation(table, settings).cohort(name, digest)
 
 
-def read_source(settings: Settings, frame: Any = None) -> tuple[Table, str, str]:
+def read_source(settings: Settings, frame: checks.Table | None = None) -> tuple[Table, str, str]:
     """The table, what to call it, and its SHA-256 hash."""
     settings.check()
     if frame is not None:

@@ -93,8 +93,8 @@ class _File:
 
     def attribute(self, item: RObject, name: str) -> Any:
         """An attribute's values, or None."""
-        found = dict(self.pairs(item.attributes)).get(name)
-        return self.values(found) if found is not None and found.info.type in _VECTORS else None
+        value = dict(self.pairs(item.attributes)).get(name)
+        return self.values(value) if value is not None and value.info.type in _VECTORS else None
 
     def texts(self, item: RObject, name: str) -> list[str]:
         """An attribute that is a character vector, or an empty list."""

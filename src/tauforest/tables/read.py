@@ -93,7 +93,7 @@ def read_table(
     return _numbered(table, decimal)
 
 
-def from_frame(frame: Any, decimal: str | None = None) -> Table:
+def from_frame(frame: checks.Table, decimal: str | None = None) -> Table:
     """A table from any data frame that narwhals knows. The caller's frame is not changed."""
     if not isinstance(known := checks.as_pandas(frame), pd.DataFrame):
         raise TableError(f"The table must be a data frame, not a {type(frame).__name__}.")

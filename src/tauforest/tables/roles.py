@@ -31,8 +31,9 @@ def number(table: Table, column: pd.Series, role: str, family: Family) -> pd.Ser
         _refuse(table, values[values < 0], "cannot be negative")
     elif family.is_count:
         _refuse(table, values[(values < 0) | (values % 1 > 0)], "must hold counts")
-    if role == "entry" or (role == "outcome" and family.is_count):
-        _refuse_blank_zeros(table, values, role)
+    has_small_counts = role == "outcome" and family.is_count and (values == 1).mean() > losses.MANY
+    if role == "entry" or has_small_counts:
+        losses.refuse_blank_zeros(table, values)
     cells.refuse_codes(table, values, may_be_capped=role != "outcome" or is_time)
     return values
 
@@ -42,17 +43,6 @@ def _are_dates(table: Table, column: pd.Series) -> bool:
         return True
     values = numbers_where_possible(table, column)  # day counts, as spreadsheets keep dates
     return screening.why_no_covariate(str(column.name), values) == screening.DATES
-
-
-def _refuse_blank_zeros(table: Table, values: pd.Series, role: str) -> None:
-    """Refuse counts, and times of entry, that seem to have been left empty where they are 0."""
-    expects_zeros = role == "entry" or (values == 1).mean() > losses.MANY
-    is_suspect = expects_zeros and values.min() > 0 and values.isna().mean() > losses.MANY
-    if is_suspect and values.name not in table.as_is:
-        raise TableError(
-            f"Column {values.name!r} is never 0, but is empty in {values.isna().sum():,} rows. If "
-            "empty means none, fill in 0. If it means unknown, name the column in --as-is."
-        )
 
 
 def since_start(

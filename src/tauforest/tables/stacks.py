@@ -55,12 +55,12 @@ def part(table: Table, rows: pd.Index) -> Table:
 
 def gaps(table: Table, settings: Settings, rows: pd.Index, name: str) -> pd.Series:
     """Which of these rows have no value in this column."""
-    own = replace(table, frame=table.frame.loc[rows, [name]])
+    alone = replace(table, frame=table.frame.loc[rows, [name]])
     # A code such as "bmi:999" is known by its column's name, so the others' codes are left out.
     codes = [
         c for c in settings.missing if str(c).rpartition(":")[0] not in set(table.frame) - {name}
     ]
-    return cells.without_missing_word(own, cells.tidy(own, name, codes)).isna()
+    return cells.without_missing_word(alone, cells.tidy(alone, name, codes)).isna()
 
 
 def _blocks(table: Table, settings: Settings, name: str) -> dict[str, pd.Index]:

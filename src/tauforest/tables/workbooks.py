@@ -151,7 +151,7 @@ def _text(value: object, decimal: str) -> str:
         return f"{value:.16E}".replace(".", decimal)
     # A further 0 tells the number 1.234 from the text "1.234", which may mean 1234.
     digits = label_text(value)
-    return (digits + "0" * (digits[-4:-3] == ".")).replace(".", decimal)
+    return (f"{digits}0" if digits[-4:-3] == "." else digits).replace(".", decimal)
 
 
 def _note_merges(table: Table, sheet: CalamineSheet) -> None:
