@@ -2,22 +2,26 @@
 
 import math
 import warnings
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
+from tauforest.checks import Column, Label, Seed, Table
 from tauforest.core.layout import TEST_MU, TEST_SCALE, TEST_THRESHOLDS, TreeOptions
 from tauforest.decisions.doses import DoseQuestions
-from tauforest.decisions.fitted import Fitted
-from tauforest.decisions.fitting import fit_record
+from tauforest.decisions.overview import OverviewQuestions
 from tauforest.decisions.patients import PatientQuestions
 from tauforest.decisions.population import PopulationQuestions
 from tauforest.decisions.tau import TauQuestions
 from tauforest.errors import DataWarning, FitWarning, InputError
+from tauforest.estimates.views import Names
 from tauforest.families.registry import families_with
+from tauforest.fit.fit import Fit
+from tauforest.fit.fitting import fit_record
 from tauforest.inference.missing import MissingOutcomes, read_with_gaps
 from tauforest.inputs.covariates import as_frame
 from tauforest.inputs.sample import Sample
@@ -28,7 +32,9 @@ from tauforest.storage.records import ForestRecord, plain_settings
 from tauforest.threads import thread_count
 
 
-class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuestions):
+class ModelForest(
+    TauQuestions, PopulationQuestions, PatientQuestions, DoseQuestions, OverviewQuestions
+):
     """Model-based forest for tau(x), the treatment's effect on the linear predictor.
 
     In every family tau > 0 means that treatment shifts the outcome up, so that a hazard ratio is
@@ -83,12 +89,8 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
         dose it is the expected dose.
     overlap_ : Overlap
         Which training rows have counterparts in the other arms.
-    diagnostics_ : dict
-        Counts of failed, unbounded and penalised fits.
     feature_names_in_ : ndarray of shape (p,)
         The columns that `fit` was given, with any that it left out.
-    record_ : ForestRecord
-        All that was fitted, as a model file holds it.
     """
 
     # With scikit-learn's metadata routing, a search hands the treatment to `score` too.
@@ -107,7 +109,7 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
         honest: bool = False,
         test_scale: bool = False,
         ties: str = "efron",
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = 1,
         test_thresholds: bool = False,
     ) -> None:
@@ -128,19 +130,19 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
 
     def fit(
         self,
-        X: Any,
-        y: Any,
-        treatment: Any = None,
-        sample_weight: Any = None,
-        propensity: Any = None,
-        offset: Any = None,
-        groups: Any = None,
-        exposure: Any = None,
-        observed: Any = None,
+        X: Table,
+        y: Table,
+        treatment: Column | None = None,
+        sample_weight: Column | None = None,
+        propensity: Table | Mapping[Label, float] | None = None,
+        offset: Table | None = None,
+        groups: Column | None = None,
+        exposure: Column | None = None,
+        observed: Column | None = None,
         *,
-        control: Any = None,
-        dose: Any = None,
-        cause: Any = None,
+        control: Label | None = None,
+        dose: Column | None = None,
+        cause: Label | None = None,
     ) -> Self:
         """Fit the forest. Rows are matched by position.
 
@@ -209,15 +211,17 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
             dose=dose,
             cause=cause,
         )
-        self._fit(sample, missing, list(as_frame(X)), propensity, offset, seed)
+        outcome = "event" if isinstance(y, pd.DataFrame) and "event" in y else _name(y)
+        names = Names.of(sample, outcome, _name(dose))
+        self._fit(sample, missing, list(as_frame(X)), propensity, offset, seed, names)
         self._training_rows = X[[]] if isinstance(X, pd.DataFrame) else None
         return self
 
     def fit_sample(
         self,
         sample: Sample,
-        propensity: Any = None,
-        offset: Any = None,
+        propensity: Table | Mapping[Label, float] | None = None,
+        offset: Table | None = None,
         missing: MissingOutcomes | None = None,
     ) -> Self:
         """`fit`, for data that have been checked under this forest's family and link."""
@@ -229,9 +233,10 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
         sample: Sample,
         missing: MissingOutcomes | None,
         columns_given: list[str],
-        propensity: Any,
+        propensity: Table,
         offset: Any,
         seed: int,
+        names: Names | None = None,
     ) -> Self:
         method = METHODS[checks.choice(self.method, "method", METHODS)]
         options, n_threads = self._options(method, sample, seed), thread_count(self.n_jobs)
@@ -252,25 +257,34 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
                 FitWarning,
                 stacklevel=3,
             )
-        return self.restore(record)
+        return self.restore(replace(record, names=names))
 
     def restore(self, record: ForestRecord) -> Self:
         """Take on the fitted state in `record`, as `fit` and `tauforest.load` do."""
         sample, dose = record.sample, record.sample.treatment.dose
-        self.record_, self.scale_, self.overlap_ = record, sample.scale, record.overlap
+        self.scale_, self.overlap_ = sample.scale, record.overlap
         self.contrasts_ = [] if dose else sample.treatment.labels[1:]
         outcomes = [sample.outcome, *sample.competing]
         self.causes_ = [outcome.label for outcome in outcomes if outcome.label is not None]
         found = record.propensity
         self.propensity_ = None if found is None else sample.treatment.in_own_units(found)
-        self.diagnostics_ = record.diagnostics
         self._note_columns(record.columns_given or record.sample.encoding.names)
-        self._state, self._training_rows, self._arm = Fitted(record, 1), None, None
+        self._state, self._training_rows, self._arm = Fit(record, 1), None, None
         return self
 
-    def of_cause(self, cause: Any) -> Self:
+    @property
+    def record_(self) -> ForestRecord:
+        """All that has been fitted, as a model file holds it."""
+        return self.fit_.as_record()
+
+    @property
+    def diagnostics_(self) -> dict[str, int]:
+        """Counts of failed, unbounded and penalised fits."""
+        return self.fit_.diagnostics
+
+    def of_cause(self, cause: Label) -> Self:
         """The same fit, with another of `causes_` as the one of interest. Nothing is refitted."""
-        record = self._fitted.record
+        record = self.record_
         if (cause := checks.plain_label(cause)) not in self.causes_:
             raise InputError(f"cause must be one of {self.causes_}, not {cause!r}")
         other = type(self)(**self.get_params()).restore(record.of_cause(self.causes_.index(cause)))
@@ -278,7 +292,6 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
 
     def save(self, path: str | Path) -> None:
         """Write the fitted model to `path`, for `tauforest.load`. It holds patient-level data."""
-        check_is_fitted(self)
         write_record(self.record_, path)
 
     def _options(self, method: Method, sample: Sample, seed: int) -> ForestOptions:
@@ -309,3 +322,8 @@ class ModelForest(TauQuestions, PopulationQuestions, PatientQuestions, DoseQuest
             honest=bool(self.honest),
             seed=seed,
         )
+
+
+def _name(column: object) -> object:
+    """A series' name, or None for an array or a data frame."""
+    return None if isinstance(column, pd.DataFrame) else getattr(column, "name", None)

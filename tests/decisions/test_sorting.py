@@ -6,7 +6,7 @@ import pytest
 from made_up_tables import analysed
 
 from tauforest import ModelForest
-from tauforest.decisions.fitted import Fitted
+from tauforest.fit.fit import Fit
 from tauforest.inference.other_folds import OtherFolds
 
 pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
@@ -61,9 +61,9 @@ def test_competing_causes_order_no_row_by_its_own_event():
     forest = ModelForest("cox", n_estimators=10).fit(X, y, w, cause=1)
     groups = forest.risk_groups(horizon=1).dropna(subset="se")
     assert (groups.estimate.abs() < 3 * groups.se).all()
-    fitted = Fitted(forest.record_, 1)
-    predicted, _ = fitted.differences_from_other_folds(
-        forest.ranking(horizon=1).measure, fitted.sample.treatment.pairs[0]
+    fit = Fit(forest.record_, 1)
+    predicted, _ = fit.differences_from_other_folds(
+        forest.ranking(horizon=1).measure, fit.sample.treatment.pairs[0]
     )
     assert np.unique(predicted).size <= 2 * 5  # for each kind of patient and each fold
 

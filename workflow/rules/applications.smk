@@ -152,6 +152,7 @@ rule analysis_report:
     output:
         html=f"{ANALYSIS}/{paths.REPORT}",
         summary=f"{ANALYSIS}/{paths.SUMMARY}",
+        estimates=f"{ANALYSIS}/{paths.ESTIMATES}",
     log:
         "logs/analyses/{analysis}/report.log",
     params:

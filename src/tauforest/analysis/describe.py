@@ -6,13 +6,14 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from tauforest.analysis.disclosure import MIN_COUNT, Disclosure, grid, rounded
+from tauforest.analysis.disclosure import Disclosure
 from tauforest.checks import Flags, Floats, Integers
+from tauforest.estimates.rounding import cut_points, cut_text, grid
 from tauforest.families.survival import sum_from
 from tauforest.inputs.balance import balance
-from tauforest.inputs.covariates import Variable
+from tauforest.inputs.covariates import Variable, label_text
+from tauforest.inputs.limits import MIN_COUNT
 from tauforest.tables.cohort import Cohort
-from tauforest.tables.table import label_text
 
 OTHER, MISSING = "(other)", "(missing)"
 MOST_LEVELS = 10  # of a covariate, in tables; the rest are pooled
@@ -28,17 +29,9 @@ def is_continuous(column: pd.Series) -> bool:
     return any(pd.unique(part[~np.isnan(part)]).size > 5 for part in (values[:100], values))
 
 
-def cut_text(cut: float) -> str:
-    """A cut point in full, without a needless ".0"."""
-    return f"{cut:.12g}"
-
-
-def cut_points(column: pd.Series, n_groups: int, rules: Disclosure) -> list[float]:
-    """Rounded quantiles that cut a continuous column into at most `n_groups` of like size."""
-    quantiles = column.quantile(np.arange(1, n_groups) / n_groups, interpolation="lower")
-    values = column[rules.is_first(column)]
-    cuts = sorted({rounded(quantile, values) for quantile in quantiles})
-    return [cut for cut in cuts if column.min() <= cut < column.max()]
+def patients_cuts(column: pd.Series, n_groups: int, rules: Disclosure) -> list[float]:
+    """`cut_points` of a continuous column, rounded by patients and not by rows."""
+    return cut_points(column.to_numpy(float), n_groups, column[rules.is_first(column)])
 
 
 def ranges(column: pd.Series, cuts: Sequence[float]) -> pd.Series:

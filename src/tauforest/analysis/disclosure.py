@@ -1,32 +1,30 @@
-"""The rules that keep single patients out of the report, the figures, the summary and the console.
+"""The rule that keeps single patients out of the report, the figures, the summary and the console.
 
-Whatever shows a number that comes straight from patients takes it from here:
+What rests on 1 to 4 patients is not shown, and nor is one more number that would give it away by
+subtraction. `withholding` applies that to estimates. Counts take it from here:
 
 | To show                                          | Use                       |
 |--------------------------------------------------|---------------------------|
 | counts in a table that adds up                   | `Disclosure.tally`        |
 | a count that overlaps those of other tables      | `Disclosure.rough`        |
-| events beside the sizes of their groups          | `Disclosure.withheld`     |
 | the name of a level                              | `Disclosure.may_name`     |
 | counts along a scale: a curve's steps, bars      | `Disclosure.merged`       |
 | a sentence from elsewhere that may hold a count  | `Disclosure.sentence`     |
-| a quantile, a cut point or a time                | `rounded`, `grid`         |
-| the density of a value that each patient has     | `blurred`                 |
+| a quantile, a cut point, a time or a density     | `estimates.rounding`      |
 
-The rules count patients, each of whom may have many rows. `withholding` applies them to estimates.
+The rule counts patients, each of whom may have many rows.
 """
 
-import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from tauforest.checks import Flags, Floats, Integers
+from tauforest.checks import Flags, Integers
 from tauforest.inputs.codes import named_like_unit
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.inputs.screening import named_like_id
@@ -43,36 +41,29 @@ _SMALL_IN_WORDS = re.compile(
 
 @dataclass(frozen=True)
 class Count:
-    """A number of patients as it may be shown: exact, rounded, or only known to lie in a range."""
+    """A number of patients as it may be shown."""
 
-    low: int
-    high: int
-    is_rounded: bool = False
+    number: int
+    kind: Literal["exact", "about", "below", "above", "blurred"] = "exact"
+
+    @classmethod
+    def about(cls, n: float) -> Self:
+        """To the nearest five."""
+        return cls(MIN_COUNT * max(round(n / MIN_COUNT), 1), "about")
 
     @property
     def value(self) -> int | None:
-        """The number, or None for a range."""
-        return self.low if self.low == self.high else None
+        """The number, or None if that hides a small count."""
+        return self.number if self.kind in ("exact", "about") else None
 
     @property
     def middle(self) -> float:
-        """A number to compute shares with. It says no more than the range does."""
-        return (self.low + self.high) / 2
-
-    @property
-    def may_be_small(self) -> bool:
-        """Is it shown as an upper limit only?"""
-        return self.value is None and self.low < MIN_COUNT
-
-    def __add__(self, other: int) -> "Count":
-        return replace(self, low=self.low + other, high=self.high + other)
+        """A number to compute shares with. It says no more than the count does."""
+        return self.number / 2 if self.kind == "below" else self.number
 
     def __str__(self) -> str:
-        if self.may_be_small:
-            return f"<{max(self.high + 1, MIN_COUNT):,}"
-        if self.value is None:
-            return f"{self.low:,} to {self.high:,}"
-        return f"about {self.low:,}" if self.is_rounded else f"{self.low:,}"
+        prefix = {"exact": "", "below": "<", "above": "over "}.get(self.kind, "about ")
+        return f"{prefix}{self.number:,}"
 
 
 #: Takes flags (n,) that pick rows, and says how many they are.
@@ -108,7 +99,7 @@ class Disclosure:
     def _small_count(self) -> Count:
         """What is shown for the rows of a few patients: a round upper limit, such as <5."""
         unit = 10 ** (len(str(self.most_rows)) - 1)
-        return Count(1, (self.most_rows // unit + 1) * unit - 1)
+        return Count((self.most_rows // unit + 1) * unit, "below")
 
     def among(self, rows: Flags | Integers) -> "Disclosure":
         """The rules for these of the rows."""
@@ -137,7 +128,9 @@ class Disclosure:
 
     def n_patients(self, rows: Flags) -> int:
         """How many patients have any of these rows."""
-        return int(np.sum(rows & self.is_first(rows)))
+        if self.patients is None or self.most_rows < MIN_COUNT:
+            return int(np.count_nonzero(rows))
+        return int(np.count_nonzero(np.bincount(self.patients[rows])))
 
     def is_small(self, counts: Any) -> Any:
         """Which of these numbers of patients must not be shown."""
@@ -152,7 +145,8 @@ class Disclosure:
 
         The groupings cut the rows into cells, which are small if few patients have rows in them.
         What is shown does not depend on the size of any small cell, so no sum or difference can
-        reveal it: a count that would depend on one becomes a range. Counts that can be subtracted
+        reveal it: a count that would depend on one is rounded, as if that cell were of middling
+        size. Counts that can be subtracted
         from each other must share one tally.
 
         Parameters
@@ -161,7 +155,7 @@ class Disclosure:
             Each row's label under each way in which the rows are split.
         arms : array of shape (n,), optional
             One more grouping, whose totals are shown exactly. The largest cell of each arm then
-            becomes a range too, to make up for the arm's small cells.
+            is rounded too, to make up for the arm's small cells.
         spared : flags of shape (n,), optional
             Rows that other tables count too. Where it can, another cell makes up in their place.
         """
@@ -192,8 +186,12 @@ class Disclosure:
             holds_largest = np.zeros_like(picked) if largest is None else picked[largest]
             added = int(np.sum(small & picked & ~holds_largest))
             taken = int(np.sum(small & ~picked & holds_largest))
-            base, most = int(known[picked].sum()), self._small_count.high
-            return Count(max(base + added - most * taken, 0), base + most * added - taken)
+            base, limit = int(known[picked].sum()), self._small_count.number
+            if not base and added:
+                return Count(limit * added, "below")
+            if not (added or taken):
+                return Count(base)
+            return replace(Count.about(base + (added - taken) * limit / 2), kind="blurred")
 
         return count
 
@@ -202,19 +200,19 @@ class Disclosure:
         n = int(n)
         if out_of is not None and n > out_of / 2:
             rest = self.rough(out_of - n)
-            return replace(rest, low=out_of - rest.high, high=out_of - rest.low)
+            if rest.kind == "below":
+                return Count(max(out_of - rest.number, 0), "above")
+            return replace(rest, number=out_of - rest.number)
         if self.exact_counts or n == 0:
-            return Count(n, n)
-        if self.may_be_few(n):
-            return self._small_count
-        nearest = MIN_COUNT * round(n / MIN_COUNT)
-        return Count(nearest, nearest, is_rounded=True)
+            return Count(n)
+        return self._small_count if self.may_be_few(n) else Count.about(n)
 
     def withheld(self, counts: Integers) -> Flags:
-        """(k,): which rows of `counts`, (k, m), must not be shown if all their totals are.
+        """(k,): which entries of `counts`, (k,) or (k, m), must not be shown if their totals are.
 
         Those with a small count, and then one more, so that no total gives them away.
         """
+        counts = counts.reshape(len(counts), -1)
         hidden = self.is_small(counts).any(axis=1)
         if hidden.any():
             hidden[np.argmax(np.where(hidden, -1, counts.min(axis=1)))] = True
@@ -238,68 +236,3 @@ class Disclosure:
     def sentence(self, text: str) -> str:
         """`text` with phrases such as "3 rows" turned into "<5 rows"."""
         return text if self.exact_counts else _SMALL_IN_WORDS.sub(f"<{MIN_COUNT} ", text)
-
-
-def is_withheld(estimate: Mapping[str, Any]) -> bool:
-    """Is this row with an estimate and its limits withheld?"""
-    return estimate["estimate"] is WITHHELD
-
-
-def is_shared(value: float, values: Any) -> bool:
-    """Do so many of `values` equal this one that it points to no patient?"""
-    return bool(np.sum(np.asarray(values) == value) >= MIN_COUNT)
-
-
-def rounded(value: float, values: Any, down: bool = False) -> float:
-    """`value`, rounded so far that five of `values` round to the same, unless five equal it.
-
-    A fraction of over two digits is rounded all the same, to be easier to read.
-
-    The step is 1 or 5 times a power of ten, from about a hundredth of the interquartile range of
-    `values` up to that range. `down` rounds towards minus infinity.
-    """
-    values = np.asarray(values, float)
-    values = values[~np.isnan(values)]
-    is_short = value % 1 == 0 or value == float(f"{value:.2g}")
-    if is_short and is_shared(value, values):
-        return float(value)
-    spread = np.subtract(*np.quantile(values, [0.75, 0.25])) or values.std() or abs(value) or 1.0
-    power = math.floor(math.log10(spread))
-    steps = [digit * 10.0**p for p in range(power - 1, power + 1) for digit in (1, 5)]
-    whole = np.floor if down else np.round
-    for step in (step for step in steps if step <= spread):
-        result = whole(value / step) * step
-        if is_shared(whole(value / step), whole(values / step)):
-            break
-    return _without_noise(result)
-
-
-def grid(values: Any, n_steps: int, start: float | None = None) -> Floats:
-    """Round, evenly spaced points, in about `n_steps` steps or fewer, that span `values`.
-
-    The four smallest and the four largest values may lie outside, so that the ends show no outlier.
-    `start`, if given, takes the place of the lower end.
-    """
-    ordered = np.sort(np.asarray(values, float))
-    low, high = ordered[MIN_COUNT - 1] if start is None else start, ordered[-MIN_COUNT]
-    least = (high - low) / n_steps or 1.0
-    power = 10.0 ** math.floor(math.log10(least))
-    step = next(digit * power for digit in (1, 2, 5, 10, 20) if digit * power >= least)
-    if (ordered % 1 == 0).all():
-        step = max(step, 1.0)
-    first = math.floor(low / step)
-    multiples = range(first, max(math.ceil(high / step), first + 1) + 1)
-    return np.array([_without_noise(k * step) for k in multiples])
-
-
-def blurred(values: Any) -> Floats:
-    """`values` in ascending order, each replaced by the mean of five or more neighbours."""
-    ordered = np.sort(np.asarray(values, float))
-    n_groups = max(ordered.size // MIN_COUNT, 1)
-    group: Integers = np.arange(ordered.size) * n_groups // max(ordered.size, 1)
-    return (np.bincount(group, ordered) / np.bincount(group))[group]
-
-
-def _without_noise(value: float) -> float:
-    """0.30000000000000004 as 0.3, and -0 as 0."""
-    return float(f"{value:.12g}") + 0.0

@@ -1,19 +1,22 @@
 """Tables of effects, one row per input row."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tauforest.analysis.doses import compared_doses
 from tauforest.decisions.rule import TreatmentRule
+from tauforest.errors import NotEstimable
 from tauforest.files import write_text
+from tauforest.fit.doses import Doses
 from tauforest.forest import ModelForest
+from tauforest.inference.measures import Measure
 from tauforest.inference.pooled_tables import pool_tables
+from tauforest.inputs.covariates import label_text
 from tauforest.tables.cohort import Cohort
-from tauforest.tables.table import label_text
 
 #: The columns that hold those of `predict_difference`.
 DIFFERENCES = ["control", "treated", "difference", "difference_lower", "difference_upper"]
@@ -27,15 +30,11 @@ _OF_AN_ARM = re.compile(r"(\w+)(\[.*\])", re.DOTALL)
 
 
 def training_effects(
-    forest: ModelForest,
-    cohort: Cohort,
-    differences: pd.DataFrame | None,
-    scores: pd.DataFrame | None,
-    rule: TreatmentRule | None,
+    forest: ModelForest, cohort: Cohort, measure: Measure | None, rule: TreatmentRule | None
 ) -> pd.DataFrame:
-    """Out-of-bag effects. Rows that were left out have none, and a reason.
+    """Out-of-bag effects of one arm. Rows that were left out have none, and a reason.
 
-    A row that only lacks its outcome does have `scores`, since their mean needs it.
+    A row that only lacks its outcome does have scores, since their mean needs it.
     """
     everyone = cohort.population
     rows, used = everyone.used.index, cohort.used.index
@@ -49,12 +48,24 @@ def training_effects(
     table["reason"] = cohort.rows["reason"]
     table.loc[failed, "reason"] = "no estimate: similar patients lack an arm or events"
     table = table.join(cohort.rows.filter(["id"]))
-    if differences is not None:
+    if measure is None:
+        return table
+    asked: dict[str, Any] = {"horizon": measure.horizon, "at_least": measure.at_least}
+    with suppress(NotEstimable):  # the table then ends before what the data do not allow
+        differences = forest.oob_difference(**asked, **compared_doses(forest))
         table = table.join(absolute_columns(forest, differences, rule, everyone.X).loc[used])
-    if scores is not None:
-        scores = scores.set_axis(rows).loc[everyone.first_events.used.index]
+        scores = forest.doubly_robust_scores(**asked).set_axis(rows)
+        scores = scores.loc[everyone.first_events.used.index]
         table = table.join(scores.rename(columns=label_text).add_prefix("score_"))
     return table
+
+
+def compared_doses(forest: ModelForest) -> dict[str, Any]:
+    """The arguments that ask a forest for the two doses of its report. There are none for arms."""
+    if forest.fit_.sample.treatment.dose is None:
+        return {}
+    doses = Doses.of(forest.fit_.sample)
+    return {"versus": doses.low, "arm": doses.high}
 
 
 def absolute_columns(
@@ -63,7 +74,7 @@ def absolute_columns(
     """The result of `predict_difference` for the rows of X, and what a selective rule says."""
     table = differences.set_axis(DIFFERENCES, axis=1).set_axis(X.index)
     table["measure"] = differences.columns.name
-    if doses := compared_doses(forest.record_.sample):
+    if doses := compared_doses(forest):
         table["control_dose"], table["treated_dose"] = doses["versus"], doses["arm"]
     if rule is not None and rule.is_selective:
         actions = list(map(label_text, rule.shares))
@@ -121,12 +132,12 @@ def as_text(cell: str) -> str:
     return re.sub(r"^([=+\-@\t\r])", r"'\1", cell)
 
 
-def write_effects(effects: pd.DataFrame, path: str | Path) -> None:
-    """CSV in which a spreadsheet takes no text for a formula."""
-    safe = effects.copy()
+def write_table(table: pd.DataFrame, path: str | Path, index: str | None = "row") -> None:
+    """CSV in which a spreadsheet takes no text for a formula. `index` names the first column."""
+    safe = table.copy()
     for name in safe.select_dtypes(exclude="number"):
         safe[name] = safe[name].map(as_text, na_action="ignore")
-    write_text(path, safe.to_csv(index_label="row", lineterminator="\n"))
+    write_text(path, safe.to_csv(index=bool(index), index_label=index, lineterminator="\n"))
 
 
 def with_ratios(

@@ -1,63 +1,25 @@
-"""What an analysis found, as typed values. `report/` puts them into words.
+"""What an analysis found: the table of estimates, and the few facts that are no estimates.
 
-Counts and the ends of overlap are exact here, so findings are not for showing as they are.
+All is exact and complete here, so findings are shown only by way of `withholding`.
 """
 
-import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NotRequired, TypedDict, cast
+from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
-from scipy import stats
 
 from tauforest.analysis.labels import Labels
+from tauforest.estimates.table import Answer, Estimates
 from tauforest.families.scales import EffectScale
-from tauforest.inference.estimate import Estimate
+from tauforest.fit.doses import Doses
+from tauforest.inference.measures import Measure
 from tauforest.inputs.overlap import Gap, Overlap
-
-LEVEL = 0.05  # of every test in a report
-ALL_COMPETING, ANY_EVENT = "all competing events", "any event"  # keys of `Causes.absolute`
-
-
-class Effect(TypedDict):
-    """The numbers of an `Estimate` of tau. Limits are infinite where the data support none."""
-
-    estimate: float
-    se: float
-    lower: float
-    upper: float
-    p_value: float
-    penalised: bool
-    n: NotRequired[int]  # the rows of a group
-    fmi: NotRequired[float]  # the fraction of missing information, if imputations were pooled
-
-
-class AbsoluteEffect(TypedDict):
-    """Both arms' mean outcomes, and their difference with its interval."""
-
-    control: float
-    treated: float
-    estimate: float
-    se: float
-    lower: float
-    upper: float
-    p_value: float
-    # The number needed to treat, for a probability.
-    nnt: NotRequired[float]
-    nnt_lower: NotRequired[float]
-    nnt_upper: NotRequired[float]
-    fmi: NotRequired[float]
-
 
 #: A table of the library's, as a row of numbers by column name for each entry of its index.
 Rows = dict[str, dict[str, float]]
-
-
-def effect_of(estimate: Estimate) -> Effect:
-    """An estimate's numbers."""
-    return cast(Effect, estimate.row() | {"penalised": estimate.penalised})
+#: Why a covariate has subgroups: the user named it, it matters for the prognosis or the choice of
+#: treatment, or the forest found the effect to differ along it.
+ChosenBy = Literal["user", "strength", "forest"]
 
 
 def rows_of(table: pd.DataFrame) -> dict[str, Any]:
@@ -65,152 +27,57 @@ def rows_of(table: pd.DataFrame) -> dict[str, Any]:
     return {str(label): row for label, row in table.to_dict("index").items()}
 
 
-def equality_p_value(effects: Iterable[Effect]) -> float:
-    """Cochran's test that independent estimates are of one value. NaN without two errors."""
-    pairs = [(effect["estimate"], effect["se"]) for effect in effects if effect["se"] > 0]
-    if len(pairs) < 2:
-        return math.nan
-    tau, se = np.array(pairs).T
-    spread = np.sum(((tau - np.average(tau, weights=se**-2)) / se) ** 2)
-    return float(stats.chi2.sf(spread, len(pairs) - 1))
-
-
 @dataclass(frozen=True)
 class Support:
-    """Where the arms overlap. All fields but `effect` are those of `Overlap`."""
+    """Where the arms overlap. The fields are those of `Overlap`."""
 
     gaps: list[Gap]
     n_extreme: int
     propensity_range: tuple[float, float]
-    effect: Effect | None  # among the rows with overlap, if some rows lack it
     by_arm: "list[Support]" = field(default_factory=list)
     unexplained: float | None = None
 
     @classmethod
-    def of(cls, overlap: Overlap, effect: Effect | None = None) -> "Support":
+    def of(cls, overlap: Overlap) -> "Support":
         """Without its flags for single rows."""
-        found = overlap.gaps, overlap.n_extreme, overlap.propensity_range
-        return cls(*found, effect, list(map(cls.of, overlap.by_arm)), overlap.unexplained)
+        limits = overlap.gaps, overlap.n_extreme, overlap.propensity_range
+        return cls(*limits, list(map(cls.of, overlap.by_arm)), overlap.unexplained)
 
 
 @dataclass(frozen=True)
-class Groups:
-    """Effects on both scales by group, each scale with a test that all groups' are equal."""
+class Subgroups:
+    """How a covariate parts the patients."""
 
-    effects: dict[str, Effect]
-    absolute: Rows = field(default_factory=dict)  # of `absolute_effects(by=...)`, if there are any
-    p_value: float = math.nan
-    absolute_p_value: float = math.nan
-
-
-@dataclass(frozen=True, kw_only=True)
-class Subgroups(Groups):
-    """The groups of `describe.subgroups` that have enough rows in each arm."""
-
-    cuts: list[float]  # of a numeric covariate
-    #: Why the covariate is shown: the user named it, it matters for the prognosis or the choice
-    #: of treatment, or the forest found the effect to differ along it.
-    chosen_by: Literal["user", "strength", "forest"]
-
-
-@dataclass(frozen=True)
-class Causes:
-    """The effects on the competing causes, by their `Description.cause_name`."""
-
-    effects: dict[str, Effect]  # on the cause-specific hazard
-    absolute: dict[
-        str, AbsoluteEffect
-    ]  # on the incidence at the main horizon; of arms, also two sums
-    hazards: dict[str, Groups]  # by period, where proportional hazards could be checked
+    cuts: list[float]  # of a number
+    chosen_by: ChosenBy
 
 
 @dataclass(frozen=True)
 class Rule:
-    """A `TreatmentRule`."""
+    """A `TreatmentRule`. The value of the best rule that was tried is in the table."""
 
     sentences: list[str]
     is_selective: bool
-    share_treated: float
     value: Rows
-    tree_value: Rows
-    shares: list[float] = field(default_factory=list)  # of the patients, by the arm that they get
+    shares: list[float]  # of the patients, by the arm that they get
 
 
 @dataclass(frozen=True)
-class Targeting:
-    """A `Ranking`."""
-
-    autoc: Effect
-    qini: Effect
-    calibration_slope: Effect
-    curve: Rows  # by share
-    groups: Rows
-
-
-@dataclass(frozen=True)
-class Period:
-    """The effect from just after `start` up to `stop`, which is infinite for the last period."""
-
-    start: float
-    stop: float
-    effect: Effect
-
-
-@dataclass(frozen=True)
-class HazardsCheck:
-    """Is the hazard ratio the same throughout follow-up?"""
-
-    periods: list[Period]
-    p_value: float
-
-    @property
-    def concern(self) -> bool:
-        """Does it change?"""
-        return self.p_value < LEVEL
-
-
-@dataclass(frozen=True)
-class ThresholdsCheck:
-    """Is the effect the same wherever the outcome is cut in two?"""
-
-    effects: dict[str, Effect]  # by the highest level or value below the cut
-
-    @property
-    def concern(self) -> bool:
-        """Do two of the intervals lie apart?"""
-        effects = self.effects.values()
-        return max(e["lower"] for e in effects) > min(e["upper"] for e in effects)
-
-
-@dataclass(frozen=True)
-class ShapeCheck:
-    """Does a flexible baseline hazard give the same effect as the family's rigid one?"""
-
-    rigid: Effect
-    flexible: Effect
-    flexible_family: str
-
-    @property
-    def concern(self) -> bool:
-        """Do they differ by over half a standard error?"""
-        difference = abs(self.rigid["estimate"] - self.flexible["estimate"])
-        return difference > 0.5 * max(self.rigid["se"], self.flexible["se"])
-
-
-class CalibrationPoint(TypedDict):
-    """The mean predicted and observed outcome in a part of an arm, with the latter's interval."""
+class CalibrationPoint:
+    """The mean predicted and observed outcome in a part of an arm."""
 
     arm: int
-    n: int
     predicted: float
-    observed: float
-    se: float
-    lower: float
-    upper: float
+    observed: Answer
+
+    def row(self) -> dict[str, float]:
+        """As summary.json has it."""
+        point = {"arm": self.arm, "predicted": self.predicted, "observed": self.observed.estimate}
+        return point | self.observed.row("n", "se", "lower", "upper")
 
 
 @dataclass(frozen=True)
-class CalibrationCheck:
+class Calibration:
     """Do cross-fitted means match the outcomes, and how do the outcomes spread around them?"""
 
     points: list[CalibrationPoint]
@@ -228,51 +95,41 @@ class CalibrationCheck:
 
 
 @dataclass(frozen=True)
-class ModelChecks:
-    """Each check of the base model that applies to the outcome, and that the data allow."""
-
-    calibration: CalibrationCheck | None = None
-    hazards: HazardsCheck | None = None
-    thresholds: ThresholdsCheck | None = None
-    shape: ShapeCheck | None = None
-
-
-@dataclass(frozen=True)
 class Pooling:
     """What only an analysis of several imputations has."""
 
-    left_out: list[str]  # the fields that some imputations have, but that could not be pooled
+    left_out: list[str]  # the parts that some imputations have, but that could not be pooled
     n_selective_rules: int = 0  # the imputations whose search kept a rule that picks out patients
-    search_value: Rows = field(default_factory=dict)  # their `Rule.tree_value`, pooled
+
+
+@dataclass(frozen=True)
+class ArmFacts:
+    """What is known of one arm against the control, or of a dose, beside its estimates."""
+
+    estimand: str = ""  # the overall tau, in words
+    e_value: tuple[float, float] | None = None
+    importance: dict[str, float] = field(default_factory=dict)  # by covariate, highest first
+    sensitivity: Rows = field(default_factory=dict)  # by covariate
 
 
 @dataclass(frozen=True)
 class Findings:
-    """Of one arm against the control, or a dose. A `why_no_` field holds a refusal's message."""
+    """Of an analysis or a validation. A `why_no_` field holds a refusal's message."""
 
+    estimates: Estimates
     scale: EffectScale
-    average: Effect
-    estimand: str
-    crude: Effect
-    heterogeneity_p_value: float | None
-    why_no_heterogeneity_test: str | None
-    absolute: dict[str, AbsoluteEffect]  # by measure; empty if `has_competing_events`
-    why_no_absolute: str | None
-    e_value: tuple[float, float] | None
+    labels: Labels
     support: Support
-    quarters: list[Effect]  # by the predicted tau, lowest first
-    importance: dict[str, float]  # by covariate, highest first
-    subgroups: dict[str, Subgroups]  # by covariate
-    checks: ModelChecks
-    diagnostics: dict[str, int]
-    labels: Labels = field(default_factory=Labels)
-    # The rest is on the absolute scale. A folder from release 0.1 has only the measure.
-    measure: str | None = None  # the one that all but `absolute` concern, such as "risk"
-    curves: Rows = field(default_factory=dict)  # of `survival_curves`, by time
-    risk_groups: Groups | None = None
-    targeting: Targeting | None = None
+    measure: Measure | None  # of patients' differences, subgroups, the ranking and the rule
+    measures: list[Measure] = field(default_factory=list)  # of the overall absolute effects
+    curve: list[Measure] = field(default_factory=list)  # the points of the adjusted curves
+    why_no_absolute: str | None = None
+    arms: list[ArmFacts] = field(default_factory=list)  # for each but the control
+    subgroups: dict[str, Subgroups] = field(default_factory=dict)  # by covariate
+    calibration: Calibration | None = None
+    diagnostics: dict[str, int] = field(default_factory=dict)
     rule: Rule | None = None
     why_no_rule: str | None = None
-    sensitivity: Rows = field(default_factory=dict)  # by covariate
-    causes: Causes | None = None
+    doses: Doses | None = None
+    within_reach: list[float] = field(default_factory=list)  # the patients' share, by shown dose
     pooling: Pooling | None = None

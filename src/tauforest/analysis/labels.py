@@ -2,16 +2,20 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
 from tauforest.analysis import describe
 from tauforest.analysis.disclosure import Disclosure
 from tauforest.errors import InputError
+from tauforest.estimates.rounding import cut_text
+from tauforest.estimates.views import Names
+from tauforest.families.scales import EffectScale
+from tauforest.inputs.covariates import label_text
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.read import read_table
-from tauforest.tables.table import clean_name, label_text, listing
+from tauforest.tables.table import clean_name, listing
 
 
 @dataclass(frozen=True)
@@ -73,3 +77,31 @@ def _dictionary(file: str) -> pd.DataFrame:
     if frame.index.has_duplicates:
         raise InputError(f"{file} lists {listing(frame.index[frame.index.duplicated()])} twice.")
     return frame
+
+
+def names_of(cohort: Cohort) -> Names:
+    """What the table of estimates calls the outcomes and the treatments."""
+    about, roles = cohort.about, cohort.about.roles
+    column = next(roles[role] for role in ("event", "outcome", "lower") if role in roles)
+    outcomes = (
+        [str(about.event), *map(about.cause_name, about.causes)] if about.competing else [column]
+    )
+    if "dose" in roles:
+        return Names.of_a_dose(outcomes, roles["dose"])
+    return Names(outcomes, [cohort.arms[k] for k in sorted(cohort.arms)])
+
+
+@dataclass(frozen=True)
+class PerAmount(EffectScale):
+    """A slope, which is per unit of dose, as the named ratio or difference for some amount."""
+
+    amount: float = 1.0
+
+    @classmethod
+    def of(cls, scale: EffectScale, amount: float, unit: str | None) -> Self:
+        """Such as "hazard ratio per 10 mg", from a forest's `scale`."""
+        words = unit or "unit" if amount == 1 else f"{cut_text(amount)} {unit or 'units'}"
+        return cls(scale.name.replace("unit of dose", words), scale.is_ratio, scale.sign, amount)
+
+    def transform(self, tau: Any) -> Any:
+        return super().transform(self.amount * tau)

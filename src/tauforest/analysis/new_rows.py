@@ -6,11 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tauforest.analysis.comparisons import each_arm
-from tauforest.analysis.doses import compared_doses
-from tauforest.analysis.effects import absolute_columns, pool_effects, side_by_side, with_ratios
+from tauforest.analysis.asking import each_arm
+from tauforest.analysis.effects import (
+    absolute_columns,
+    compared_doses,
+    pool_effects,
+    side_by_side,
+    with_ratios,
+)
 from tauforest.analysis.labels import Labels
-from tauforest.analysis.questions import find_rule, main_measure
+from tauforest.analysis.questions import main_measure
+from tauforest.analysis.rules import find_rule
 from tauforest.errors import NotEstimable
 from tauforest.forest import ModelForest
 from tauforest.inference.measures import Measure
@@ -91,7 +97,7 @@ def new_differences(
         raise NotEstimable(
             "the model takes competing events for censoring; fit it with --competing"
         )
-    stored, sample = trained.settings, forest.record_.sample
+    stored, sample = trained.settings, forest.fit_.sample
     usual = main_measure(sample, *map(stored.get, ("horizon", "at_least", "time_unit")))
     measure = main_measure(
         sample,
@@ -99,7 +105,7 @@ def new_differences(
         usual.at_least if at_least is None else at_least,
         None,
     )
-    asked: dict[str, Any] = {"at_least": measure.at_least, **compared_doses(sample)}
+    asked: dict[str, Any] = {"at_least": measure.at_least, **compared_doses(forest)}
     each = [view.predict_difference(X, measure.horizon, **asked) for view in each_arm(forest)]
     rule = find_rule(forest, Settings(**stored), usual) if trained.has_rule else None
     return side_by_side([absolute_columns(forest, own, rule, X) for own in each], forest.contrasts_)

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from tauforest.analysis import describe
 from tauforest.checks import Flags, Floats
 from tauforest.files import replacing
 from tauforest.forest import ModelForest
@@ -37,17 +38,9 @@ class Nuisances:
         """(n, arms): each row's chance of each arm."""
         return chances_by_arm(self.propensity)
 
-    def of_pair(self, arm: int, rows: Flags) -> Self:
-        """Those of the `rows` that got this one of several arms, or the control."""
-        chances = self.chances[rows][:, [0, arm]]
-        chance_of_outcome = np.broadcast_to(self.chance_of_outcome, rows.shape)[rows]
-        arms = self.arms[rows][:, [0, arm]]
-        return type(self)(chances[:, 1] / chances.sum(axis=1), arms, chance_of_outcome)
-
-    @property
-    def offset(self) -> Floats:
-        """(n,): Robinson's m(x)."""
-        return self.arms[:, 0] + self.propensity * (self.arms[:, 1] - self.arms[:, 0])
+    def weights(self, cohort: Cohort) -> Floats:
+        """(n,): the sampling weights, raised so that rows stand for those without an outcome too."""
+        return describe.sampling_weights(cohort) / self.chance_of_outcome
 
     def in_own_arm(self, cohort: Cohort) -> Floats:
         """(n,): each row's linear predictor under the arm or the dose that it had."""

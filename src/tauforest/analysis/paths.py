@@ -15,13 +15,14 @@ IMPUTATIONS = "steps/imputations"  # has a folder for each, from 1, that is laid
 SPLIT = "steps/split"  # in the workflow: their cohorts, as the table's one job writes them
 MODEL = "model.tauforest"
 EFFECTS = "effects.csv"
+ESTIMATES = "estimates.csv"
 FIGURES = "figures"
 TABLES = "tables"
 SUMMARY = "summary.json"
 REPORT = "report.html"
 
 #: All that the steps write. The report comes last, so that it is never there without the rest.
-RESULTS = (STEPS, FIGURES, TABLES, MODEL, EFFECTS, SUMMARY, REPORT)
+RESULTS = (STEPS, FIGURES, TABLES, MODEL, EFFECTS, ESTIMATES, SUMMARY, REPORT)
 
 
 def imputations(folder: Path, count: int) -> list[Path]:

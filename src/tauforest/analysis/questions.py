@@ -5,15 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tauforest.analysis.disclosure import is_shared
-from tauforest.decisions.rule import MOST_PAIRED, TreatmentRule
 from tauforest.errors import InputError
-from tauforest.forest import ModelForest
+from tauforest.estimates.rounding import is_shared
 from tauforest.inference.measures import Measure, choose_measure, default_horizon, follow_up
+from tauforest.inputs.covariates import label_text
 from tauforest.inputs.sample import Sample
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Label, Settings, option
-from tauforest.tables.table import TableError, label_text, listing
+from tauforest.tables.table import TableError, listing
 
 DAYS_PER_YEAR = 365.25
 _YEARS = np.array([1, 2, 3, 5, 10, 15, 20, 30])
@@ -80,20 +79,3 @@ def main_measure(
     levels = {label_text(level): level for level in sample.outcome.levels or []}
     level = None if at_least is None else levels.get(label_text(at_least), at_least)
     return choose_measure(sample, horizon, level)
-
-
-def find_rule(forest: ModelForest, settings: Settings, measure: Measure) -> TreatmentRule | None:
-    """The rule, if the settings say which way is better. It does not ask for the cluster."""
-    if settings.better is None:
-        return None
-    sample = forest.record_.sample
-    traits = [name for name in sample.encoding.names if name != sample.cluster_covariate]
-    columns = settings.names("rule_covariates") or traits or None
-    return forest.treatment_rule(
-        settings.better,
-        settings.min_benefit,
-        measure.horizon,
-        max_depth=1 if len(columns or []) > MOST_PAIRED else 2,
-        columns=columns,
-        at_least=measure.at_least,
-    )

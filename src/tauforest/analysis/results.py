@@ -1,24 +1,21 @@
 """An analysis as its steps left it in its folder."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, cast
 
 import pandas as pd
 
-from tauforest.analysis import format_1, json_files, paths
-from tauforest.analysis.all_findings import AllFindings
-from tauforest.analysis.disclosure import Disclosure
-from tauforest.analysis.doses import PerAmount
+from tauforest.analysis import format_1, format_2, json_files, paths
+from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.effects import DIFFERENCES, by_arm
-from tauforest.analysis.findings import Findings, Support
-from tauforest.analysis.forests import load_forest
-from tauforest.analysis.labels import Labels
+from tauforest.analysis.findings import ArmFacts, Findings
+from tauforest.analysis.labels import PerAmount
 from tauforest.analysis.markers import Markers
 from tauforest.analysis.nuisances import Nuisances
-from tauforest.checks import Flags, Floats
+from tauforest.checks import Floats
 from tauforest.errors import InputError
 from tauforest.families.scales import EffectScale
 from tauforest.forest import ModelForest
@@ -29,62 +26,24 @@ from tauforest.tables.settings import Settings
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Analysed:
-    """What an analysis and a validation both know of their cohort, which has n rows in use.
-
-    Attributes
-    ----------
-    settings : Settings
-    cohort : Cohort
-        The checked table, with the arms and the event named as the settings say.
-    labels : Labels
-    support : Support
-        Where the arms overlap.
-    supported : ndarray of shape (n,)
-        Which rows have overlap.
-    withheld : list of str, or None
-        None while the findings are complete. After `withholding.shown`, those that lack a part.
-    """
-
-    settings: Settings
-    cohort: Cohort
-    labels: Labels
-    support: Support
-    supported: Flags
-    withheld: list[str] | None = field(default=None, kw_only=True)
-
-    @cached_property
-    def disclosure(self) -> Disclosure:
-        """The rules under which its counts may be shown."""
-        return Disclosure.of(self.cohort, self.settings.exact_counts)
-
-    def shown(self, name: str) -> pd.Series:
-        """A covariate as tables and figures show it."""
-        return self.labels.shown(self.cohort.X[name], self.disclosure)
-
-
-@dataclass(frozen=True, repr=False, eq=False)
 class Results(Analysed):
     """The results of one analysis. They hold patient-level data.
 
     Attributes
     ----------
     folder : Path
-    all_findings : AllFindings
-        The estimates and checks, with exact counts. `findings` are those of one comparison.
     markers : Markers
     nuisances : Nuisances
-    patients : DataFrame with n rows
+    all_patients : DataFrame with n rows
         The estimates in effects.csv, indexed by their row in the table.
     compared : DataFrame with n rows
         Out-of-bag tau, with a column for each method in `settings.compare`.
     """
 
     folder: Path
-    all_findings: AllFindings
     markers: Markers
     nuisances: Nuisances
-    patients: pd.DataFrame
+    all_patients: pd.DataFrame
     compared: pd.DataFrame
 
     @classmethod
@@ -99,13 +58,6 @@ class Results(Analysed):
         settings = settings or Settings(**_summary(folder)["settings"])
         cohort = Cohort.load(folder / paths.COHORT)
         nuisances = Nuisances.load(folder / paths.NUISANCES)
-        if (folder / paths.FINDINGS).exists():
-            found = json_files.load(AllFindings, folder / paths.FINDINGS)
-            cohort = cohort.named(settings)
-        else:
-            overlap = load_forest(folder / paths.MODEL).overlap_
-            findings = format_1.findings(_summary(folder), cohort, settings, nuisances, overlap)
-            found = AllFindings([findings])
 
         def used_rows(name: str, columns: list[str]) -> pd.DataFrame:
             wanted = ["row", *columns]  # of several arms, each with its label in brackets
@@ -113,56 +65,31 @@ class Results(Analysed):
             return table.set_index("row").loc[cohort.used.index]
 
         patients = used_rows(paths.EFFECTS, ["effect", "lower", "upper", "overlap", *DIFFERENCES])
-        compared = used_rows(paths.COMPARED, settings.compare) if settings.compare else None
+        supported = patients["overlap"].to_numpy() == "yes"
+        if (folder / paths.FINDINGS).exists():
+            stored, cohort = (
+                json.loads((folder / paths.FINDINGS).read_bytes()),
+                cohort.named(settings),
+            )
+        else:
+            stored = format_1.as_format_2(folder, _summary(folder), cohort, settings, nuisances)
+        if "comparisons" in stored:
+            findings = format_2.migrate(stored, folder, cohort, supported)
+        else:
+            findings = json_files.converter.structure(stored, Findings)
         return cls(
             settings=settings,
             cohort=cohort,
-            labels=found.comparisons[0].labels,
-            support=found.comparisons[0].support,
-            supported=patients["overlap"].to_numpy() == "yes",
+            findings=findings,
+            supported=supported,
             folder=folder,
-            all_findings=found,
             markers=json_files.load(Markers, folder / paths.MARKERS),
             nuisances=nuisances,
-            patients=patients,
-            compared=pd.DataFrame() if compared is None else compared,
+            all_patients=patients,
+            compared=used_rows(paths.COMPARED, settings.compare)
+            if settings.compare
+            else pd.DataFrame(),
         )
-
-    @cached_property
-    def comparisons(self) -> list["Results"]:
-        """The results of each arm against the control. Two arms and a dose have only one."""
-        if self.cohort.arm or not self.cohort.has_several_arms:
-            return [self]
-        columns, labels = by_arm(self.patients), self.cohort.about.arm_labels
-        return [
-            replace(self, cohort=own, patients=columns[f"[{labels[own.arm]}]"].join(columns[""]))
-            for own in self.cohort.comparisons
-        ]
-
-    @property
-    def findings(self) -> Findings:
-        """The estimates and checks of the one comparison."""
-        return self.all_findings.comparisons[max(self._only().cohort.arm - 1, 0)]
-
-    @property
-    def shared(self) -> Findings:
-        """The first comparison's, for what all share: the measure, the subgroups and the rule."""
-        return self.all_findings.comparisons[0]
-
-    @property
-    def effects(self) -> pd.Series:
-        """Each row's out-of-bag tau in the one comparison."""
-        return self._only().patients["effect"]
-
-    def _only(self) -> Self:
-        if self.cohort.has_several_arms and not self.cohort.arm:
-            raise InputError("there are several arms: ask one of these results' comparisons")
-        return self
-
-    @property
-    def propensity(self) -> Floats:
-        """Each row's cross-fitted chance of treatment, or of each arm; or its expected dose."""
-        return self.nuisances.propensity
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -178,19 +105,49 @@ class Results(Analysed):
     def imputations(self) -> list["Results"]:
         """Each imputation's own results, if these are pooled. `cohort` then lacks their values."""
         folders = paths.imputations(self.folder, self.cohort.about.n_imputations)
-        each, arm = [Results.load(folder, self.settings) for folder in folders], self.cohort.arm
-        return [own.comparisons[arm - 1] for own in each] if arm else each
+        each = [Results.load(folder, self.settings) for folder in folders]
+        return [own.comparisons[self.in_view - 1] for own in each] if self.in_view else each
+
+    @property
+    def propensity(self) -> Floats:
+        """Each row's cross-fitted chance of treatment, or of each arm; or its expected dose."""
+        return self.nuisances.propensity
+
+    @property
+    def scales(self) -> list[EffectScale]:
+        """What tau means. A dose's effect is given per round amount, and then per unit."""
+        scale, doses = self.findings.scale, self.findings.doses
+        if doses is None:
+            return [scale]
+        unit = self.labels.units.get(self.cohort.about.roles["dose"])
+        return [PerAmount.of(scale, amount, unit) for amount in dict.fromkeys([doses.step, 1.0])]
 
     @property
     def scale(self) -> EffectScale:
-        """What tau means. Its `transform` gives a dose's effect per round amount."""
-        dose = self.all_findings.dose
-        return self.shared.scale if dose is None else self.per(dose.step)
+        """The first of `scales`."""
+        return self.scales[0]
 
-    def per(self, amount: float) -> PerAmount:
-        """The scale of a dose's effect per this amount."""
-        unit = self.labels.units.get(self.cohort.about.roles["dose"])
-        return PerAmount.of(self.shared.scale, amount, unit)
+    @cached_property
+    def patients(self) -> pd.DataFrame:
+        """`all_patients` for the arm in view, without the estimates whose mean is withheld."""
+        patients, columns = self.all_patients, by_arm(self.all_patients)
+        if self.in_view:
+            patients = columns[f"[{self.cohort.about.arm_labels[self.in_view]}]"].join(columns[""])
+        if len(self.comparisons) > 1:
+            return patients
+        means = {"effect": self.average, "difference": self.absolute or self.average}
+        return patients.drop(columns=[k for k in means if means[k].withheld], errors="ignore")
+
+    @property
+    def effects(self) -> pd.Series:
+        """Each row's out-of-bag tau in one of `comparisons`."""
+        _ = self.arm  # which refuses, if there are several and none is in view
+        return self.patients["effect"]
+
+    @property
+    def facts(self) -> ArmFacts:
+        """Of one of `comparisons`."""
+        return self.findings.arms[self.arm - 1]
 
     def __repr__(self) -> str:
         return f"Results.load({str(self.folder)!r})"

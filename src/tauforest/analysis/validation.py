@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.disclosure import Disclosure
-from tauforest.analysis.estimates import rule_findings, targeting_findings
-from tauforest.analysis.findings import Effect, Rows, Rule, Support, Targeting, effect_of, rows_of
+from tauforest.analysis.findings import Findings, Support, rows_of
 from tauforest.analysis.labels import Labels
 from tauforest.analysis.new_rows import beyond_training_range, origin_of
-from tauforest.analysis.questions import find_rule, main_measure
-from tauforest.analysis.results import Analysed
+from tauforest.analysis.questions import main_measure
+from tauforest.analysis.rules import find_rule, rule_findings, rule_rows
+from tauforest.analysis.withholding import with_fewest
 from tauforest.checks import Floats
-from tauforest.decisions.fitted import Fitted
 from tauforest.decisions.outcome_units import why_other_outcome
 from tauforest.errors import NotEstimable
+from tauforest.estimates.table import Estimates
 from tauforest.forest import ModelForest
 from tauforest.inference.missing import whole_cohort
-from tauforest.inputs.covariates import GROUPS
+from tauforest.inputs.covariates import GROUPS, label_text
 from tauforest.inputs.sample import Sample
 from tauforest.inputs.screening import named_like_patient
 from tauforest.tables.causes import occurring
@@ -30,8 +31,7 @@ from tauforest.tables.new_rows import on_another_scale, read_new_rows
 from tauforest.tables.prepare import prepare_table
 from tauforest.tables.read import read_table
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
-from tauforest.tables.table import Table, TableError, clean_name, label_text, listing
-from tauforest.threads import thread_count
+from tauforest.tables.table import Table, TableError, clean_name, listing
 
 #: The settings that a second cohort takes from the model's analysis, unless they are given.
 _ALWAYS = ("missing", "censor_at", "horizon", "at_least", "better", "min_benefit")
@@ -44,16 +44,8 @@ _IF_PRESENT = ("start", "weights", "cluster", "id")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Validated(Analysed):
-    """How a model fared in a second cohort. The fields are those of `decisions.Validation`."""
+    """How a model fared in a second cohort. Its rule has its value in this cohort."""
 
-    measure: str
-    effect: Effect
-    calibration_error: Effect
-    risk_slope: Effect
-    risk_error: Effect
-    risk_groups: Rows
-    targeting: Targeting
-    rule: Rule | None  # with its value in this cohort
     development: pd.DataFrame  # the covariates of the model's own patients
     development_weights: Floats
     development_rules: Disclosure
@@ -64,7 +56,7 @@ def read_second_cohort(
     forest: ModelForest, file: Path, given: dict[str, Any]
 ) -> tuple[Cohort, Settings]:
     """The table, with the model's covariates, under the model's settings and the `given` ones."""
-    sample, stored = forest.record_.sample, origin_of(forest).settings
+    sample, stored = forest.fit_.sample, origin_of(forest).settings
     if sample.treatment.dose is not None:
         raise NotEstimable(
             "A model of a dose (--dose) cannot be validated: the checks compare arms. Analyse the "
@@ -110,9 +102,9 @@ def read_second_cohort(
     return _with_the_model_s_arms(Cohort(rows, about), sample).named(settings), settings
 
 
-def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> list[Validated]:
+def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> Validated:
     """Judge each comparison in this cohort. Raises NotEstimable without absolute effects."""
-    origin, sample, everyone = origin_of(forest), forest.record_.sample, cohort.population
+    origin, sample, everyone = origin_of(forest), forest.fit_.sample, cohort.population
     _refuse_other_events(forest, cohort)
     labels = Labels.read(cohort, settings.labels, Labels(**origin.labels))
     measure = main_measure(sample, settings.horizon, settings.at_least, settings.time_unit)
@@ -130,39 +122,36 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> l
         exposure=everyone.exposure,
         observed=cohort.observed,
     )
-    checks = list(checks.values()) if cohort.has_several_arms else [checks]
-    overlap, development, found = checks[0].overlap, _training_covariates(sample), None
-    rules = _training_rules(forest)
-    if rule is not None and (value := checks[0].rule_value) is not None:
+    each = list(checks.values()) if isinstance(checks, dict) else [checks]
+    overlap, development, rules = (
+        each[0].overlap,
+        _training_covariates(sample),
+        _training_rules(forest),
+    )
+    table, worded = Estimates.joined(check.table for check in each), None
+    if rule is not None and (value := each[0].rule_value) is not None:
         arms = rule.arms(everyone.X)[overlap.supported]
         weights = None if everyone.weights is None else everyone.weights[overlap.supported]
         shares = {
             name: np.average(arms == k, weights=weights) for k, name in enumerate(rule.shares)
         }
-        rule = replace(rule, value=value, tree_value=value, shares=shares)
-        found = rule_findings(rule, labels, development, rules, cohort.about.arms)
-    return [
-        Validated(
-            settings=settings,
-            cohort=own,
-            labels=labels,
-            support=Support.of(overlap),
-            supported=overlap.supported[cohort.observed],
-            measure=measure.name,
-            effect=effect_of(check.effect),
-            calibration_error=effect_of(check.calibration_error),
-            risk_slope=effect_of(check.risk_slope),
-            risk_error=effect_of(check.risk_error),
-            risk_groups=rows_of(check.risk_groups),
-            targeting=targeting_findings(check),
-            rule=found,
-            development=development,
-            development_weights=whole_cohort(sample, forest.record_.missing).weight,
-            development_rules=rules,
-            beyond_range=beyond_training_range(forest, cohort.X),
-        )
-        for own, check in zip(cohort.comparisons, checks, strict=True)
-    ]
+        table = Estimates.joined([table, rule_rows(rows_of(value), list(shares), measure)])
+        rule = replace(rule, value=value, shares=shares)
+        worded = rule_findings(rule, labels, development, rules, cohort.about.arms)
+    # The second cohort may lack some levels of an ordinal outcome, and so number them otherwise.
+    theirs, supported = each[0].measure, overlap.supported[cohort.observed]
+    table = Estimates({key.but(measure=theirs): answer for key, answer in table.items()})
+    findings = Findings(table, sample.scale, labels, Support.of(overlap), theirs, rule=worded)
+    return Validated(
+        settings=settings,
+        cohort=cohort,
+        findings=with_fewest(findings, cohort, supported),
+        supported=supported,
+        development=development,
+        development_weights=whole_cohort(sample, forest.record_.missing).weight,
+        development_rules=rules,
+        beyond_range=beyond_training_range(forest, cohort.X),
+    )
 
 
 def _with_the_model_s_arms(cohort: Cohort, sample: Sample) -> Cohort:
@@ -200,13 +189,12 @@ def _refuse_other_units(
     forest: ModelForest, cohort: Cohort, X: pd.DataFrame, settings: Settings
 ) -> None:
     """The outcome, or its time or exposure, must be in the model's units."""
-    sample, roles = forest.record_.sample, cohort.about.roles
+    sample, roles = forest.fit_.sample, cohort.about.roles
     name = next(roles[role] for role in ("exposure", "time", "outcome", "lower") if role in roles)
     if name in settings.names("as_is"):
         return
     second = cohort.sample(settings.family, settings.link).outcome
-    fitted = Fitted(forest.record_, thread_count(forest.n_jobs))
-    if reason := why_other_outcome(fitted.absolute, sample.encoding.encode(X), second):
+    if reason := why_other_outcome(forest.fit_.absolute, sample.encoding.encode(X), second):
         raise TableError(on_another_scale(name, reason))
 
 
@@ -245,7 +233,7 @@ def _as_in_training(X: pd.DataFrame, sample: Sample) -> pd.DataFrame:
 
 def _training_rules(forest: ModelForest) -> Disclosure:
     """A model from Python, or from an earlier release, knows only its clusters."""
-    sample, patients = forest.record_.sample, origin_of(forest).patients
+    sample, patients = forest.fit_.sample, origin_of(forest).patients
     if patients is None:
         are_patients = named_like_patient(sample.cluster_covariate or "")
         patients = sample.cluster if are_patients else np.arange(sample.n)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from tauforest.analysis.effects import write_effects
+from tauforest.analysis.effects import write_table
 from tauforest.analysis.new_rows import new_differences, new_effects, origin_of
 from tauforest.errors import InputError, NotEstimable
 from tauforest.forest import ModelForest
@@ -51,7 +51,7 @@ def run(
     except NotEstimable as error:
         absolute = f"There are no absolute differences: {error}."
     out.parent.mkdir(parents=True, exist_ok=True)
-    write_effects(effects, out)
+    write_table(effects, out)
 
     print(
         *table.notes, f"Wrote {len(effects):,} effects of {trained.comparison} to {out}.", sep="\n"

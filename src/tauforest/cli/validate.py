@@ -5,6 +5,7 @@ from typing import Any
 
 from tauforest.analysis import paths
 from tauforest.analysis.disclosure import Disclosure
+from tauforest.analysis.effects import write_table
 from tauforest.analysis.forests import left_to_the_report, load_forest
 from tauforest.analysis.validation import read_second_cohort, validate_model
 from tauforest.errors import InputError
@@ -32,6 +33,7 @@ def run(model: Path, file: Path, out: Path, cores: int = -1, **given: Any) -> No
         log.step("Drawing figures and writing the report")
         summary = summarise_validation(checks)
         write_text(new / paths.SUMMARY, summary_json(summary))
+        write_table(checks.estimates, new / paths.ESTIMATES, index=None)
         validation_document(checks).save(new)
         log.save(new / folder.LOGS / "validate.log")
     log.finish(summary, out, replaces)

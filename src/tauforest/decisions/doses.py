@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.checks import Floats
+from tauforest.checks import Column, Floats, Label
 from tauforest.decisions.questions import Questions
 from tauforest.errors import InputError
+from tauforest.fit.doses import dose_table, given_doses
 from tauforest.inference.bends import Bends
 from tauforest.inference.measures import choose_measure
 from tauforest.inference.wald import Test
@@ -44,14 +45,9 @@ def usual_doses(sample: Sample) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def given_doses(sample: Sample) -> Floats:
-    """The doses of the rows with any weight."""
-    assert sample.treatment.dose is not None  # callers have seen to that
-    return sample.treatment.dose.values[sample.used]
-
-
-def _default_doses(given: Floats) -> Floats:
+def _default_doses(sample: Sample) -> Floats:
     """Each dose, or even steps over the middle 95%, as far as the curve reaches."""
+    given = given_doses(sample)
     bends, doses = Bends.learn(given), np.unique(given)
     if doses.size > _POINTS:
         middle = np.quantile(given, [0.025, 0.975], method="nearest")
@@ -65,12 +61,12 @@ class DoseQuestions(Questions):
 
     def dose_response(
         self,
-        doses: Any = None,
+        doses: Column | None = None,
         horizon: float | None = None,
         level: float = 0.95,
         *,
         versus: float | None = None,
-        at_least: Any = None,
+        at_least: Label | None = None,
     ) -> pd.DataFrame:
         """The population's mean outcome had all got each dose, with pointwise limits.
 
@@ -91,18 +87,12 @@ class DoseQuestions(Questions):
             patients who could well have got the dose; for the others, the model extrapolates.
             The curve ends where the doses thin out, and estimates beyond are missing.
         """
-        fitted, sample = self._fitted.absolute, self._sample
-        measure, model = choose_measure(sample, horizon, at_least), fitted.dose_response
-        dose = sample.treatment.dose
-        assert dose is not None  # or there would be no model
-        doses = _default_doses(given_doses(sample)) if doses is None else doses
-        doses, first, name = read_doses(sample, doses, "doses"), None, measure.name
-        if versus is not None:
-            first = float(dose.position(read_doses(sample, [versus], "versus")[0]))
-            name = measure.difference.name
-        table = model.table(dose.position(doses), first, measure, fitted.censoring_risk, level)
-        return table.set_axis(pd.Index(doses, name="dose")).rename_axis(columns=name)
+        sample, measure = self._sample, choose_measure(self._sample, horizon, at_least)
+        self.fit_.refuse_arms()
+        doses = read_doses(sample, _default_doses(sample) if doses is None else doses, "doses")
+        first = None if versus is None else float(read_doses(sample, [versus], "versus")[0])
+        return dose_table(self.fit_, doses, first, measure, level)
 
     def linearity_test(self) -> Test:
         """Test that each unit of dose adds the same to the linear predictor, as tau assumes."""
-        return self._fitted.dose_response.linearity()
+        return self.fit_.linearity()

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 
 from tauforest.checks import Floats
-from tauforest.decisions.fitted import Choice, Fitted
 from tauforest.families.outcome import Outcome
+from tauforest.fit.fit import Choice, Fit
 from tauforest.inference.measures import choose_measure
 from tauforest.inputs.time_units import FollowUp, time_factor
 from tauforest.inputs.treatment import Pair
 from tauforest.inputs.units import Scale, times
 
 
-def why_other_outcome(fitted: Fitted, x: Floats, second: Outcome) -> str | None:
+def why_other_outcome(fit: Fit, x: Floats, second: Outcome) -> str | None:
     """The reason, which follows the column's name, if there is one. `x` are its covariates."""
-    first = fitted.sample.outcome
+    first = fit.sample.outcome
     if first.is_time != second.is_time:  # which validation refuses in any case
         return None
     if not (first.is_time or first.family.is_count):
@@ -23,7 +23,7 @@ def why_other_outcome(fitted: Fitted, x: Floats, second: Outcome) -> str | None:
     cohorts = FollowUp.of(first), FollowUp.of(second)
     if time_factor(*cohorts) is None:
         return None
-    case_mix = _predicted_rate(fitted, x) / _predicted_rate(fitted, fitted.sample.x)
+    case_mix = _predicted_rate(fit, x) / _predicted_rate(fit, fit.sample.x)
     if (factor := time_factor(*cohorts, case_mix)) is None:
         return None
     return (
@@ -40,10 +40,10 @@ def _as_given(outcome: Outcome) -> Floats:
     return levels[outcome.values.astype(int)]
 
 
-def _predicted_rate(fitted: Fitted, x: Floats) -> float:
+def _predicted_rate(fit: Fit, x: Floats) -> float:
     """The rows' mean rate of events without treatment, up to a factor that all rows share."""
-    measure = choose_measure(fitted.sample)
-    predicted = fitted.predictions(x, Choice(Pair())).by_arm(measure)[:, 0]
+    measure = choose_measure(fit.sample)
+    predicted = fit.predictions(x, Choice(Pair())).by_arm(measure)[:, 0]
     if measure.horizon is not None:  # from a chance to the cumulative hazard
         event_free = 1 - predicted if measure.is_incidence else predicted
         predicted = -np.log(np.maximum(event_free, 1e-12))

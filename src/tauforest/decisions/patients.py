@@ -1,22 +1,27 @@
 """`ModelForest`'s questions about single patients' outcomes, and about whom to treat."""
 
 import warnings
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from tauforest import checks
+from tauforest.checks import Column, Label, Table, Times
 from tauforest.decisions import validation
 from tauforest.decisions.doses import read_doses, usual_doses
-from tauforest.decisions.fitted import Choice
-from tauforest.decisions.fitting import until_first_events
 from tauforest.decisions.outcome_units import why_other_outcome
 from tauforest.decisions.questions import Questions
 from tauforest.decisions.ranking import Ranking, judge_ranking
 from tauforest.decisions.rule import SIGNS, Goal, TreatmentRule, rule_value
 from tauforest.errors import DataWarning, InputError, NotEstimable
-from tauforest.inference.absolute import MOST_GROUPS
+from tauforest.estimates import absolute
+from tauforest.estimates.absolute import MOST_GROUPS
+from tauforest.estimates.table import Estimates
+from tauforest.fit.fit import Choice
+from tauforest.fit.fitting import until_first_events
+from tauforest.fit.overview import tau_of
 from tauforest.inference.measures import choose_measure
 from tauforest.inference.missing import whole_cohort
 from tauforest.inputs.treatment import Pair
@@ -27,7 +32,12 @@ class PatientQuestions(Questions):
     """Answers that turn an estimator's tau(x) into outcomes and decisions."""
 
     def predict_outcomes(
-        self, X: Any, times: Any = None, *, arm: Any = None, versus: Any = None
+        self,
+        X: Table,
+        times: Times | None = None,
+        *,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Each row's outcome without and with treatment, whose contrast is `predict(X)`.
 
@@ -48,19 +58,19 @@ class PatientQuestions(Questions):
         if times is not None:
             times = checks.numbers(np.atleast_1d(times), "times")
         x, choice = self._new_rows(X), self._choice(arm, versus)
-        predictions = self._fitted.absolute.predictions(x, choice)
+        predictions = self.fit_.absolute.predictions(x, choice)
         control, treated = (predictions.outcomes(side, times) for side in (0, 1))
         return _indexed_as(X, control), _indexed_as(X, treated)
 
     def predict_difference(
         self,
-        X: Any,
+        X: Table,
         horizon: float | None = None,
         level: float = 0.95,
         *,
-        at_least: Any = None,
-        arm: Any = None,
-        versus: Any = None,
+        at_least: Label | None = None,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> pd.DataFrame:
         """Each new row's outcome under both arms, and the difference with pointwise limits.
 
@@ -86,7 +96,7 @@ class PatientQuestions(Questions):
             `columns.name` is the measure, such as "survival at 60".
         """
         measure, choice = choose_measure(self._sample, horizon, at_least), self._choice(arm, versus)
-        predictions = self._fitted.absolute.predictions(self._new_rows(X), choice, level)
+        predictions = self.fit_.absolute.predictions(self._new_rows(X), choice, level)
         return _indexed_as(X, predictions.table(measure))
 
     def oob_difference(
@@ -94,9 +104,9 @@ class PatientQuestions(Questions):
         horizon: float | None = None,
         level: float = 0.95,
         *,
-        at_least: Any = None,
-        arm: Any = None,
-        versus: Any = None,
+        at_least: Label | None = None,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> pd.DataFrame:
         """`predict_difference` for the n training rows, each from models that left it out.
 
@@ -104,7 +114,7 @@ class PatientQuestions(Questions):
         alike, they are lowest where the outcome was highest. Use `risk_groups` or `ranking`.
         """
         measure, choice = choose_measure(self._sample, horizon, at_least), self._choice(arm, versus)
-        return self._fitted.absolute.predictions(None, choice, level).table(measure)
+        return self.fit_.absolute.predictions(None, choice, level).table(measure)
 
     def treatment_rule(
         self,
@@ -114,8 +124,8 @@ class PatientQuestions(Questions):
         max_depth: int = 2,
         level: float = 0.95,
         *,
-        columns: Any = None,
-        at_least: Any = None,
+        columns: str | Sequence[str] | None = None,
+        at_least: Label | None = None,
     ) -> TreatmentRule:
         """Whom to treat: the best small tree, if it beats both treating all and treating none.
 
@@ -142,9 +152,9 @@ class PatientQuestions(Questions):
             It prints as sentences, and has `predict(X)` and `value`.
         """
         goal, depth = Goal(better, min_benefit), checks.check_integer(max_depth, "max_depth", 1, 2)
-        fitted, sample = self._fitted.absolute, self._fitted.absolute.sample
-        scores = fitted.adjustment.scores_of(choose_measure(sample, horizon, at_least))
-        fold, labels = sample.folds(fitted.seed), sample.treatment.labels
+        fit, sample = self.fit_.absolute, self.fit_.absolute.sample
+        scores = fit.adjustment.scores_of(choose_measure(sample, horizon, at_least))
+        fold, labels = sample.folds(fit.seed), sample.treatment.labels
         return TreatmentRule.find(
             sample.encoding, sample.x, scores, fold, goal, depth, columns, level, labels
         )
@@ -156,9 +166,9 @@ class PatientQuestions(Questions):
         n_groups: int = 4,
         level: float = 0.95,
         *,
-        at_least: Any = None,
-        arm: Any = None,
-        versus: Any = None,
+        at_least: Label | None = None,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> Ranking:
         """Does ranking patients by predicted benefit work? Judged on held-out folds.
 
@@ -176,34 +186,34 @@ class PatientQuestions(Questions):
         Ranking
             The targeting `curve`, `autoc`, `qini`, `calibration_slope` and `groups`.
         """
-        fitted, count = self._fitted.absolute, _checked_groups(better, n_groups)
-        measure, pair = choose_measure(fitted.sample, horizon, at_least), self._pair(arm, versus)
-        scores = fitted.adjustment.scores_of(measure).of_pair(pair)
-        predicted, inflation = fitted.differences_from_other_folds(measure, pair)
-        ties = measure.sign * fitted.ranks(pair)
-        return judge_ranking(scores, predicted, better, count, level, ties, inflation)
+        fit, count = self.fit_.absolute, _checked_groups(better, n_groups)
+        measure, pair = choose_measure(fit.sample, horizon, at_least), self._pair(arm, versus)
+        (scores,) = fit.scores([measure], pair)
+        predicted, inflation = fit.differences_from_other_folds(measure, pair)
+        ties = measure.sign * fit.ranks(pair)
+        return judge_ranking(scores, pair, predicted, better, count, level, ties, inflation)
 
     def validate(
         self,
-        X: Any,
-        y: Any,
-        treatment: Any,
+        X: Table,
+        y: Table,
+        treatment: Column,
         horizon: float | None = None,
         *,
         better: str | None = None,
         rule: TreatmentRule | None = None,
         n_groups: int = 4,
         level: float = 0.95,
-        at_least: Any = None,
-        sample_weight: Any = None,
-        propensity: Any = None,
-        groups: Any = None,
-        exposure: Any = None,
-        observed: Any = None,
-        arm: Any = None,
-        versus: Any = None,
-    ) -> Any:
-        """Judge the model on a second cohort, whose own nuisances are cross-fitted.
+        at_least: Label | None = None,
+        sample_weight: Column | None = None,
+        propensity: Table | Mapping[Label, float] | None = None,
+        groups: Column | None = None,
+        exposure: Column | None = None,
+        observed: Column | None = None,
+        arm: Label | None = None,
+        versus: Label | None = None,
+    ) -> validation.Validation | dict[Label, validation.Validation]:
+        """Judge the model on a second cohort, whose own nuisances are cross-fit.
 
         Parameters
         ----------
@@ -230,45 +240,50 @@ class PatientQuestions(Questions):
             horizon = rule.measure.horizon if horizon is None else horizon
             at_least = rule.measure.at_least if at_least is None else at_least
         checks.same_order(X=X, propensity=propensity)
-        fitted, count, pairs = (
-            self._fitted.absolute,
+        fit, count, pairs = (
+            self.fit_.absolute,
             _checked_groups(better, n_groups),
             self._pairs(arm, versus),
         )
-        fitted.refuse_dose()
-        first, x = fitted.sample, self._new_rows(X)
+        fit.refuse_dose()
+        first, x = fit.sample, self._new_rows(X)
         second, missing = self._second_cohort(
             X, y, treatment, observed, sample_weight=sample_weight, groups=groups, exposure=exposure
         )
         second, missing = until_first_events(second, missing)
         outcome = first.outcome
         name = "time" if outcome.is_time else "exposure" if outcome.family.is_count else "y"
-        refuse({name: why_other_outcome(fitted, x, second.outcome)}, X)
+        refuse({name: why_other_outcome(fit, x, second.outcome)}, X)
         ours, theirs = validation.shared_measure(first, second, horizon, at_least)
         if propensity is not None:
             propensity = second.treatment.read_propensity(propensity)
-        predicted = [fitted.predictions(x, Choice(pair)).by_arm(ours) for pair in pairs]
+        predicted = [fit.predictions(x, Choice(pair)).by_arm(ours) for pair in pairs]
         if unknown := np.isnan(predicted).any(axis=(0, 2)).sum():
             raise NotEstimable(f"the model has no estimate for {unknown} of these patients")
         adjustment, overlap = validation.own_adjustment(
-            second, missing, propensity, fitted.seed, fitted.n_threads
+            second, missing, propensity, fit.seed, fit.n_threads
         )
         if overlap.findings:
             warnings.warn(str(overlap), DataWarning, stacklevel=2)
         case_mix = validation.case_mix(
-            whole_cohort(first, fitted.record.missing), x, whole_cohort(second, missing).weight
+            whole_cohort(first, fit.record.missing), x, whole_cohort(second, missing).weight
         )
         scores, labels = adjustment.scores_of(theirs), first.treatment.labels
         value = None if rule is None else rule_value(scores, rule.arms(X), labels, level)
         found = {
             labels[pair.arm]: validation.judge_model(
-                scores.of_pair(pair), outcomes, value, case_mix, overlap, better, count, level
+                scores.of_arms(pair), pair, outcomes, value, case_mix, overlap, better, count, level
             )
             for pair, outcomes in zip(pairs, predicted, strict=True)
         }
+        table = Estimates.joined(
+            absolute.difference(scores.of_arms(pair), tau_of(pair).but(measure=theirs), level)
+            for pair in Pair.among(len(labels))
+        )
+        found = {arm: replace(own, table=table | own.table) for arm, own in found.items()}
         return found if len(found) > 1 else found[labels[pairs[0].arm]]
 
-    def _choice(self, arm: Any, versus: Any) -> Choice:
+    def _choice(self, arm: Label | None, versus: Label | None) -> Choice:
         sample = self._sample
         if (dose := sample.treatment.dose) is None:
             return Choice(self._pair(arm, versus))
@@ -286,5 +301,5 @@ def _checked_groups(better: str | None, n_groups: int) -> int:
     return checks.check_integer(n_groups, "n_groups", 2, MOST_GROUPS)
 
 
-def _indexed_as(X: Any, table: pd.DataFrame) -> pd.DataFrame:
+def _indexed_as(X: Table, table: pd.DataFrame) -> pd.DataFrame:
     return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table

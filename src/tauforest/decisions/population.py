@@ -1,18 +1,25 @@
 """`ModelForest`'s questions about the training cohort, on the outcome's own scale."""
 
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast, get_args
 
 import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.decisions.questions import Questions
+from tauforest.checks import Column, Label, Times
+from tauforest.decisions.questions import GIVEN_GROUPS, Questions
 from tauforest.errors import NotEstimable
-from tauforest.inference import absolute, effects, sensitivity
-from tauforest.inference.arm_scores import ArmScores
-from tauforest.inference.measures import Measure, choose_measure, choose_measures, default_horizon
-from tauforest.inputs.treatment import Pair
+from tauforest.estimates import absolute, relative, views
+from tauforest.estimates.estimand import Population
+from tauforest.fit import overview
+from tauforest.fit.overview import tau_of
+from tauforest.inference import sensitivity
+from tauforest.inference.measures import (
+    Levels,
+    choose_measure,
+    choose_measures,
+    default_horizon,
+)
 
 _CURVE_POINTS = 50
 
@@ -32,14 +39,14 @@ class PopulationQuestions(Questions):
 
     def absolute_effects(
         self,
-        horizon: Any = None,
+        horizon: Times | None = None,
         level: float = 0.95,
         *,
-        by: Any = None,
+        by: Column | None = None,
         target: str = "all",
-        at_least: Any = None,
-        arm: Any = None,
-        versus: Any = None,
+        at_least: Levels | None = None,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> pd.DataFrame:
         """Doubly robust differences in mean, risk, rate or survival, over the rows with overlap.
 
@@ -76,23 +83,28 @@ class PopulationQuestions(Questions):
             With left or interval censoring, or right truncation.
         """
         measures = choose_measures(self._sample, horizon, at_least)
+        population, pairs, frames = _population(target), self._pairs(arm, versus), {}
         groups = None if by is None else self._groups(by, "by", absolute.MOST_GROUPS)
-        pairs, tables = self._pairs(arm, versus), {}
         for pair in pairs:
-            all_scores = self._scores(measures, pair, target, with_areas=True)
-            if groups is None:
-                table = absolute.absolute_effects(all_scores, level)
-            else:
-                parts = {
-                    scores.measure.name: absolute.effects_by_group(scores, *groups, level)
-                    for scores in all_scores
-                }
-                table = pd.concat(parts, names=["measure"]).rename_axis(columns=None)
-            tables[self._sample.treatment.labels[pair.arm]] = table
-        return table if len(pairs) == 1 else pd.concat(tables, names=["arm"])
+            parts: dict[str, Any] = {}
+            for scores in self.fit_.scores(measures, pair, population, with_areas=True):
+                name, estimand = scores.measure.name, tau_of(pair).but(measure=scores.measure)
+                if groups is None:
+                    table = absolute.difference(scores, estimand, level)
+                    parts[name] = pd.DataFrame([views.difference_row(table, estimand)])
+                else:
+                    table = absolute.by_group(scores, estimand, groups[0], level)
+                    parts[name] = views.differences_by_group(
+                        table, estimand, GIVEN_GROUPS, groups[1]
+                    )
+            frame = pd.concat(parts, names=["measure"]).rename_axis(columns=None)
+            frames[self._sample.treatment.labels[pair.arm]] = (
+                frame if groups else frame.droplevel(1)
+            )
+        return pd.concat(frames, names=["arm"]) if len(pairs) > 1 else frames.popitem()[1]
 
     def doubly_robust_scores(
-        self, horizon: float | None = None, *, at_least: Any = None
+        self, horizon: float | None = None, *, at_least: Label | None = None
     ) -> pd.DataFrame:
         """Each training row's unbiased but very noisy estimate of its outcome under each arm.
 
@@ -109,19 +121,19 @@ class PopulationQuestions(Questions):
         DataFrame of shape (n, arms)
             The columns `control` and `treated`, or the arms' labels.
         """
-        fitted = self._fitted.absolute
-        measure = choose_measure(fitted.sample, horizon, at_least)
-        columns = pd.Index(fitted.sample.treatment.labels, name=measure.name)
-        return pd.DataFrame(fitted.adjustment.scores_of(measure).values, columns=columns)
+        fit = self.fit_.absolute
+        measure = choose_measure(fit.sample, horizon, at_least)
+        columns = pd.Index(fit.sample.treatment.labels, name=measure.name)
+        return pd.DataFrame(fit.adjustment.scores_of(measure).values, columns=columns)
 
     def survival_curves(
         self,
-        times: Any = None,
+        times: Times | None = None,
         level: float = 0.95,
         *,
         target: str = "all",
-        arm: Any = None,
-        versus: Any = None,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> pd.DataFrame:
         """Adjusted survival if all were treated and if none were, with pointwise bands.
 
@@ -140,14 +152,14 @@ class PopulationQuestions(Questions):
             A row per time: `control`, `treated` and `difference`, each also with the endings
             `_lower` and `_upper`. The arms' curves are smoothed so that they never turn back.
         """
-        fitted, pair = self._fitted, self._pair(arm, versus)
-        if not fitted.sample.outcome.is_time:
+        fit, pair = self.fit_, self._pair(arm, versus)
+        if not fit.sample.outcome.is_time:
             raise NotEstimable("survival curves need an outcome that is a time to an event")
         if times is None:
-            times = np.linspace(0, default_horizon(fitted.sample), _CURVE_POINTS + 1)[1:]
-        measures = choose_measures(fitted.sample, times)
-        all_scores = self._scores(measures, pair, target)
-        return absolute.survival_curves(all_scores, level, measures[0].is_incidence)
+            times = np.linspace(0, default_horizon(fit.sample), _CURVE_POINTS + 1)[1:]
+        measures = choose_measures(fit.sample, times)
+        table = overview.over_time(fit, pair, measures, level, _population(target))
+        return views.curves(table, tau_of(pair).but(population=target), measures)
 
     def risk_groups(
         self,
@@ -155,9 +167,9 @@ class PopulationQuestions(Questions):
         horizon: float | None = None,
         level: float = 0.95,
         *,
-        at_least: Any = None,
-        arm: Any = None,
-        versus: Any = None,
+        at_least: Label | None = None,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> pd.DataFrame:
         """Absolute and relative effects by baseline risk, as the PATH statement asks.
 
@@ -180,22 +192,13 @@ class PopulationQuestions(Questions):
             for the named ratio, such as `hazard_ratio`.
         """
         count = checks.check_integer(n_groups, "n_groups", 2, absolute.MOST_GROUPS)
-        fitted, sample = self._fitted.absolute, self._sample
-        measure, adjustment = choose_measure(sample, horizon, at_least), fitted.adjustment
-        pair = self._pair(arm, versus)
-        scores = adjustment.scores_of(measure).of_pair(pair)
-        baseline = adjustment.outcome.predicted(measure, pair.versus)
-        risk = fitted.baseline_from_other_folds(measure, pair.versus)
-        codes = absolute.quantile_groups(risk, scores.weight, count)
-        codes, names = np.where(adjustment.supported, codes, -1), range(1, count + 1)
-        table = absolute.effects_by_group(scores, codes, names, level)
-        means = [scores.within(codes == k).average(baseline) for k in range(count)]
-        table.insert(0, "baseline", means)
-        tau = effects.by_group(self._fitted.stacks.comparison(pair), codes, names, level)
-        limits = tau[["estimate", "lower", "upper"]].to_numpy().T
-        return table.assign(**sensitivity.tau_columns(sample, *limits))
+        measure, pair = choose_measure(self._sample, horizon, at_least), self._pair(arm, versus)
+        table = overview.by_baseline_risk(self.fit_, pair, measure, count, level)
+        return views.risk_groups(table, tau_of(pair).but(measure=measure), self._sample.scale)
 
-    def covariate_strength(self, *, arm: Any = None, versus: Any = None) -> pd.DataFrame:
+    def covariate_strength(
+        self, *, arm: Label | None = None, versus: Label | None = None
+    ) -> pd.DataFrame:
         """The covariates, by how much they matter for the prognosis and for who is treated.
 
         Returns
@@ -205,7 +208,7 @@ class PopulationQuestions(Questions):
             R-squared values: the share that it explains of what all the others leave. With
             several arms and no `arm`, the largest over their comparisons with the control.
         """
-        tables = [self._fitted.strength(pair).table() for pair in self._pairs(arm, versus)]
+        tables = [self.fit_.strength(pair).table() for pair in self._pairs(arm, versus)]
         table = pd.concat(tables).groupby(level=0, sort=False).max()
         return table.iloc[np.argsort(-table.sum(axis=1).to_numpy(), kind="stable")]
 
@@ -215,9 +218,9 @@ class PopulationQuestions(Questions):
         horizon: float | None = None,
         level: float = 0.95,
         *,
-        at_least: Any = None,
-        arm: Any = None,
-        versus: Any = None,
+        at_least: Label | None = None,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> pd.DataFrame:
         """How far an unmeasured confounder as strong as a measured one could move the answer.
 
@@ -238,24 +241,17 @@ class PopulationQuestions(Questions):
             also with the endings `_lower` and `_upper`.
         """
         count = checks.check_integer(n_covariates, "n_covariates", 1)
-        fitted, sample = self._fitted, self._fitted.sample
+        fit, sample = self.fit_, self.fit_.sample
         measure, pair = choose_measure(sample, horizon, at_least), self._pair(arm, versus)
-        effect = effects.overall(fitted.stacks.comparison(pair), level)
-        table = sensitivity.benchmarks(sample, fitted.strength(pair), effect, count)
+        effect = relative.overall(fit.stacks.comparison(pair), level)
+        table = sensitivity.benchmarks(sample, fit.strength(pair), effect, count)
         if not sample.outcome.is_plainly_observed or sample.treatment.dose is not None:
             return table
-        scores = fitted.absolute.adjustment.scores_of(measure).of_pair(pair)
+        (scores,) = fit.scores([measure], pair)
         return sensitivity.with_differences(
-            table, effect, fitted.absolute.calibrated_predictions(pair), scores
+            table, effect, fit.absolute.calibrated_predictions(pair), scores
         )
 
-    def _scores(
-        self, measures: list[Measure], pair: Pair, target: str, with_areas: bool = False
-    ) -> Iterator[ArmScores]:
-        fitted = self._fitted.absolute
-        if checks.choice(target, "target", ("all", "control", "treated")) == "all":
-            all_scores = fitted.adjustment.scores(measures, None, with_areas)
-        else:
-            among, other = pair if target == "control" else reversed(pair)
-            all_scores = fitted.adjustment_towards(other).scores(measures, among, with_areas)
-        return (scores.of_pair(pair) for scores in all_scores)
+
+def _population(target: str) -> Population:
+    return cast(Population, checks.choice(target, "target", get_args(Population)))

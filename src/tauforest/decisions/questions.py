@@ -7,9 +7,11 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
-from tauforest.checks import Floats, Integers
-from tauforest.decisions.fitted import Fitted
+from tauforest.checks import Column, Floats, Label, Table
 from tauforest.errors import InputError
+from tauforest.estimates.absolute import Members, members_of
+from tauforest.estimates.estimand import By, Group
+from tauforest.fit.fit import Fit
 from tauforest.inference.conventions import EffectEstimator
 from tauforest.inference.missing import MissingOutcomes, read_with_gaps
 from tauforest.inputs.covariates import as_frame
@@ -19,17 +21,19 @@ from tauforest.inputs.treatment import Pair
 from tauforest.inputs.units import read_new
 from tauforest.threads import thread_count
 
+GIVEN_GROUPS = Group(By.COVARIATE)  # those of a user's own labels
+
 
 class Questions(EffectEstimator):
-    """An estimator that has a `Fitted`."""
+    """An estimator that has a `Fit`."""
 
     n_jobs: int | None
     ties: str
-    _state: Fitted
+    _state: Fit
     _training_rows: pd.DataFrame | None = None  # the index that `fit` saw; no file holds it
-    _arm: Any = None  # what `arm` is by default, after `of_arm`
+    _arm: Label | None = None  # what `arm` is by default, after `of_arm`
 
-    def of_arm(self, arm: Any) -> Self:
+    def of_arm(self, arm: Label) -> Self:
         """The same fit, in which every question concerns this one of `contrasts_` by default."""
         self._sample.treatment.pair(arm)
         view = copy.copy(self)
@@ -37,22 +41,23 @@ class Questions(EffectEstimator):
         return view
 
     @property
-    def _fitted(self) -> Fitted:
+    def fit_(self) -> Fit:
+        """The fitted models, for the layers that put their own estimands to them."""
         check_is_fitted(self)
         self._state.n_threads = thread_count(self.n_jobs)
         return self._state
 
     @property
     def _sample(self) -> Sample:
-        return self._fitted.sample
+        return self.fit_.sample
 
-    def _new_rows(self, X: Any) -> Floats:
-        return read_new(X, self._sample.encoding, self._fitted.scales)
+    def _new_rows(self, X: Table) -> Floats:
+        return read_new(X, self._sample.encoding, self.fit_.scales)
 
-    def _pair(self, arm: Any, versus: Any) -> Pair:
+    def _pair(self, arm: Label | None, versus: Label | None) -> Pair:
         return self._sample.treatment.pair(self._arm if arm is None else arm, versus)
 
-    def _pairs(self, arm: Any, versus: Any) -> list[Pair]:
+    def _pairs(self, arm: Label | None, versus: Label | None) -> list[Pair]:
         """The one pair that is named, or else every other arm against `versus`."""
         treatment = self._sample.treatment
         if arm is not None or self._arm is not None or not treatment.has_several_arms:
@@ -60,19 +65,19 @@ class Questions(EffectEstimator):
         first = 0 if versus is None else treatment.position_of(versus, "versus")
         return [Pair(first, k) for k in range(len(treatment.labels)) if k != first]
 
-    def _groups(self, labels: Any, name: str, most: int) -> tuple[Integers, list[Any]]:
-        """Each training row's group as a code, or -1 if it has none, and the groups' names."""
+    def _groups(self, labels: Column, name: str, most: int) -> tuple[Members, list[Label]]:
+        """Each group's training rows, and the groups' labels."""
         checks.same_order(X=self._training_rows, **{name: labels})
         codes, names = pd.factorize(checks.column(labels, name, self._sample.n), sort=True)
         if not 0 < len(names) <= most:
             raise InputError(f"{name} has {len(names)} groups; give 1 to {most}")
-        return codes, list(names)
+        return members_of(GIVEN_GROUPS, codes, range(len(names))), list(names)
 
     def _second_cohort(
-        self, X: Any, y: Any, treatment: Any, observed: Any, **more: Any
+        self, X: Table, y: Table, treatment: Column, observed: Any, **more: Any
     ) -> tuple[Sample, MissingOutcomes | None]:
         """Other patients under the fitted model's family, with its covariates alone."""
-        fitted, first = self._fitted, self._sample
+        fit, first = self.fit_, self._sample
         checks.same_order(X=X, y=y, treatment=treatment, observed=observed, **more)
         family, names = first.outcome.family, first.encoding.names
         if isinstance(X := checks.as_pandas(X), pd.DataFrame):  # an id shows repeated patients
@@ -81,5 +86,5 @@ class Questions(EffectEstimator):
         arms = first.treatment.read_like(treatment, len(as_frame(X)))
         more |= {"family": family.name, "link": family.link, "ties": self.ties}
         return read_with_gaps(
-            X, y, arms, observed, fitted.seed, fitted.n_threads, cause=first.outcome.label, **more
+            X, y, arms, observed, fit.seed, fit.n_threads, cause=first.outcome.label, **more
         )

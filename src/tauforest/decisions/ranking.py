@@ -12,13 +12,18 @@ import pandas as pd
 
 from tauforest.checks import Floats
 from tauforest.decisions.rule import SIGNS, good_way
+from tauforest.estimates import absolute, views
+from tauforest.estimates.absolute import members_of, quantile_groups
+from tauforest.estimates.estimand import By, Group, Statistic
+from tauforest.estimates.table import Answer, Estimates
 from tauforest.families.scales import EffectScale
-from tauforest.inference.absolute import effects_by_group, quantile_groups
+from tauforest.fit.overview import tau_of
 from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.estimate import Estimate, estimate_table
 from tauforest.inference.measures import Measure
 from tauforest.inference.other_folds import without_rounding_error
 from tauforest.inference.scores import Scores
+from tauforest.inputs.treatment import Pair
 
 _SHARES = np.arange(1, 21) / 20
 _WINDOW = 0.05  # of the ranks on each side, over which the benefit at a cut is averaged
@@ -48,6 +53,8 @@ class Ranking:
     measure : Measure
         The outcome's scale, with its `name`.
     better : str or None
+    table : Estimates
+        The same numbers, as rows of the table of estimates.
     """
 
     curve: pd.DataFrame
@@ -58,6 +65,7 @@ class Ranking:
     groups: pd.DataFrame
     measure: Measure
     better: str | None
+    table: Estimates
 
     def __repr__(self) -> str:
         direction = good_way(self.better, self.measure) if self.better else "the largest first"
@@ -68,6 +76,7 @@ class Ranking:
 
 def judge_ranking(
     scores: ArmScores,
+    pair: Pair,
     predicted: Floats,
     better: str | None,
     n_groups: int,
@@ -75,54 +84,79 @@ def judge_ranking(
     tie_breaker: Floats | None = None,
     inflation: float = 1.0,
 ) -> Ranking:
-    """Judge the `predicted` differences (n,), which were made without these rows' outcomes.
+    """Judge a pair's `predicted` differences (n,), which were made without these rows' outcomes.
 
     Equal predictions are ordered by `tie_breaker` (n,). `inflation` multiplies the variances of
     the curve, its areas and the slope.
     """
     sign = 1 if better is None else SIGNS[better] * scores.measure.sign
-    name = scores.measure.difference.name
+    estimand, name = tau_of(pair).but(measure=scores.measure), scores.measure.difference.name
     predicted = without_rounding_error(predicted)
     keys = [predicted] if tie_breaker is None else [predicted, tie_breaker]
     priority = np.unique(sign * np.column_stack(keys), axis=0, return_inverse=True)[1].ravel()
     rows = scores.weight > 0
     ranked = Ranked(sign * scores.difference[rows], priority[rows], scores.weight[rows])
 
-    def estimate(values: Floats, words: str) -> Estimate:
-        mean = Scores.of_values(values, ranked.weight, scores.cluster[rows]).mean(level)
-        return replace(mean, se=mean.se * math.sqrt(inflation), scale=EffectScale(words, False))
+    def inflated(estimate: Estimate) -> Estimate:
+        return replace(estimate, se=estimate.se * math.sqrt(inflation))
 
-    curve = estimate_table({q: estimate(ranked.curve(q), name) for q in _SHARES}, "share")
-    codes = quantile_groups(priority, scores.weight, n_groups)
-    groups = effects_by_group(scores, codes, range(1, n_groups + 1), level)
-    means = [scores.within(codes == k).average(predicted) for k in range(n_groups)]
-    groups.insert(0, "predicted", means)
-    slope = calibration_slope(scores, scores.difference, predicted, level, name)
+    def mean(values: Floats) -> Estimate:
+        return inflated(Scores.of_values(values, ranked.weight, scores.cluster[rows]).mean(level))
+
+    summaries = {
+        Statistic.AUTOC: mean(ranked.area(by_share=False)),
+        Statistic.QINI: mean(ranked.area(by_share=True)),
+        **calibration(scores, scores.difference, predicted, level),
+    }
+    summaries[Statistic.CALIBRATION_SLOPE] = inflated(summaries[Statistic.CALIBRATION_SLOPE])
+    quarters, first = (Group(by, arm=pair.arm) for by in (By.RANKING, By.SHARE_RANKED_FIRST))
+    names, curve = list(range(1, n_groups + 1)), {q: mean(ranked.curve(q)) for q in _SHARES}
+    members = members_of(quarters, quantile_groups(priority, scores.weight, n_groups), names)
+    predictions = absolute.predicted(scores, estimand, members, predicted)
+    table = Estimates.joined(
+        [
+            {estimand.but(statistic=kind): Answer.of(each) for kind, each in summaries.items()},
+            *(
+                absolute.difference(scores, estimand.but(group=g), level, m)
+                for g, m in members.items()
+            ),
+            predictions,
+        ]
+    )
+    for share, excess in curve.items():
+        is_first = rows.copy()
+        is_first[rows] = ranked.start[ranked.tie] < share
+        key = estimand.but(statistic=Statistic.EXCESS, group=first.at(share, high=share))
+        table[key] = Answer.of(excess, members=is_first)
+    groups = views.differences_by_group(table, estimand, quarters, names)
+    groups.insert(0, "predicted", [answer.estimate for answer in predictions.values()])
+    points = estimate_table(curve, "share").drop(columns="p_value")
     return Ranking(
-        curve=curve.drop(columns="p_value").rename_axis(columns=scores.measure.name),
-        autoc=estimate(ranked.area(by_share=False), f"AUTOC of the {name}"),
-        qini=estimate(ranked.area(by_share=True), f"Qini area of the {name}"),
-        calibration_slope=replace(slope, se=slope.se * math.sqrt(inflation)),
-        calibration_error=scores.mean(
-            scores.difference - predicted, level, f"observed less predicted {name}"
-        ),
+        curve=points.rename_axis(columns=scores.measure.name),
+        **{kind.value: named(each, kind, name) for kind, each in summaries.items()},
         groups=groups.drop(columns="interaction_p_value"),
         measure=scores.measure,
         better=better,
+        table=table,
     )
 
 
-def calibration_slope(
-    scores: ArmScores, observed: Floats, predicted: Floats, level: float, name: str
-) -> Estimate:
-    """The least-squares slope of `observed` on `predicted`, both (n,), over the rows in use."""
-    scale = EffectScale(f"calibration slope of the {name}", False)
-    predicted = without_rounding_error(predicted)[scores.weight > 0]
-    if np.ptp(predicted) == 0:
-        return Estimate(math.nan, math.nan, 1, level, scale=scale)
-    terms = pd.DataFrame({"intercept": 1.0, "slope": predicted - predicted.mean()})
-    fit = Scores.of_values(observed, scores.weight, scores.cluster).projection(terms, level)
-    return replace(fit["slope"], scale=scale)
+def named(estimate: Estimate, statistic: Statistic, measure: str) -> Estimate:
+    """With the words under which it is printed."""
+    return replace(estimate, scale=EffectScale(statistic.words(measure), False))
+
+
+def calibration(
+    scores: ArmScores, observed: Floats, predicted: Floats, level: float
+) -> dict[Statistic, Estimate]:
+    """The least-squares slope of `observed` on `predicted`, both (n,), and their mean gap."""
+    slope, used = Estimate(math.nan, math.nan, 1, level), without_rounding_error(predicted)
+    if np.ptp(used := used[scores.weight > 0]) > 0:
+        terms = pd.DataFrame({"intercept": 1.0, "slope": used - used.mean()})
+        line = Scores.of_values(observed, scores.weight, scores.cluster).projection(terms, level)
+        slope = line["slope"]
+    error = scores.mean(observed - predicted, level, "error")
+    return {Statistic.CALIBRATION_SLOPE: slope, Statistic.CALIBRATION_ERROR: error}
 
 
 class Ranked:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.checks import Floats, Integers
+from tauforest.checks import Floats, Integers, Table
 from tauforest.decisions import sentences
 from tauforest.decisions.bins import Bins
 from tauforest.decisions.search import Split, Tree, arms_given, best_trees
@@ -168,7 +168,7 @@ class TreatmentRule:
             two_values=two_values,
         )
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """Shape (m,): 1 for the rows of X to treat, and otherwise 0; or the labels of the arms.
 
         A data frame needs only the columns in `variables`; an array needs all of the model's.
@@ -176,7 +176,7 @@ class TreatmentRule:
         labels = list(self.shares)
         return self.arms(X) if labels == PLAIN else pd.Series(labels).to_numpy()[self.arms(X)]
 
-    def arms(self, X: Any) -> Integers:
+    def arms(self, X: Table) -> Integers:
         """`predict`, as positions among the arms, of which the control is 0."""
         encoding, needed = self.encoding, [self.columns[j] for j in self._used]
         scales = [scale for scale in self.scales if scale.name in self.variables]

@@ -1,19 +1,20 @@
 """`ModelForest`'s questions about tau, the effect on the linear predictor."""
 
-from itertools import combinations
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.checks import Floats
-from tauforest.decisions.fitted import margin_of
-from tauforest.decisions.fitting import fit_nuisances
-from tauforest.decisions.questions import Questions
+from tauforest.checks import Column, Floats, Label, Table
+from tauforest.decisions.questions import GIVEN_GROUPS, Questions
 from tauforest.errors import InputError
-from tauforest.inference import effects
-from tauforest.inference.absolute import quantile_groups
+from tauforest.estimates import relative, views
+from tauforest.estimates.estimand import By, Group
+from tauforest.fit import overview
+from tauforest.fit.fit import margin_of
+from tauforest.fit.fitting import fit_nuisances
+from tauforest.fit.overview import tau_of
 from tauforest.inference.comparison import Comparison
 from tauforest.inference.conventions import refuse_outcome_metrics
 from tauforest.inference.estimate import Estimate, estimate_table
@@ -34,7 +35,7 @@ class TauQuestions(Questions):
     with which it is compared, by default the control.
     """
 
-    def predict(self, X: Any, *, arm: Any = None, versus: Any = None) -> Floats:
+    def predict(self, X: Table, *, arm: Label | None = None, versus: Label | None = None) -> Floats:
         """tau(x) for new rows. For the training rows use `oob_effect_`.
 
         Parameters
@@ -62,7 +63,12 @@ class TauQuestions(Questions):
         return self._effects(None, None, None)
 
     def predict_interval(
-        self, X: Any, level: float = 0.95, *, arm: Any = None, versus: Any = None
+        self,
+        X: Table,
+        level: float = 0.95,
+        *,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> tuple[Floats, Floats]:
         """Pointwise limits for tau(x), centred on `predict(X)`.
 
@@ -80,12 +86,12 @@ class TauQuestions(Questions):
         return self._limits(self._new_rows(X), level, arm, versus)
 
     def oob_interval(
-        self, level: float = 0.95, *, arm: Any = None, versus: Any = None
+        self, level: float = 0.95, *, arm: Label | None = None, versus: Label | None = None
     ) -> tuple[Floats, Floats]:
         """`predict_interval` for the n training rows, centred on `oob_effect_`."""
         return self._limits(None, level, arm, versus)
 
-    def score(self, X: Any, y: Any, treatment: Any = None) -> float:
+    def score(self, X: Table, y: Table, treatment: Column | None = None) -> float:
         """How well `predict(X)` fits other patients' outcomes, to compare settings by.
 
         The nuisances are cross-fitted on these patients, so it is the loss of Nie and Wager (2021)
@@ -108,27 +114,27 @@ class TauQuestions(Questions):
                 "score needs the treatment. In a search, first call "
                 "sklearn.set_config(enable_metadata_routing=True)"
             )
-        fitted, method, options = self._fitted, METHODS["calibrated"], self._fitted.record.options
-        tau = fitted.effects(self._sample.encoding.encode(X)) * self._sample.tau_scale
+        fit, method, options = self.fit_, METHODS["calibrated"], self.fit_.record.options
+        tau = fit.effects(self._sample.encoding.encode(X)) * self._sample.tau_scale
         sample, _ = self._second_cohort(X, y, treatment, None)
         nuisances = fit_nuisances(
             method,
             sample,
             None,
             Nuisances(None, None),
-            fitted.seed,
-            fitted.n_threads,
+            fit.seed,
+            fit.n_threads,
             options.effort,
         )
         gain = 0.0
-        for problem in method.problems(sample, nuisances, options, fitted.n_threads):
+        for problem in method.problems(sample, nuisances, options, fit.n_threads):
             base, offset, contrast = problem.base_model(), problem.offset, problem.centred_treatment
             ours = base.fit(offset + problem.pair.of(tau) / sample.tau_scale * contrast)
             gain += base.fit(offset, contrast).loss - ours.loss
         return gain / sample.n
 
     def average_effect(
-        self, level: float = 0.95, *, arm: Any = None, versus: Any = None
+        self, level: float = 0.95, *, arm: Label | None = None, versus: Label | None = None
     ) -> Estimate:
         """The overall tau: its mean over the patients, weighted by their information on it.
 
@@ -144,7 +150,7 @@ class TauQuestions(Questions):
         Estimate
             With a robust standard error, and the estimand in words.
         """
-        return effects.overall(self._comparison(arm, versus), level)
+        return relative.overall(self._comparison(arm, versus), level)
 
     def average_effects(self, level: float = 0.95, *, all_pairs: bool = False) -> pd.DataFrame:
         """`average_effect` for each arm against the control, or for `all_pairs` of arms.
@@ -156,22 +162,22 @@ class TauQuestions(Questions):
             named ratio with its limits. Nothing is adjusted for the number of comparisons.
         """
         sample, labels = self._sample, self._sample.treatment.labels
-        pairs = [
-            Pair(*two) for two in combinations(range(len(labels)), 2) if all_pairs or not two[0]
-        ]
+        pairs = Pair.among(len(labels)) if all_pairs else sample.treatment.pairs
         names = [(labels[pair.arm], labels[pair.versus]) for pair in pairs]
-        found = [effects.overall(self._fitted.stacks.comparison(pair), level) for pair in pairs]
+        found = [relative.overall(self.fit_.stacks.comparison(pair), level) for pair in pairs]
         table = estimate_table(dict(enumerate(found)), "pair")
-        ratios = tau_columns(sample, *table[["estimate", "lower", "upper"]].to_numpy().T)
+        ratios = tau_columns(
+            sample.outcome.family.scale, *table[["estimate", "lower", "upper"]].to_numpy().T
+        )
         table = table.assign(**{k: v for k, v in ratios.items() if not k.startswith("tau")})
         return table.set_axis(pd.MultiIndex.from_tuples(names, names=["arm", "versus"]))
 
     def joint_test(self) -> Test:
         """Test that all arms have the same overall effect. The result has `p_value`."""
-        return effects.joint_test(self._fitted.stacks)
+        return relative.joint_test(self.fit_.stacks)
 
     def e_value(
-        self, level: float = 0.95, *, arm: Any = None, versus: Any = None
+        self, level: float = 0.95, *, arm: Label | None = None, versus: Label | None = None
     ) -> tuple[float, float] | None:
         """E-values of the overall ratio and of its limit nearer to 1.
 
@@ -179,17 +185,22 @@ class TauQuestions(Questions):
         """
         return e_values(self._sample, self.average_effect(level, arm=arm, versus=versus))
 
-    def heterogeneity_test(self, *, arm: Any = None, versus: Any = None) -> Test:
+    def heterogeneity_test(self, *, arm: Label | None = None, versus: Label | None = None) -> Test:
         """Test that tau is the same for all. The result has `p_value` and `statistic`.
 
         With several arms and no `arm`, it is one test for all of their effects. Raises NotEstimable
         if there are too few events or clusters for any test.
         """
-        stacks, pairs = self._fitted.stacks, self._pairs(arm, versus)
+        stacks, pairs = self.fit_.stacks, self._pairs(arm, versus)
         return heterogeneity([stacks.comparison(pair, common=False) for pair in pairs])
 
     def best_linear_projection(
-        self, columns: Any = None, level: float = 0.95, *, arm: Any = None, versus: Any = None
+        self,
+        columns: str | Sequence[str] | None = None,
+        level: float = 0.95,
+        *,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> pd.DataFrame:
         """Regress tau(x) on covariates.
 
@@ -207,10 +218,15 @@ class TauQuestions(Questions):
             A row per term: `estimate`, `se`, `lower`, `upper` and `p_value`.
         """
         terms = self._sample.encoding.dummies(self._sample.x, columns)
-        return effects.projection(self._comparison(arm, versus), terms, level)
+        return relative.projection(self._comparison(arm, versus), terms, level)
 
     def subgroup_effects(
-        self, labels: Any, level: float = 0.95, *, arm: Any = None, versus: Any = None
+        self,
+        labels: Column,
+        level: float = 0.95,
+        *,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> pd.DataFrame:
         """The average tau by group.
 
@@ -226,20 +242,31 @@ class TauQuestions(Questions):
         DataFrame
             A row per group: `n`, `estimate`, `se`, `lower`, `upper`, `p_value` and `penalised`.
         """
-        codes, names = self._groups(labels, "labels", _MOST_GROUPS)
-        return effects.by_group(self._comparison(arm, versus), codes, names, level)
+        pair, (members, names) = (
+            self._pair(arm, versus),
+            self._groups(labels, "labels", _MOST_GROUPS),
+        )
+        table = overview.in_groups(self.fit_, pair, members, None, level)
+        return views.taus_by_group(table, tau_of(pair), GIVEN_GROUPS, names)
 
     def benefit_groups(
-        self, n_groups: int = 4, level: float = 0.95, *, arm: Any = None, versus: Any = None
+        self,
+        n_groups: int = 4,
+        level: float = 0.95,
+        *,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> pd.DataFrame:
         """`subgroup_effects` for `n_groups` groups from lowest to highest predicted tau.
 
         Each row's group is chosen by models of the other folds.
         """
         count = checks.check_integer(n_groups, "n_groups", 2, _MOST_GROUPS)
-        ranks = self._fitted.ranks(self._pair(arm, versus))
-        codes = quantile_groups(ranks, np.ones(ranks.size), count)
-        return effects.by_group(self._comparison(arm, versus), codes, range(1, count + 1), level)
+        pair, names = self._pair(arm, versus), list(range(1, count + 1))
+        table = overview.by_predicted_effect(self.fit_, pair, count, level)
+        return views.taus_by_group(
+            table, tau_of(pair), Group(By.PREDICTED_EFFECT, arm=pair.arm), names
+        )
 
     @property
     def importance_(self) -> pd.Series:
@@ -247,29 +274,29 @@ class TauQuestions(Questions):
 
         A covariate that only changes the prognosis scores near 0. Several arms' are added up.
         """
-        fitted = self._fitted
-        learners = [fitted.learners[pair.arm - 1] for pair in self._pairs(None, None)]
-        parts = [importance(fitted.sample, e, fitted.seed, fitted.n_threads) for e in learners]
+        fit = self.fit_
+        learners = [fit.learners[pair.arm - 1] for pair in self._pairs(None, None)]
+        parts = [importance(fit.sample, e, fit.seed, fit.n_threads) for e in learners]
         return sum(parts[1:], parts[0])
 
-    def _comparison(self, arm: Any, versus: Any) -> Comparison:
+    def _comparison(self, arm: Label | None, versus: Label | None) -> Comparison:
         pair = self._pair(arm, versus)
-        return self._fitted.stacks.comparison(pair)
+        return self.fit_.stacks.comparison(pair)
 
     def _reported(self, columns: list[Floats]) -> Floats:
         """On the caller's scale, as a matrix if there are several."""
         values = columns[0] if len(columns) == 1 else np.column_stack(columns)
         return values * self._sample.tau_scale
 
-    def _effects(self, x: Floats | None, arm: Any, versus: Any) -> Floats:
-        tau = self._fitted.effects(x)
+    def _effects(self, x: Floats | None, arm: Label | None, versus: Label | None) -> Floats:
+        tau = self.fit_.effects(x)
         return self._reported([pair.of(tau) for pair in self._pairs(arm, versus)])
 
     def _limits(
-        self, x: Floats | None, level: float, arm: Any, versus: Any
+        self, x: Floats | None, level: float, arm: Label | None, versus: Label | None
     ) -> tuple[Floats, Floats]:
-        pairs, tau = self._pairs(arm, versus), self._fitted.effects(x)
-        margins = self._fitted.margins(x, tau, level)
+        pairs, tau = self._pairs(arm, versus), self.fit_.effects(x)
+        margins = self.fit_.margins(x, tau, level)
         middle = self._reported([pair.of(tau) for pair in pairs])
         margin = self._reported([margin_of(pair, margins) for pair in pairs])
         return middle - margin, middle + margin

@@ -5,13 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from tauforest.checks import Floats
-from tauforest.decisions.fitting import fit_nuisances, overlap_of
-from tauforest.decisions.ranking import Ranking, calibration_slope, judge_ranking
+from tauforest.checks import Floats, Label
+from tauforest.decisions.ranking import Ranking, calibration, judge_ranking, named
 from tauforest.errors import InputError
-from tauforest.inference.absolute import quantile_groups
+from tauforest.estimates import absolute
+from tauforest.estimates.absolute import members_of, quantile_groups
+from tauforest.estimates.estimand import By, Group
+from tauforest.estimates.table import Answer, Estimates
+from tauforest.fit.fitting import fit_nuisances, overlap_of
+from tauforest.fit.overview import tau_of
 from tauforest.inference.arm_scores import Adjustment, ArmScores
-from tauforest.inference.estimate import Estimate, estimate_table
+from tauforest.inference.estimate import Estimate
 from tauforest.inference.measures import Measure, choose_measure, default_horizon
 from tauforest.inference.missing import MissingOutcomes
 from tauforest.inference.residuals import OutcomeModel, check_plainly_observed
@@ -19,7 +23,7 @@ from tauforest.inference.survival_errors import censoring_risk
 from tauforest.inputs.balance import balance
 from tauforest.inputs.overlap import Overlap
 from tauforest.inputs.sample import Sample
-from tauforest.inputs.treatment import chances_by_arm
+from tauforest.inputs.treatment import Pair, chances_by_arm
 from tauforest.learners.methods import METHODS, Nuisances
 from tauforest.learners.nuisances import cross_fit_outcome
 from tauforest.learners.options import FitOptions
@@ -61,7 +65,7 @@ class Validation(Ranking):
 
 
 def shared_measure(
-    first: Sample, second: Sample, horizon: float | None, at_least: object
+    first: Sample, second: Sample, horizon: float | None, at_least: Label | None
 ) -> tuple[Measure, Measure]:
     """One measure as each cohort's outcome needs it. A default horizon suits both."""
     if first.outcome.is_time != second.outcome.is_time:
@@ -95,6 +99,7 @@ def own_adjustment(
 
 def judge_model(
     scores: ArmScores,
+    pair: Pair,
     predicted: Floats,
     rule_value: pd.DataFrame | None,
     case_mix: pd.DataFrame,
@@ -104,23 +109,36 @@ def judge_model(
     level: float,
 ) -> Validation:
     """Judge the `predicted` outcomes of a pair of arms, (n, 2)."""
-    ranking = judge_ranking(scores, predicted[:, 1] - predicted[:, 0], better, n_groups, level)
-    observed, expected = scores.values[:, 0], predicted[:, 0]
+    ranking = judge_ranking(
+        scores, pair, predicted[:, 1] - predicted[:, 0], better, n_groups, level
+    )
+    estimand, control = tau_of(pair).but(measure=scores.measure), scores.of_arms([0])
+    (_, untreated), expected = estimand.sides, predicted[:, 0]
+    risk = calibration(scores, scores.values[:, 0], expected, level)
+    codes, names = quantile_groups(expected, scores.weight, n_groups), range(1, n_groups + 1)
+    members = members_of(Group(By.BASELINE_RISK), codes, names)
+    means = absolute.predicted(control, untreated, members, expected)
+    observed = {
+        untreated.but(group=group): absolute.outcome(control.within(rows), level, rows)
+        for group, rows in members.items()
+    }
+    groups = pd.DataFrame(
+        {"n": scores.seen[rows].sum(), "predicted": mean.estimate}
+        | own.row("estimate", "se", "lower", "upper", "df")
+        | {"n_control": own.n}
+        | ({} if own.events is None else {"events_control": own.events})
+        for rows, mean, own in zip(members.values(), means.values(), observed.values(), strict=True)
+    )
     name = f"{scores.measure.name} without treatment"
-    codes = quantile_groups(expected, scores.weight, n_groups)
-    groups = {k + 1: scores.within(codes == k) for k in range(n_groups)}
-    table = estimate_table({k: g.mean(observed, level, name) for k, g in groups.items()}, "group")
-    table.insert(0, "n", [group.seen.sum() for group in groups.values()])
-    table.insert(1, "predicted", [group.average(expected) for group in groups.values()])
-    table["n_control"] = [group.seen[:, 0].sum() for group in groups.values()]
-    if scores.events is not None:
-        table["events_control"] = [scores.events @ group.seen[:, 0] for group in groups.values()]
+    of_risk = {untreated.but(statistic=kind): Answer.of(each) for kind, each in risk.items()}
+    parts = [ranking.table, of_risk, observed, means]
+    risk_slope, risk_error = (named(each, kind, name) for kind, each in risk.items())
     return Validation(
-        **vars(ranking),
+        **vars(replace(ranking, table=Estimates.joined(parts))),
         effect=scores.effect(level),
-        risk_slope=calibration_slope(scores, observed, expected, level, name),
-        risk_error=scores.mean(observed - expected, level, f"observed less predicted {name}"),
-        risk_groups=table.drop(columns="p_value").rename_axis(columns=name),
+        risk_slope=risk_slope,
+        risk_error=risk_error,
+        risk_groups=groups.set_axis(pd.Index(names, name="group")).rename_axis(columns=name),
         case_mix=case_mix,
         rule_value=rule_value,
         overlap=overlap,

@@ -5,7 +5,7 @@ the chance of being there. See Robins, Rotnitzky and Zhao (1994).
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,7 +20,6 @@ from tauforest.inference.missing import MissingOutcomes, whole_cohort
 from tauforest.inference.residuals import OutcomeModel
 from tauforest.inference.scores import Scores
 from tauforest.inputs.overlap import counted_chances
-from tauforest.inputs.treatment import Pair
 
 _LEAST_PER_ARM = 5  # rows with an outcome; with fewer, a standard error is far too small
 
@@ -43,9 +42,9 @@ class ArmScores:
         control, treated = self.values.T
         return treated - control
 
-    def of_pair(self, pair: Pair) -> "ArmScores":
-        """The scores of two arms alone, for the same population."""
-        return replace(self, values=self.values[:, pair], seen=self.seen[:, pair])
+    def of_arms(self, arms: Sequence[int]) -> "ArmScores":
+        """The scores of these arms alone, for the same population."""
+        return replace(self, values=self.values[:, arms], seen=self.seen[:, arms])
 
     def within(self, rows: Flags) -> "ArmScores":
         """The same, with all other rows left out of every mean."""

@@ -1,57 +1,55 @@
 """One effect for all, from the base model alone: the crude effect, and those of model checks."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from tauforest import checks
-from tauforest.families.base_model import BaseModel
-from tauforest.families.registry import read_outcome
+from tauforest.checks import Flags, Floats, Integers
+from tauforest.families.base_model import BaseFit, BaseModel
+from tauforest.families.outcome import Outcome
 from tauforest.inference.estimate import Estimate
+from tauforest.inference.missing import MissingOutcomes, whole_cohort
 from tauforest.inference.scores import Scores
-from tauforest.inputs.clusters import read_clusters
+from tauforest.inputs.sample import Sample
+from tauforest.inputs.treatment import Pair
 
 
-@dataclass(frozen=True)
-class ConstantFit:
-    """tau, and the log-likelihood. For GLMs that leaves out terms which no parameter enters."""
+def crude_effect(
+    sample: Sample, missing: MissingOutcomes | None, pair: Pair, level: float
+) -> Estimate:
+    """tau for two arms or a dose, from the rows with an outcome, under their sampling weights."""
+    two = sample.of_pair(pair)
+    outcome, cohort = sample.outcome.take(two.used), whole_cohort(sample, missing)
+    return effect_among(cohort, two.used, outcome, two.treated, np.zeros(sample.n), level)
 
-    effect: Estimate
-    loglik: float
+
+def effect_among(
+    sample: Sample, rows: Flags, outcome: Outcome, contrast: Floats, offset: Floats, level: float
+) -> Estimate:
+    """`constant_effect` on the `outcome` of these `rows`. The other arrays cover all n rows."""
+    weight = checks.weights(sample.weight[rows], rows.sum())
+    cluster = np.unique(sample.cluster[rows], return_inverse=True)[1]
+    effect, _ = constant_effect(outcome, contrast[rows], offset[rows], weight, cluster)
+    per_unit = sample.tau_scale / sample.outcome.y_scale  # a dose is fitted in units of its own
+    estimate, se = effect.estimate * per_unit, effect.se * per_unit
+    return replace(effect, estimate=estimate, se=se, level=level, scale=sample.scale)
 
 
-def fit_constant(
-    y: Any,
-    contrast: Any,
-    family: str = "normal",
-    link: str | None = None,
-    offset: Any = None,
-    sample_weight: Any = None,
-    groups: Any = None,
-    exposure: Any = None,
-    ties: str = "efron",
-) -> ConstantFit:
-    """Fit eta = offset + mu + tau * contrast. With the treatment as `contrast`, tau is crude.
+def constant_effect(
+    outcome: Outcome, contrast: Floats, offset: Floats, weight: Floats, cluster: Integers
+) -> tuple[Estimate, BaseFit]:
+    """Fit eta = offset + mu + tau * contrast, with the offset on the outcome's own scale.
 
-    The other arguments are those of `ModelForest` and its `fit`. The standard error is robust
-    where the model's own would be wrong: with weights or clusters, or if the family says so.
+    The standard error is robust where the model's own would be wrong: with weights or clusters,
+    or if the family says so.
     """
-    column = checks.numbers(contrast, "contrast")
-    n = column.size
-    outcome = read_outcome(y, family, link, n, exposure, ties)
-    # Two arms of several, or one period, may have few clusters. The degrees of freedom show that.
-    weight, cluster = checks.weights(sample_weight, n), read_clusters(groups, n, least=1)
-    known = np.zeros(n) if offset is None else checks.numbers(offset, "offset", n)
-    fit = BaseModel(outcome, weight).fit(known / outcome.y_scale, column)
+    fit = BaseModel(outcome, weight).fit(offset / outcome.y_scale, contrast)
     tau = fit.tau * outcome.y_scale
-    is_plain = outcome.family.has_exact_variance and sample_weight is None and groups is None
-    if is_plain or fit.penalised:
-        effect = Estimate(tau, outcome.y_scale / math.sqrt(fit.information), n - 1)
+    is_independent = np.ptp(weight) == 0 and cluster.max() + 1 == cluster.size
+    if (outcome.family.has_exact_variance and is_independent) or fit.penalised:
+        effect = Estimate(tau, outcome.y_scale / math.sqrt(fit.information), weight.size - 1)
     else:
-        effect = Scores.of_fit(fit, column, cluster, weight, outcome.y_scale).mean()
-    effect = replace(effect, estimate=tau, penalised=fit.penalised, scale=outcome.family.scale)
-    mean_weight = 1.0 if sample_weight is None else np.sum(sample_weight) / weight.sum()
-    loglik = outcome.family.log_likelihood(outcome, weight, fit.loss, mean_weight)
-    return ConstantFit(effect, float(loglik))
+        effect = Scores.of_fit(fit, contrast, cluster, weight, outcome.y_scale).mean()
+    return replace(effect, estimate=tau, penalised=fit.penalised, scale=outcome.family.scale), fit

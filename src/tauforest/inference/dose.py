@@ -167,7 +167,7 @@ class DoseResponse:
         if measure.is_share:
             limited = ["estimate", "lower", "upper"]
             table[limited] = table[limited].clip(0 if versus is None else -1, 1)
-        return table.assign(supported=[self._supported(dose) for dose in doses])
+        return table.assign(supported=[self.supported(dose) for dose in doses])
 
     def _predicted(
         self, model: OutcomeModel, measure: Measure, dose: float
@@ -198,7 +198,7 @@ class DoseResponse:
         mean = Scores.of_values(values, weight, self.sample.cluster).mean(level)
         return replace(mean, se=math.sqrt(mean.se**2 + unseen))
 
-    def _supported(self, dose: float) -> float:
+    def supported(self, dose: float) -> float:
         """The share of the patients who could well have got this dose."""
         low, high = np.quantile((self.dose - self.expected)[self.reached.used], _USUAL)
         gap = dose - self.expected

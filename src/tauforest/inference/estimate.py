@@ -5,21 +5,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from tauforest.errors import InputError
 from tauforest.families.scales import EffectScale
 from tauforest.inputs.clusters import LEAST_DF
 
-COLUMNS = ["estimate", "se", "lower", "upper", "p_value"]
+COLUMNS = ["estimate", "se", "lower", "upper", "p_value", "df"]
 
 
 def half_width(level: float, df: float) -> float:
     """Half of a t interval's width, in standard errors."""
     if not (isinstance(level, float) and 0 < level < 1):
         raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
-    return float(stats.t.ppf((1 + level) / 2, df))
+    return float(special.stdtrit(df, (1 + level) / 2))
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,13 @@ class Estimate:
         margin = half_width(self.level, max(self.df, LEAST_DF)) * se
         if self.penalised or self.df < LEAST_DF:
             se, margin = math.nan, math.inf
-        p_value = 2 * float(stats.t.sf(abs(estimate) / (se or 1e-300), self.df))
-        values = estimate, se, estimate - margin, estimate + margin, p_value
+        p_value = 2 * float(special.stdtr(self.df, -abs(estimate) / (se or 1e-300)))
+        values = estimate, se, estimate - margin, estimate + margin, p_value, float(self.df)
         for name, value in zip(COLUMNS, values, strict=True):
             object.__setattr__(self, name, value)
 
     def row(self) -> dict[str, float]:
-        """The estimate, its standard error, its limits and its p-value, by name."""
+        """The estimate, its standard error, its limits, its p-value and `df`, by name."""
         return {name: getattr(self, name) for name in COLUMNS}
 
     def __repr__(self) -> str:
@@ -81,6 +82,17 @@ class Estimate:
         elif self.scale is not None:
             text = f"{self.scale.name} {text}"
         return f"Estimate({text}, p = {self.p_value:.3g})"
+
+
+def number_needed(estimate: float, lower: float, upper: float) -> dict[str, float]:
+    """How many must be treated for one outcome to change, in the direction of a difference.
+
+    If the data allow no effect, there is no upper limit (Altman 1998).
+    """
+    nearer, farther = np.sort(np.copysign(1, estimate) * np.r_[lower, upper])
+    with np.errstate(divide="ignore"):
+        numbers = 1 / np.array([abs(estimate), farther, np.maximum(nearer, 0)])
+    return dict(zip(("nnt", "nnt_lower", "nnt_upper"), numbers, strict=True))
 
 
 def estimate_table(estimates: Mapping[Any, Estimate], index_name: str) -> pd.DataFrame:

@@ -1,13 +1,13 @@
 """The outcome's own scale: a mean, a risk, a rate, survival at a time, or a share of grades."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tauforest import checks
-from tauforest.checks import Floats
+from tauforest.checks import Floats, Label, Times
 from tauforest.errors import InputError
 from tauforest.families.distribution import Distribution
 from tauforest.families.outcome import Outcome
@@ -18,6 +18,9 @@ from tauforest.inputs.sample import Sample
 _THRESHOLDS = 9  # of an ordinal outcome that are shown by default, at most
 _MOST_HORIZONS = 1000
 
+#: One level of an ordinal outcome, or several.
+Levels = Label | Sequence[Label]
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -25,8 +28,10 @@ class Measure:
 
     Attributes
     ----------
+    kind : str
+        Such as "risk" or "survival".
     name : str
-        Such as "risk" or "survival at 60".
+        The same with any time, such as "survival at 60".
     is_share : bool
         Is it a probability?
     threshold : float or None
@@ -37,12 +42,20 @@ class Measure:
         Is it a cause's cumulative incidence, which longer times make smaller?
     """
 
-    name: str
+    kind: str
     is_share: bool
     threshold: float | None = None
     horizon: float | None = None
     at_least: Any = None
     is_incidence: bool = False
+
+    @property
+    def name(self) -> str:
+        """`kind`, with any time."""
+        if self.horizon is None:
+            return self.kind
+        word = "at" if self.is_share else "by" if self.is_incidence else "to"
+        return f"{self.kind} {word} {self.horizon:g}"
 
     @property
     def sign(self) -> int:
@@ -52,13 +65,23 @@ class Measure:
     @property
     def area(self) -> "Measure":
         """The area under this curve, from time 0 to the horizon."""
-        name = "time lost by" if self.is_incidence else "restricted mean survival to"
-        return Measure(f"{name} {self.horizon:g}", False, is_incidence=self.is_incidence)
+        kind = "time lost" if self.is_incidence else "restricted mean survival"
+        return Measure(kind, False, horizon=self.horizon, is_incidence=self.is_incidence)
 
     @property
     def difference(self) -> EffectScale:
         """The scale of treated less control."""
         return EffectScale(f"difference in {self.name}", False)
+
+    def observed(self, outcome: Outcome) -> Floats:
+        """(n,): each row's own value, of which this is the mean. The outcome is no time."""
+        if self.threshold is not None:
+            return (outcome.values > self.threshold).astype(float)
+        return (
+            outcome.values / np.exp(outcome.shift)
+            if outcome.family.takes_exposure
+            else outcome.values
+        )
 
     def predicted(self, models: Sequence[Distribution], etas: Sequence[Floats]) -> Floats:
         """(m,): at the linear predictors (m,) of the outcome, and then of any competing causes."""
@@ -72,22 +95,54 @@ class Measure:
 def at_time(outcome: Outcome, time: float) -> Measure:
     """Survival at a time; with competing risks, the cumulative incidence."""
     if outcome.label is None:
-        return Measure(f"survival at {time:g}", True, time, time)
-    return Measure(f"cumulative incidence at {time:g}", True, time, time, is_incidence=True)
+        return Measure("survival", True, time, time)
+    return Measure("cumulative incidence", True, time, time, is_incidence=True)
 
 
-def choose_measures(sample: Sample, horizon: Any = None, at_least: Any = None) -> list[Measure]:
+def choose_measures(
+    sample: Sample, horizon: Times | None = None, at_least: Levels | None = None
+) -> list[Measure]:
     """The measures for these times or ordinal levels, each one value or a list, in rising order."""
     outcome, family = sample.outcome, sample.outcome.family
     if horizon is not None and not outcome.is_time:
         raise InputError(f"horizon belongs to survival outcomes, not to this {family.name} one")
     if at_least is not None and outcome.levels is None:
         raise InputError(f"at_least belongs to ordinal outcomes, not to this {family.name} one")
-    if outcome.is_time:
-        return [at_time(outcome, time) for time in _horizons(sample, horizon)]
-    if outcome.levels is None:
-        return [Measure(family.mean_name, family.is_binary)]
-    upper = outcome.levels[1:]
+    return [measure for kind in KINDS for measure in kind(sample, horizon, at_least)]
+
+
+def choose_measure(
+    sample: Sample, horizon: float | None = None, at_least: Label | None = None
+) -> Measure:
+    """The first. An ordinal outcome is by default cut where the shares are nearest to a half."""
+    outcome = sample.outcome
+    if outcome.levels is not None and at_least is None:
+        shares = np.bincount(outcome.values.astype(int), sample.weight, len(outcome.levels))
+        below = shares.cumsum()[:-1] / shares.sum()
+        at_least = outcome.levels[int(np.abs(below - 0.5).argmin()) + 1]
+    first, *others = choose_measures(sample, horizon, at_least)
+    if any((other.horizon or other.at_least) is not None for other in others):
+        raise InputError("this question takes one horizon or level, not several")
+    return first
+
+
+def _at_times(sample: Sample, horizon: Times | None, _: Levels | None) -> list[Measure]:
+    if not sample.outcome.is_time:
+        return []
+    return [at_time(sample.outcome, time) for time in _horizons(sample, horizon)]
+
+
+def _mean(sample: Sample, *_: object) -> list[Measure]:
+    outcome, family = sample.outcome, sample.outcome.family
+    return (
+        [] if outcome.is_time or outcome.levels else [Measure(family.mean_name, family.is_binary)]
+    )
+
+
+def _at_levels(sample: Sample, _: Times | None, at_least: Levels | None) -> list[Measure]:
+    if sample.outcome.levels is None:
+        return []
+    upper = sample.outcome.levels[1:]
     positions = np.linspace(0, len(upper) - 1, _THRESHOLDS).round().astype(int).tolist()
     if at_least is not None:
         asked = [checks.plain_label(level) for level in np.ravel(np.array(at_least, object))]
@@ -103,17 +158,12 @@ def choose_measures(sample: Sample, horizon: Any = None, at_least: Any = None) -
     ]
 
 
-def choose_measure(sample: Sample, horizon: Any = None, at_least: Any = None) -> Measure:
-    """One measure. An ordinal outcome is by default cut where the shares are nearest to a half."""
-    outcome = sample.outcome
-    if outcome.levels is not None and at_least is None:
-        shares = np.bincount(outcome.values.astype(int), sample.weight, len(outcome.levels))
-        below = shares.cumsum()[:-1] / shares.sum()
-        at_least = outcome.levels[int(np.abs(below - 0.5).argmin()) + 1]
-    measures = choose_measures(sample, horizon, at_least)
-    if len(measures) > 1:
-        raise InputError("this question takes one horizon or level, not several")
-    return measures[0]
+#: Each gives its measures for a sample, the times and the levels; none if it does not apply.
+KINDS: list[Callable[[Sample, Times | None, Levels | None], list[Measure]]] = [
+    _at_times,
+    _mean,
+    _at_levels,
+]
 
 
 def follow_up(sample: Sample) -> Floats:
@@ -133,7 +183,7 @@ def _follow_up_by_arm(sample: Sample) -> list[Floats]:
     return [times[arm == k] for k in np.unique(arm)]
 
 
-def _horizons(sample: Sample, horizon: Any) -> list[float]:
+def _horizons(sample: Sample, horizon: Times | None) -> list[float]:
     if horizon is None:
         return [default_horizon(sample)]
     horizons = np.unique(checks.numbers(np.atleast_1d(horizon), "horizon"))

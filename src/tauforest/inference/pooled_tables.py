@@ -2,7 +2,7 @@
 
 | Columns                                    | Are pooled                                         |
 |--------------------------------------------|----------------------------------------------------|
-| `estimate`, `se`, `lower`, `upper`         | by Rubin's rules, which also give `p_value`, `fmi` |
+| `estimate`, `se`, `df`, `lower`, `upper`   | by Rubin's rules, which also give `p_value`, `fmi` |
 | `X`, `X_lower`, `X_upper`, without an `se` | by Rubin's rules, on each side apart               |
 | the same for a ratio                       | as its logarithm                                   |
 | `nnt`, with its limits                     | from the pooled difference                         |
@@ -16,7 +16,7 @@ is never read. Where they are the columns, as an outcome's levels are, use `mean
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -25,8 +25,7 @@ from scipy import special
 
 from tauforest.checks import Floats
 from tauforest.errors import InputError
-from tauforest.inference.absolute import number_needed
-from tauforest.inference.estimate import Estimate, half_width
+from tauforest.inference.estimate import Estimate, half_width, number_needed
 from tauforest.inference.pooling import pool_estimates, pool_p_values, rubin
 
 _INTERACTION = "interaction_p_value"
@@ -52,13 +51,6 @@ def mean_table(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     first = tables[0]
     cells = np.mean([_in_order_of(first, table).to_numpy() for table in tables], axis=0)
     return pd.DataFrame(cells, first.index, first.columns)
-
-
-def pool_rows(rows: Sequence[Mapping[str, Any]], level: float = 0.95) -> dict[str, Any]:
-    """One row from each imputation's. A test between several rows is left out."""
-    stacks = {name: np.array([[row[name]] for row in rows]) for name in rows[0]}
-    stacks.pop(_INTERACTION, None)
-    return {name: values.item() for name, values in _pool_columns(stacks, level).items()}
 
 
 def intervals_in(names: Any) -> dict[str, tuple[str, str]]:
@@ -132,11 +124,13 @@ def _is_symmetric(centre: Floats, lower: Floats, upper: Floats) -> bool:
 def _with_errors(stacks: dict[str, Any], centre: str, level: float) -> dict[str, Any]:
     """All columns that follow from the estimates in `centre` and their standard errors."""
     values, errors = stacks[centre], stacks["se"]
-    df = _degrees_of_freedom(stacks, centre, level)
+    df = stacks["df"] if "df" in stacks else np.full(values.shape, np.inf)
+    _check_level(stacks, centre, level)
     rows = []
     for parts in zip(values.T, errors.T, df.T, strict=True):
         effect = pool_estimates([Estimate(*each, level) for each in zip(*parts, strict=True)])
-        rows.append(effect.row() | {centre: effect.estimate} | number_needed(effect))
+        needed = number_needed(effect.estimate, effect.lower, effect.upper)
+        rows.append(effect.row() | {centre: effect.estimate} | needed)
     table = pd.DataFrame(rows)
     names = [name for name in table if name in stacks]
     # What no imputation gives, such as the NNT of a mean, is not given for all of them either.
@@ -146,21 +140,19 @@ def _with_errors(stacks: dict[str, Any], centre: str, level: float) -> dict[str,
     return kept | {"fmi": table["fmi"].to_numpy()}
 
 
-def _degrees_of_freedom(stacks: dict[str, Any], centre: str, level: float) -> Floats:
-    """Those of each t interval, from its width. They are 0 where it has no limits."""
-    values, errors, normal = stacks[centre], stacks["se"], half_width(level, math.inf)
-    margin = stacks["upper"] - values
-    with np.errstate(divide="ignore", invalid="ignore"):
-        quantile = np.where(errors > 1e-9 * np.abs(values), margin / errors, normal)
-        is_t = quantile > normal * (1 + 1e-7)
-        df = np.where(is_t, special.stdtridf((1 + level) / 2, quantile), np.inf)
-        implied = 2 * special.stdtr(df, -np.abs(values) / errors)
-    given = stacks.get("p_value", implied)
-    if np.any(quantile < 0.999 * normal) or np.any(np.abs(implied - given) > 1e-6 + 0.01 * given):
+def _check_level(stacks: dict[str, Any], centre: str, level: float) -> None:
+    """Raises InputError unless the limits are those of `level`, as far as the tables show it."""
+    errors, margin = stacks["se"], stacks["upper"] - stacks[centre]
+    known = np.isfinite(margin) & (errors > 1e-9 * np.abs(stacks[centre]))
+    quantile = margin[known] / errors[known]
+    if "df" in stacks:
+        fits = np.allclose(quantile, special.stdtrit(stacks["df"][known], (1 + level) / 2), 1e-3)
+    else:  # a t interval is no narrower than the normal one
+        fits = bool(np.all(quantile > 0.999 * half_width(level, math.inf)))
+    if not fits:
         raise InputError(
             f"these tables do not hold {level:.0%} intervals. Give their level as level="
         )
-    return np.where(np.isinf(margin), 0.0, df)
 
 
 def _interaction(stacks: dict[str, Any], index: pd.Index) -> Floats:

@@ -79,11 +79,8 @@ class OutcomeModel:
         outcome, family = self.sample.outcome, self.sample.outcome.family
         columns = range(self.etas[0].shape[1])
         predicted = np.column_stack([self.predicted(measure, column) for column in columns])
-        values = outcome.values
-        if measure.threshold is not None:
-            values = (values > measure.threshold).astype(float)
-        observed = values / np.exp(outcome.shift) if family.takes_exposure else values
-        events = values if measure.is_share or family.is_count else None
+        observed = measure.observed(outcome)
+        events = observed if measure.is_share else outcome.values if family.is_count else None
         return Residuals(measure, predicted, observed - self._in_own(predicted), events)
 
     def _censored(self, measures: list[Measure], with_areas: bool) -> Iterator[Residuals]:

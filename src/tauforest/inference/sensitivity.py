@@ -8,6 +8,7 @@ import pandas as pd
 
 from tauforest.checks import Floats
 from tauforest.families.family import Family
+from tauforest.families.scales import EffectScale
 from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.estimate import Estimate
 from tauforest.inference.measures import follow_up
@@ -87,7 +88,7 @@ def benchmarks(sample: Sample, strength: Strength, effect: Estimate, count: int)
     table = table.sort_values("bias", ascending=False, kind="stable").head(count)
     tau = effect.estimate - np.sign(effect.estimate) * table["bias"].replace(np.inf, np.nan)
     margin = (effect.upper - effect.estimate) * _widening(table, sample.outcome.family)
-    return table.assign(**tau_columns(sample, tau, tau - margin, tau + margin))
+    return table.assign(**tau_columns(sample.outcome.family.scale, tau, tau - margin, tau + margin))
 
 
 def _multiple_for(size: float, bias: Callable[[Floats | float], Floats]) -> Floats:
@@ -128,12 +129,9 @@ def with_differences(
     ).rename_axis(columns=measure.name)
 
 
-def tau_columns(sample: Sample, tau: Floats, lower: Floats, upper: Floats) -> dict[str, Floats]:
+def tau_columns(scale: EffectScale, tau: Floats, lower: Floats, upper: Floats) -> dict[str, Floats]:
     """Columns for tau with its limits, and for the ratio that it stands for, if any."""
-    columns, scale = (
-        {"tau": tau, "tau_lower": lower, "tau_upper": upper},
-        sample.outcome.family.scale,
-    )
+    columns = {"tau": tau, "tau_lower": lower, "tau_upper": upper}
     if scale.is_ratio:
         name = scale.name.replace(" ", "_")
         columns[name] = scale.transform(tau)

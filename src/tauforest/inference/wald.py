@@ -34,20 +34,28 @@ class Test:
         return cls(float(stats.norm.isf(min(p_value, 0.5))), p_value)
 
 
-def wald_p_value(estimates: Floats, covariance: Floats, df: float) -> float:
-    """Wald's test, referred to Hotelling's distribution. NaN with too few degrees of freedom."""
-    count = estimates.size
-    if df < count:
-        return math.nan
-    wald, spare = estimates @ np.linalg.pinv(covariance, hermitian=True) @ estimates, df - count + 1
-    return float(stats.f.sf(wald * spare / (df * count), count, spare))
-
-
 def wald_test(estimates: Floats, covariance: Floats, df: float) -> Test:
-    """`wald_p_value` as a result. Raises NotEstimable with too few degrees of freedom."""
-    if math.isnan(p_value := wald_p_value(estimates, covariance, df)):
+    """That all are 0, by Hotelling's distribution. Raises NotEstimable if `df` are too few."""
+    count = estimates.size
+    if not df >= count:
         raise NotEstimable("there are too few independent patients to test so much at once")
-    return replace(Test.of(p_value), n_contrasts=estimates.size)
+    wald = estimates @ np.linalg.pinv(covariance, hermitian=True) @ estimates
+    if math.isinf(df):
+        p_value = stats.chi2.sf(wald, count)
+    else:
+        p_value = stats.f.sf(wald * (df - count + 1) / (df * count), count, df - count + 1)
+    return replace(Test.of(float(p_value)), n_contrasts=count)
+
+
+def equality_test(
+    estimates: Floats, errors: Floats, df: float, covariance: Floats | None = None
+) -> Test:
+    """`wald_test` that all are equal. They are independent, or correlated as in `covariance`."""
+    if estimates.size < 2:
+        raise NotEstimable("fewer than two groups have an estimate with an interval")
+    covariance = with_errors(np.eye(errors.size) if covariance is None else covariance, errors)
+    contrasts = np.diff(np.eye(errors.size), axis=0)
+    return wald_test(contrasts @ estimates, contrasts @ covariance @ contrasts.T, df)
 
 
 def with_errors(covariance: Floats, errors: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Which treatment each row got: one of some arms, or a dose."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -26,6 +27,11 @@ class Pair(NamedTuple):
 
     versus: int = 0
     arm: int = 1
+
+    @classmethod
+    def among(cls, n_arms: int) -> list["Pair"]:
+        """All pairs, those with the control first."""
+        return list(map(cls._make, combinations(range(n_arms), 2)))
 
     def of(self, effects: Floats) -> Floats:
         """(m,): the pair's effect, from each arm's against the control, (m, arms - 1)."""

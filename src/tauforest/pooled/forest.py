@@ -9,13 +9,15 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
-from tauforest.checks import Floats, check_integer
+from tauforest.checks import Floats, Label, Table, Times, check_integer
+from tauforest.decisions.overview import all_estimates, tidy
 from tauforest.decisions.ranking import Ranking
 from tauforest.errors import InputError, NotEstimable
+from tauforest.estimates.table import Estimates
 from tauforest.forest import ModelForest
 from tauforest.inference.estimate import Estimate
+from tauforest.inference.measures import Levels, default_horizon
 from tauforest.inference.pooled_tables import mean_table, pool_limits, pool_tables
 from tauforest.inference.pooling import pool_estimates, pool_tests
 from tauforest.inference.sensitivity import e_values
@@ -57,6 +59,8 @@ def _pool_rankings(rankings: list[Ranking]) -> Ranking:
             pooled[name] = pool_estimates(parts)
         elif isinstance(first, pd.DataFrame):
             pooled[name] = pool_tables(parts, rankings[0].autoc.level)
+        elif isinstance(first, Estimates):
+            pooled[name] = Estimates.pooled(parts, rankings[0].autoc.level)
     return replace(rankings[0], **pooled)
 
 
@@ -79,18 +83,11 @@ class PooledForest:
     """
 
     def __init__(self, forests: Sequence[ModelForest]) -> None:
-        for forest in forests:
-            check_is_fitted(forest)
-        samples = [forest.record_.sample for forest in forests]
-        if (
-            len(
-                {
-                    (s.n, s.scale, s.outcome.label, *s.treatment.labels, *s.encoding.names)
-                    for s in samples
-                }
-            )
-            > 1
-        ):
+        samples = [forest.fit_.sample for forest in forests]
+        shapes = {
+            (s.n, s.scale, s.outcome.label, *s.treatment.labels, *s.encoding.names) for s in samples
+        }
+        if len(shapes) > 1:
             raise InputError(
                 "these forests differ in their number of rows, covariates, arms or scale, "
                 "so they are not fits to imputations of one table"
@@ -129,15 +126,30 @@ class PooledForest:
         "scores of each of forests_, and pool what you estimate from them"
     )
 
-    def of_arm(self, arm: Any) -> Self:
+    def estimates(
+        self, horizon: Times | None = None, level: float = 0.95, *, at_least: Levels | None = None
+    ) -> pd.DataFrame:
+        """As for `ModelForest`. The default horizon is the earliest of the forests'."""
+        fits = [forest.fit_ for forest in self.forests_]
+        if horizon is None and fits[0].sample.outcome.is_time:
+            horizon = min(default_horizon(fit.sample) for fit in fits)
+        tables = [all_estimates(fit, horizon, level, at_least) for fit in fits]
+        return tidy(fits[0], Estimates.pooled(tables, level))
+
+    def of_arm(self, arm: Label) -> Self:
         """As for `ModelForest`."""
         return type(self)([forest.of_arm(arm) for forest in self.forests_])
 
     def predict_interval(
-        self, X: Any, level: float = 0.95, *, arm: Any = None, versus: Any = None
+        self,
+        X: Table,
+        level: float = 0.95,
+        *,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> tuple[Floats, Floats]:
         """Pointwise `(lower, upper)`, centred on `predict(X)`."""
-        pair = {"arm": arm, "versus": versus}
+        pair: dict[str, Any] = {"arm": arm, "versus": versus}
         answers = [
             (f.predict(X, **pair), *f.predict_interval(X, level, **pair)) for f in self.forests_
         ]
@@ -150,7 +162,7 @@ class PooledForest:
         return np.mean([forest.oob_effect_ for forest in self.forests_], axis=0)
 
     def oob_interval(
-        self, level: float = 0.95, *, arm: Any = None, versus: Any = None
+        self, level: float = 0.95, *, arm: Label | None = None, versus: Label | None = None
     ) -> tuple[Floats, Floats]:
         """`predict_interval` for the n training rows, each from models that left it out."""
         answers = [
@@ -161,12 +173,12 @@ class PooledForest:
         return lower, upper
 
     def e_value(
-        self, level: float = 0.95, *, arm: Any = None, versus: Any = None
+        self, level: float = 0.95, *, arm: Label | None = None, versus: Label | None = None
     ) -> tuple[float, float] | None:
         """E-values of the pooled ratio and of its limit nearer to 1; None if it is no ratio."""
         effect = self.average_effect(level, arm=arm, versus=versus)
         # Each forest has its own share of events, if the outcome was imputed.
-        values: Any = [e_values(forest.record_.sample, effect) for forest in self.forests_]
+        values: Any = [e_values(forest.fit_.sample, effect) for forest in self.forests_]
         return values[0] and tuple(np.mean(values, axis=0).tolist())
 
     @property
@@ -180,16 +192,16 @@ class PooledForest:
         horizon: float | None = None,
         level: float = 0.95,
         *,
-        at_least: Any = None,
-        arm: Any = None,
-        versus: Any = None,
+        at_least: Label | None = None,
+        arm: Label | None = None,
+        versus: Label | None = None,
     ) -> pd.DataFrame:
         """As for `ModelForest`, with the covariates that give the largest mean bias.
 
         Raises NotEstimable unless all imputations agree on the direction of the effect.
         """
         count = check_integer(n_covariates, "n_covariates", 1)
-        pair = {"arm": arm, "versus": versus}
+        pair: dict[str, Any] = {"arm": arm, "versus": versus}
         effects = np.array([forest.average_effect(**pair).estimate for forest in self.forests_])
         if np.ptp(np.sign(effects)) > 0:
             raise NotEstimable(
@@ -199,7 +211,7 @@ class PooledForest:
         tables = [forest.sensitivity(*asked, at_least=at_least, **pair) for forest in self.forests_]
         return pool_tables(tables, level).nlargest(count, "bias")
 
-    def of_cause(self, cause: Any) -> "PooledForest":
+    def of_cause(self, cause: Label) -> "PooledForest":
         """The same for another of the competing `causes_`."""
         return PooledForest([forest.of_cause(cause) for forest in self.forests_])
 

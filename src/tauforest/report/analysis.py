@@ -5,13 +5,13 @@ from pathlib import Path
 
 from tauforest.analysis import paths
 from tauforest.analysis.results import Results
-from tauforest.analysis.withholding import shown
+from tauforest.estimates.estimand import Statistic
 from tauforest.report import outcome, repeats, wording
-from tauforest.report.answers import answers
 from tauforest.report.blocks import Block, Plot, Text
 from tauforest.report.document import Document, blocks_html
+from tauforest.report.headline import answered_questions
 from tauforest.report.page import Section, render
-from tauforest.report.sections import arm_subgroups, arms, checks, cohort, doses, methods, patients
+from tauforest.report.sections import checks, cohort, doses, methods, patients
 from tauforest.report.sections.causes import by_cause
 from tauforest.report.sections.imputations import imputations
 from tauforest.report.sections.opening import opening
@@ -19,12 +19,14 @@ from tauforest.report.sections.overall import overall
 from tauforest.report.sections.ranking import ranking
 from tauforest.report.sections.rule import rule
 from tauforest.report.sections.subgroups import subgroups
+from tauforest.report.terms import terms
 from tauforest.report.withheld import has_a_tiny_arm, is_all_withheld
 
 Sections = dict[str, Callable[[Results], Iterable[Block]]]
 
 #: In the report's order. A section that yields nothing is left out.
 SECTIONS: Sections = {
+    "The dose-response curve": doses.curve,
     "The overall effect": overall,
     "Competing events": by_cause,
     "Multiple imputation": imputations,
@@ -46,37 +48,16 @@ SECTIONS: Sections = {
 DESCRIPTIVE = ["Patients and follow-up", "Data, settings and versions"]
 OF_THE_ARMS = ["The arms at baseline", "Overlap"]
 
-#: With several arms, or a dose: what takes the place of a section, under its own title.
-OF_SEVERAL_ARMS: dict[str, Sections] = {
-    "The overall effect": {"The overall effects": arms.overall_effects},
-    "Competing events": {"Competing events": arms.by_cause},
-    "Effects by patient": {"Effects by patient": arms.by_patient},
-    "Effects by baseline risk": {"Effects by baseline risk": arms.by_risk},
-    "Subgroups": {"Subgroups": arm_subgroups.subgroups},
-    "Does the ranking work?": {"Do the rankings work?": arms.rankings},
-    "Whom to treat": {"Which arm to give": rule},
-    "Unmeasured confounding": {"Unmeasured confounding": arms.confounding},
-}
-OF_A_DOSE: dict[str, Sections] = {
-    "The overall effect": {"The dose-response curve": doses.curve, "The slope": doses.slope},
-    "Effects by patient": {"Slopes by patient": doses.by_patient},
-    "The arms at baseline": {"Who got which dose": doses.balance},
-    "Overlap": {"Overlap": doses.common_support},
-}
-
 
 def analysis_document(results: Results) -> Document:
     """All of the report, with its figures not yet drawn."""
-    results = shown(results)
-    found, wanted = results.all_findings, list(SECTIONS)
+    results, wanted = results.shown, list(SECTIONS)
     if is_all_withheld(results):
         wanted = DESCRIPTIVE if has_a_tiny_arm(results) else [*DESCRIPTIVE, *OF_THE_ARMS]
-    instead = OF_SEVERAL_ARMS if found.arms else OF_A_DOSE if found.dose else {}
     sections = {
-        title: list(section(results))
-        for usual, default in SECTIONS.items()
-        if usual in wanted
-        for title, section in instead.get(usual, {usual: default}).items()
+        terms(results).titles.get(title, title): list(section(results))
+        for title, section in SECTIONS.items()
+        if title in wanted
     }
     return Document(_title(results), list(opening(results)), sections)
 
@@ -91,7 +72,7 @@ def applications_section(folders: list[Path], skipped: list[str]) -> Section:
     parts = {}
     for folder in folders:
         figures = {path.stem: path for path in (folder / paths.FIGURES).glob("*.png")}
-        parts[folder.name] = blocks_html(_application(shown(Results.load(folder))), figures)
+        parts[folder.name] = blocks_html(_application(Results.load(folder).shown), figures)
     return Section("Applications", render("applications.html", parts=parts, skipped=skipped))
 
 
@@ -112,9 +93,9 @@ def _application(results: Results) -> Iterable[Block]:
         f"{repeats.counted(results.cohort)}, {used.sum():,} of them treated, and "
         f"{results.cohort.X.shape[1]} covariates. "
         f"{outcome.direction(results, scale)} The crude {scale.name} is "
-        f"{wording.interval(results.findings.crude, scale)}."
+        f"{wording.interval(results.relative(Statistic.CRUDE), scale)}."
     )
-    yield Text(" ".join(answers(results).values()), "note")
+    yield Text(" ".join(answered_questions(results).values()), "note")
     yield from cohort.outcomes(results)
     yield from (block for block in cohort.common_support(results) if isinstance(block, Plot))
     yield from checks.compared(results)

@@ -1,13 +1,15 @@
 """Competing events in words: their names, their counts, and how they bear on the answer."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from tauforest.analysis.disclosure import is_withheld
-from tauforest.analysis.findings import ALL_COMPETING, ANY_EVENT, LEVEL, AbsoluteEffect
+from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.labels import Labels
-from tauforest.analysis.results import Analysed, Results
+from tauforest.analysis.results import Results
+from tauforest.estimates.estimand import By, Estimand, Group
+from tauforest.estimates.table import Answer
+from tauforest.estimates.verdicts import Offset, is_contrary, may_explain, rejects
 from tauforest.report import outcome, wording
+from tauforest.report.answers import main_scale
 from tauforest.tables.causes import LEAST_EVENTS, LEAST_PER_ARM
 from tauforest.tables.cohort import Description
 from tauforest.tables.indicators import is_code
@@ -19,13 +21,13 @@ def value_name(value: str, about: Description, labels: Labels) -> str:
     return f"{about.roles['event']} = {label}" if is_code(label) else label
 
 
-def cause_names(of: Analysed) -> dict[str, str]:
-    """What to call each competing cause that has a model, by its key in `Causes`."""
-    about, names = of.cohort.about, {}
-    for codes in about.causes:
+def cause_names(of: Analysed) -> dict[tuple[int, ...], str]:
+    """What to call each competing cause that has a model, by its `Estimand.causes`."""
+    about, names = of.cohort.about, dict[tuple[int, ...], str]()
+    for k, codes in enumerate(about.causes, start=1):
         values = [value_name(value, about, of.labels) for value in about.competing_labels(codes)]
         joined = "the rarer causes together" if len(about.causes) > 1 else "all of them together"
-        names[about.cause_name(codes)] = values[0] if len(values) < 2 else joined
+        names[(k,)] = values[0] if len(values) < 2 else joined
     return names
 
 
@@ -48,94 +50,96 @@ def how_read(about: Description, labels: Labels) -> list[str]:
     return lines
 
 
+def _all_competing(own: Analysed) -> Estimand:
+    return own.difference.but(causes=tuple(range(1, len(own.cohort.about.causes) + 1)))
+
+
+def any_event(own: Analysed) -> Answer | None:
+    """The difference in the incidence of all causes together. A dose has no such sum."""
+    competing = _all_competing(own)
+    return own.table.get(competing.but(causes=(0, *competing.causes))) if competing.causes else None
+
+
 def competing_events(results: Results) -> str | None:
     """For the first screen: the incidence of the competing events, and of any event."""
-    causes, findings, about = results.findings.causes, results.findings, results.cohort.about
-    if causes is None or not causes.absolute or findings.measure is None:
+    about, scale, table = results.cohort.about, main_scale(results), results.table
+    each = {
+        name: table.get(results.difference.but(causes=k))
+        for k, name in cause_names(results).items()
+    }
+    effects = {name: effect for name, effect in each.items() if effect and results.absolute}
+    if scale is None or not effects:
         return None
-    scale = outcome.measured(findings.measure, results)
-    if is_withheld(causes.absolute.get(ALL_COMPETING) or next(iter(causes.absolute.values()))):
+    if any(effect.withheld for effect in effects.values()):
         return (
             "The incidence of competing events is withheld, since it would give away a count of "
             "fewer than five. The other estimates allow for them."
         )
-    if ANY_EVENT not in causes.absolute:  # a dose has no sums
-        names = cause_names(results)
-        parts = [f"{scale.spelt_out(e)} for {names[cause]}" for cause, e in causes.absolute.items()]
+    if (either := any_event(results)) is None:
+        parts = [f"{scale.spelt_out(effect)} for {name}" for name, effect in effects.items()]
         return f"Between the same two doses, the incidence differs by {'; '.join(parts)}."
-    competing, either = causes.absolute[ALL_COMPETING], causes.absolute[ANY_EVENT]
+    competing = _all_competing(results)
+    treated, control = (scale.level(table[side]) for side in competing.sides)
     name, *more = (value_name(value, about, results.labels) for value in about.competing)
     what = "a competing event" if more else f"the competing event ({name})"
     text = (
-        f"By the same time, {scale.level(competing['treated'])} with {about.treated} and "
-        f"{scale.level(competing['control'])} with {about.control} have had {what} first: a "
-        f"difference of {scale.spelt_out(competing)}. For an event of any kind, the difference is "
-        f"{scale.spelt_out(either)}."
+        f"By the same time, {treated} with {about.treated} and {control} with {about.control} have "
+        f"had {what} first: a difference of {scale.spelt_out(table[competing])}. For an event of "
+        f"any kind, the difference is {scale.spelt_out(either)}."
     )
     return f"{text} So {offset}." if (offset := _offset(results)) else text
 
 
 def competing_events_by_arm(results: Results) -> str | None:
     """The same for three or more arms, whose table has the incidence of any event."""
-    parts, offsets = [], []
+    scale, parts, offsets = main_scale(results), [], []
     for own in results.comparisons:
-        causes, arm = own.findings.causes, own.cohort.about.treated
-        if causes is None or not causes.absolute:
+        if scale is None or any_event(own) is None:
             return None
-        scale = outcome.measured(own.findings.measure or "", own)
-        effect = causes.absolute[ALL_COMPETING]
-        amount = "an amount that is withheld" if is_withheld(effect) else scale.spelt_out(effect)
-        parts.append(f"{amount} with {arm}")
-        offsets += [f" With {arm}, {offset}."] if (offset := _offset(own)) else []
+        effect = own.table[_all_competing(own)]
+        amount = "an amount that is withheld" if effect.withheld else scale.spelt_out(effect)
+        parts.append(f"{amount} with {own.treated}")
+        offsets += [f" With {own.treated}, {offset}."] if (offset := _offset(own)) else []
     return (
         f"Against {results.cohort.about.control}, the incidence of competing events differs by "
         f"{wording.listed(parts)}.{''.join(offsets)}"
     )
 
 
-def _offset(results: Results) -> str | None:
+def _offset(own: Results) -> str | None:
     """A clause, if a clear effect on the event goes with an opposite one on competing events."""
-    findings = results.findings
-    assert findings.causes is not None  # callers have seen to that
-    own = findings.absolute[findings.measure or ""]
-    competing, either = (findings.causes.absolute[key] for key in (ALL_COMPETING, ANY_EVENT))
-    is_clear = _clear_sign(own) or _clear_sign(findings.average)
-    if not (is_clear and own["estimate"] * competing["estimate"] < 0):
+    effect, competing = own.table[own.difference], own.table[_all_competing(own)]
+    extent = Offset.of(own.average, effect, competing, any_event(own) or Answer())
+    if extent is Offset.NOT:
         return None
-    extent = "partly" if own["estimate"] * either["estimate"] > 0 else "wholly"
     return (
-        f"the estimated {_change(own)} in {outcome.event_name(results)} is {extent} offset by a "
-        f"{_change(competing)} in competing events"
+        f"the estimated {_change(effect)} in {outcome.event_name(own)} is {extent.name.lower()} "
+        f"offset by a {_change(competing)} in competing events"
     )
 
 
-def cause_warnings(results: Results) -> Iterator[str]:
+def cause_warnings(own: Results) -> Iterator[str]:
     """Where the event of interest alone gives a false picture of the treatment."""
-    causes, findings, scale = results.findings.causes, results.findings, results.scale
-    if causes is None or (own := findings.absolute.get(findings.measure or "")) is None:
-        return
-    names, event = cause_names(results), outcome.event_name(results)
-    treated = results.cohort.about.treated
-    for cause, effect in causes.effects.items():
-        # A cause that comes sooner has a negative tau, and lowers the incidence of all others.
-        if _clear_sign(effect) * own["estimate"] > 0:
-            rate, left = ("higher", "fewer") if effect["estimate"] < 0 else ("lower", "more")
+    effect, event = own.absolute or Answer(), outcome.event_name(own)
+    for cause, name in cause_names(own).items():
+        if may_explain(tau := own.table[own.tau.but(causes=cause)], effect):
+            rate, left = ("higher", "fewer") if tau.estimate < 0 else ("lower", "more")
             yield (
-                f"The rate of a competing event ({names[cause]}) is {rate} with {treated}: the "
-                f"{scale.name} is {wording.interval(effect, scale).spelt_out()}. That leaves "
+                f"The rate of a competing event ({name}) is {rate} with {own.treated}: the "
+                f"{own.scale.name} is {wording.interval(tau, own.scale).spelt_out()}. That leaves "
                 f"{left} patients who can have {event}, and may explain some or all of the "
-                f"estimated {_change(own)} in its incidence."
+                f"estimated {_change(effect)} in its incidence."
             )
-    if (either := causes.absolute.get(ANY_EVENT)) and _clear_sign(either) * own["estimate"] < 0:
+    if (either := any_event(own)) and is_contrary(either, effect):
         yield (
-            f"With {treated} there is a clear {_change(either)} in events of any kind, despite "
-            f"the estimated {_change(own)} in {event}."
+            f"With {own.treated} there is a clear {_change(either)} in events of any kind, despite "
+            f"the estimated {_change(effect)} in {event}."
         )
 
 
 def direction_warning(of: Analysed) -> list[str]:
     """`--better lower` is easily taken to mean a lower incidence, and means the opposite."""
-    if not (of.cohort.about.competing and of.settings.better == "lower"):
+    if not (of.settings.better == "lower" and of.benefit_sign > 0):
         return []
     return [
         f"--better lower says that a shorter time to {outcome.event_name(of)} is good, as for a "
@@ -144,24 +148,21 @@ def direction_warning(of: Analysed) -> list[str]:
     ]
 
 
-def with_caveat(advice: str | None, of: Analysed) -> str | None:
-    """Advice on whom to treat, with what it overlooks where events compete."""
-    if not (advice and of.cohort.about.causes):
-        return advice
-    return (
-        f"{advice} This weighs {outcome.event_name(of)} alone: a competing event counts as no harm "
-        "or gain in itself."
-    )
-
-
-def hazards_verdict(results: Results) -> str | None:
+def hazards_verdict(own: Results) -> str | None:
     """The check of proportional hazards for each competing cause."""
-    if (causes := results.findings.causes) is None or not causes.hazards:
+    tests = {
+        name: test
+        for cause, name in cause_names(own).items()
+        if (
+            test := own.table.answer(own.tau.but(causes=cause).test_across(Group(By.PERIOD)))
+        ).p_value
+        >= 0
+    }
+    if not tests:
         return None
-    names, checks = cause_names(results), causes.hazards
-    tests = [f"{names[cause]}, {wording.p_value(own.p_value)}" for cause, own in checks.items()]
-    text = f"Tests that the hazard ratio is the same throughout follow-up: {'; '.join(tests)}."
-    if any(own.p_value < LEVEL for own in checks.values()):
+    listed = "; ".join(f"{name}, {wording.p_value(test)}" for name, test in tests.items())
+    text = f"Tests that the hazard ratio is the same throughout follow-up: {listed}."
+    if any(map(rejects, tests.values())):
         text += (
             " Where it changes, read it as an average. Single patients' incidences rest on these "
             "models, while the overall ones are doubly robust."
@@ -169,10 +170,5 @@ def hazards_verdict(results: Results) -> str | None:
     return text
 
 
-def _clear_sign(effect: Mapping[str, Any]) -> int:
-    """1 or -1 if the interval lies on one side of 0, and otherwise 0."""
-    return int(effect["lower"] > 0) - int(effect["upper"] < 0)
-
-
-def _change(effect: AbsoluteEffect) -> str:
-    return "fall" if effect["estimate"] < 0 else "rise"
+def _change(effect: Answer) -> str:
+    return "fall" if effect.estimate < 0 else "rise"

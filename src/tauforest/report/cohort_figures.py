@@ -1,7 +1,7 @@
 """Figures of a cohort by arm: its outcomes, and its chances of treatment."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,15 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy import ndimage
 
 from tauforest.analysis import describe
-from tauforest.analysis.disclosure import MIN_COUNT, Disclosure, blurred, grid
-from tauforest.analysis.findings import CalibrationPoint, Rows
-from tauforest.analysis.results import Analysed
-from tauforest.report import outcome
+from tauforest.analysis.analysed import Analysed
+from tauforest.analysis.counts import roughly
+from tauforest.analysis.disclosure import Disclosure
+from tauforest.checks import Floats
+from tauforest.estimates import views
+from tauforest.estimates.rounding import blurred, grid
+from tauforest.inputs.covariates import label_text
+from tauforest.inputs.limits import MIN_COUNT
+from tauforest.report import by_arm, outcome
 from tauforest.report.fonts import drawable, wrapped
 from tauforest.report.style import (
     BLUE,
@@ -29,8 +34,8 @@ from tauforest.report.style import (
     VERMILION,
     styled,
 )
+from tauforest.report.terms import terms
 from tauforest.tables.cohort import Cohort
-from tauforest.tables.table import label_text
 
 _ARM_COLOURS = [BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, GREY, "#7B4B12", "#A6A000"]
 
@@ -80,15 +85,14 @@ def crude_curves_figure(of: Analysed, event: str = "the event") -> Figure:
         end = np.sort(y["time"])[-MIN_COUNT]  # after it, few are still followed
         times = describe.curve_times(y, np.zeros(len(y), int), end, rules.among(rows))
         incidence = np.r_[0, describe.aalen_johansen(y, weights[rows], times)]
-        curve = incidence if cohort.about.competing else 1 - incidence
+        curve = np.abs(outcome.curve_terms(of).start - incidence)
         lines += axes.plot(np.r_[0, times] / per, curve, marker=".", **style)
-    _curve_axes(axes, last / per, label, cohort, event)
+    _curve_axes(axes, last / per, label, of, event)
     axes.tick_params(labelbottom=True)
     ticks = np.array([t for t in axes.get_xticks() if 0 <= t <= last / per])
     for line, (rows, _, style) in enumerate(_arms(cohort)):
         for t, n in zip(ticks, describe.at_risk(cohort.y[rows], ticks * per), strict=True):
-            shown = replace(rules.rough(n), is_rounded=False)
-            counts.text(t, line, str(shown), ha="center", va="center", size=7)
+            counts.text(t, line, roughly([n], rules), ha="center", va="center", size=7)
         counts.plot(
             -0.11, line, "s", transform=counts.get_yaxis_transform(), clip_on=False, **style
         )
@@ -102,34 +106,32 @@ def crude_curves_figure(of: Analysed, event: str = "the event") -> Figure:
 
 
 @styled()
-def adjusted_survival_figure(of: Analysed, *curves: Rows) -> Figure:
-    """The arms' curves, from each comparison's `survival_curves`. Only two arms get bands."""
-    tables = [pd.DataFrame.from_dict(own, "index").rename(index=float) for own in curves]
+def adjusted_survival_figure(of: Analysed) -> Figure:
+    """The arms' curves. Only two arms get bands."""
+    tables = [views.curves(of.table, own.tau, of.findings.curve) for own in of.comparisons]
     per, label = outcome.time_axis(tables[0].index[-1], of)
     figure = Figure(figsize=(COLUMN_WIDTH, 2.6 + 0.1 * (len(tables) - 1)))
     times = np.r_[0, tables[0].index] / per
-    axes, lines, start = figure.subplots(), [], 0 if of.cohort.about.competing else 1
+    axes, lines, start = figure.subplots(), [], outcome.curve_terms(of).start
     for arm in of.cohort.arms:
         table, side = tables[max(arm - 1, 0)], "treated" if arm else "control"
         curve, lower, upper = (np.r_[start, table[side + end]] for end in ("", "_lower", "_upper"))
         style = arm_style(of.cohort, arm)
         lines += axes.plot(times, curve, **style)
-        if len(tables) == 1:
+        if by_arm.drawn_alone(of):
             axes.fill_between(times, lower, upper, color=style["color"], alpha=0.18, linewidth=0)
-    _curve_axes(axes, times[-1], label, of.cohort)
+    _curve_axes(axes, times[-1], label, of)
     add_legend(figure, lines, _labels(of.cohort))
     return figure
 
 
 def _curve_axes(
-    axes: Axes, last: float, label: str, cohort: Cohort, event: str = "the event"
+    axes: Axes, last: float, label: str, of: Analysed, event: str = "the event"
 ) -> None:
-    axes.set(xlim=(-0.03 * last, 1.03 * last), ylim=(0, 1.02))
-    axes.set(xlabel=wrapped(label), ylabel="Share without the event")
-    if cohort.about.competing:
-        top = min(1.08 * axes.dataLim.ymax, 1.02) or 1.02
-        axes.set(ylim=(0, top), ylabel=f"Share with {event}")
-        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    top = min(1.08 * axes.dataLim.ymax, 1.02) or 1.02  # survival starts at the top
+    axes.set(xlim=(-0.03 * last, 1.03 * last), ylim=(0, top))
+    axes.set(xlabel=wrapped(label), ylabel=outcome.curve_terms(of).axis.format(event=event))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
@@ -167,7 +169,7 @@ def frequency_figure(of: Analysed) -> Figure:
             bars.append(axes.stairs(shares, ends, linewidth=1.2, **style))
     axes.set(
         xlabel=wrapped(of.labels.with_unit(cohort.about.roles["outcome"])),
-        ylabel="Share of the arm" if cohort.dose is None else "Share of these patients",
+        ylabel=f"Share of the {terms(of).part}",
     )
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     add_legend(figure, bars, _labels(cohort))
@@ -216,7 +218,30 @@ def propensity_figure(cohort: Cohort, propensity: np.ndarray) -> Figure:
 
 
 @styled()
-def calibration_figure(of: Analysed, points: list[CalibrationPoint]) -> Figure:
+def chances_figure(cohort: Cohort, chances: Floats) -> Figure:
+    """A panel for each arm: the chance of it, (n, arms), in those who got it and in the rest."""
+    down = math.ceil(len(cohort.arms) / 2)
+    figure = Figure(figsize=(COLUMN_WIDTH, 0.7 + 1.15 * down))
+    panels = list(figure.subplots(down, 2, squeeze=False).flat)
+    for axes, (arm, name) in zip(panels, cohort.arms.items(), strict=False):
+        got, lines = cohort.treatment == arm, []
+        for rows, colour, dashes in [(got, BLUE, "-"), (~got, GREY, "--")]:
+            x, height = density(chances[rows, arm], 0, 1)
+            lines += axes.plot(x, height, color=colour, linestyle=dashes)
+            axes.fill_between(x, height, color=colour, alpha=0.15, linewidth=0)
+        axes.set(xlim=(0, 1), ylim=(0, None), yticks=[], xticks=[0, 0.5, 1])
+        axes.set_title(drawable(name, 24), size=8)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    for axes in panels[len(cohort.arms) :]:
+        axes.remove()
+    figure.supxlabel("Estimated chance of this arm", size=8)
+    figure.supylabel("Density", size=8)
+    add_legend(figure, lines, ["Got this arm", "Got another"])
+    return figure
+
+
+@styled()
+def calibration_figure(of: Analysed, points: list[dict[str, float]]) -> Figure:
     """Observed against predicted mean outcomes, by arm. `points` must not be empty."""
     cohort, figure = of.cohort, Figure(figsize=(COLUMN_WIDTH, 2.8))
     axes, marks, table = figure.subplots(), [], pd.DataFrame(points)

@@ -7,53 +7,14 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe
-from tauforest.analysis.disclosure import MIN_COUNT, Count, Disclosure, Tally, rounded
-from tauforest.analysis.results import Analysed
-from tauforest.checks import Flags, Floats, Integers
+from tauforest.analysis.analysed import Analysed
+from tauforest.analysis.disclosure import Count, Disclosure, Tally
+from tauforest.checks import Flags
+from tauforest.estimates.rounding import cut_text, rounded
+from tauforest.inputs.limits import MIN_COUNT
 from tauforest.report.blocks import Cell
 
 _LEAST_SHIFT, _MOST_TRAITS = 0.3, 3  # in standard deviations; and how many are named
-
-
-def standardised_differences(
-    X: pd.DataFrame,
-    inside: Flags,
-    before: Floats,
-    after: Floats,
-    of: Analysed,
-    rules: Disclosure | None = None,
-) -> pd.DataFrame:
-    """By labelled term, of the rows `inside` against the rest, under two sets of weights.
-
-    `before` would give a level's counts away. So it is left out where a tally gives a range: for
-    a level with a small count, and then for the largest too. So is `after`, if its weights only
-    differ by side, as a trial's do. `rules` are those for X, unless it holds the rows in use.
-    """
-    tables, rows, rules = [], before > 0, rules or of.disclosure
-    ratios = (after[rows & side] / before[rows & side] for side in (inside, ~inside))
-    telling = ["before", "after"] if all(np.allclose(r, r[0]) for r in ratios) else ["before"]
-    for _, raw in X.items():
-        column = of.labels.shown(raw, rules)
-        table = describe.differences(column, inside, before, after)
-        levels, sizes = _sizes(column[rows], inside[rows], rules.among(rows))
-        if (small := rules.is_small(sizes)).any():
-            hidden = [*levels[small.any(axis=1)], *levels[sizes.argmax(axis=0)]]
-            table.loc[table.index.isin([f"{column.name}: {k}" for k in hidden]), telling] = np.nan
-            of_a_few = levels[rules.is_small(sizes.max(axis=1))]  # weights would not hide these
-            table.loc[table.index.isin([f"{column.name}: {k}" for k in of_a_few])] = np.nan
-        tables.append(table)
-    return pd.concat(tables)
-
-
-def _sizes(column: pd.Series, inside: Flags, rules: Disclosure) -> tuple[np.ndarray, Integers]:
-    """The names of a shown covariate's levels, sorted as a tally's are, and their (k, 2) sizes."""
-    if column.dtype == "category":
-        names, codes = list(column.array.categories), column.array.codes
-    else:
-        names, codes = ["known"], np.where(column.isna(), -1, 0)
-    levels, position = np.unique([*names, "missing"], return_inverse=True)
-    sizes = rules.sizes(2 * position[codes] + inside, 2 * levels.size)
-    return levels, sizes.reshape(-1, 2)
 
 
 def comparison_rows(
@@ -94,7 +55,7 @@ def traits(first: Flags, second: Flags, of: Analysed) -> list[str]:
     """Where two sets of rows in use differ most, such as "age (median 70 against 55)"."""
     rows, found = first | second, {}
     ones = np.ones(rows.sum())
-    for column in map(of.shown, of.cohort.X):
+    for column in map(of.covariate, of.cohort.X):
         known = column.notna().to_numpy()
         if min(of.disclosure.n_patients(known & side) for side in (first, second)) < MIN_COUNT:
             continue
@@ -122,12 +83,11 @@ def _share(flags: pd.Series, of: Analysed) -> str:
 
 
 def _median(column: pd.Series, rows: Flags, rules: Disclosure) -> str:
-    return describe.cut_text(rounded(column[rows].median(), column[rules.is_first(column)]))
+    return cut_text(rounded(column[rows].median(), column[rules.is_first(column)]))
 
 
 def _with_share(count: Count, among: Count) -> str:
-    is_vague = count.high - count.low > 0.2 * among.middle  # as where a patient has many rows
-    if count.may_be_small or among.may_be_small or is_vague:
+    if "below" in (count.kind, among.kind):
         return str(count)
     return f"{count} ({count.middle / max(among.middle, 1):.0%})"
 
@@ -139,5 +99,5 @@ def _quartiles(column: pd.Series, rows: Flags, rules: Disclosure) -> str:
     own, values = values[known], values[rules.is_first(values)]
     # Each is rounded as far as it needs, which could put two close ones out of order.
     quartiles = sorted(rounded(q, values) for q in np.quantile(own, [0.25, 0.5, 0.75]))
-    low, middle, high = map(describe.cut_text, quartiles)
+    low, middle, high = map(cut_text, quartiles)
     return f"{middle} ({low} to {high})"

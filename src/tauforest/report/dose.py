@@ -1,30 +1,48 @@
-"""The answers about a dose, in sentences. `answers` words what a dose shares with two arms."""
+"""The answers about a dose, in sentences. Each says nothing of a study that has arms."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from tauforest.analysis.all_findings import AlongDose
-from tauforest.analysis.describe import cut_text
-from tauforest.analysis.disclosure import rounded
-from tauforest.analysis.findings import LEVEL, Rows
-from tauforest.analysis.results import Analysed, Results
+from tauforest.analysis.analysed import Analysed
+from tauforest.analysis.results import Results
+from tauforest.analysis.withholding import WHY
+from tauforest.estimates.estimand import Contrast, Statistic, Strategy
+from tauforest.estimates.rounding import cut_text, rounded
+from tauforest.estimates.table import Answer
+from tauforest.estimates.verdicts import rejects
 from tauforest.inputs.overlap import LEAST_UNEXPLAINED
 from tauforest.report import answers, causes, wording
+from tauforest.report.terms import say, terms
 
 _MOST_QUOTED = 5  # doses in a sentence on the curve
 
 
-def along(results: Results) -> AlongDose:
-    """The curve, and the check of linearity."""
-    assert results.all_findings.dose is not None
-    return results.all_findings.dose
+class Point(NamedTuple):
+    """One dose of the curve."""
+
+    dose: float
+    outcome: Answer
+    difference: Answer | None  # from the lower of the two compared doses
+    within_reach: float
 
 
-def name(of: Analysed) -> str:
-    """The dose's column, under its label."""
-    return of.labels.name(of.cohort.about.roles["dose"])
+def curve(of: Analysed) -> list[Point]:
+    """Empty if there is no curve to show."""
+    findings = of.findings
+    if findings.doses is None or of.absolute is None or of.absolute.withheld:
+        return []
+    points = []
+    for dose, reach in zip(findings.doses.shown, findings.within_reach, strict=True):
+        difference = of.difference.but(contrast=Contrast.of_doses(dose, findings.doses.low))
+        points.append(Point(dose, of.table[difference.sides[0]], of.table.get(difference), reach))
+    return points
+
+
+def compared(of: Analysed) -> list[float]:
+    """The two doses that stand for two arms, the higher first."""
+    return [side.contrast.strategy.value for side in of.difference.sides]
 
 
 def amount(dose: float, of: Analysed) -> str:
@@ -33,111 +51,115 @@ def amount(dose: float, of: Analysed) -> str:
     return f"{cut_text(dose)} {unit}" if unit else f"a dose of {cut_text(dose)}"
 
 
+def heading(strategy: Strategy, own: Analysed) -> str:
+    """For a column of the outcomes under one side of a comparison, be that a dose or an arm."""
+    if strategy.kind == "dose":
+        return wording.capitalised(amount(strategy.value, own))
+    return say(terms(own).this_arm, own) if strategy.value else own.cohort.about.control
+
+
 def halves(of: Analysed) -> str:
-    """A sentence on the two groups by which patients are counted and described."""
-    given = np.asarray(of.cohort.dose)
+    """A further sentence, on the two groups by which patients are counted and described."""
+    if (given := of.cohort.dose) is None:
+        return ""
     cut = amount(rounded(given[of.cohort.treatment == 0].max(), given), of)
     return (
-        f"Lower doses are those up to about {cut.removeprefix('a dose of ')}, and higher doses the "
-        "rest."
+        f" Lower doses are those up to about {cut.removeprefix('a dose of ')}, and higher doses "
+        "the rest."
     )
-
-
-def frame(rows: Rows) -> pd.DataFrame:
-    """A curve, indexed by dose."""
-    return pd.DataFrame.from_dict(rows, "index").rename(index=float)
 
 
 def is_bent(results: Results) -> bool:
     """Do the data contradict a straight line?"""
-    p_value = along(results).linearity.p_value
-    return p_value is not None and p_value < LEVEL
+    return rejects(results.comparisons[0].relative(Statistic.LINEARITY_TEST))
 
 
-def sentences(results: Results) -> dict[str, str]:
-    """Each question that the data answer, in the order to read them. A bent curve comes first."""
-    curve, line = (
-        {"Along the doses": _curve(results)},
-        {"Is it a straight line?": linearity(results)},
-    )
-    found: dict[str, str | None] = {"The slope": answers.relative_effect(results), **curve, **line}
+def sentences(results: Results) -> dict[str, str | None]:
+    """Each question by its few words, in the order to read them. A bent curve comes first."""
+    texts = {
+        "Along the doses": _curve(results),
+        "Is it a straight line?": linearity(results),
+    }
     competing = {"Competing events": causes.competing_events(results)}
-    found |= competing
     heterogeneity = answers.heterogeneity(results)
     if is_bent(results):
-        slope = wording.interval(results.findings.average, results.scale).spelt_out()
         average = (
             f"Averaged over the doses that were given, the adjusted {results.scale.name} is "
-            f"{slope}. Do not apply that to any one change of dose."
+            f"{wording.interval(results.average, results.scale).spelt_out()}. Do not apply that to "
+            "any one change of dose."
         )
-        found = {**curve, **line, "The average slope": average, **competing}
-        if (results.findings.heterogeneity_p_value or 1) < LEVEL:
+        questions = {**texts, "The average slope": average, **competing}
+        if results.verdict.varies:
             heterogeneity += " The bend alone can cause this, where patients differ in their doses."
-    elif text := answers.who_gains(results):
-        doses = along(results)
-        found["Who responds more"] = (
-            f"Each patient's straight line is used to compare {amount(doses.high, results)} with "
-            f"{amount(doses.low, results)}. {text}"
-        )
-    found[f"Is the {results.scale.name} the same for all?"] = heterogeneity
+    else:
+        questions = {"The slope": answers.relative_effect(results), **texts, **competing}
+        if text := answers.who_gains(results):
+            lead = "Each patient's straight line is used to compare {} with {}."
+            lead = lead.format(*(amount(dose, results) for dose in compared(results)))
+            questions["Who responds more"] = f"{lead} {text}"
+    questions[f"Is the {results.scale.name} the same for all?"] = heterogeneity
     if results.settings.better:
-        found["Which dose to give"] = (
+        questions["Which dose to give"] = (
             "tauforest seeks no rule for a dose. For one, group the doses into arms in a column of "
             "their own, and give that as --treatment, with --control."
         )
-    return {question: text for question, text in found.items() if text}
+    return questions
 
 
 def linearity(results: Results) -> str:
     """The check, and what follows from it."""
-    test = along(results).linearity
-    if test.p_value is None:
-        return f"Linearity could not be tested: {answers.refusal(test.why_none or '', results)}."
-    p = wording.p_value(test.p_value)
+    test = results.relative(Statistic.LINEARITY_TEST)
+    if test.reason:
+        return f"Linearity could not be tested: {answers.refusal(test.reason, results)}."
     if is_bent(results):
         return (
-            f"The response is bent: a step in dose does more at some doses than at others ({p}). "
-            "Go by the curve."
+            "The response is bent: a step in dose does more at some doses than at others "
+            f"({wording.p_value(test)}). Go by the curve."
         )
+    what = results.scale.name.partition(" ratio")[0] if results.scale.is_ratio else "outcome"
     return (
-        f"There is no clear sign that a step in dose changes the {_plain_scale(results)} more at "
-        f"some doses than at others ({p}). The curve's intervals show what bends remain possible."
+        f"There is no clear sign that a step in dose changes the {what} more at some doses than at "
+        f"others ({wording.p_value(test)}). The curve's intervals show what bends remain possible."
     )
+
+
+def compared_by_patient(results: Results) -> Iterator[str]:
+    """Between which doses the patients' differences are."""
+    if curve(results) and "difference" in results.patients:
+        high, low = (amount(dose, results) for dose in compared(results))
+        yield (
+            f"Patients' absolute differences, as in effects.csv, compare {high} with {low}, along "
+            f"each patient's own {'curve' if is_bent(results) else 'straight line'}."
+        )
 
 
 def cautions(results: Results) -> Iterator[str]:
     """Where patients who are alike hardly differ in their doses."""
-    doses, left = along(results), results.support.unexplained
-    if left is not None and left < LEAST_UNEXPLAINED:
+    if (left := results.findings.support.unexplained) is not None and left < LEAST_UNEXPLAINED:
         yield (
             f"The covariates explain {1 - left:.0%} of the dose's variance, so patients who are "
             "alike got much the same dose. Look for a covariate that records the treatment."
         )
-    if doses.curve:
-        shares = frame(doses.curve)["supported"][[doses.low, doses.high]]
-        if shares.min() < 0.5:
-            yield (
-                f"Only {shares.min():.0%} of the patients could well have got "
-                f"{amount(shares.idxmin(), results)}. For the others, the curve extrapolates there."
-            )
-
-
-def _plain_scale(results: Results) -> str:
-    ratio = results.scale.name.partition(" ratio")[0]
-    return ratio if results.scale.is_ratio else "outcome"
+    ends = [point for point in curve(results) if point.dose in compared(results)]
+    if ends and (rarest := min(ends, key=lambda point: point.within_reach)).within_reach < 0.5:
+        yield (
+            f"Only {rarest.within_reach:.0%} of the patients could well have got "
+            f"{amount(rarest.dose, results)}. For the others, the curve extrapolates there."
+        )
 
 
 def _curve(results: Results) -> str:
-    doses, scale, findings = along(results), answers.main_scale(results), results.findings
-    if scale is None or not doses.curve:
-        return f"There is no dose-response curve: {answers.why_no_absolute(results)}."
-    curve, quoted = frame(doses.curve)["estimate"], {doses.low, doses.high}
+    scale, points = answers.main_scale(results), curve(results)
+    if scale is None or results.absolute is None or not points:
+        return f"There is no dose-response curve: {answers.why_no_absolute(results) or WHY}."
+    high, low = compared(results)
+    quoted = [point for point in points if point.dose in (low, high)]
     if is_bent(results):
-        places = np.linspace(0, len(curve) - 1, _MOST_QUOTED).round().astype(int)
-        quoted = set(curve.index[places])
-    levels = [f"{scale.level(curve[dose])} with {amount(dose, results)}" for dose in sorted(quoted)]
+        places = np.linspace(0, len(points) - 1, _MOST_QUOTED).round().astype(int)
+        quoted = [points[k] for k in np.unique(places)]
+    levels = [f"{scale.level(p.outcome)} with {amount(p.dose, results)}" for p in quoted]
     return (
         f"If all patients got the same dose, {scale.name} would be {wording.listed(levels)}. From "
-        f"{amount(doses.low, results)} to {amount(doses.high, results)}, the difference is "
-        f"{scale.spelt_out(findings.absolute[findings.measure or ''])}."
+        f"{amount(low, results)} to {amount(high, results)}, the difference is "
+        f"{scale.spelt_out(results.absolute)}."
     )

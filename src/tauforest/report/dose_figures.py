@@ -6,33 +6,34 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from tauforest.analysis.disclosure import rounded
-from tauforest.analysis.doses import MOST_LEVELS
-from tauforest.analysis.results import Analysed, Results
+from tauforest.analysis.analysed import Analysed
+from tauforest.analysis.results import Results
 from tauforest.checks import Floats
-from tauforest.report import wording
+from tauforest.estimates.rounding import rounded
+from tauforest.fit.doses import MOST_LEVELS
+from tauforest.report.dose import Point
 from tauforest.report.fonts import wrapped
 from tauforest.report.outcome import Measured
 from tauforest.report.style import BLUE, COLUMN_WIDTH, GREY, styled
 
 
 @styled()
-def curve_figure(of: Analysed, curve: pd.DataFrame, scale: Measured) -> Figure:
+def curve_figure(of: Analysed, points: list[Point], scale: Measured) -> Figure:
     """The mean outcome by dose with its limits, above the shares of the doses that were given."""
+    curve = pd.DataFrame({point.dose: point.outcome.row() for point in points}).T
     figure, doses = Figure(figsize=(COLUMN_WIDTH, 3.2)), curve.index.to_numpy(float)
     axes, below = figure.subplots(2, sharex=True, height_ratios=[4, 1])
     given = np.asarray(of.cohort.dose)
     # Nothing is known between a few distinct doses, or between none at all and the lowest others.
     has_levels, steps = np.unique(given).size <= MOST_LEVELS, np.diff(doses)
     n_apart = doses.size if has_levels else int(steps[0] > 1.5 * steps[-1])
-    points, line = curve.iloc[:n_apart], curve.iloc[n_apart:]
+    apart, line = curve.iloc[:n_apart], curve.iloc[n_apart:]
     axes.plot(curve["estimate"].iloc[: n_apart + 1], ":", color=BLUE)
-    axes.vlines(points.index, points["lower"], points["upper"], color=BLUE)
-    axes.plot(points["estimate"], "o", color=BLUE)
+    axes.vlines(apart.index, apart["lower"], apart["upper"], color=BLUE)
+    axes.plot(apart["estimate"], "o", color=BLUE)
     axes.fill_between(line.index, line["lower"], line["upper"], alpha=0.18, linewidth=0)
     axes.plot(line["estimate"], color=BLUE)
-    unit = f", {scale.unit}" if scale.unit and not scale.is_share else ""
-    axes.set_ylabel(wrapped(wording.capitalised(scale.name.removeprefix("the ")) + unit, 34))
+    axes.set_ylabel(wrapped(scale.title + ("" if scale.is_share else scale.after_comma), 34))
     if scale.is_share:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(PercentFormatter(1))

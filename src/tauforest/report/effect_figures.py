@@ -2,21 +2,28 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.transforms import blended_transform_factory
 
 from tauforest.analysis import describe
-from tauforest.analysis.disclosure import MIN_COUNT, Count, Disclosure, is_withheld
-from tauforest.analysis.findings import Findings, Groups
+from tauforest.analysis.analysed import Analysed
+from tauforest.analysis.disclosure import Disclosure
+from tauforest.analysis.results import Results
+from tauforest.estimates.estimand import Group
+from tauforest.estimates.table import Answer, Status
+from tauforest.estimates.views import as_ratio
 from tauforest.families.scales import EffectScale
-from tauforest.report import wording
-from tauforest.report.cohort_figures import add_legend, density
+from tauforest.inputs.limits import MIN_COUNT
+from tauforest.report import by_arm, wording
+from tauforest.report.cohort_figures import add_legend, arm_marker, arm_style, density
 from tauforest.report.fonts import drawable, wrapped
 from tauforest.report.outcome import Measured
 from tauforest.report.style import (
@@ -31,7 +38,7 @@ from tauforest.report.style import (
     styled,
 )
 
-Effect = Mapping[str, Any]  # estimate, lower, upper, and perhaps n
+MOST_DRAWN = 4  # comparisons on each line of a forest plot
 
 METHODS = {
     "calibrated": ("Calibrated", BLUE, "-"),
@@ -44,50 +51,102 @@ METHODS = {
 }
 
 
+class Line(NamedTuple):
+    """A line of a forest plot, or a heading if it has no effects."""
+
+    label: str
+    effects: dict[int, tuple[Answer, Answer | None]]  # by arm: tau, and any absolute difference
+
+
+def lines_of(of: Analysed, names: Mapping[Group, str]) -> list[Line]:
+    """These groups under their names, with each arm's effects in them."""
+    return [
+        Line(
+            name,
+            {
+                own.arm: (
+                    of.table.answer(own.tau.but(group=group)),
+                    of.table.get(own.difference.but(group=group)),
+                )
+                for own in of.comparisons
+            },
+        )
+        for group, name in names.items()
+    ]
+
+
+@styled()
+def forest_figure(lines: Sequence[Line], of: Results, absolute: Measured | None) -> Figure:
+    """A panel for each scale. Beside one comparison, a dotted line marks its overall effect."""
+    most = max(len(line.effects) for line in lines)
+    heights = np.array([0.5 + 0.5 * max(len(line.effects), 1) for line in lines])
+    places, arms = heights.cumsum() - heights / 2, [own.arm for own in of.comparisons]
+    room = 0.28 if most < len(arms) else 0.15  # a line for each arm has a label that may wrap
+    figure = Figure(figsize=(COLUMN_WIDTH, 1.1 + room * heights.sum()))
+    panels = figure.subplots(1, 2 if absolute else 1, squeeze=False)[0]
+    for side, axes in enumerate(panels):
+        second = absolute if side else None
+        scale, factor = (second.axis, second.factor) if second else (of.scale, 1)
+        for place, line in zip(places, lines, strict=True):
+            for k, (arm, both) in enumerate(line.effects.items()):
+                y = place + 0.45 * (k - (len(line.effects) - 1) / 2)
+                effect, colour = (
+                    (both[side] or Answer()).times(factor),
+                    arm_style(of.cohort, arm)["color"],
+                )
+                _draw_interval(axes, y, effect, scale, colour, arm_marker(arm))
+        overall = [(own.absolute if second else own.average) for own in by_arm.drawn_alone(of)]
+        _finish_intervals(axes, scale, next((e.times(factor) for e in overall if e), None), 3)
+        title = second.heading if second else wording.capitalised(scale.name)
+        axes.set(ylim=(heights.sum(), 0), yticks=[], xlabel=wrapped(title, 20))
+    shortened = (
+        wrapped if most < len(arms) else drawable
+    )  # arms' names may differ only in their ends
+    panels[0].set_yticks(
+        places, [shortened(line.label, 22) if line.effects else "" for line in lines]
+    )
+    across = blended_transform_factory(figure.transFigure, panels[-1].transData)
+    style: dict[str, Any] = {"size": 7, "weight": "bold", "va": "center", "in_layout": False}
+    for place, line in zip(places, lines, strict=True):
+        if not line.effects:  # a heading may run across the panels, and so takes no room from them
+            heading = panels[-1].text(
+                0.02, place, drawable(line.label, 50), transform=across, **style
+            )
+            heading.set_bbox({"color": "white", "pad": 0.5})
+    if most > 1:
+        marks = [
+            Line2D([], [], marker=arm_marker(k), color=arm_style(of.cohort, k)["color"])
+            for k in arms
+        ]
+        add_legend(figure, marks, [drawable(of.cohort.arms[k]) for k in arms])
+    return figure
+
+
 @styled()
 def interval_figure(
-    groups: Mapping[str, Mapping[str, Effect]], scale: EffectScale, overall: Effect | None = None
+    groups: Mapping[str, Mapping[str, Answer]], scale: EffectScale, overall: Answer | None = None
 ) -> Figure:
-    """A forest plot: effects by label, under headings. An empty heading takes no line."""
-    lines: list[tuple[str, Effect | None]] = []
+    """Effects by label with their values, under headings. An empty heading takes no line."""
+    lines: list[tuple[str, Answer | None]] = []
     for heading, effects in groups.items():
         lines += [(heading, None), *effects.items()] if heading else effects.items()
     figure = Figure(figsize=(COLUMN_WIDTH, 0.7 + 0.25 * len(lines)))
     axes = figure.subplots()
-    _draw_intervals(axes, [effect for _, effect in lines], scale, overall, n_ticks=4)
-    _label_lines(axes, lines)
+    for y, (_, effect) in enumerate(lines):
+        _draw_interval(axes, y, effect or Answer(), scale, BLUE, "s")
+    _finish_intervals(axes, scale, overall, 4)
+    labels = ["\n".join(drawable(part, 24) for part in label.split("\n")) for label, _ in lines]
+    axes.set_yticks(range(len(lines)), labels)
+    for tick, (_, effect) in zip(axes.get_yticklabels(), lines, strict=True):
+        tick.set_fontweight("normal" if effect else "bold")
     right = axes.secondary_yaxis("right")
     texts = [str(wording.interval(effect, scale)) if effect else "" for _, effect in lines]
     right.set_yticks(range(len(lines)), texts)
     right.tick_params(length=0)
     right.spines["right"].set_visible(False)
-    axes.set_xlabel(f"{wording.capitalised(scale.name)} (95% interval)")
-    return figure
-
-
-@styled()
-def two_scale_figure(
-    groups: Mapping[str, tuple[Groups, Mapping[str, str]]],
-    findings: Findings,
-    absolute: Measured | None,
-) -> Figure:
-    """A forest plot with a panel for each scale. Under each heading: groups, and their labels."""
-    lines: list[tuple[str, Effect | None]] = []
-    differences: list[Effect | None] = []
-    for heading, (found, labels) in groups.items():
-        keys = [None, *labels] if heading else list(labels)
-        lines += [(labels[key], found.effects[key]) if key else (heading, None) for key in keys]
-        differences += [found.absolute.get(key or "") for key in keys]
-    figure = Figure(figsize=(COLUMN_WIDTH, 1 + 0.15 * len(lines)))
-    panels = figure.subplots(1, 2 if absolute else 1, squeeze=False)[0]
-    _draw_intervals(panels[0], [effect for _, effect in lines], findings.scale, findings.average, 3)
-    _label_lines(panels[0], lines, with_sizes=False)
-    panels[0].set_xlabel(wrapped(wording.capitalised(findings.scale.name), 20))
-    if absolute:
-        overall = absolute.scaled(findings.absolute[findings.measure or ""])
-        scaled = [difference and absolute.scaled(difference) for difference in differences]
-        _draw_intervals(panels[1], scaled, absolute.axis, overall, 3)
-        panels[1].set(xlabel=wrapped(absolute.heading, 20), yticks=[])
+    axes.set(
+        ylim=(len(lines) - 0.4, -0.6), xlabel=f"{wording.capitalised(scale.name)} (95% interval)"
+    )
     return figure
 
 
@@ -119,7 +178,7 @@ def agreement_figure(groups: pd.DataFrame, name: str) -> Figure:
 
 
 @styled()
-def spread_figure(effects: pd.DataFrame, scale: EffectScale, overall: Effect) -> Figure:
+def spread_figure(effects: pd.DataFrame, scale: EffectScale, overall: Answer) -> Figure:
     """Densities of the patients' effects, one for each column, which is named after its method."""
     figure = Figure(figsize=(COLUMN_WIDTH, 2.1))
     axes, lines = figure.subplots(), []
@@ -140,7 +199,7 @@ def spread_figure(effects: pd.DataFrame, scale: EffectScale, overall: Effect) ->
 
 @styled()
 def dependence_figure(
-    X: pd.DataFrame, effects: pd.DataFrame, scale: EffectScale, overall: Effect, rules: Disclosure
+    X: pd.DataFrame, effects: pd.DataFrame, scale: EffectScale, overall: Answer, rules: Disclosure
 ) -> Figure:
     """The mean and the middle 80% of the effects, by tenth or level of each covariate."""
     across = min(X.shape[1], 2 if X.shape[1] <= 4 else 3 if X.shape[1] <= 9 else 4)
@@ -162,39 +221,26 @@ def dependence_figure(
     return figure
 
 
-def _draw_intervals(
-    axes: Axes,
-    effects: Sequence[Effect | None],
-    scale: EffectScale,
-    overall: Effect | None,
-    n_ticks: int,
+def _draw_interval(
+    axes: Axes, y: float, effect: Answer, scale: EffectScale, colour: str, marker: str
 ) -> None:
-    """A line for each, from the top. One that is penalised, as without events, stays empty."""
-    drawn = {
-        k: effect for k, effect in enumerate(effects) if effect and not effect.get("penalised")
-    }
-    shown = {k: wording.on_scale(effect, scale) for k, effect in drawn.items()}
-    bounded = [k for k, effect in drawn.items() if wording.has_interval(effect)]
-    lower, upper = ([shown[k][end] for k in bounded] for end in ("lower", "upper"))
-    axes.hlines(bounded, lower, upper, BLUE)
-    axes.plot([effect["estimate"] for effect in shown.values()], list(shown), "s", color=BLUE)
-    across = axes.get_yaxis_transform()
-    for k in (k for k, effect in drawn.items() if is_withheld(effect)):
-        axes.text(0.02, k, "withheld", transform=across, va="center", size=7, color=GREY)
-    axes.set_ylim(len(effects) - 0.4, -0.6)
+    """One that is penalised, as without events, stays empty."""
+    if effect.withheld:
+        across = axes.get_yaxis_transform()
+        axes.text(0.02, y, "withheld", transform=across, va="center", size=6, color=colour)
+    if effect.status not in (Status.OK, Status.NO_INTERVAL):
+        return
+    shown = as_ratio(effect, scale)
+    if effect.has_interval:
+        axes.plot([shown.lower, shown.upper], [y, y], color=colour)
+    axes.plot(shown.estimate, y, marker, color=colour, markersize=3.5)
+
+
+def _finish_intervals(axes: Axes, scale: EffectScale, overall: Answer | None, n_ticks: int) -> None:
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     _reference_lines(axes.axvline, scale, overall)
     effect_axis(axes.xaxis, scale, n_ticks)
-
-
-def _label_lines(
-    axes: Axes, lines: Sequence[tuple[str, Effect | None]], with_sizes: bool = True
-) -> None:
-    labels = [drawable(label, 24) + _size(effect) * with_sizes for label, effect in lines]
-    axes.set_yticks(range(len(lines)), labels)
-    for tick, (_, effect) in zip(axes.get_yticklabels(), lines, strict=True):
-        tick.set_fontweight("normal" if effect else "bold")
 
 
 def _draw_dependence(
@@ -202,7 +248,7 @@ def _draw_dependence(
 ) -> list[Any]:
     continuous = describe.is_continuous(column)
     groups = (
-        describe.ranges(column, describe.cut_points(column, 10, rules))
+        describe.ranges(column, describe.patients_cuts(column, 10, rules))
         if continuous
         else describe.pooled(column, rules, 6)
     )
@@ -233,16 +279,8 @@ def _draw_dependence(
     return lines
 
 
-def _limits(overall: Effect) -> list[float]:
-    values = np.array([overall[key] for key in ("estimate", "lower", "upper")], float)
-    return list(values[np.isfinite(values)])
-
-
-def _size(effect: Effect | None) -> str:
-    if not effect or (n := effect.get("n")) is None:
-        return ""
-    text = str(n) if isinstance(n, Count) else f"{n:,.0f}"
-    return f"\nn {text}" if text.startswith("<") else f"\nn = {text}"
+def _limits(overall: Answer) -> list[float]:
+    return [x for x in (overall.estimate, overall.lower, overall.upper) if math.isfinite(x)]
 
 
 def _method_legend(figure: Figure, lines: Sequence[Any], effects: pd.DataFrame) -> None:
@@ -250,10 +288,10 @@ def _method_legend(figure: Figure, lines: Sequence[Any], effects: pd.DataFrame) 
         add_legend(figure, list(lines), [METHODS[method][0] for method in effects])
 
 
-def _reference_lines(draw: Any, scale: EffectScale, overall: Effect | None) -> None:
+def _reference_lines(draw: Any, scale: EffectScale, overall: Answer | None) -> None:
     draw(scale.transform(0.0), color="black", linewidth=0.6, zorder=1)
     if overall:
-        draw(scale.transform(overall["estimate"]), color=GREY, linewidth=1, ls=":", zorder=1)
+        draw(scale.transform(overall.estimate), color=GREY, linewidth=1, ls=":", zorder=1)
 
 
 def effect_axis(axis: Axis, scale: EffectScale, n_ticks: int = 6) -> None:

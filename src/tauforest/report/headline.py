@@ -1,23 +1,37 @@
-"""The answers and what qualifies them, for two arms, for several, and for a dose."""
+"""The answers and what qualifies them, for the first screen, the console and the summary."""
 
 from tauforest.analysis.results import Results
-from tauforest.report import answers, causes, dose, overlap, repeats, several_arms, withheld
+from tauforest.report import advice, answers, causes, dose, overlap, repeats, several_arms, withheld
 from tauforest.report.model_checks import worded_checks
+from tauforest.report.terms import terms
 
 
 def answered_questions(results: Results) -> dict[str, str]:
-    """The first screen's sentences, by their question."""
+    """Each question that the data answer, by its few words, in the order to read them."""
     if withheld.is_all_withheld(results):
         return withheld.nothing_to_show(results)
-    if results.all_findings.arms:
-        return several_arms.sentences(results)
-    return dose.sentences(results) if results.all_findings.dose else answers.answers(results)
+    sentences = several_arms.sentences if results.cohort.has_several_arms else _of_two_arms
+    sentences = dose.sentences if results.findings.doses else sentences
+    return {question: text for question, text in sentences(results).items() if text}
+
+
+def _of_two_arms(results: Results) -> dict[str, str | None]:
+    relative = "Relative effect" if results.scale.is_ratio else "Overall effect"
+    absolute = "In each arm" if answers.is_one_scale(results) else "Absolute effect"
+    who = "Who gains most and least" if results.settings.better else "For whom it matters"
+    return {
+        relative: answers.relative_effect(results),
+        absolute: answers.absolute_effect(results),
+        "Competing events": causes.competing_events(results),
+        who: answers.who_gains(results),
+        f"Is the {results.scale.name} the same for all?": answers.heterogeneity(results),
+        "Whom to treat": advice.with_caveat(advice.advice(results), results),
+    }
 
 
 def headline(results: Results) -> list[str]:
     """The same for the console and the summary, which lack the first screen's table of arms."""
-    has_arms = results.all_findings.arms and not withheld.is_all_withheld(results)
-    effects = several_arms.effects(results) if has_arms else []
+    effects = several_arms.effects(results) if results.cohort.has_several_arms else []
     return [*effects, *answered_questions(results).values()]
 
 
@@ -31,18 +45,19 @@ def cautions(results: Results) -> list[str]:
     warnings += overlap.overlap_warnings(results)
     if results.supported.sum() < results.supported.size / 2:
         warnings.append(_advice_on_overlap(results))
-    warnings += dose.cautions(results) if results.all_findings.dose else []
+    warnings += dose.cautions(results)
     return warnings + [check["verdict"] for check in worded_checks(results) if check["concern"]]
 
 
 def _advice_on_overlap(results: Results) -> str:
     """Where most patients lack counterparts. Only with several arms may they lack just some."""
-    later = "look for a covariate that was recorded after treatment began."
-    if not results.all_findings.arms:
-        return f"Most patients have no counterparts in {overlap.other_arms(results)}, so {later}"
-    gaps = [gap for arm in results.support.by_arm for gap in arm.gaps if not gap.all_treated]
+    by_arm = results.findings.support.by_arm
+    gaps = [gap for arm in by_arm for gap in arm.gaps if not gap.all_treated]
     if sum(gap.n_rows for gap in gaps) < results.supported.size / 2:
-        return f"Most patients have no counterparts in some arm, so {later}"
+        return (
+            f"Most patients have no counterparts in {terms(results).any_other}, so look for a "
+            "covariate that was recorded after treatment began."
+        )
     name = max(gaps, key=lambda gap: gap.n_rows).covariate
     return (
         f"Which arms a patient could get depends on {results.labels.name(name)}, as when the arms "

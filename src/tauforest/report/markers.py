@@ -34,11 +34,12 @@ def importance_figure(importance: pd.DataFrame) -> Figure:
 
 @styled()
 def balance_figure(
-    balance: pd.DataFrame, width: float = 0.75 * PAGE_WIDTH, of_a_dose: bool = False
+    balance: pd.DataFrame,
+    width: float = 0.75 * PAGE_WIDTH,
+    measure: str = "standardised difference",
+    after: str = "After weighting",
 ) -> Figure:
     """From `PredMOB.balance_`: the terms that differ most between the arms, or go with a dose."""
-    after = "Adjusted" if of_a_dose else "After weighting"
-    measure = "correlation with the dose" if of_a_dose else "standardised difference"
     size = balance[["before", "after"]].abs()
     top = size.loc[size.max(axis=1).nlargest(MAX_ROWS).index]
     figure = Figure(figsize=(width, 1.1 + width / 27 * len(top)))

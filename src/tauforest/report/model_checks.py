@@ -1,136 +1,150 @@
 """The checks of the base model, in words."""
 
 import math
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
-from tauforest.analysis.describe import cut_text
-from tauforest.analysis.findings import (
-    LEVEL,
-    CalibrationCheck,
-    HazardsCheck,
-    ShapeCheck,
-    ThresholdsCheck,
-)
+from tauforest.analysis import counts
+from tauforest.analysis.findings import Calibration
 from tauforest.analysis.results import Results
+from tauforest.estimates import verdicts
+from tauforest.estimates.estimand import By, Group
+from tauforest.estimates.rounding import cut_text
+from tauforest.estimates.table import Answer
 from tauforest.families.registry import get_family
-from tauforest.report import counts, wording
-from tauforest.report.several_arms import holm
+from tauforest.report import by_arm, wording
+from tauforest.report.terms import terms
+
+Effects = dict[Group, Answer]
+
+
+class Check(NamedTuple):
+    """One check of one comparison, in words."""
+
+    name: str
+    title: str
+    read: str
+    verdict: str
+    concern: bool
+    effects: dict[str, Answer]
 
 
 def worded_checks(results: Results) -> list[dict[str, Any]]:
     """Each check as summary.json has it.
 
-    That is a `name`, a `title`, a sentence on how to `read` it, a `verdict`, whether that is a
-    `concern`, and either `effects` by label or the points of a `calibration`, to draw.
+    That is a `name`, a `title`, a sentence on how to `read` it, a `verdict`, and whether that is a
+    `concern`. To draw, it has the points of a `calibration`, or `effects` by label, or those of
+    each of several arms as `by_arm`.
     """
-    if len(results.comparisons) > 1:
-        return _of_all_arms(results)
-    checks = results.findings.checks
-    worded = [
-        checks.calibration and _calibration(checks.calibration, results),
-        checks.hazards and _hazards(checks.hazards, results),
-        checks.thresholds and _thresholds(checks.thresholds, results),
-        checks.shape and _shape(checks.shape),
-    ]
-    return [check for check in worded if check]
+    calibration = results.findings.calibration
+    checks = [_calibration(calibration, results)] if calibration else []
+    for by, word in _WORDINGS.items():
+        each = {own: word(effects, own) for own, effects in _checked(results, by)}
+        if results in each:
+            test = results.table.get(results.tau.test_across(Group(by)))
+            checks.append(each[results]._asdict() | ({"p_value": test.p_value} if test else {}))
+        elif each:
+            checks.append(_of_all_arms(each, len(results.comparisons)))
+    return checks
 
 
-def _of_all_arms(results: Results) -> list[dict[str, Any]]:
-    """Each kind of check once. In place of `effects`, it has those of each arm as `by_arm`."""
-    kinds: dict[str, dict[str, dict[str, Any]]] = {}
+def _checked(results: Results, by: By) -> Iterator[tuple[Results, Effects]]:
+    """The comparisons for which enough of a check may be shown."""
     for own in results.comparisons:
-        for check in worded_checks(own):
-            kinds.setdefault(check["name"], {})[own.cohort.about.treated] = check
-    joined = []
-    for by_arm in kinds.values():
-        first = next(iter(by_arm.values()))
-        if "effects" not in first:  # it concerns all arms already
-            joined.append(first)
-            continue
-        concerns = [own["concern"] for own in by_arm.values()]
-        chance = " With several arms, one may fail by chance."
-        passed = "The check finds nothing amiss for any arm."
-        if "p_value" in first:
-            concerns = list(holm([own["p_value"] for own in by_arm.values()]) < LEVEL)
-            chance = " That holds when the number of arms is allowed for."
-            passed = "Allowing for the number of arms, the test finds nothing amiss for any."
-        arms = zip(by_arm.items(), concerns, strict=True)
-        failed = [f"With {arm}: {own['verdict']}" for (arm, own), is_due in arms if is_due]
-        if len(by_arm) < len(results.comparisons):
-            passed += f" It could be made for {wording.listed(by_arm)} only."
-        joined.append(
-            {key: first[key] for key in ("name", "title", "read")}
-            | {
-                "verdict": " ".join(failed) + chance if failed else passed,
-                "concern": bool(failed),
-                "by_arm": {arm: own["effects"] for arm, own in by_arm.items()},
-            }
-        )
-    return joined
+        effects = own.table.by_group(own.tau, Group(by))
+        effects = {group: effect for group, effect in effects.items() if not effect.withheld}
+        if len(effects) > 1 and not own.table.answer(own.tau.test_across(Group(by))).withheld:
+            yield own, effects
 
 
-def _hazards(check: HazardsCheck, results: Results) -> dict[str, Any]:
-    p = wording.p_value(check.p_value)
-    verdict = f"There is no clear sign that the hazard ratio changes ({p})."
-    if check.concern:
-        advice = ", and prefer the absolute effects" if results.findings.absolute else ""
-        verdict = f"The hazard ratio changes over time ({p}). "
-        verdict += f"Read the overall ratio as an average{advice}."
-    effects = {}
-    for period in check.periods:
-        start, stop = cut_text(period.start), cut_text(period.stop)
-        span = f"after {start}" if period.stop == math.inf else f"{start} to {stop}"
-        effects[f"{span} {results.settings.time_unit or ''}".strip()] = period.effect
-    return {
-        "name": "proportional-hazards",
-        "title": "Proportional hazards",
-        "read": "The model takes the hazard ratio to be the same throughout follow-up, so the "
-        "estimates for these periods should agree within their intervals.",
-        "verdict": verdict,
-        "concern": check.concern,
-        "p_value": check.p_value,
-        "effects": effects,
+def _of_all_arms(each: dict[Results, Check], n_comparisons: int) -> dict[str, Any]:
+    first, passed = next(iter(each.values())), "The check finds nothing amiss for any arm."
+    failed = [f"{by_arm.lead(own)} {check.verdict}" for own, check in each.items() if check.concern]
+    if len(each) < n_comparisons:
+        passed += f" It could be made for {wording.listed(own.treated for own in each)} only."
+    return {key: getattr(first, key) for key in ("name", "title", "read")} | {
+        "verdict": " ".join(failed) or passed,
+        "concern": bool(failed),
+        "by_arm": {own.treated: check.effects for own, check in each.items()},
     }
 
 
-def _thresholds(check: ThresholdsCheck, results: Results) -> dict[str, Any]:
-    of_odds = get_family(results.settings.family, results.settings.link).has_proportional_odds
+def _hazards(effects: Effects, own: Results) -> Check:
+    tests = {
+        each.arm: each.table.answer(each.tau.test_across(Group(By.PERIOD))) for each in own.siblings
+    }
+    changes = dict(zip(tests, verdicts.reject_together(list(tests.values())), strict=True))[own.arm]
+    p = wording.p_value(tests[own.arm])
+    verdict = f"There is no clear sign that the hazard ratio changes ({p})."
+    if changes:
+        advice = ", and prefer the absolute effects" if own.absolute else ""
+        verdict = f"The hazard ratio changes over time ({p}). "
+        verdict += f"Read the overall ratio as an average{advice}."
+
+    def span(period: Group) -> str:
+        start = cut_text(max(period.low, 0))
+        times = (
+            f"after {start}" if period.high == math.inf else f"{start} to {cut_text(period.high)}"
+        )
+        return f"{times} {own.settings.time_unit or ''}".strip()
+
+    return Check(
+        "proportional-hazards",
+        "Proportional hazards",
+        "The model takes the hazard ratio to be the same throughout follow-up, so the estimates for "
+        "these periods should agree within their intervals.",
+        verdict,
+        changes,
+        {span(period): effect for period, effect in effects.items()},
+    )
+
+
+def _thresholds(effects: Effects, own: Results) -> Check:
+    of_odds = get_family(own.settings.family, own.settings.link).has_proportional_odds
     verdict = "The intervals for all thresholds overlap."
-    if check.concern:
+    if differ := verdicts.lie_apart(effects.values()):
         verdict = (
             "Some intervals do not overlap: the effect depends on the threshold. Read the overall "
             "effect as an average."
         )
-    return {
-        "name": "thresholds",
-        "title": "Proportional odds" if of_odds else "One shift at all thresholds",
-        "read": "The model takes the effect to be the same wherever the outcome is cut in two, "
-        "so these estimates should agree within their intervals.",
-        "verdict": verdict,
-        "concern": check.concern,
-        "effects": {f"above {level}": effect for level, effect in check.effects.items()},
-    }
+    return Check(
+        "thresholds",
+        "Proportional odds" if of_odds else "One shift at all thresholds",
+        "The model takes the effect to be the same wherever the outcome is cut in two, so these "
+        "estimates should agree within their intervals.",
+        verdict,
+        differ,
+        {threshold.level: effect for threshold, effect in effects.items()},
+    )
 
 
-def _shape(check: ShapeCheck) -> dict[str, Any]:
+def _shape(effects: Effects, own: Results) -> Check:
+    (_, rigid), (family, flexible) = effects.items()
     verdict = "The two agree to within half a standard error."
-    if check.concern:
+    if differ := verdicts.differ_by_half_an_error(rigid, flexible):
         verdict = (
             "The effects under a Weibull and a flexible baseline differ by over half a standard "
-            f"error: prefer the {check.flexible_family} family."
+            f"error: prefer the {family.level} family."
         )
-    return {
-        "name": "weibull-shape",
-        "title": "The Weibull shape",
-        "read": "If the Weibull curve describes the times well enough, a flexible baseline "
-        "hazard gives nearly the same effect.",
-        "verdict": verdict,
-        "concern": check.concern,
-        "effects": {"Weibull baseline": check.rigid, "flexible baseline": check.flexible},
-    }
+    return Check(
+        "weibull-shape",
+        "The Weibull shape",
+        "If the Weibull curve describes the times well enough, a flexible baseline hazard gives "
+        "nearly the same effect.",
+        verdict,
+        differ,
+        {"Weibull baseline": rigid, "flexible baseline": flexible},
+    )
 
 
-def _calibration(check: CalibrationCheck, results: Results) -> dict[str, Any]:
+_WORDINGS: dict[By, Callable[[Effects, Results], Check]] = {
+    By.PERIOD: _hazards,
+    By.THRESHOLD: _thresholds,
+    By.FAMILY: _shape,
+}
+
+
+def _calibration(check: Calibration, results: Results) -> dict[str, Any]:
     if check.dispersion is not None:
         finding = (
             f"The counts vary {check.dispersion:.1f} times as much as Poisson counts would, which "
@@ -150,13 +164,12 @@ def _calibration(check: CalibrationCheck, results: Results) -> dict[str, Any]:
             f"{check.kurtosis:.1f}."
         )
         advice = "A few patients may sway the mean: compare with the transformation family."
-    part = "an arm" if results.cohort.dose is None else "the lower or the higher doses"
     return {
         "name": "calibration",
         "title": "Predicted and observed outcomes",
-        "read": f"Each point is a fifth of {part}, or more where events are few, predicted from "
-        "other patients' data, and its 95% interval should reach the diagonal.",
+        "read": f"Each point is a fifth of {terms(results).any_part}, or more where events are few, "
+        "predicted from other patients' data, and its 95% interval should reach the diagonal.",
         "verdict": f"{finding} {advice}" if check.concern else finding,
         "concern": check.concern,
-        "calibration": check.points,
+        "calibration": [point.row() for point in check.points],
     }

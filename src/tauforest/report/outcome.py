@@ -1,16 +1,16 @@
 """The outcome and its absolute scales, in the user's words and units."""
 
-from collections.abc import Mapping
+import math
 from dataclasses import dataclass
-from typing import Any
 
-from tauforest.analysis.disclosure import WITHHELD, is_withheld
+from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.questions import DAYS_PER_YEAR, time_unit_of
-from tauforest.analysis.results import Analysed
-from tauforest.decisions.rule import SIGNS
+from tauforest.estimates.table import Answer
 from tauforest.families.scales import EffectScale
+from tauforest.inference.measures import Measure
 from tauforest.report import repeats, wording
-from tauforest.report.wording import LIMITS, Interval
+from tauforest.report.terms import say, terms
+from tauforest.report.wording import Interval
 
 _LOWER = {True: "lower", False: "higher"}
 
@@ -22,6 +22,27 @@ class Measured:
     name: str  # such as "survival at 5 years"
     is_share: bool
     unit: str  # of a difference
+    event: str = ""  # the words of `name` that a table leaves to its caption, if any
+
+    @property
+    def title(self) -> str:
+        """For a heading or an axis."""
+        return wording.capitalised(self.name.removeprefix("the "))
+
+    @property
+    def brief(self) -> str:
+        """`title` without `event`."""
+        return self.title.replace(self.event, "", 1)
+
+    @property
+    def after_comma(self) -> str:
+        """The unit of a difference, to end a heading."""
+        return f", {self.unit}" if self.unit else ""
+
+    @property
+    def of_a_level(self) -> str:
+        """The same for an outcome itself."""
+        return ", %" if self.is_share else self.after_comma
 
     @property
     def factor(self) -> int:
@@ -31,64 +52,114 @@ class Measured:
     @property
     def heading(self) -> str:
         """For a column of differences."""
-        return f"Difference, {self.unit}" if self.unit else "Difference"
+        return f"Difference{self.after_comma}"
 
     @property
     def axis(self) -> EffectScale:
         """For a figure of differences that have been `scaled`."""
-        return EffectScale(f"difference in {self.name}" + f", {self.unit}" * bool(self.unit), False)
+        return EffectScale(f"difference in {self.name}{self.after_comma}", False)
 
-    def level(self, value: float) -> str:
+    def level(self, outcome: Answer) -> str:
         """An arm's outcome. A noisy estimate of a share can lie outside 0 to 1."""
-        if self.is_share and value == value:
-            return f"{min(max(value, 0), 1):.1%}"
-        return f"{wording.number(value)} {self.unit if value == value else ''}".strip()
+        if math.isnan(outcome.estimate):
+            return outcome.status.value
+        if self.is_share:
+            return f"{min(max(outcome.estimate, 0), 1):.1%}"
+        return f"{wording.number(outcome.estimate)} {self.unit}".strip()
 
     def amount(self, difference: float, with_unit: bool = True) -> str:
         """Such as "8.8 points"."""
         text = f"{100 * difference:z.1f}" if self.is_share else wording.number(difference)
         return f"{text} {self.unit}" if with_unit and self.unit else text
 
-    def scaled(self, effect: Mapping[str, Any]) -> dict[str, float]:
+    def scaled(self, effect: Answer) -> Answer:
         """A difference and its limits, in `unit`."""
-        if is_withheld(effect):
-            return dict.fromkeys(LIMITS, WITHHELD)
-        return {key: self.factor * effect[key] for key in LIMITS}
+        return effect.times(self.factor)
 
-    def cell(self, effect: Mapping[str, Any]) -> Interval:
+    def cell(self, effect: Answer) -> Interval:
         """A difference with its interval, for a table."""
         return wording.interval(self.scaled(effect), least_decimals=int(self.is_share))
 
-    def spelt_out(self, effect: Mapping[str, Any]) -> str:
+    def spelt_out(self, effect: Answer) -> str:
         """The same for a sentence."""
         return self.cell(effect).spelt_out(self.unit)
 
 
-def measured(name: str, of: Analysed) -> Measured:
-    """From the library's name of a measure, such as "survival at 1826"."""
+@dataclass(frozen=True)
+class CurveTerms:
+    """The words that differ between survival and, where events compete, cumulative incidence."""
+
+    name: str = "survival"
+    of: str = "share without"
+    start: float = 1.0
+    axis: str = "Share without the event"
+    specific: str = ""
+    scores: str = "scores"  # the key of their reference
+    note: str = ""
+    not_counted: str = ""
+    no_loss: str = ""
+    not_assumed: str = ""
+    to_weigh: str = ""
+    which_is_better: str = ""
+    through: str = ""
+
+
+_INCIDENCE = CurveTerms(
+    name="incidence",
+    of="cumulative incidence of",
+    start=0.0,
+    axis="Share with {event}",
+    specific="cause-specific ",
+    scores="incidence",
+    note=" All concern {event}. Time lost runs from that event to the period's end.",
+    not_counted=" Competing events are not counted.",
+    no_loss="A competing event is no loss to follow-up. ",
+    not_assumed=" Nothing of the kind is assumed of competing events.",
+    to_weigh=" To weigh competing events alike, add them to --event-value in a second analysis.",
+    which_is_better=" For a bad event it is higher: a longer time to it, and so a lower incidence.",
+    through=" or their competing events",
+)
+
+
+def curve_terms(of: Analysed) -> CurveTerms:
+    """Those of this study."""
+    return _INCIDENCE if of.cohort.about.competing else CurveTerms()
+
+
+def measured(measure: Measure, of: Analysed) -> Measured:
+    """A measure of the library's, in the user's words."""
     about, labels = of.cohort.about, of.labels
     column = about.roles.get("outcome", about.roles.get("lower", ""))
-    is_death = about.event in (None, "death")
-    if (time := name.removeprefix("survival at ")) != name:
-        free = "survival" if is_death else f"survival without {event_name(of)}"
-        return Measured(f"{free} at {duration(float(time), of)}", True, "points")
-    if (time := name.removeprefix("restricted mean survival to ")) != name:
-        free = "survival" if is_death else f"time without {event_name(of)}"
-        words = f"mean {free} within {duration(float(time), of)}"
-        return Measured(words, False, of.settings.time_unit or "")
-    if (time := name.removeprefix("cumulative incidence at ")) != name:
-        words = f"the cumulative incidence of {event_name(of)} at {duration(float(time), of)}"
-        return Measured(words, True, "points")
-    if (time := name.removeprefix("time lost by ")) != name:
-        words = f"mean time lost to {event_name(of)} within {duration(float(time), of)}"
-        return Measured(words, False, of.settings.time_unit or "")
-    if (level := name.removeprefix("share with at least ")) != name:
-        words = f"the share with {labels.name(column)} of at least {labels.level(column, level)}"
-        return Measured(words, True, "points")
-    if about.event:
+    if measure.horizon is not None:
+        time, event = duration(measure.horizon, of), event_name(of)
+        unit = "points" if measure.is_share else of.settings.time_unit or ""
+        without = "" if about.event in (None, "death") else f" without {event}"
+        name, words = {
+            "survival": (f"survival{without} at {time}", ""),
+            "restricted mean survival": (
+                f"mean {f'time{without}' if without else 'survival'} within {time}",
+                "",
+            ),
+            "cumulative incidence": (
+                f"the cumulative incidence of {event} at {time}",
+                f" of {event}",
+            ),
+            "time lost": (f"mean time lost to {event} within {time}", f" to {event}"),
+        }[measure.kind]
+        return Measured(name, measure.is_share, unit, words)
+    if measure.at_least is not None:
+        level = labels.level(column, str(measure.at_least))
+        return Measured(f"the share with {labels.name(column)} of at least {level}", True, "points")
+    if measure.kind == "risk":
         per = repeats.risk_is_per(of.cohort)
-        return Measured(outcome_name(of) + f" per {per}" * bool(per), True, "points")
-    return Measured(f"mean {outcome_name(of)}", False, labels.units.get(column, ""))
+        return Measured(outcome_name(of) + (f" per {per}" if per else ""), True, "points")
+    if measure.kind in ("mean", "rate"):
+        return Measured(f"mean {outcome_name(of)}", False, labels.units.get(column, ""))
+    return Measured(
+        f"{measure.kind} of {outcome_name(of)}",
+        measure.is_share,
+        "points" if measure.is_share else "",
+    )
 
 
 def duration(time: float, of: Analysed) -> str:
@@ -133,27 +204,16 @@ def shifted(of: Analysed, up: bool) -> str:
     return f"{outcome_name(of)} is {words[up]}"
 
 
-def benefit_sign(of: Analysed) -> int:
-    """What makes an absolute difference a benefit, if `better` is given.
-
-    `better` has the sense of tau, and a longer time to the event means a lower incidence.
-    """
-    return SIGNS[of.settings.better or "higher"] * (-1 if of.cohort.about.competing else 1)
-
-
 def question(of: Analysed) -> str:
     """For a title, such as "Drug versus Placebo"."""
-    about, others = of.cohort.about, [name for arm, name in of.cohort.arms.items() if arm]
-    if "dose" in about.roles:
-        return f"The response to {of.labels.name(about.roles['dose'])}"
+    others = [name for arm, name in of.cohort.arms.items() if arm]
     arms = wording.listed(others) if len(others) < 5 else f"{len(others)} arms"
-    return f"{arms} versus {about.control}"
+    return say(terms(of).question, of, treated=arms)
 
 
 def lot(of: Analysed) -> str:
     """A trial's chance of treatment, such as "0.25 for each arm but Placebo"."""
-    each = f" for each arm but {of.cohort.about.control}" * of.cohort.has_several_arms
-    return f"{of.settings.propensity}{each}"
+    return say(terms(of).lot, of, chance=of.settings.propensity)
 
 
 def what_is_better(of: Analysed) -> str:
@@ -161,9 +221,9 @@ def what_is_better(of: Analysed) -> str:
     if of.cohort.about.competing:
         return (
             f"It counts as a benefit if the cumulative incidence of {event_name(of)} is "
-            f"{_LOWER[benefit_sign(of) < 0]}, even where that is due to competing events."
+            f"{_LOWER[of.benefit_sign < 0]}, even where that is due to competing events."
         )
-    return f"It counts as a benefit if {shifted(of, benefit_sign(of) > 0)}."
+    return f"It counts as a benefit if {shifted(of, of.benefit_sign > 0)}."
 
 
 def direction(of: Analysed, scale: EffectScale) -> str:
@@ -172,6 +232,6 @@ def direction(of: Analysed, scale: EffectScale) -> str:
     article = "An" if scale.name[0] in "aeiou" else "A"
     return (
         f"{article} {scale.name} {'above' if scale.sign > 0 else 'below'} {null} means that "
-        f"{shifted(of, True)} with {about.treated} than with {about.control}; {null} means no "
-        "difference."
+        f"{shifted(of, True)} with {say(terms(of).that_arm, of)} than with {about.control}; "
+        f"{null} means no difference."
     )

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tauforest.analysis import describe
-from tauforest.analysis.disclosure import is_shared, rounded
+from tauforest.analysis import counts
+from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.findings import Support
-from tauforest.analysis.results import Analysed, Results
-from tauforest.inputs.overlap import Gap, counted_chances
-from tauforest.report import counts, dose, repeats
-from tauforest.report.comparison import standardised_differences
+from tauforest.estimates.rounding import cut_text, is_shared, rounded
+from tauforest.inputs.overlap import Gap
+from tauforest.report import dose, repeats
+from tauforest.report.terms import terms
 
 
 def gap_sentences(of: Analysed) -> list[str]:
@@ -34,8 +34,10 @@ def gap_sentences(of: Analysed) -> list[str]:
 def _parts(of: Analysed) -> list[tuple[str | None, Support]]:
     """Each arm's overlap with the rest, or the commonest dose's, or that of two arms."""
     if (doses := of.cohort.dose) is not None:
-        return [(dose.amount(pd.Series(doses).mode().iloc[0], of), of.support)]
-    return list(zip(of.cohort.about.arms, of.support.by_arm, strict=True)) or [(None, of.support)]
+        return [(dose.amount(pd.Series(doses).mode().iloc[0], of), of.findings.support)]
+    return list(zip(of.cohort.about.arms, of.findings.support.by_arm, strict=True)) or [
+        (None, of.findings.support)
+    ]
 
 
 def population(of: Analysed) -> str:
@@ -46,12 +48,12 @@ def population(of: Analysed) -> str:
         for what, support in _parts(of)
         if support.n_extreme
     ]
-    if not conditions and of.cohort.dose is not None:
-        return "No range or level of one covariate is confined to the commonest dose."
     if not conditions and of.supported.all():
-        return f"All patients have counterparts in {other_arms(of)}."
+        return terms(of).all_overlap
     if not of.supported.any():
-        return f"No patient has counterparts in {other_arms(of)}, so effects are extrapolated."
+        return (
+            f"No patient has counterparts in {terms(of).other_parts}, so effects are extrapolated."
+        )
     if of.cohort.about.n_imputations:
         return (
             f"In most imputations the data support a comparison for {counts.supported(of)} of "
@@ -59,19 +61,12 @@ def population(of: Analysed) -> str:
         )
     lost = np.bincount(of.cohort.treatment[~of.supported], minlength=len(of.cohort.arms))
     sizes = [f"{of.disclosure.rough(lost[k])} with {name}" for k, name in of.cohort.arms.items()]
-    by_arm = f" ({', '.join(sizes)})" if of.cohort.dose is None else ""
+    by_arm = f" ({', '.join(sizes)})" if counts.keys(of.cohort) else ""
     return (
         f"The data support a comparison for {counts.supported(of)} of "
         f"{repeats.size(of.cohort)}: those with {'; '.join(conditions)}. "
         f"For the others{by_arm}, effects are extrapolated."
     )
-
-
-def other_arms(of: Analysed) -> str:
-    """Where a patient must have counterparts."""
-    if of.cohort.dose is not None:
-        return "the other doses"
-    return "every arm" if of.cohort.has_several_arms else "the other arm"
 
 
 def overlap_warnings(of: Analysed) -> list[str]:
@@ -82,32 +77,13 @@ def overlap_warnings(of: Analysed) -> list[str]:
     return [" ".join([*sentences, population(of)])] if gap_sentences(of) else []
 
 
-def balance_tables(results: Results) -> list[pd.DataFrame]:
-    """Each arm's standardised mean differences from the control, by term.
-
-    They are `before` weighting, and `after` it as in the absolute effects.
-    """
-    if results.imputations:
-        by_arm = zip(*map(balance_tables, results.imputations), strict=True)
-        return [pd.concat(each).groupby(level=0, sort=False).mean(skipna=False) for each in by_arm]
-    cohort, nuisances = results.cohort, results.nuisances
-    arm, before, tables = cohort.treatment, describe.sampling_weights(cohort), []
-    chances = counted_chances(nuisances.chances, arm, before, results.supported)
-    chance_of_own_arm = chances[np.arange(arm.size), arm]
-    after = before * results.supported / (chance_of_own_arm * nuisances.chance_of_outcome)
-    for k in range(1, len(cohort.arms)):
-        first, second = (own * np.isin(arm, [0, k]) for own in (before, after))
-        tables.append(standardised_differences(cohort.X, arm == k, first, second, results))
-    return tables
-
-
 def _conditions(gap: Gap, of: Analysed) -> tuple[str, str]:
     """Who is inside the gap, and who is outside."""
     name, column = of.labels.name(gap.covariate), of.cohort.X[gap.covariate]
     if gap.cut is None:
         level = gap.level and of.labels.level(gap.covariate, gap.level)
         return replace(gap, covariate=name, level=level).conditions()
-    cut = describe.cut_text(rounded(gap.cut, column))
+    cut = cut_text(rounded(gap.cut, column))
     if not is_shared(gap.cut, column):
         cut = f"about {cut}"
     if gap.relation == "below":

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tauforest.analysis import describe
+from tauforest.analysis import counts, describe
 from tauforest.analysis.disclosure import Disclosure
-from tauforest.analysis.doses import shown_doses
 from tauforest.analysis.labels import Labels
+from tauforest.estimates.rounding import cut_text
+from tauforest.fit.doses import shown_doses
 from tauforest.inputs.clusters import effective_rows
-from tauforest.report import counts, repeats, wording
+from tauforest.report import repeats, wording
 from tauforest.report.causes import how_read
 from tauforest.tables.cohort import Cohort
 
@@ -31,7 +32,7 @@ def reading(cohort: Cohort, rules: Disclosure) -> list[str]:
     }
     lines = [f"{wording.listed(text for k, text in sizes.items() if k)} versus {sizes[0]}."]
     if cohort.dose is not None:
-        low, *_, high = map(describe.cut_text, shown_doses(cohort.dose))
+        low, *_, high = map(cut_text, shown_doses(cohort.dose))
         span = f"from {low} to {high} {about.dose_unit or ''}".strip()
         lines = [f"Doses in {about.roles['dose']} ({arms.all} rows): nearly all are {span}."]
     if cohort.events is not None:
@@ -42,7 +43,7 @@ def reading(cohort: Cohort, rules: Disclosure) -> list[str]:
     if isinstance(cohort.y, pd.Series) and cohort.y.dtype == "category":
         lines.append(f"Outcome levels: {' < '.join(cohort.y.cat.categories)}.")
     for reason, n in counts.left_out(cohort, rules).items():
-        known = f" ({by_arm(n)})" if any(count.high for count in n.arms.values()) else ""
+        known = f" ({by_arm(n)})" if any(count.number for count in n.arms.values()) else ""
         lines.append(f"Rows left out: {n.all}, {reason}{known}.")
     if cohort.weights is not None:
         lines.append(weights_sentence(cohort))

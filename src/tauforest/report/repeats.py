@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tauforest.analysis.disclosure import MIN_COUNT
+from tauforest.inputs.limits import MIN_COUNT
 from tauforest.inputs.long_tables import single_events
 from tauforest.tables.cohort import COPIES, Cohort
 

@@ -1,32 +1,40 @@
-"""The findings as they may be shown. This is summary.json."""
+"""The findings as they may be shown, nested by topic. This is summary.json."""
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tauforest.analysis import counts
+from tauforest.analysis.analysed import Analysed
+from tauforest.analysis.asking import WITH_OVERLAP
 from tauforest.analysis.disclosure import Count
-from tauforest.analysis.findings import Causes, Groups, Rows, Rule
-from tauforest.analysis.results import Analysed, Results
-from tauforest.analysis.withholding import shown
-from tauforest.report import counts, overlap, wording
-from tauforest.report.answers import refusal, why_no_absolute
-from tauforest.report.dose import along
+from tauforest.analysis.findings import Rows, rows_of
+from tauforest.analysis.labels import names_of
+from tauforest.analysis.results import Results
+from tauforest.decisions.rule import uniform_policies
+from tauforest.estimates import views
+from tauforest.estimates.estimand import By, Contrast, Estimand, Group, Statistic
+from tauforest.estimates.table import Answer
+from tauforest.families.scales import EffectScale
+from tauforest.fit.doses import Doses
+from tauforest.inputs.treatment import Pair
+from tauforest.report import advice, dose, outcome, overlap, withheld
+from tauforest.report.answers import is_ranked, refusal, why_no_absolute
+from tauforest.report.by_arm import Own
 from tauforest.report.headline import cautions, headline
 from tauforest.report.model_checks import worded_checks
 from tauforest.report.reading import effective_sizes
-from tauforest.report.several_arms import among
 from tauforest.tables.conditions import without_values
 from tauforest.tables.settings import Step
 
 QUARTERS = ["Lowest quarter", "Second quarter", "Third quarter", "Highest quarter"]
-#: With several arms these keys stand once, and the others under each of `comparisons`.
-_OF_ALL_ARMS = {"n_used", "n_rows", "control", "left_out", "observational", "scale", "measure"}
-_OF_ALL_ARMS |= {"rule", "effective_sample_size", "settings", "headline", "warnings", "withheld"}
+_LIMITS = ("estimate", "se", "lower", "upper")
+_NOT_SHOWN = ("n_", "events_", "interaction_", "df")  # columns that would give counts away
 
 
 def summarise(results: Results) -> dict[str, Any]:
@@ -34,117 +42,39 @@ def summarise(results: Results) -> dict[str, Any]:
 
     Effects are values of tau, except under `named_effect` and on the absolute scale.
     """
-    results = shown(results)
-    words = {"headline": headline(results), "warnings": cautions(results)}
-    words |= {"withheld": results.withheld} if results.withheld else {}
-    each = [_of_one_comparison(own, words) for own in results.comparisons]
-    if results.all_findings.arms:
-        return _of_several_arms(results, each)
-    return _of_a_dose(results, each[0]) if results.all_findings.dose else each[0]
-
-
-def _of_several_arms(results: Results, each: list[dict[str, Any]]) -> dict[str, Any]:
-    labels, found = results.cohort.about.arm_labels, among(results)
-    pairs = [
-        {
-            "arm": labels[pair.arm],
-            "versus": labels[pair.versus],
-            "average_effect": pair.effect,
-            "named_effect": wording.on_scale(pair.effect, results.scale),
-            "absolute_effect": pair.absolute and _without_counts({"": pair.absolute})[""],
-        }
-        for pair in found.pairs
-    ]
-    return {
-        **{key: value for key, value in each[0].items() if key in _OF_ALL_ARMS},
-        "joint_p_value": found.joint.p_value,
-        "heterogeneity_p_value": found.heterogeneity.p_value,
-        "comparisons": {
-            label: {key: value for key, value in own.items() if key not in _OF_ALL_ARMS}
-            for label, own in zip(labels[1:], each, strict=True)
-        },
-        "pairs": pairs,
-    }
-
-
-def _of_a_dose(results: Results, summary: dict[str, Any]) -> dict[str, Any]:
-    doses, column, scale = along(results), results.cohort.about.roles["dose"], results.scale
-    dose = {
-        "column": column,
-        "unit": results.labels.units.get(column),
-        "step": doses.step,
-        "effect_per_step": {
-            "name": scale.name,
-            **wording.on_scale(results.findings.average, scale),
-        },
-        "low": doses.low,
-        "high": doses.high,
-        "linearity_p_value": doses.linearity.p_value,
-        "unexplained": results.support.unexplained,
-        "curve": doses.curve,
-        "differences": doses.differences,
-    }
-    return {key: summary[key] for key in summary if key not in ("treated", "control")} | {
-        "dose": dose
-    }
-
-
-def _of_one_comparison(results: Results, words: dict[str, list[str]]) -> dict[str, Any]:
-    cohort, findings, rules = results.cohort, results.findings, results.disclosure
-    about, scale, used = cohort.about, findings.scale, counts.used(cohort)
+    results = results.shown
+    cohort, rules, findings = results.cohort, results.disclosure, results.findings
     summary: dict[str, Any] = {
-        "n_used": used.all,
-        "average_effect": {**findings.average, "estimand": findings.estimand},
-        "heterogeneity_p_value": findings.heterogeneity_p_value,
+        "n_used": counts.used(cohort).all,
         "n_rows": counts.in_the_file(cohort, rules).all,
-        "treated": {"label": about.treated, "n": used.arms[cohort.arm or 1]},
-        "control": {"label": about.control, "n": used.arms[0]},
+        **_side("control", 0, results),
         "left_out": {
-            reason: counts.by_key(n, cohort)
-            | ({"unknown": n.unknown} if cohort.dose is None else {})
+            reason: counts.by_key(n, cohort, with_unknown=True)
             for reason, n in counts.left_out(cohort, rules).items()
         },
         "observational": results.settings.propensity is None,
-        "scale": asdict(scale),
-        "named_effect": {"name": scale.name, **wording.on_scale(findings.average, scale)},
-        "crude_effect": findings.crude,
-        "absolute_effects": _without_counts(findings.absolute),
-        "e_value": findings.e_value,
-        "overlap": _overlap(results),
-        "benefit_groups": quarters(results),
-        "importance": findings.importance,
-        "subgroups": {
-            "picked_by_the_data": any(g.chosen_by == "forest" for g in findings.subgroups.values()),
-            "effects": {name: _subgroups(results, name) for name in findings.subgroups},
-            "absolute": {
-                name: _without_counts(g.absolute) for name, g in findings.subgroups.items()
-            },
-            "interaction_p_values": {name: _tests(g) for name, g in findings.subgroups.items()},
-        },
-        "model_checks": worded_checks(results),
-        "diagnostics": {  # those that end in "_effects" count patients, and the others count fits
-            name: rules.rough(n) if name.endswith("_effects") else n
-            for name, n in findings.diagnostics.items()
-        },
+        "scale": asdict(findings.scale),
+        "measure": findings.measure and findings.measure.name,
+        "rule": _rule(results),
         "settings": settings_in_use(results),
-        **words,
+        "headline": headline(results),
+        "warnings": cautions(results),
     }
-    if findings.pooling:
-        summary["imputations"] = {
-            "n": about.n_imputations,
-            "fmi": findings.average["fmi"],
-            "imputed": {name: rules.rough(n) for name, n in about.imputed.items()},
-            **asdict(findings.pooling),
-        }
-    if about.competing:
-        summary["competing_events"] = _competing_events(results)
+    if parts := withheld.parts(results):
+        summary["withheld"] = parts
     if cohort.weights is not None:
         summary["effective_sample_size"] = effective_sizes(cohort)
-    if findings.why_no_heterogeneity_test:
-        summary["no_heterogeneity_test"] = refusal(findings.why_no_heterogeneity_test, results)
-    if why := why_no_absolute(results):
-        summary["no_absolute_effects"] = why
-    return summary | _decisions(results)
+    summary |= by_comparison(results, _of_one_comparison)
+    if cohort.has_several_arms:
+        summary |= _of_several_arms(results)
+    return summary | ({"dose": _dose(results, findings.doses)} if findings.doses else {})
+
+
+def by_comparison(of: Own, part_of: Callable[[Own], dict[str, Any]]) -> dict[str, Any]:
+    """The one comparison's keys, or those of several under `comparisons` and their labels."""
+    labels = of.cohort.about.arm_labels
+    parts = {labels[own.arm]: part_of(own) for own in of.comparisons if own.in_view}
+    return {"comparisons": parts} if parts else part_of(of)
 
 
 def summary_json(summary: dict[str, Any]) -> str:
@@ -161,94 +91,264 @@ def settings_in_use(of: Analysed) -> dict[str, Any]:
     return in_use | {"file": of.cohort.about.file_name} | labels
 
 
-def _competing_events(results: Results) -> dict[str, Any]:
-    about, found = results.cohort.about, results.findings.causes or Causes({}, {}, {})
-    sizes = counts.competing_events(results.cohort, results.disclosure)
-    return {
-        "n": {value: counts.by_key(n, results.cohort) for value, n in sizes.items()},
-        "censored_values": about.censored,
-        "effects": found.effects,
-        "named_effects": {
-            k: wording.on_scale(e, results.shared.scale) for k, e in found.effects.items()
-        },
-        "absolute_effects": _without_counts(found.absolute),
-        "proportional_hazards_p_values": {k: own.p_value for k, own in found.hazards.items()},
-    }
+def effect(answer: Answer) -> dict[str, Any]:
+    """An answer's numbers."""
+    return answer.row(*_LIMITS, "p_value", "penalised")
 
 
-def _overlap(results: Results) -> dict[str, Any]:
-    effect, n = results.findings.support.effect, counts.supported(results)
-    return {
-        "n_supported": n,
-        "findings": overlap.gap_sentences(results),
-        "population": overlap.population(results),
-        "effect": effect and {**effect, "n": n},
-    }
-
-
-def quarters(results: Results) -> dict[str, Any]:
-    """From the lowest predicted value on the named scale to the highest."""
-    if not (effects := results.findings.quarters[:: results.scale.sign]):
+def quarters(results: Results) -> dict[str, tuple[Answer, Count]]:
+    """tau and the rows, from the lowest predicted value on the named scale to the highest."""
+    groups = results.table.by_group(results.tau, Group(By.PREDICTED_EFFECT, arm=results.arm))
+    if not (effects := list(groups.values())[:: results.scale.sign]):
         return {}
-    quarter = np.repeat(QUARTERS, [effect["n"] for effect in effects])
+    quarter = np.repeat(QUARTERS, [effect.n or 0 for effect in effects])
     rules = replace(results.disclosure, patients=None)  # it is not known whose rows these are
     tally = rules.tally(quarter, arms=np.zeros(quarter.size))
     return {
-        name: {**effect, "n": tally(quarter == name)}
-        for name, effect in zip(QUARTERS, effects, strict=True)
+        name: (own, tally(quarter == name)) for name, own in zip(QUARTERS, effects, strict=True)
     }
 
 
-def _subgroups(results: Results, name: str) -> dict[str, Any]:
-    groups, tally = counts.subgroups(results, name), counts.covariate_tally(results, name)
-    rough = results.disclosure.rough
-    return {
-        label: {
-            **effect,
-            "n": rough(effect["n"]) if results.imputations else tally(groups == label),
+def _side(name: str, arm: int, of: Analysed) -> dict[str, Any]:
+    label, size = of.treated if arm else of.cohort.about.control, counts.used(of.cohort).arms[arm]
+    return {name: {"label": label, "n": size}} if counts.keys(of.cohort) else {}
+
+
+def _of_one_comparison(own: Results) -> dict[str, Any]:
+    findings, about, rules, table = own.findings, own.cohort.about, own.disclosure, own.table
+    test, among, n_supported = (
+        own.relative(Statistic.HETEROGENEITY_TEST),
+        table.get(own.tau.but(group=WITH_OVERLAP)),
+        counts.supported(own),
+    )
+    summary: dict[str, Any] = {
+        **_side("treated", own.arm, own),
+        "average_effect": effect(own.average) | {"estimand": own.facts.estimand},
+        "heterogeneity_p_value": test.p_value,
+        "named_effect": {"name": findings.scale.name, **_named(own.average, findings.scale)},
+        "crude_effect": effect(own.relative(Statistic.CRUDE)),
+        "absolute_effects": {
+            m.name: _difference(own, own.difference.but(measure=m)) for m in findings.measures
+        },
+        "e_value": own.facts.e_value,
+        "overlap": {
+            "n_supported": n_supported,
+            "findings": overlap.gap_sentences(own),
+            "population": overlap.population(own),
+            "effect": among and effect(among) | {"n": n_supported},
+        },
+        "benefit_groups": {
+            name: effect(tau) | {"n": n} for name, (tau, n) in quarters(own).items()
+        },
+        "importance": own.facts.importance,
+        "subgroups": _subgroups(own),
+        "model_checks": worded_checks(own),
+        "diagnostics": {  # those that end in "_effects" count patients, and the others count fits
+            name: rules.rough(n) if name.endswith("_effects") else n
+            for name, n in findings.diagnostics.items()
+        },
+        "risk_groups": _risk_groups(own),
+        "ranking": _ranking(own) if is_ranked(own) else None,
+        "sensitivity": own.facts.sensitivity,
+        f"{outcome.curve_terms(own).name}_curves": rows_of(
+            views.curves(table, own.tau, findings.curve)
+        )
+        if findings.curve
+        else {},
+    }
+    if findings.pooling:
+        summary["imputations"] = {
+            "n": about.n_imputations,
+            "fmi": own.average.fmi,
+            "imputed": {name: rules.rough(n) for name, n in about.imputed.items()},
+            **asdict(findings.pooling),
+            "search_value": _rule_value(own),
         }
-        for label, effect in results.findings.subgroups[name].effects.items()
+    if about.competing:
+        summary["competing_events"] = _competing_events(own)
+    if test.reason:
+        summary["no_heterogeneity_test"] = refusal(test.reason, own)
+    if why := why_no_absolute(own):
+        summary["no_absolute_effects"] = why
+    return summary
+
+
+def _named(tau: Answer, scale: EffectScale) -> dict[str, float]:
+    ratio = views.as_ratio(tau, scale)
+    return {"estimate": ratio.estimate, "lower": ratio.lower, "upper": ratio.upper}
+
+
+def _without_counts(row: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in row.items() if not key.startswith(_NOT_SHOWN)}
+
+
+def _difference(of: Analysed, estimand: Estimand) -> dict[str, Any]:
+    return _without_counts(views.difference_row(of.table, estimand))
+
+
+def _differences(of: Analysed, groups: Group) -> Rows:
+    keys = of.table.by_group(of.difference, groups) if of.findings.measure else {}
+    return {group.level: _difference(of, of.difference.but(group=group)) for group in keys}
+
+
+def _tests(own: Results, groups: Group) -> dict[str, float | None]:
+    relative, absolute = (
+        own.table.answer(e.test_across(groups)) for e in (own.tau, own.difference)
+    )
+    return {
+        "p_value": relative.p_value,
+        "absolute_p_value": absolute.p_value if own.absolute else None,
     }
 
 
-def _decisions(results: Results) -> dict[str, Any]:
-    """The parts on the main absolute scale. Each is null if the analysis has none."""
-    findings = results.findings
-    risk, targeting, rule = findings.risk_groups, findings.targeting, findings.rule
+def _subgroups(own: Results) -> dict[str, Any]:
+    chosen = own.findings.subgroups
+    groups = {name: Group(By.COVARIATE, name) for name in chosen}
+
+    def effects(name: str) -> dict[str, Any]:
+        taus = own.table.by_group(own.tau, groups[name])
+        sizes = counts.subgroup_sizes(own, name, {g.level: tau.n or 0 for g, tau in taus.items()})
+        return {g.level: effect(tau) | {"n": sizes[g.level]} for g, tau in taus.items()}
+
     return {
-        "measure": findings.measure,
-        "risk_groups": risk and {"groups": _without_counts(risk.absolute), **_tests(risk)},
-        "ranking": targeting and asdict(targeting) | {"groups": _without_counts(targeting.groups)},
-        "rule": rule and _rule(rule, results.cohort.about.arm_labels),
-        "sensitivity": findings.sensitivity,
-        "incidence_curves"
-        if results.cohort.about.competing
-        else "survival_curves": findings.curves,
+        "picked_by_the_data": any(how.chosen_by == "forest" for how in chosen.values()),
+        "effects": {name: effects(name) for name in chosen},
+        "absolute": {name: _differences(own, groups[name]) for name in chosen},
+        "interaction_p_values": {name: _tests(own, groups[name]) for name in chosen},
     }
 
 
-def _rule(rule: Rule, labels: list[str]) -> dict[str, Any]:
-    numbers = asdict(rule) | {"share_treated": round(rule.share_treated, 2)}
-    del numbers["shares"]
-    shares = [round(share, 2) for share in rule.shares]
-    return numbers | ({"shares": dict(zip(labels, shares, strict=True))} if labels else {})
+def _risk_groups(own: Results) -> dict[str, Any] | None:
+    if not own.table.by_group(own.tau, groups := Group(By.BASELINE_RISK)):
+        return None
+    rows = rows_of(views.risk_groups(own.table, own.difference, own.findings.scale))
+    return {"groups": {k: _without_counts(row) for k, row in rows.items()}, **_tests(own, groups)}
 
 
-def _tests(groups: Groups) -> dict[str, float]:
-    return {"p_value": groups.p_value, "absolute_p_value": groups.absolute_p_value}
+def _ranking(own: Results) -> dict[str, Any]:
+    summaries = Statistic.AUTOC, Statistic.QINI, Statistic.CALIBRATION_SLOPE
+    excess, predicted = (
+        own.difference.but(statistic=s) for s in (Statistic.EXCESS, Statistic.PREDICTED)
+    )
+    curve = own.table.by_group(excess, Group(By.SHARE_RANKED_FIRST, arm=own.arm))
+    means = own.table.by_group(predicted, groups := Group(By.RANKING, arm=own.arm))
+    rows = _differences(own, groups)
+    return {kind.value: effect(own.summed_up(kind)) for kind in summaries} | {
+        "curve": {group.level: point.row(*_LIMITS) for group, point in curve.items()},
+        "groups": {
+            g.level: {"predicted": mean.estimate} | rows[g.level] for g, mean in means.items()
+        },
+    }
 
 
-def _without_counts(rows: Mapping[str, Any]) -> Rows:
-    dropped = ("n_", "events_", "interaction_")
+def _rule_value(of: Analysed) -> Rows:
+    if (value := advice.rule_value(of)) is None:
+        return {}
+    leads = {
+        row: advice.lead_over(k, of) for row, k in uniform_policies(of.cohort.given.labels).items()
+    }
+    answers = {"rule": value} | {row: of.table[lead.sides[1]] for row, lead in leads.items()}
+    answers |= {f"rule - {row}": of.table[lead] for row, lead in leads.items()}
+    return {row: answer.row(*_LIMITS) for row, answer in answers.items()}
+
+
+def _rule(of: Analysed) -> dict[str, Any] | None:
+    if (rule := of.findings.rule) is None:
+        return None
+    shares = dict(zip(of.cohort.about.arm_labels, (round(s, 2) for s in rule.shares), strict=False))
     return {
-        group: {key: value for key, value in row.items() if not key.startswith(dropped)}
-        for group, row in rows.items()
+        "sentences": rule.sentences,
+        "is_selective": rule.is_selective,
+        "share_treated": round(sum(rule.shares[1:]), 2),
+        "value": rule.value,
+        "tree_value": _rule_value(of),
+        **({"shares": shares} if shares else {}),
+    }
+
+
+def _competing_events(own: Results) -> dict[str, Any]:
+    names, table = names_of(own.cohort), own.table
+    everything = tuple(range(len(names.outcomes)))
+    each = {names.outcomes[k]: (k,) for k in everything[1:]}
+    taus = {name: own.tau.but(causes=causes) for name, causes in each.items()}
+    sums = {views.ALL_COMPETING: everything[1:], views.ANY_EVENT: everything}
+    has_sums = each and own.difference.but(causes=everything) in table
+    differences = {
+        n: own.difference.but(causes=c) for n, c in (each | sums if has_sums else each).items()
+    }
+    tests = {name: tau.test_across(Group(By.PERIOD)) for name, tau in taus.items()}
+    sizes = counts.competing_events(own.cohort, own.disclosure)
+    return {
+        "n": {value: counts.by_key(n, own.cohort) for value, n in sizes.items()},
+        "censored_values": own.cohort.about.censored,
+        "effects": {name: effect(table[tau]) for name, tau in taus.items()},
+        "named_effects": {
+            name: _named(table[tau], own.findings.scale) for name, tau in taus.items()
+        },
+        "absolute_effects": {
+            n: _difference(own, d) for n, d in differences.items() if d.measure and d in table
+        },
+        "proportional_hazards_p_values": {
+            n: table[t].p_value for n, t in tests.items() if t in table
+        },
+    }
+
+
+def _of_several_arms(results: Results) -> dict[str, Any]:
+    labels, table, first, pairs = (
+        results.cohort.about.arm_labels,
+        results.table,
+        results.comparisons[0],
+        [],
+    )
+    for pair in (pair for pair in Pair.among(len(labels)) if pair.versus):
+        tau, difference = (
+            e.but(contrast=Contrast.of_pair(pair)) for e in (first.tau, first.difference)
+        )
+        pairs.append(
+            {
+                "arm": labels[pair.arm],
+                "versus": labels[pair.versus],
+                "average_effect": effect(table[tau]),
+                "named_effect": _named(table[tau], results.scale),
+                "absolute_effect": first.absolute and _difference(results, difference),
+            }
+        )
+    tests = {
+        "joint_p_value": Statistic.JOINT_TEST,
+        "heterogeneity_p_value": Statistic.HETEROGENEITY_TEST,
+    }
+    p_values = {
+        key: table[results.all_arms.but(statistic=kind)].p_value for key, kind in tests.items()
+    }
+    return p_values | {"pairs": pairs}
+
+
+def _dose(results: Results, doses: Doses) -> dict[str, Any]:
+    column, scale, curve = results.cohort.about.roles["dose"], results.scale, dose.curve(results)
+    return {
+        "column": column,
+        "unit": results.labels.units.get(column),
+        "step": doses.step,
+        "effect_per_step": {"name": scale.name, **_named(results.average, scale)},
+        "low": doses.low,
+        "high": doses.high,
+        "linearity_p_value": results.relative(Statistic.LINEARITY_TEST).p_value,
+        "unexplained": results.findings.support.unexplained,
+        "curve": {p.dose: p.outcome.row(*_LIMITS) | {"supported": p.within_reach} for p in curve},
+        "differences": {
+            p.dose: p.difference.row(*_LIMITS, "p_value") | {"supported": p.within_reach}
+            for p in curve
+            if p.difference
+        },
     }
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Count):
         return value.value
+    if isinstance(value, Answer):
+        return _plain(effect(value))
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

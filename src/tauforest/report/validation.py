@@ -8,124 +8,137 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tauforest.analysis import describe
-from tauforest.analysis.disclosure import Tally, is_withheld
+from tauforest.analysis import counts, describe
+from tauforest.analysis.balance import standardised_differences
+from tauforest.analysis.disclosure import Tally
 from tauforest.analysis.validation import Validated
-from tauforest.analysis.withholding import shown_validation
-from tauforest.report import answers, arms_validation, causes, counts, outcome, overlap, wording
+from tauforest.estimates.estimand import By, Estimand, Group, Statistic
+from tauforest.estimates.table import Answer
+from tauforest.estimates.verdicts import Direction
+from tauforest.report import advice, causes, outcome, overlap, wording
 from tauforest.report.blocks import Block, Items, Plot, Table, Text
-from tauforest.report.comparison import comparison_rows, standardised_differences
+from tauforest.report.comparison import comparison_rows
 from tauforest.report.document import Document
 from tauforest.report.effect_figures import agreement_figure
 from tauforest.report.outcome import Measured
 from tauforest.report.sections import cohort, methods, ranking
 from tauforest.report.sections.opening import answered
-from tauforest.report.sections.rule import gain, value_table
-from tauforest.report.summary import settings_in_use
-from tauforest.report.withheld import nothing_to_show
+from tauforest.report.sections.rule import value_table
+from tauforest.report.summary import by_comparison, settings_in_use
+from tauforest.report.terms import say, terms
+from tauforest.report.withheld import is_all_withheld, nothing_to_show
 from tauforest.tables.table import listing
 
 
-def validation_document(each: list[Validated]) -> Document:
-    """All of the report on these comparisons, with its figures not yet drawn."""
-    each = shown_validation(each)
-    check = each[0]  # all share the patients, the control's outcome and the rule
-    about, scale = check.cohort.about, outcome.measured(check.measure, check)
-    varies = wording.has_interval(check.targeting.calibration_slope)
+def validation_document(check: Validated) -> Document:
+    """All of the report, with its figures not yet drawn."""
+    check = check.shown
+    about, scale = check.cohort.about, _scale(check)
+
+    def varies(own: Validated) -> bool:
+        return own.summed_up(Statistic.CALIBRATION_SLOPE).has_interval
+
     sections = {
         "Case mix": _case_mix(check),
-        f"Calibration of the outcome {_without(check)}": _risk(check, scale),
-        "Calibration of the difference, and the ranking": arms_validation.calibration(each)
-        if len(each) > 1
-        else ranking.judged(check.targeting, scale, check, varies),
+        f"Calibration of the outcome {say(terms(check).untreated, check)}": _risk(check, scale),
+        "Calibration of the difference, and the ranking": ranking.judged(check, scale, varies),
         "The rule": _rule(check, scale),
         "Patients and follow-up": _patients(check),
         "Methods": _methods(check, scale),
         "Data, settings and versions": methods.provenance(check),
     }
-    if is_withheld(check.effect):
+    if is_all_withheld(check):
         descriptive = ("Case mix", "Patients and follow-up", "Data, settings and versions")
         sections = {heading: sections[heading] for heading in descriptive}
     title = f"{outcome.question(check)}: validation in {about.file_name}"
-    opening = answered(_answers(each), _cautions(check), check)
+    opening = answered(_answers(check), _cautions(check), check)
     parts = {heading: list(blocks) for heading, blocks in sections.items()}
     return Document(check.settings.title or title, list(opening), parts)
 
 
-def summarise_validation(each: list[Validated]) -> dict[str, Any]:
+def summarise_validation(check: Validated) -> dict[str, Any]:
     """The content of summary.json. Differences are treated less control, on the `measure`."""
-    each = shown_validation(each)
-    check, found = each[0], list(map(_of_one_comparison, each))
-    by_arm = dict(zip(check.cohort.about.arm_labels[1:], found, strict=False))
+    check = check.shown
+    measure, rule = check.findings.measure, check.findings.rule
     return {
         "n_used": counts.used(check.cohort).all,
-        "measure": check.measure,
-        **({"comparisons": by_arm} if by_arm else found[0]),
-        "rule": check.rule and {"sentences": check.rule.sentences, "value": check.rule.value},
+        "measure": measure and measure.name,
+        **by_comparison(check, _of_one_comparison),
+        "rule": rule and {"sentences": rule.sentences, "value": rule.value},
         "settings": settings_in_use(check),
-        "headline": list(_answers(each).values()),
+        "headline": list(_answers(check).values()),
         "warnings": _cautions(check),
     }
 
 
-def _of_one_comparison(check: Validated) -> dict[str, Any]:
+def _of_one_comparison(own: Validated) -> dict[str, Any]:
+    kinds = (
+        Statistic.CALIBRATION_SLOPE,
+        Statistic.CALIBRATION_ERROR,
+        Statistic.AUTOC,
+        Statistic.QINI,
+    )
     return {
-        "effect": check.effect,
-        "risk_slope": check.risk_slope,
-        "risk_error": check.risk_error,
-        "calibration_slope": check.targeting.calibration_slope,
-        "calibration_error": check.calibration_error,
-        "autoc": check.targeting.autoc,
-        "qini": check.targeting.qini,
+        "effect": own.absolute,
+        "risk_slope": _of_risk(own, Statistic.CALIBRATION_SLOPE),
+        "risk_error": _of_risk(own, Statistic.CALIBRATION_ERROR),
+        **{kind.value: own.summed_up(kind) for kind in kinds},
     }
 
 
-def _without(check: Validated) -> str:
-    cohort = check.cohort
-    return f"with {cohort.about.control}" if cohort.has_several_arms else "without treatment"
+def _scale(check: Validated) -> Measured:
+    assert check.findings.measure is not None  # a model is validated by its absolute effects
+    return outcome.measured(check.findings.measure, check)
 
 
-def _answers(each: list[Validated]) -> dict[str, str]:
-    check = each[0]
-    if is_withheld(check.effect):
+def _untreated(check: Validated) -> Estimand:
+    return check.comparisons[0].difference.sides[1]
+
+
+def _of_risk(check: Validated, statistic: Statistic) -> Answer:
+    return check.table[_untreated(check).but(statistic=statistic)]
+
+
+def _answers(check: Validated) -> dict[str, str]:
+    if is_all_withheld(check):
         return nothing_to_show(check)
-    about, scale = check.cohort.about, outcome.measured(check.measure, check)
-    predicted = check.effect["estimate"] - check.calibration_error["estimate"]
+    about, scale, words, rule = check.cohort.about, _scale(check), terms(check), check.findings.rule
+    slope, error = (
+        _of_risk(check, kind) for kind in (Statistic.CALIBRATION_SLOPE, Statistic.CALIBRATION_ERROR)
+    )
     sentences = {
-        "Effect in this cohort": (
-            f"{about.treated} versus {about.control}: the adjusted difference in {scale.name} is "
-            f"{scale.spelt_out(check.effect)}. The model predicted {scale.amount(predicted)}, "
-            f"which {_agrees(check.calibration_error, 0)}."
-        ),
-        f"Outcome {_without(check)}": (
+        "Effect in this cohort": " ".join(_effect(own, scale) for own in check.comparisons)
+        + words.unadjusted,
+        f"Outcome {say(words.untreated, check)}": (
             f"With {about.control}, observed less predicted {scale.name.removeprefix('the ')} is "
-            f"{scale.spelt_out(check.risk_error)}, so the ideal of 0 "
-            f"{_agrees(check.risk_error, 0)}. The calibration slope is "
-            f"{wording.interval(check.risk_slope).spelt_out()}, so the ideal of 1 "
-            f"{_agrees(check.risk_slope, 1)}."
+            f"{scale.spelt_out(error)}, so the ideal of 0 {_agrees(error, 0)}. The calibration slope "
+            f"is {wording.interval(slope).spelt_out()}, so the ideal of 1 {_agrees(slope, 1)}."
         ),
-        "Ranking": ranking.verdict(check.targeting, scale, check),
+        "Ranking": " ".join(ranking.verdict(own, scale) for own in check.comparisons),
     }
-    if len(each) > 1:
-        sentences["Effect in this cohort"] = arms_validation.effects(each)
-        sentences["Ranking"] = arms_validation.verdict(each)
-    if check.rule and check.rule.is_selective:
-        sentences["Rule"] = f"{answers.rule_itself(check.rule)} {gain(check.rule, scale, check)}"
-    elif check.rule and len(each) > 1:
-        sentences["Rule"] = "The model has no rule that picks among the arms."
-    elif check.rule:
-        lead = "The model has no rule that picks out patients, which leaves treating all or none."
-        sentences["Rule"] = f"{lead} {answers.all_or_none(check.effect, scale, check)}"
-    if advice := causes.with_caveat(sentences.get("Rule"), check):
-        sentences["Rule"] = advice
-    return sentences
+    if rule is None:
+        return sentences
+    text = f"The model has no rule that {words.picks}, which leaves {words.uniform}. {advice.best_arm(scale, check)}"
+    if rule.is_selective:
+        text = f"{advice.rule_itself(rule)} {advice.rule_gain(rule, scale, check)}"
+    return sentences | {"Rule": advice.with_caveat(text, check) or text}
 
 
-def _agrees(effect: Any, ideal: float) -> str:
-    if not wording.has_interval(effect):
+def _effect(own: Validated, scale: Measured) -> str:
+    effect, error = own.table[own.difference], own.summed_up(Statistic.CALIBRATION_ERROR)
+    text = f"{say(terms(own).versus, own)} adjusted difference in {scale.name} is {scale.spelt_out(effect)}."
+    predicted = f" The model predicted {scale.amount(effect.estimate - error.estimate)}, which {_agrees(error, 0)}."
+    return text if effect.withheld else text + predicted
+
+
+def _agrees(effect: Answer, ideal: float) -> str:
+    if not effect.has_interval:
         return "cannot be judged"
-    fits = effect["lower"] <= ideal <= effect["upper"]
-    return "is compatible with these data" if fits else "is at odds with these data"
+    return (
+        "is at odds with these data"
+        if Direction.of(effect, ideal)
+        else "is compatible with these data"
+    )
 
 
 def _cautions(check: Validated) -> list[str]:
@@ -157,43 +170,51 @@ def _case_mix(check: Validated) -> Iterator[Block]:
         yield Text(f"The cohorts differ by over a quarter of a standard deviation in {terms}.")
     yield Table(
         "case-mix",
-        cohort.BASELINE_CAPTION,
+        f"{cohort.BASELINE_CAPTION} SMD is the standardised mean difference; beyond 0.1 it matters.",
         ["Covariate", "This cohort", "The model's cohort", "SMD"],
         comparison_rows(X, [is_new, ~is_new], tally_of, shifts, check, rules),
     )
 
 
 def _risk(check: Validated, scale: Measured) -> Iterator[Block]:
-    groups = pd.DataFrame.from_dict(check.risk_groups, "index").dropna(subset="predicted")
-    if groups.empty:
+    untreated, unit = _untreated(check), scale.of_a_level
+    means = check.table.by_group(
+        untreated.but(statistic=Statistic.PREDICTED), Group(By.BASELINE_RISK)
+    )
+    quarters = {
+        group.level: (mean.estimate, check.table[untreated.but(group=group)])
+        for group, mean in means.items()
+        if pd.notna(mean.estimate)
+    }
+    if not quarters:
         yield Text("There are too few patients to judge it by quarter.")
         return
-    unit = ", %" if scale.is_share else f", {scale.unit}" * bool(scale.unit)
     yield Table(
         "risk-calibration",
         f"{wording.capitalised(scale.name)} with {check.cohort.about.control}, by quarter of the "
         "prediction. Observed values are adjusted for who was treated in this cohort.",
         ["Quarter", f"Predicted{unit}", f"Observed{unit}"],
         [
-            [name, scale.amount(predicted, False), scale.cell(check.risk_groups[name])]
-            for name, predicted in groups["predicted"].items()
+            [name, scale.amount(mean, False), scale.cell(seen)]
+            for name, (mean, seen) in quarters.items()
         ],
     )
-    if groups["estimate"].count() > 1:
+    points = pd.DataFrame({"predicted": mean} | seen.row() for mean, seen in quarters.values())
+    if points["estimate"].count() > 1:
         yield Plot(
             "risk-calibration",
             "Each quarter's 95% interval should reach the diagonal.",
             partial(
-                agreement_figure, scale.factor * groups, scale.name.removeprefix("the ") + unit
+                agreement_figure, scale.factor * points, scale.name.removeprefix("the ") + unit
             ),
         )
 
 
 def _rule(check: Validated, scale: Measured) -> Iterator[Block]:
-    if check.rule and check.rule.is_selective:
+    if (rule := check.findings.rule) and rule.is_selective:
         yield Text("The rule was chosen in the model's own cohort, and is only applied here.")
-        yield Items(check.rule.sentences)
-        yield value_table(check.rule.tree_value, scale, "The rule", check)
+        yield Items(rule.sentences)
+        yield value_table(scale, "The rule", check)
 
 
 def _patients(check: Validated) -> Iterator[Block]:
@@ -215,7 +236,7 @@ def _methods(check: Validated, scale: Measured) -> Iterator[Block]:
         (
             f"Among those, {modelled} modelled afresh by cross-fitting, to give doubly robust "
             f"scores for {scale.name}",
-            "incidence" if check.cohort.about.competing else "scores",
+            outcome.curve_terms(check).scores,
         ),
         ("Calibration is the least-squares fit of these scores on the predictions", None),
         ("The ranking of patients was judged by AUTOC and Qini", "ranking"),

@@ -1,25 +1,46 @@
 """Why estimates are withheld, in words. `analysis.withholding` has decided which."""
 
-from tauforest.analysis.disclosure import MIN_COUNT, is_withheld
-from tauforest.analysis.results import Analysed, Results
+from tauforest.analysis.analysed import Analysed
+from tauforest.analysis.results import Results
+from tauforest.estimates.estimand import RULE, By, Estimand
+from tauforest.inputs.limits import MIN_COUNT
 from tauforest.report import wording
+from tauforest.report.terms import terms
 
-#: The parts whose loss the first screen mentions, by their fields in `Findings`.
-_PARTS = {
-    "absolute": "absolute effects",
-    "support": "the effect in the patients with overlap",
-    "subgroups": "subgroups",
-    "risk_groups": "the quarters by baseline risk",
-    "checks": "model checks",
-    "causes": "competing events",
-    "rule": "the rule",
+#: The groups whose loss the first screen mentions.
+_GROUPS = {
+    By.OVERLAP: "the effect in the patients with overlap",
+    By.COVARIATE: "subgroups",
+    By.BASELINE_RISK: "the quarters by baseline risk",
+    By.PREDICTED_EFFECT: "the quarters by predicted effect",
+    By.RANKING: "the quarters of the ranking",
+    By.PERIOD: "model checks",
+    By.THRESHOLD: "model checks",
 }
 _REMEDY = "For readers who may see the patients' data, --exact-counts withholds none."
 
 
-def is_all_withheld(results: Results) -> bool:
+def is_all_withheld(of: Analysed) -> bool:
     """Is there no effect to show?"""
-    return all(is_withheld(findings.average) for findings in results.all_findings.comparisons)
+    return all(answer.withheld for answer in of.table.values())
+
+
+def parts(of: Analysed) -> list[str]:
+    """The parts of the report that have lost any estimate, in words."""
+
+    def part(estimand: Estimand) -> str | None:
+        if estimand.group:
+            return _GROUPS.get(estimand.group.by)
+        if estimand.contrast.strategy == RULE:
+            return "the rule"
+        if estimand.causes != (0,):
+            return "competing events"
+        if estimand.measure is None:
+            return "overall effects"
+        return None if estimand.measure not in of.findings.measures else "absolute effects"
+
+    lost = (part(estimand) for estimand, answer in of.table.items() if answer.withheld)
+    return list(dict.fromkeys(filter(None, lost)))
 
 
 def has_a_tiny_arm(of: Analysed) -> bool:
@@ -30,19 +51,16 @@ def has_a_tiny_arm(of: Analysed) -> bool:
 
 def nothing_to_show(of: Analysed) -> dict[str, str]:
     """The first screen's only answer, if all estimates are withheld."""
-    where = "In one arm" if of.cohort.dose is None else "Among the lower or the higher doses"
     text = (
-        f"All estimates are withheld. {where}, {_too_few(of)}, and an estimate would give their "
-        f"number away. {_REMEDY}"
+        f"All estimates are withheld. {terms(of).one_part}, {_too_few(of)}, and an estimate would "
+        f"give their number away. {_REMEDY}"
     )
     return {"Too few to show": text}
 
 
 def arms_withheld(results: Results) -> list[str]:
     """A warning if some of several arms have no estimates."""
-    names = [
-        own.cohort.about.treated for own in results.comparisons if is_withheld(own.findings.average)
-    ]
+    names = [own.treated for own in results.comparisons if own.average.withheld]
     if not names:
         return []
     return [
@@ -54,13 +72,12 @@ def arms_withheld(results: Results) -> list[str]:
 
 def parts_withheld(of: Analysed) -> str | None:
     """A note, if some estimates are withheld and the overall effects are not."""
-    parts = [words for key, words in _PARTS.items() if key in (of.withheld or [])]
-    if not parts or "average" in (of.withheld or []):
+    if not (lost := parts(of)) or is_all_withheld(of):
         return None
     return (
         "An estimate is withheld if, in an arm, it rests on 1 to 4 patients with or without the "
         "outcome, or would give such an estimate away by subtraction. Here that concerns "
-        f"{wording.listed(parts)}. {_REMEDY}"
+        f"{wording.listed(lost)}. {_REMEDY}"
     )
 
 

@@ -1,15 +1,15 @@
 """Numbers in words."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from tauforest.analysis.disclosure import WITHHELD, is_withheld
+from tauforest.estimates.table import Answer
+from tauforest.estimates.views import as_ratio
 from tauforest.families.scales import EffectScale
 
 NO_INTERVAL = "There are too few clusters, or too few effective rows, to support an interval"
-LIMITS = ("estimate", "lower", "upper")
+WITHHELD = "withheld"
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,6 @@ class Interval:
 
 def number(value: float | None) -> str:
     """Three significant digits, without an exponent at everyday sizes."""
-    if value is WITHHELD:
-        return "withheld"
     if value is None or not math.isfinite(value):
         return "not estimable"
     if value and not 1e-4 <= abs(value) < 1e9:
@@ -40,51 +38,32 @@ def number(value: float | None) -> str:
     return f"{value:,.{max(2 - math.floor(math.log10(abs(value) or 1)), 0)}f}"
 
 
-def p_value(p: float | None) -> str:
+def p_value(test: Answer) -> str:
     """Such as "p = 0.031" or "p < 0.001"."""
-    if p is WITHHELD:
-        return "p withheld"
-    if p is None or math.isnan(p):
-        return "p not estimable"
+    if math.isnan(p := test.p_value):
+        return f"p {WITHHELD}" if test.withheld else "p not estimable"
     if p > 0.99:
         return "p > 0.99"
     return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
 
 
-def bare_p_value(p: float | None) -> str:
+def bare_p_value(test: Answer) -> str:
     """For a table's cell: "0.031" or "<0.001"."""
-    if p is WITHHELD:
-        return number(p)
-    return "" if p is None or math.isnan(p) else p_value(p).strip("p= ").replace(" ", "")
+    if math.isnan(test.p_value):
+        return WITHHELD if test.withheld else ""
+    return p_value(test).strip("p= ").replace(" ", "")
 
 
-def on_scale(effect: Mapping[str, Any], scale: EffectScale) -> dict[str, float]:
-    """An estimate of tau and its limits, as the named ratio or difference."""
-    estimate, lower, upper = (math.nan if effect[key] is None else effect[key] for key in LIMITS)
-    lower, upper = scale.interval(lower, upper)
-    return {"estimate": scale.transform(estimate), "lower": lower, "upper": upper}
-
-
-def has_interval(effect: Mapping[str, Any]) -> bool:
-    """Are both of its limits finite?"""
-    return all(effect[key] is not None and math.isfinite(effect[key]) for key in ("lower", "upper"))
-
-
-def interval(
-    effect: Mapping[str, Any], scale: EffectScale | None = None, least_decimals: int = 0
-) -> Interval:
+def interval(effect: Answer, scale: EffectScale | None = None, least_decimals: int = 0) -> Interval:
     """To about two digits of the interval's width; a ratio has at least two decimals."""
-    if is_withheld(effect):
-        return Interval(number(WITHHELD), [math.nan] * 3)
-    shown = on_scale(effect, scale) if scale else effect
-    values = [shown[key] for key in LIMITS]
+    shown = as_ratio(effect, scale) if scale else effect
+    values = [shown.estimate, shown.lower, shown.upper]
     texts = [number(value) for value in values]
-    if effect.get("penalised"):
-        return Interval(f"{texts[0]} (penalised)", [values[0], math.nan, math.nan])
-    if texts[0] == number(None):
-        return Interval(texts[0], values)
-    if not has_interval(effect) or not has_interval(shown):
-        return Interval(f"{texts[0]} (no interval)", [values[0], math.nan, math.nan])
+    if math.isnan(effect.estimate):
+        return Interval(effect.status.value, values)
+    if not (effect.has_interval and shown.has_interval):
+        remark = "penalised" if effect.penalised else "no interval"
+        return Interval(f"{texts[0]} ({remark})", [values[0], math.nan, math.nan])
     is_ratio = bool(scale and scale.is_ratio)
     width = values[2] - values[1]
     finest = min(3 * width, values[1]) if is_ratio else width

@@ -4,12 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from tauforest.analysis import json_files, paths
-from tauforest.analysis.comparisons import effects_and_findings
-from tauforest.analysis.effects import write_effects
+from tauforest.analysis.asking import ask, each_arm
+from tauforest.analysis.effects import side_by_side, training_effects, write_table
 from tauforest.analysis.forests import left_to_the_report, load_forest
-from tauforest.analysis.labels import Labels
+from tauforest.analysis.labels import Labels, names_of
 from tauforest.analysis.new_rows import table_origin
 from tauforest.analysis.questions import check_questions
+from tauforest.storage.archive import write_record
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
@@ -24,9 +25,11 @@ def write_findings(folder: Path, settings: Settings, n_threads: int) -> None:
     check_questions(cohort, settings)
     labels = Labels.read(cohort, settings.labels)
     forest = load_forest(folder / paths.FOREST).set_params(n_jobs=n_threads)
-    effects, findings, scale = effects_and_findings(forest, cohort, settings, labels)
-    write_effects(effects, folder / paths.EFFECTS)
+    findings, rule = ask(forest, cohort, settings, labels)
     json_files.save(findings, folder / paths.FINDINGS)
-    origin = table_origin(cohort, settings, labels, scale.measure)
-    forest.record_.origin = replace(origin, has_rule=scale.rule is not None)
-    forest.save(folder / paths.MODEL)
+    effects = [training_effects(view, cohort, findings.measure, rule) for view in each_arm(forest)]
+    write_table(side_by_side(effects, forest.contrasts_), folder / paths.EFFECTS)
+    origin = replace(table_origin(cohort, settings, labels, findings.measure), has_rule=bool(rule))
+    write_record(
+        replace(forest.record_, origin=origin, names=names_of(cohort)), folder / paths.MODEL
+    )

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import json_files, paths
-from tauforest.analysis.effects import pool_effects, write_effects
+from tauforest.analysis.effects import pool_effects, write_table
 from tauforest.analysis.forests import left_to_the_report, load_forest
 from tauforest.analysis.imputations import pool_findings, pool_markers, shared_origin
 from tauforest.analysis.nuisances import Nuisances
 from tauforest.analysis.results import Results
 from tauforest.files import write_text
 from tauforest.pooled.forest import PooledForest
+from tauforest.storage.archive import write_record
+from tauforest.storage.records import PooledRecord
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
@@ -29,7 +31,7 @@ def write_pooled(folder: Path, settings: Settings, n_threads: int) -> None:
 
     effects = pool_effects([_read_effects(own / paths.EFFECTS) for own in folders])
     effects = effects.assign(**cohort.rows.filter(["id"]))
-    write_effects(effects, folder / paths.EFFECTS)
+    write_table(effects, folder / paths.EFFECTS)
     all_overlap = not (effects["overlap"] == "no").any()
     json_files.save(pool_findings(each, forest, cohort, all_overlap), folder / paths.FINDINGS)
     json_files.save(pool_markers([own.markers for own in each]), folder / paths.MARKERS)
@@ -38,9 +40,8 @@ def write_pooled(folder: Path, settings: Settings, n_threads: int) -> None:
     Nuisances(**means).save(folder / paths.NUISANCES)
 
     origin = replace(shared_origin(forest), has_rule=False)
-    for own in forest.forests_:
-        own.record_.origin = origin
-    forest.save(folder / paths.MODEL)
+    records = [replace(own.record_, origin=origin) for own in forest.forests_]
+    write_record(PooledRecord(records), folder / paths.MODEL)
 
 
 def write_pooled_compared(folder: Path, settings: Settings, n_threads: int) -> None:

@@ -21,7 +21,7 @@ from tauforest.storage.codec import converter
 from tauforest.storage.consistency import check_record
 from tauforest.storage.records import RECORDS, Record
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 16_000_000_000  # unpacked
 
 _ARRAY = "$array"

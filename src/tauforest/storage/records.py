@@ -11,6 +11,7 @@ import pandas as pd
 
 from tauforest.checks import Floats, Integers
 from tauforest.core.layout import Trees
+from tauforest.estimates.views import Names
 from tauforest.families.scales import EffectScale
 from tauforest.inference.departure import Departure
 from tauforest.inference.missing import MissingOutcomes
@@ -39,7 +40,7 @@ class TableOrigin:
     patients: Integers | None = None  # each training row's patient, numbered from 0
 
 
-@dataclass(repr=False)  # a displayed estimator must not print its patients
+@dataclass(frozen=True, repr=False)  # a displayed estimator must not print its patients
 class ForestRecord:
     """A fitted `ModelForest`. A paper's method has `forests`, and gets `stacks` when asked.
 
@@ -68,15 +69,15 @@ class ForestRecord:
     has_sought_departure: bool = False
     of_format_1: bool = False  # if so, its prognosis is fitted as that format's release did
     first_events: "ForestRecord | None" = None  # where events recur: the fit for absolute effects
+    names: Names | None = None  # earlier formats lack them
 
     def of_cause(self, position: int) -> "ForestRecord":
         """The same fits, with another cause as the one of interest. Its own position is 0."""
         records = [replace(self, competing=[], first_events=None), *self.competing]
         first = self.first_events and self.first_events.of_cause(position)
         chosen = records.pop(position)
-        return replace(
-            chosen, competing=records, censoring_risk=self.censoring_risk, first_events=first
-        )
+        chosen = replace(chosen, censoring_risk=self.censoring_risk, names=None)
+        return replace(chosen, competing=records, first_events=first)
 
 
 @dataclass

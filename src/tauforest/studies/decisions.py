@@ -13,10 +13,10 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from tauforest.checks import Floats
-from tauforest.decisions.fitted import Fitted
 from tauforest.errors import DataWarning
+from tauforest.estimates.absolute import quantile_groups
+from tauforest.fit.fit import Fit
 from tauforest.forest import ModelForest
-from tauforest.inference.absolute import quantile_groups
 from tauforest.inference.measures import choose_measure
 from tauforest.studies.seeds import model_seed, stream
 
@@ -179,8 +179,8 @@ def _groups(
 
     subgroups = 2 * (x[:, 0] > 0) + (x[:, 3] > 0)
     unrelated = np.digitize(x[:, -1], [-1, 0, 1])
-    measure = choose_measure(forest.record_.sample, horizon, None)
-    baseline = Fitted(forest.record_, 1).baseline_from_other_folds(measure, 0)
+    measure = choose_measure(forest.fit_.sample, horizon, None)
+    baseline = Fit(forest.record_, 1).baseline_from_other_folds(measure, 0)
     risk = quantile_groups(baseline, rows.astype(float), _GROUPS)
     return {
         "overall_covered": covered(forest.absolute_effects(horizon).iloc[0], truth[rows].mean()),

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tauforest.inputs.covariates import label_text
 from tauforest.inputs.sample import Sample
 from tauforest.inputs.screening import AS_IS, named_like_patient
 from tauforest.inputs.treatment import PLAIN, Treatment
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
-from tauforest.tables.table import TableError, label_text, listing
+from tauforest.tables.table import TableError, listing
 
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
 LACKS_OUTCOME = "lacks_outcome"  # a column of `Cohort.rows`, if some lack nothing else
@@ -95,7 +96,6 @@ class Cohort:
 
     rows: pd.DataFrame
     about: Description
-    arm: int = 0  # after `of_arm`, the position of the one that `about.treated` names
 
     @cached_property
     def used(self) -> pd.DataFrame:
@@ -181,11 +181,6 @@ class Cohort:
         return self._optional("dose")
 
     @property
-    def contrast(self) -> np.ndarray:
-        """What the effect multiplies: the dose, or 1 for the treated of two arms."""
-        return self.treatment if self.dose is None else self.dose
-
-    @property
     def has_several_arms(self) -> bool:
         return len(self.about.arms) > 2
 
@@ -193,25 +188,6 @@ class Cohort:
     def arms(self) -> dict[int, str]:
         """The name of each value of `treatment`, in the order in which they are shown."""
         return dict(enumerate(self.about.arms)) or {1: self.about.treated, 0: self.about.control}
-
-    @property
-    def comparisons(self) -> list["Cohort"]:
-        """One for each arm against the control. Two arms and a dose have only one."""
-        positions = range(1, len(self.arms))
-        return list(map(self.of_arm, positions)) if self.has_several_arms else [self]
-
-    def of_arm(self, arm: int) -> "Cohort":
-        """All rows, with this one of several arms as the treated one."""
-        return replace(self, about=replace(self.about, treated=self.about.arms[arm]), arm=arm)
-
-    @cached_property
-    def pair(self) -> "Cohort":
-        """After `of_arm`, the rows of that arm and of the control, as a cohort of two arms."""
-        if not self.arm:
-            return self
-        rows = self.rows[self.rows["treatment"].isin([0, self.arm])]
-        about = replace(self.about, arms=[], arm_labels=[])
-        return Cohort(rows.assign(treatment=rows["treatment"].clip(upper=1)), about)
 
     @property
     def given(self) -> Treatment:

@@ -2,49 +2,56 @@
 
 from collections.abc import Iterator
 
-from tauforest.analysis.findings import ALL_COMPETING, ANY_EVENT, AbsoluteEffect, Effect
+from tauforest.analysis.labels import names_of
 from tauforest.analysis.results import Results
-from tauforest.report import dose, outcome, wording
+from tauforest.report import by_arm, dose, outcome, wording
 from tauforest.report.answers import main_scale
-from tauforest.report.blocks import Block, Cell, Table, Text
+from tauforest.report.blocks import Block, Text
+from tauforest.report.by_arm import Row
 from tauforest.report.causes import cause_names, value_name
+from tauforest.report.terms import terms
 
 
 def by_cause(results: Results) -> Iterator[Block]:
     """The event of interest, each competing cause, and their sums."""
-    findings, about, scale = results.findings, results.cohort.about, main_scale(results)
-    if (causes := findings.causes) is None or scale is None:
+    about, scale, ratio = results.cohort.about, main_scale(results), results.scale.name
+    if not about.causes or scale is None:
         return
-    ratio, own = results.scale.name, findings.absolute.get(findings.measure or "")
-    sides = [about.treated, about.control]
-    if doses := results.all_findings.dose:
-        sides = [wording.capitalised(dose.amount(at, results)) for at in (doses.high, doses.low)]
     yield Text(
         f"Only a patient's first event counts. A cause-specific {ratio} compares "
-        f"{'doses' if doses else 'the arms'} among "
-        "those who have had no event so far. A cumulative incidence is the share of all patients "
-        "who have that event, so it also falls where another cause strikes sooner."
+        f"{terms(results).kinds} among those who have had no event so far. A cumulative incidence "
+        "is the share of all patients who have that event, so it also falls where another cause "
+        "strikes sooner."
     )
+    names: dict[tuple[int, ...], str] = {(0,): outcome.event_name(results)}
+    names |= {causes: f"Competing: {name}" for causes, name in cause_names(results).items()}
+    sums = (key.causes for key in results.table if len(key.causes) > 1)
+    names |= {causes: names_of(results.cohort).outcome(causes) for causes in sums}
 
-    def row(name: str, effect: Effect | None, absolute: AbsoluteEffect | None) -> list[Cell]:
-        cells: list[Cell] = [name, wording.interval(effect, results.scale) if effect else ""]
-        if absolute is None:
-            return cells + ["not estimable", "", ""] * (own is not None)
-        levels = [scale.level(absolute["treated"]), scale.level(absolute["control"])]
-        return [*cells, scale.cell(absolute), *levels]
+    def rows(own: Results) -> Iterator[Row]:
+        for causes, name in names.items():
+            tau, difference = (
+                own.table.get(own.tau.but(causes=causes)),
+                own.difference.but(causes=causes),
+            )
+            row: Row = {"Cause": wording.capitalised(name)}
+            row[f"Cause-specific {ratio}"] = wording.interval(tau, own.scale) if tau else ""
+            if own.absolute:
+                row["Difference in incidence, points"] = scale.cell(own.table.answer(difference))
+                for side in difference.sides:
+                    row[dose.heading(side.contrast.strategy, own)] = scale.level(
+                        own.table.answer(side)
+                    )
+            yield row
 
-    rows = [row(wording.capitalised(outcome.event_name(results)), findings.average, own)]
-    for cause, name in cause_names(results).items():
-        rows.append(row(f"Competing: {name}", causes.effects[cause], causes.absolute.get(cause)))
-    columns, caption = ["Cause", f"Cause-specific {ratio}"], "Adjusted effects on each cause."
-    for total in (ALL_COMPETING, ANY_EVENT) if len(causes.effects) > 1 else (ANY_EVENT,):
-        if total in causes.absolute:
-            rows.append(row(total.capitalize(), None, causes.absolute[total]))
-    if own is not None:
-        columns += ["Difference in incidence, points", *sides]
-        caption += f" Cumulative incidences are at {scale.name.rpartition(' at ')[2]}."
+    caption = "Adjusted effects on each cause."
+    if (measure := results.findings.measure) and results.findings.measures:
+        caption += (
+            f" Cumulative incidences are at {outcome.duration(measure.horizon or 0, results)}."
+        )
     if len(rare := about.competing_labels(about.causes[-1])) > 1:
-        names = (value_name(value, about, results.labels) for value in rare)
-        caption += f" Taken together: {'; '.join(names)}."
+        caption += (
+            f" Taken together: {'; '.join(value_name(v, about, results.labels) for v in rare)}."
+        )
     caption += " Intervals are not adjusted for the number of causes."
-    yield Table("causes", caption, columns, rows)
+    yield by_arm.table(results, "causes", caption, rows)

@@ -7,9 +7,13 @@ from functools import partial
 import pandas as pd
 
 from tauforest.analysis.results import Results
-from tauforest.report import causes, wording
+from tauforest.estimates.estimand import Statistic
+from tauforest.estimates.table import Answer
+from tauforest.estimates.verdicts import Direction
+from tauforest.report import by_arm, causes, outcome, wording
 from tauforest.report.answers import second_scale, tau_heading
 from tauforest.report.blocks import Block, Cell, Plot, Table, Text
+from tauforest.report.by_arm import Row
 from tauforest.report.cohort_figures import calibration_figure
 from tauforest.report.effect_figures import (
     METHODS,
@@ -19,6 +23,7 @@ from tauforest.report.effect_figures import (
 )
 from tauforest.report.model_checks import worded_checks
 from tauforest.report.sections.patients import DEPENDENCE_CAPTION
+from tauforest.report.terms import terms
 
 COMPARED_PANELS, COMPARED_PAGES = 20, 3
 
@@ -43,35 +48,43 @@ def model_checks(results: Results) -> Iterator[Block]:
         )
     for own in results.comparisons:
         if verdict := causes.hazards_verdict(own):
-            arm = f", with {own.cohort.about.treated}" * results.cohort.has_several_arms
-            yield Text(verdict, lead=f"The competing causes{arm}.")
+            yield Text(verdict, lead=f"The competing causes{by_arm.with_arm(own)}.")
     if "time" in roles or "lower" in roles:
         yield Text(
             "Censoring is taken to be unrelated to the outcome, given the "
-            f"{'dose' if 'dose' in roles else 'arm'} and the covariates. "
-            "The data cannot check that."
-            + " Nothing of the kind is assumed of competing events."
-            * bool(results.shared.causes)
+            f"{terms(results).kind} and the covariates. The data cannot check that."
+            + outcome.curve_terms(results).not_assumed
         )
 
 
 def confounding(results: Results) -> Iterator[Block]:
     """The E-value, and how far a confounder like each leading covariate would move the answer."""
-    findings, effect = results.findings, results.findings.average
     if results.settings.propensity is not None:
         yield Text("Randomisation rules out unmeasured confounding.")
         return
-    if not wording.has_interval(effect):
-        yield Text("An estimate without an interval allows no analysis of sensitivity.")
-        return
+    yield from (Text(_e_value(own), lead=by_arm.lead(own)) for own in results.comparisons)
+    if any(own.facts.sensitivity for own in results.comparisons):
+        yield by_arm.table(
+            results,
+            "sensitivity",
+            "What would remain of the overall effect if an unmeasured confounder as strong as this "
+            "covariate had exaggerated it. Strength is the share of the remaining variation that a "
+            "covariate explains, so covariates that repeat one another look weak. A confounder as "
+            "strong as one that explains half of the treatment could have caused any effect.",
+            _benchmarks,
+        )
+
+
+def _e_value(own: Results) -> str:
+    if not own.average.has_interval:
+        return "An estimate without an interval allows no analysis of sensitivity."
     crude, adjusted = (
-        wording.number(results.scale.transform(e["estimate"])) for e in (findings.crude, effect)
+        wording.number(own.scale.transform(e.estimate))
+        for e in (own.relative(Statistic.CRUDE), own.average)
     )
-    text = (
-        f"Adjusting for the covariates moved the {results.scale.name} from {crude} to {adjusted}."
-    )
-    if findings.e_value:
-        estimate, limit = findings.e_value
+    text = f"Adjusting for the covariates moved the {own.scale.name} from {crude} to {adjusted}."
+    if own.facts.e_value:
+        estimate, limit = own.facts.e_value
         text += (
             f" The E-value is {wording.number(estimate)}: to explain the effect away, a hidden "
             "confounder would have to be tied to both treatment and outcome by risk ratios of that "
@@ -79,18 +92,16 @@ def confounding(results: Results) -> Iterator[Block]:
         )
         if limit and limit > 1:
             text += f" Ratios of {wording.number(limit)} would let the interval reach no effect."
-    if effect["lower"] <= 0 <= effect["upper"]:
+    if Direction.of(own.average) is Direction.UNCLEAR:
         text += " The interval is compatible with no effect already."
-    yield Text(text)
-    if findings.sensitivity:
-        yield _benchmarks(results)
+    return text
 
 
 def compared(results: Results) -> Iterator[Block]:
     """The paper's forests, if the settings ask for any."""
     if results.compared.empty:
         return
-    X, scale, overall = results.cohort.X, results.scale, results.findings.average
+    X, scale, overall = results.cohort.X, results.scale, results.average
     rows: list[list[Cell]] = []
     for method, tau in results.compared.assign(calibrated=results.effects).items():
         low, middle, high = map(wording.number, scale.transform(tau).quantile([0.05, 0.5, 0.95]))
@@ -108,37 +119,30 @@ def compared(results: Results) -> Iterator[Block]:
         "Robinson is the confounding that Robinson's method removes.",
         partial(spread_figure, results.compared, scale, overall),
     )
-    leading = list(results.findings.importance)[: COMPARED_PANELS * COMPARED_PAGES]
+    leading = list(results.facts.importance)[: COMPARED_PANELS * COMPARED_PAGES]
     rules = results.disclosure
-    columns = [results.shown(name) for name in X if name in leading]
+    columns = [results.covariate(name) for name in X if name in leading]
     for page, first in enumerate(range(0, len(columns), COMPARED_PANELS), start=1):
         panels = pd.concat(columns[first : first + COMPARED_PANELS], axis=1)
         draw = partial(dependence_figure, panels, results.compared, scale, overall, rules)
         yield Plot(f"compared-dependence-{page}", DEPENDENCE_CAPTION, draw, panels.shape[1] > 4)
 
 
-def _limits(row: dict[str, float], key: str) -> dict[str, float]:
-    return {"estimate": row[key], "lower": row[f"{key}_lower"], "upper": row[f"{key}_upper"]}
+def _benchmarks(own: Results) -> Iterator[Row]:
+    """Five covariates in all, but at least two for each arm."""
+    absolute, count = second_scale(own), max(5 // len(own.siblings), 2)
+    for name, row in list(own.facts.sensitivity.items())[:count]:
 
+        def moved(key: str, row: dict[str, float] = row) -> Answer:
+            return Answer(row[key], lower=row[f"{key}_lower"], upper=row[f"{key}_upper"])
 
-def _benchmarks(results: Results) -> Table:
-    scale, absolute = results.scale, None if results.all_findings.dose else second_scale(results)
-    rows: list[list[Cell]] = []
-    for name, row in results.findings.sensitivity.items():
-        moved: list[Cell] = [wording.interval(_limits(row, "tau"), scale)]
-        moved += [absolute.cell(_limits(row, "difference"))] if absolute else []
-        if not math.isfinite(row["bias"]):
-            moved = ["any effect"] * len(moved)
-        shares = [f"{row[key]:.1%}" for key in ("treatment_r2", "outcome_r2")]
-        rows.append([results.labels.name(name), *moved, f"{row['multiple_to_null']:.1f}", *shares])
-    columns = [tau_heading(results), *([absolute.heading] if absolute else [])]
-    columns.append("Times as strong, for no effect")
-    return Table(
-        "sensitivity",
-        "What would remain of the overall effect if an unmeasured confounder as strong as this "
-        "covariate had exaggerated it. Strength is the share of the remaining variation that a "
-        "covariate explains, so covariates that repeat one another look weak. A confounder as "
-        "strong as one that explains half of the treatment could have caused any effect.",
-        ["As strong as", *columns, "Strength for treatment", "Strength for outcome"],
-        rows,
-    )
+        cells: Row = {tau_heading(own): wording.interval(moved("tau"), own.scale)}
+        if absolute and "difference" in row:
+            cells[absolute.heading] = absolute.cell(moved("difference"))
+        yield {
+            "As strong as": own.labels.name(name),
+            **(cells if math.isfinite(row["bias"]) else dict.fromkeys(cells, "any effect")),
+            "Times as strong, for no effect": f"{row['multiple_to_null']:.1f}",
+            "Strength for treatment": f"{row['treatment_r2']:.1%}",
+            "Strength for outcome": f"{row['outcome_r2']:.1%}",
+        }

@@ -8,33 +8,29 @@ from functools import partial, reduce
 import numpy as np
 import pandas as pd
 
-from tauforest.analysis import describe
-from tauforest.analysis.disclosure import MIN_COUNT, rounded
-from tauforest.analysis.results import Analysed, Results
-from tauforest.report import (
-    causes,
-    cohort_figures,
-    counts,
-    dose,
-    outcome,
-    overlap,
-    repeats,
-    wording,
-)
-from tauforest.report.arm_figures import chances_figure
+from tauforest.analysis import counts, describe
+from tauforest.analysis.analysed import Analysed
+from tauforest.analysis.balance import balance_tables
+from tauforest.analysis.results import Results
+from tauforest.estimates.rounding import rounded
+from tauforest.inputs.limits import MIN_COUNT
+from tauforest.report import causes, cohort_figures, dose, outcome, overlap, repeats, wording
 from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
 from tauforest.report.comparison import comparison_rows, traits
 from tauforest.report.markers import balance_figure
 from tauforest.report.reading import weights_sentence
+from tauforest.report.sections import doses
 from tauforest.report.style import COLUMN_WIDTH
+from tauforest.report.terms import say, terms
 from tauforest.tables.causes import LEAST_EVENTS
 from tauforest.tables.table import clean_name, listing
 
 MIN_DESCRIBED = 10  # patients without overlap, before we say what sets them apart
 _LEAST_SPREAD = 0.05  # of an arm's chance between patients, for a figure of several arms
+_LEAST_EXPLAINED = 0.02  # of a dose's variance, for a figure of that
 BASELINE_CAPTION = (
     "Medians (quartiles), or counts (percent of those with a known value). Quartiles are rounded, "
-    "and rare levels pooled. SMD is the standardised mean difference; beyond 0.1 it matters."
+    "and rare levels pooled."
 )
 
 
@@ -55,9 +51,7 @@ def rows(of: Analysed) -> Iterator[Block]:
         )
     if cohort.weights is not None:
         sentences += [weights_sentence(cohort), "Estimates are weighted, and counts are not."]
-    if cohort.dose is not None:
-        sentences.append(dose.halves(of))
-    yield Text(" ".join(sentences))
+    yield Text(" ".join(sentences) + dose.halves(of))
     notes = [f"The column {name} is left out: {why}." for name, why in about.unused_columns.items()]
     notes += causes.how_read(about, of.labels)
     if notes := notes + list(map(of.disclosure.sentence, about.notes)):
@@ -66,7 +60,7 @@ def rows(of: Analysed) -> Iterator[Block]:
 
 def outcomes(of: Analysed) -> Iterator[Block]:
     """Figures of the outcome by arm, before any adjustment."""
-    cohort, hides = of.cohort, not of.settings.exact_counts
+    cohort = of.cohort
     if "time" in cohort.used and "cutoff" not in cohort.used:
         if cohort.about.competing:
             yield from _crude_incidence(of)
@@ -74,23 +68,23 @@ def outcomes(of: Analysed) -> Iterator[Block]:
             yield Plot(
                 "kaplan-meier",
                 "Kaplan-Meier estimates at round times, before any adjustment."
-                + " Points are at least five events apart, or none." * hides,
+                + _unless_exact(" Points are at least five events apart, or none.", of),
                 partial(cohort_figures.crude_curves_figure, of),
             )
     elif isinstance(cohort.y, pd.Series) and cohort.events is None:
         yield Plot(
             "outcomes",
-            f"The share of each {'arm' if cohort.dose is None else 'group'} with each outcome, "
+            f"The share of each {terms(of).part} with each outcome, "
             "before any adjustment. The ends take in all outcomes beyond them."
-            + " Neighbours with few patients are joined."
-            * hides,
+            + _unless_exact(" Neighbours with few patients are joined.", of),
             partial(cohort_figures.frequency_figure, of),
         )
     if of.settings.baseline:
         yield Plot(
             "alluvial",
             "Each ribbon leads from a starting score to a later one, and its width is the share of "
-            "the arm that made this move." + " Moves of under five patients are left out." * hides,
+            "the arm that made this move."
+            + _unless_exact(" Moves of under five patients are left out.", of),
             partial(cohort_figures.alluvial_figure, of, clean_name(of.settings.baseline)),
         )
 
@@ -102,54 +96,50 @@ def patients(results: Results) -> Iterator[Block]:
 
 
 def balance(results: Results) -> Iterator[Block]:
-    """The baseline table, and how alike the weights of the absolute effects make the arms."""
-    cohort, each = results.cohort, overlap.balance_tables(results)
-    terms = reduce(np.maximum, map(pd.DataFrame.abs, each)) if len(each) > 1 else each[0]
-    tally_of, sides = (
-        partial(counts.covariate_tally, results),
-        [cohort.treatment == k for k in cohort.arms],
-    )
-    largest = (
-        f" It is the largest of any arm's against {cohort.about.control}." * cohort.has_several_arms
-    )
+    """The baseline table, and how far the adjustment frees the treatment from the covariates."""
+    cohort, each, words = results.cohort, balance_tables(results), terms(results)
+    worst = reduce(np.maximum, map(pd.DataFrame.abs, each)) if each[1:] else each[0]
+    sides = [cohort.treatment == k for k in cohort.arms]
+    imbalance = say(words.imbalance, results, largest=say(words.largest, results))
+    caption = f"{BASELINE_CAPTION}{dose.halves(results)} {imbalance}"
+    if results.imputations:
+        caption += " Imputed values count as missing here, but not in the last two columns."
     yield Table(
         "baseline",
-        f"{BASELINE_CAPTION}{largest} The weights are those of the absolute effects, over the "
-        "patients with overlap. An SMD that would give away a small count is left out."
-        + " Imputed values count as missing here, but not in the SMDs."
-        * bool(results.imputations),
-        ["Covariate", *cohort.arms.values(), "SMD", "SMD, weighted"],
-        comparison_rows(cohort.X, sides, tally_of, terms, results),
+        caption,
+        ["Covariate", *cohort.arms.values(), *words.imbalances],
+        comparison_rows(cohort.X, sides, partial(counts.covariate_tally, results), worst, results),
     )
-    after = terms["after"].abs().sort_values(ascending=False)
+    after = worst["after"].abs().sort_values(ascending=False)
     if len(apart := after.index[after > 0.1]):
         yield Text(
-            f"After weighting, the arms still differ by more than 0.1 in "
-            f"{listing(apart, 10, quote=False)}. There, the adjustment leans on the model of the "
-            "outcome."
+            f"{words.unbalanced} {listing(apart, 10, quote=False)}. There, the adjustment leans on "
+            "the model of the outcome."
         )
     elif after.notna().any():
-        yield Text("After weighting, no covariate differs by more than 0.1.")
-    if len(each) > 1 and _is_estimated(results):
+        yield Text(words.balanced)
+    if not _is_estimated(results):
+        return
+    if each[1:]:
         yield _balance_by_arm(each, results)
-    if _is_estimated(results) and terms.count().all():
+    if worst.count().all():
         yield Plot(
             "balance",
-            "The covariates in which the arms differ most. Left of the dotted line is balanced.",
-            partial(balance_figure, terms.dropna(how="all"), COLUMN_WIDTH),
+            f"The covariates {words.least_balanced}. Left of the dotted line is balanced.",
+            partial(balance_figure, worst.dropna(how="all"), COLUMN_WIDTH, *words.imbalance_axis),
         )
 
 
 def common_support(results: Results) -> Iterator[Block]:
     """Who has counterparts in the other arms."""
-    cohort, findings, chances = (
-        results.cohort,
-        overlap.gap_sentences(results),
-        results.nuisances.chances,
-    )
+    cohort, findings = results.cohort, overlap.gap_sentences(results)
+    if (unexplained := results.findings.support.unexplained) is not None:
+        yield from doses.common_support(results, unexplained, _is_estimated(results))
+        return
+    chances, is_of_several = results.nuisances.chances, cohort.has_several_arms
     odds = chances / np.bincount(cohort.treatment)
     fate, arms = "were almost bound to", odds.argmax(axis=1)
-    if cohort.has_several_arms:
+    if is_of_several:
         fate, arms = "could hardly", odds.argmin(axis=1)
     for k, arm in cohort.arms.items():
         bound = (arms == k) & ~results.supported
@@ -162,23 +152,33 @@ def common_support(results: Results) -> Iterator[Block]:
     yield Text(overlap.population(results) + marked)
     if findings:
         yield Items(findings)
-    is_even = np.ptp(np.quantile(chances, [0.02, 0.98], axis=0), axis=0).max() < _LEAST_SPREAD
-    if _is_estimated(results) and cohort.has_several_arms and is_even:
-        yield Text("The estimated chance of each arm is nearly the same for all, as in a trial.")
-    elif _is_estimated(results) and cohort.has_several_arms:
-        yield Plot(
-            "propensity",
-            "A patient can be compared in all arms where, in every panel, both curves are above "
-            "zero. The further apart they lie, the more that arm depended on the covariates.",
-            partial(chances_figure, cohort, chances),
+    if _is_estimated(results):
+        yield (
+            _chances(results)
+            if is_of_several
+            else Plot(
+                "propensity",
+                "The arms can be compared where both curves are above zero. The further apart they "
+                "lie, the more the choice of treatment depended on the covariates.",
+                partial(cohort_figures.propensity_figure, cohort, results.propensity),
+            )
         )
-    elif _is_estimated(results):
-        yield Plot(
-            "propensity",
-            "The arms can be compared where both curves are above zero. The further apart they "
-            "lie, the more the choice of treatment depended on the covariates.",
-            partial(cohort_figures.propensity_figure, cohort, results.propensity),
-        )
+
+
+def _chances(results: Results) -> Block:
+    chances = results.nuisances.chances
+    if np.ptp(np.quantile(chances, [0.02, 0.98], axis=0), axis=0).max() < _LEAST_SPREAD:
+        return Text("The estimated chance of each arm is nearly the same for all, as in a trial.")
+    return Plot(
+        "propensity",
+        "A patient can be compared in all arms where, in every panel, both curves are above zero. "
+        "The further apart they lie, the more that arm depended on the covariates.",
+        partial(cohort_figures.chances_figure, results.cohort, chances),
+    )
+
+
+def _unless_exact(text: str, of: Analysed) -> str:
+    return "" if of.settings.exact_counts else text
 
 
 def _balance_by_arm(each: list[pd.DataFrame], results: Results) -> Table:
@@ -191,23 +191,24 @@ def _balance_by_arm(each: list[pd.DataFrame], results: Results) -> Table:
         f"Each arm's largest SMD against {arms[0]}.",
         ["Arm", "As observed", "After weighting"],
         [
-            [arm, largest(terms["before"]), largest(terms["after"])]
-            for arm, terms in zip(arms[1:], each, strict=True)
+            [arm, largest(shifts["before"]), largest(shifts["after"])]
+            for arm, shifts in zip(arms[1:], each, strict=True)
         ],
         n_labels=3,
     )
 
 
 def _is_estimated(results: Results) -> bool:
-    """Do the chances of the arms differ between patients?"""
-    return bool(np.ptp(results.propensity, axis=0).any())
+    """Do the chances of the arms, or the expected dose, differ between patients?"""
+    unexplained = results.findings.support.unexplained or 0
+    return bool(np.ptp(results.propensity, axis=0).any()) and unexplained < 1 - _LEAST_EXPLAINED
 
 
 def _crude_incidence(of: Analysed) -> Iterator[Block]:
     cohort = of.cohort
     steps = " Points are at least five events apart, or none, so a curve may end early."
     how = "by Aalen and Johansen's estimator, at round times and before any adjustment."
-    how += steps * (not of.settings.exact_counts)
+    how += _unless_exact(steps, of)
     yield Plot(
         "aalen-johansen",
         f"The cumulative incidence of {outcome.event_name(of)}, {how}",
@@ -237,10 +238,13 @@ def _flow_table(of: Analysed) -> Table:
         sizes["Used, censored"] = counts.censored(cohort, rules)
         if cohort.used["event"].hasnans:
             sizes["Used, with the event imputed"] = counts.imputed_events(cohort, rules)
-    arms = cohort.arms if cohort.dose is None else {}
-    has_unknown = bool(arms and sizes["In the file"].unknown.high)
+    arms = cohort.arms if counts.keys(cohort) else {}
+    has_unknown = bool(arms and sizes["In the file"].unknown.number)
     lines: list[list[Cell]] = [
-        [label, *map(str, [*(n.arms[k] for k in arms), *[n.unknown] * has_unknown, n.all])]
+        [
+            label,
+            *map(str, [*(n.arms[k] for k in arms), *([n.unknown] if has_unknown else []), n.all]),
+        ]
         for label, n in sizes.items()
     ]
     if patients := repeats.patients_by_arm(cohort):
@@ -248,16 +252,17 @@ def _flow_table(of: Analysed) -> Table:
         lines.append(["Patients with a row in use", *by_arm, *[""] * has_unknown, everyone])
     caption = (
         "So that no patient can be singled out, a count from one to four is shown as <5, and a "
-        "count that would give it away as a range."
-        + " The rows of so few patients have a higher limit."
-        * (rules.most_rows >= MIN_COUNT)
-    ) * (not of.settings.exact_counts)
+        "count that would give it away is rounded."
+    )
+    if rules.most_rows >= MIN_COUNT:
+        caption += " The rows of so few patients have a higher limit."
+    caption = _unless_exact(caption, of)
     if "time" in cohort.used:
         followed = cohort.recorded.first_events
         y, arm = followed.coded_y, followed.treatment
         by_arm = [_follow_up(y[arm == k], of) for k in arms]
         lines.append(["Median follow-up", *by_arm, *[""] * has_unknown, _follow_up(y, of)])
-        caption = "A competing event is no loss to follow-up. " * bool(about.competing) + caption
+        caption = outcome.curve_terms(of).no_loss + caption
         caption = f"Follow-up is by Kaplan-Meier, with censoring as the event. {caption}"
     columns = ["Rows", *arms.values(), *["Arm unknown"] * has_unknown, "All"]
     return Table("patients", caption.strip(), columns, lines)

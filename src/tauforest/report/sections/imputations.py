@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tauforest.analysis.findings import Findings
 from tauforest.analysis.results import Results
-from tauforest.report import answers, repeats, wording
+from tauforest.report import answers, by_arm, repeats, wording
 from tauforest.report.blocks import Block, Cell, Items, Table, Text
-from tauforest.report.sections.arms import stacked
+from tauforest.report.by_arm import Row
 
 _LEFT_OUT = {
     "curves": "the adjusted curves",
@@ -25,7 +24,7 @@ _LEFT_OUT = {
 
 def imputations(results: Results) -> Iterator[Block]:
     """Nothing, unless the results are pooled."""
-    about, pooling = results.cohort.about, results.shared.pooling
+    about, pooling = results.cohort.about, results.findings.pooling
     if pooling is None:
         return
     yield Text(
@@ -34,12 +33,7 @@ def imputations(results: Results) -> Iterator[Block]:
         "They are only as good as the imputation model, which must have the outcome, the treatment "
         "and their interactions: one without those hides differences between patients."
     )
-    if results.all_findings.arms:
-        yield from stacked(
-            results.comparisons, lambda own: [_information(own)], "missing-information"
-        )
-    else:
-        yield _information(results)
+    yield _information(results)
     if about.imputed:
         yield _imputed(results)
     else:
@@ -52,44 +46,43 @@ def imputations(results: Results) -> Iterator[Block]:
         "imputations.",
         "effects.csv has no doubly robust scores: their mean would hide the imputations' variance.",
     ]
-    each = [own.pooling.left_out for own in results.all_findings.comparisons if own.pooling]
-    if left_out := dict.fromkeys(name for names in each for name in names):
-        parts = wording.listed(_LEFT_OUT.get(name, name) for name in left_out)
+    if pooling.left_out:
+        parts = wording.listed(_LEFT_OUT.get(name, name) for name in pooling.left_out)
         notes.append(f"Left out, since the imputations differ too much to pool them: {parts}.")
     yield Items(notes)
 
 
 def _information(results: Results) -> Table:
-    findings, scale = results.findings, answers.second_scale(results)
-    effects: list[list[Cell]] = [
-        [answers.tau_heading(results), wording.interval(findings.average, results.scale)]
-    ]
-    shares = [findings.average["fmi"]]
-    if scale and (absolute := findings.absolute.get(findings.measure or "")):
-        effects.append([scale.heading, scale.cell(absolute)])
-        shares.append(absolute["fmi"])
-    cells = [f"{share:.1%}" if math.isfinite(share) else "" for share in shares]
-    return Table(
-        "missing-information",
+    def rows(own: Results) -> Iterator[Row]:
+        effects = [
+            (answers.tau_heading(own), wording.interval(own.average, own.scale), own.average)
+        ]
+        if (scale := answers.second_scale(own)) and own.absolute:
+            effects.append((scale.heading, scale.cell(own.absolute), own.absolute))
+        for name, cell, answer in effects:
+            share = f"{answer.fmi:.1%}" if math.isfinite(answer.fmi or 0) else ""
+            yield {"Effect": name, "Pooled estimate": cell, "Missing information": share}
+
+    caption = (
         "The fraction of missing information is about the share of an estimate's variance that is "
         "due to the missing values. It is uncertain with few imputations, and overstated with few "
         "clusters."
-        + " More imputations would narrow these intervals: make as many as that is in percent."
-        * _are_too_few(results),
-        ["Effect", "Pooled estimate", "Missing information"],
-        [[*row, cell] for row, cell in zip(effects, cells, strict=True)],
     )
+    if any(map(_are_too_few, results.comparisons)):
+        caption += (
+            " More imputations would narrow these intervals: make as many as that is in percent."
+        )
+    return by_arm.table(results, "missing-information", caption, rows)
 
 
 def _are_too_few(results: Results) -> bool:
     """Do the imputations add more to a main effect's variance, in percent, than their number?"""
 
-    def variances(findings: Findings) -> list[float]:
-        absolute = findings.absolute.get(results.findings.measure or "", findings.average)
-        return [findings.average["se"] ** 2, absolute["se"] ** 2]
+    def variances(own: Results) -> list[float]:
+        return [own.average.se**2, (own.absolute or own.average).se ** 2]
 
-    within = np.mean([variances(own.findings) for own in results.imputations], axis=0)
-    total = np.array(variances(results.findings))
+    within = np.mean([variances(own) for own in results.imputations], axis=0)
+    total = np.array(variances(results))
     return bool(np.any(100 * (total - within) > len(results.imputations) * total))
 
 

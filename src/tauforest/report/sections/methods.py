@@ -5,12 +5,15 @@ from collections.abc import Iterator
 import yaml
 
 from tauforest import __version__
-from tauforest.analysis.results import Analysed, Results
-from tauforest.report import causes, dose, outcome, repeats, wording
-from tauforest.report.answers import main_scale
+from tauforest.analysis.analysed import Analysed
+from tauforest.analysis.results import Results
+from tauforest.estimates.estimand import By, Statistic
+from tauforest.report import advice, causes, dose, outcome, repeats, wording
+from tauforest.report.answers import is_ranked, main_scale
 from tauforest.report.blocks import Block, Items, Text
 from tauforest.report.page import versions
 from tauforest.report.summary import settings_in_use
+from tauforest.report.terms import say, terms
 
 REFERENCES = {
     "forests": "Dandl S, Bender A, Hothorn T. Heterogeneous treatment effect estimation for "
@@ -118,12 +121,8 @@ def _the_model(results: Results) -> Iterator[Sentence]:
     names = wording.listed(map(results.labels.name, results.cohort.X))
     if (count := results.cohort.X.shape[1]) > 12:
         names = f"the {count} covariates in the baseline table"
-    what, chance = outcome.outcome_name(results), "chance of treatment"
-    aim = f"compared {what} between {wording.listed(results.cohort.arms.values())}"
-    if results.all_findings.dose:
-        aim, chance = f"related {what} to {dose.name(results)}, as a dose,", "expected dose"
-    elif results.all_findings.arms:
-        chance = "chance of each arm"
+    arms, chance = wording.listed(results.cohort.arms.values()), terms(results).chance
+    aim = say(terms(results).aim, results, outcome=outcome.outcome_name(results), arms=arms)
     yield f"We {aim} in {repeats.size(results.cohort)}, adjusting for {names}", None
     modelled = f"The {chance} and the prognosis were"
     if settings.propensity is not None:
@@ -136,9 +135,9 @@ def _the_model(results: Results) -> Iterator[Sentence]:
         "model-based forest, which shrinks towards one effect for all"
     )
     yield learner, "forests"
-    if results.shared.causes:
+    if about.causes:
         values = "; ".join(causes.value_name(v, about, results.labels) for v in about.competing)
-        shared = ", and the rare ones shared one" * (len(about.causes[-1]) > 1)
+        shared = ", and the rare ones shared one" if len(about.causes[-1]) > 1 else ""
         yield f"Competing events ({values}) had such cause-specific models too{shared}", None
         yield (
             (
@@ -147,10 +146,14 @@ def _the_model(results: Results) -> Iterator[Sentence]:
             ),
             "causes",
         )
-    if results.all_findings.arms:
+    if _has(results, Statistic.JOINT_TEST):
         yield from _of_several_arms(results)
-    elif results.shared.heterogeneity_p_value is not None:
+    elif not results.relative(Statistic.HETEROGENEITY_TEST).reason:
         yield "Heterogeneity was judged by one global test over all covariates", None
+
+
+def _has(results: Results, statistic: Statistic) -> bool:
+    return any(key.statistic is statistic for key in results.table)
 
 
 def _of_several_arms(results: Results) -> Iterator[Sentence]:
@@ -178,20 +181,20 @@ def _of_a_dose(results: Results) -> Iterator[Sentence]:
         "patients"
     )
     yield spline, "partial"
-    if dose.along(results).linearity.p_value is not None:
+    if not results.relative(Statistic.LINEARITY_TEST).reason:
         yield "Linearity was judged by a Wald test of the spline's curved terms", None
 
 
 def _the_questions(results: Results) -> Iterator[Sentence]:
-    findings, scale = results.shared, main_scale(results)
-    if findings.absolute and results.all_findings.dose:
+    findings, scale = results.findings, main_scale(results)
+    if dose.curve(results):
         yield from _of_a_dose(results)
-    elif findings.absolute and scale:
+    elif results.comparisons[0].tau.but(measure=findings.measure) in results.table and scale:
         among = "" if results.supported.all() else " among the patients with overlap"
         censoring = ", with weights for censoring" if "time" in results.cohort.about.roles else ""
-        source = "incidence" if findings.causes else "scores"
+        source = outcome.curve_terms(results).scores
         yield f"Differences in {scale.name}{among} are doubly robust{censoring}", source
-    if findings.risk_groups:
+    if any(key.group and key.group.by is By.BASELINE_RISK for key in results.table):
         yield "We estimated effects on both scales by quarter of predicted baseline risk", "path"
     if findings.subgroups:
         yield (
@@ -203,9 +206,9 @@ def _the_questions(results: Results) -> Iterator[Sentence]:
         )
     if results.markers.importance:
         yield "Covariates were screened for effect modification with predMOB", "markers"
-    if findings.targeting:
+    if any(map(is_ranked, results.comparisons)):
         yield "The ranking of patients was judged on held-out folds by AUTOC and Qini", "ranking"
-    if findings.rule or (findings.pooling and findings.pooling.search_value):
+    if advice.rule_value(results):
         yield (
             (
                 "A treatment rule of at most two questions was sought by exact search over binned "
@@ -213,7 +216,7 @@ def _the_questions(results: Results) -> Iterator[Sentence]:
             ),
             "rule",
         )
-    if findings.e_value and results.settings.propensity is None:
+    if any(arm.e_value for arm in findings.arms) and results.settings.propensity is None:
         yield "We report the E-value for unmeasured confounding", "e_value"
-    if findings.sensitivity:
+    if any(arm.sensitivity for arm in findings.arms):
         yield "Its possible bias was benchmarked against the measured covariates", "benchmarks"

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from tauforest.analysis.results import Analysed, Results
-from tauforest.report import fonts, outcome, withheld
+from tauforest.analysis.analysed import Analysed
+from tauforest.analysis.groups import measure_by_group
+from tauforest.analysis.results import Results
+from tauforest.report import fonts, outcome, several_arms, withheld
 from tauforest.report.blocks import Block, Text
 from tauforest.report.dose import is_bent
 from tauforest.report.headline import answered_questions, cautions
 from tauforest.report.sections import doses
-from tauforest.report.sections.arms import at_a_glance
 
 
 def opening(results: Results) -> Iterator[Block]:
@@ -18,16 +19,14 @@ def opening(results: Results) -> Iterator[Block]:
     if withheld.is_all_withheld(results):
         yield from answered(answered_questions(results), [], results)
         return
-    if results.all_findings.arms:
-        yield at_a_glance(results)
-    elif results.all_findings.dose and is_bent(results):
+    if results.cohort.has_several_arms:
+        yield several_arms.at_a_glance(results)
+    if is_bent(results):
         yield from doses.figure(results)
     yield from answered(answered_questions(results), cautions(results), results)
-    if not results.settings.better and results.shared.absolute and not results.all_findings.dose:
+    if not results.settings.better and measure_by_group(results.findings):
         hint = "For a rule on whom to treat, say which way is good: --better higher, or lower."
-        if results.cohort.about.competing:
-            hint += " For a bad event it is higher: a longer time to it, and so a lower incidence."
-        yield Text(hint, "caption")
+        yield Text(hint + outcome.curve_terms(results).which_is_better, "caption")
 
 
 def answered(sentences: dict[str, str], warnings: Iterable[str], of: Analysed) -> Iterator[Block]:
@@ -64,7 +63,7 @@ def _tags(of: Analysed) -> dict[str, str]:
     labels = [*cohort.arms.values(), about.event, of.settings.time_unit]
     labels += map(of.labels.with_unit, [*about.roles.values(), *cohort.X])
     for name in cohort.X.select_dtypes("category"):
-        labels += list(of.shown(name).cat.categories)
+        labels += list(of.covariate(name).cat.categories)
     if isinstance(cohort.y, pd.Series) and cohort.y.dtype == "category":
         labels += list(cohort.y.cat.categories)
     return fonts.tags(" ".join(filter(None, labels)))

@@ -1,80 +1,98 @@
 """The overall effect on both scales."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
+from tauforest.analysis.asking import WITH_OVERLAP
 from tauforest.analysis.results import Results
-from tauforest.report import outcome, repeats, wording
-from tauforest.report.answers import tau_heading, why_no_absolute
-from tauforest.report.blocks import Block, Cell, Plot, Table, Text
+from tauforest.estimates.estimand import Statistic
+from tauforest.estimates.table import Answer
+from tauforest.inference.estimate import number_needed
+from tauforest.report import answers, by_arm, dose, outcome, repeats, several_arms, wording
+from tauforest.report.blocks import Block, Plot, Table, Text
+from tauforest.report.by_arm import Row
 from tauforest.report.cohort_figures import adjusted_survival_figure
+from tauforest.report.terms import say, terms
 
 
 def overall(results: Results) -> Iterator[Block]:
     """The crude and the adjusted effect, the absolute effects, and the adjusted curves."""
-    findings, scale, about = results.findings, results.scale, results.cohort.about
-    effects = {"Crude": findings.crude, "Adjusted": findings.average}
-    if findings.support.effect:
-        effects["Adjusted, in the patients with overlap"] = findings.support.effect
+    findings, scale, first = results.findings, results.scale, results.comparisons[0]
     yield Text(f"{outcome.direction(results, scale)} Throughout, brackets hold 95% intervals.")
-    yield Table(
-        "relative-effect",
-        f"The crude estimate compares the arms as they are. Adjusted: {findings.estimand}",
-        ["Estimate", tau_heading(results), "p"],
-        [
-            [name, wording.interval(effect, scale), wording.bare_p_value(effect["p_value"])]
-            for name, effect in effects.items()
-        ],
-    )
+    if dose.is_bent(results):
+        yield Text(
+            "The response is no straight line. This slope, and those by patient and by subgroup, "
+            "are averages over the doses that those patients got.",
+            "note",
+        )
+    if results.cohort.has_several_arms:
+        yield from several_arms.all_pairs(results)
+    caption = say(terms(results).crude, results, estimand=first.facts.estimand)
+    yield by_arm.table(results, "relative-effect", caption, _relative_rows)
     who = "all patients" if results.supported.all() else "all patients with overlap"
-    if findings.absolute:
+    if first.tau.but(measure=findings.measure) in results.table and findings.measure:
         yield _absolute_table(results, who)
-    elif about.has_competing_events:
+    elif results.cohort.about.has_competing_events:
         yield Text(
             f"There is no survival difference and no Kaplan-Meier curve: "
-            f"{why_no_absolute(results)}. The {scale.name} is cause-specific: it compares the arms "
-            "among the patients who have had no event of any kind so far."
+            f"{answers.why_no_absolute(results)}. The {scale.name} is cause-specific: it compares "
+            "the arms among the patients who have had no event of any kind so far."
         )
-    if findings.curves:
-        curve = "cumulative incidence of" if about.competing else "share without"
+    if findings.curve:
+        curve = outcome.curve_terms(results)
         yield Plot(
-            "adjusted-incidence" if about.competing else "adjusted-survival",
-            f"The {curve} {outcome.event_name(results)} if {who} had been in one arm, or in "
-            "the other. Bands are pointwise 95% intervals, and may overlap where the difference "
-            "is clear.",
-            partial(adjusted_survival_figure, results, findings.curves),
+            f"adjusted-{curve.name}",
+            f"The {curve.of} {outcome.event_name(results)} if {who} had been in one arm, or in "
+            f"{terms(results).another}. {terms(results).bands}",
+            partial(adjusted_survival_figure, results),
         )
+
+
+def _relative_rows(own: Results) -> Iterator[Row]:
+    effects = {
+        "Crude": own.relative(Statistic.CRUDE),
+        "Adjusted": own.average,
+        "Adjusted, in the patients with overlap": own.table.get(own.tau.but(group=WITH_OVERLAP)),
+    }
+    for name, effect in effects.items():
+        if effect:
+            cells = {answers.tau_heading(own, s): wording.interval(effect, s) for s in own.scales}
+            yield {"Estimate": name, **cells, "p": wording.bare_p_value(effect)}
 
 
 def _absolute_table(results: Results, who: str) -> Table:
-    about, effects = results.cohort.about, results.findings.absolute
-    event = outcome.event_name(results)
-    has_nnt, rows = any("nnt" in effect for effect in effects.values()), []
-    has_nnt = has_nnt and not repeats.risk_is_per(results.cohort)
-    for name, effect in effects.items():
-        scale = outcome.measured(name, results)
-        words = wording.capitalised(scale.name.removeprefix("the "))
-        if about.competing:  # the caption names the event
-            words = words.replace(f" of {event} ", " ", 1).replace(f" to {event} ", " ", 1)
-        row: list[Cell] = [words, scale.level(effect["treated"]), scale.level(effect["control"])]
-        rows.append([*row, scale.cell(effect), *([_number_needed(effect)] if has_nnt else [])])
-    caption = f"The outcome if {who} had been in one arm, or in the other (doubly robust)."
-    columns = ["Measure", about.treated, about.control, "Difference"]
+    about, measures = results.cohort.about, results.findings.measures
+    has_nnt = any(m.is_share for m in measures) and not repeats.risk_is_per(results.cohort)
+
+    def rows(own: Results) -> Iterator[Row]:
+        for measure in measures:
+            scale, difference = outcome.measured(measure, own), own.tau.but(measure=measure)
+            levels = (scale.level(own.table[side]) for side in difference.sides)
+            row: Row = {"Measure": wording.capitalised(scale.brief)}
+            row |= zip([say(terms(own).this_arm, own), about.control], levels, strict=True)
+            row["Difference"] = scale.cell(own.table[difference])
+            yield row | (
+                {"NNT": _number_needed(own.table[difference])}
+                if has_nnt and measure.is_share
+                else {}
+            )
+
+    caption = (
+        f"The outcome if {who} had been in one arm, or in {terms(results).another} (doubly robust)."
+    )
     if has_nnt:
         caption += (
             " Differences in percent are in points. NNT is the number needed to treat for one "
             "outcome to change, in the direction of the difference."
         )
-    if about.competing:
-        caption += f" All concern {event}. Time lost runs from that event to the period's end."
-    return Table("absolute-effects", caption, columns + ["NNT"] * has_nnt, rows)
+    caption += outcome.curve_terms(results).note.format(event=outcome.event_name(results))
+    return by_arm.table(results, "absolute-effects", caption, rows)
 
 
-def _number_needed(effect: Mapping[str, Any]) -> str:
-    if not math.isfinite(effect.get("nnt", math.inf)) or not wording.has_interval(effect):
+def _number_needed(effect: Answer) -> str:
+    number, least, most = number_needed(effect.estimate, effect.lower, effect.upper).values()
+    if not (math.isfinite(number) and effect.has_interval):
         return ""
-    most = effect["nnt_upper"]
     upper = f"{math.ceil(most):,}" if math.isfinite(most) else "no limit"
-    return f"{math.ceil(effect['nnt']):,} ({math.ceil(effect['nnt_lower']):,} to {upper})"
+    return f"{math.ceil(number):,} ({math.ceil(least):,} to {upper})"

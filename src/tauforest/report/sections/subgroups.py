@@ -1,18 +1,19 @@
 """The effect by one covariate at a time."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
+from tauforest.analysis import counts
 from tauforest.analysis.describe import MIN_SUBGROUP_ARM
-from tauforest.analysis.disclosure import WITHHELD, is_withheld
-from tauforest.analysis.findings import LEVEL
 from tauforest.analysis.results import Results
-from tauforest.report import counts, dose, wording
-from tauforest.report.answers import second_scale, tau_heading
-from tauforest.report.blocks import Block, Cell, Plot, Table, Text
-from tauforest.report.effect_figures import two_scale_figure
+from tauforest.estimates.estimand import By, Group
+from tauforest.estimates.verdicts import LEVEL, rejects
+from tauforest.report import answers, by_arm, dose, outcome, wording
+from tauforest.report.blocks import Block, Plot, Table, Text
+from tauforest.report.by_arm import Row
+from tauforest.report.effect_figures import MOST_DRAWN, Line, forest_figure, lines_of
 from tauforest.report.outcome import Measured
+from tauforest.report.terms import say, terms
 
 _WHY_CHOSEN = {
     "user": "Named in the settings: {}.",
@@ -25,116 +26,117 @@ _WHY_CHOSEN = {
 
 def subgroups(results: Results) -> Iterator[Block]:
     """Counts, both scales and tests of interaction, as a table and a forest plot."""
-    findings, labels = results.findings, results.labels
-    if not findings.subgroups:
+    if not results.findings.subgroups:
         yield Text(f"No covariate has two subgroups with {_enough(results)}.")
         return
-    absolute = second_scale(results) if has_differences(results) else None
-    yield Text(how_chosen(results))
-    yield Text(_tests(results))
-    groups = {
-        labels.name(name): (found, {key: labels.level(name, key) for key in found.effects})
-        for name, found in findings.subgroups.items()
-    }
-    yield Plot(
-        "subgroups",
-        "Each line is a subgroup's adjusted effect. Compare it with the dotted overall effect, and "
-        "not with the solid line of no effect."
-        + (f" The difference is in {absolute.name}." if absolute else ""),
-        partial(two_scale_figure, groups, replace(findings, scale=results.scale), absolute),
+    has_differences = any(
+        key.group
+        and key.group.by is By.COVARIATE
+        and key.measure
+        and key.contrast.versus
+        and not answer.withheld
+        for key, answer in results.table.items()
     )
+    absolute = answers.second_scale(results) if has_differences else None
+    yield Text(_how_chosen(results))
+    yield Text(_tests(results))
+    lines = []
+    for name in results.findings.subgroups:
+        lines += [Line(results.labels.name(name), {}), *lines_of(results, _names(results, name))]
+    if len(results.comparisons) <= MOST_DRAWN:
+        yield Plot(
+            "subgroups",
+            f"Each line is a subgroup's adjusted effect. Compare it with {terms(results).to_compare}, "
+            f"and not with the solid line of no effect.{answers.difference_is_in(absolute)}",
+            partial(forest_figure, lines, results, absolute),
+        )
     yield _table(results, absolute)
 
 
-def has_differences(results: Results) -> bool:
-    """Does any subgroup have an absolute effect to show, in any comparison?"""
-    each = results.all_findings.comparisons
-    rows = (
-        row for own in each for groups in own.subgroups.values() for row in groups.absolute.values()
-    )
-    return not all(map(is_withheld, rows))
+def _names(results: Results, covariate: str) -> dict[Group, str]:
+    groups = results.table.by_group(results.comparisons[0].tau, Group(By.COVARIATE, covariate))
+    return {group: results.labels.level(covariate, group.level) for group in groups}
 
 
-def how_chosen(results: Results) -> str:
-    """Why these covariates are shown."""
-    found, sentences = results.findings.subgroups, []
+def _how_chosen(results: Results) -> str:
+    chosen, sentences = results.findings.subgroups, []
     for why, words in _WHY_CHOSEN.items():
-        if names := [results.labels.name(name) for name in found if found[name].chosen_by == why]:
+        if names := [results.labels.name(name) for name in chosen if chosen[name].chosen_by == why]:
             sentences.append(words.format(wording.listed(names)))
-    if any(
-        groups.cuts and name not in results.settings.cut_points for name, groups in found.items()
-    ):
+    if any(own.cuts and name not in results.settings.cut_points for name, own in chosen.items()):
         sentences.append("Numbers are cut into thirds, unless --cuts gives cut points.")
     return " ".join(sentences)
 
 
 def _tests(results: Results) -> str:
-    found = {k: g for k, g in results.findings.subgroups.items() if g.p_value is not WITHHELD}
-    if not found:
+    tests = {
+        results.labels.name(name) + by_arm.with_arm(own): test
+        for name in results.findings.subgroups
+        for own in results.comparisons
+        if not (test := own.table.answer(own.tau.test_across(Group(By.COVARIATE, name)))).withheld
+    }
+    if not tests:
         return "The tests of interaction are withheld, as some subgroups of each covariate are."
     scale = results.scale.name
-    low = [
-        f"{results.labels.name(name)} ({wording.p_value(groups.p_value)})"
-        for name, groups in found.items()
-        if groups.p_value < LEVEL
-    ]
-    chance = 1 - (1 - LEVEL) ** len(found)
+    low = [f"{name} ({wording.p_value(test)})" for name, test in tests.items() if rejects(test)]
     if not low:
         return (
             f"No test of interaction on the {scale} has p below 0.05. Such tests miss all but "
             "large differences, so read the intervals for what remains possible."
         )
     text = f"The test of interaction on the {scale} has p below 0.05 for {wording.listed(low)}."
-    if len(found) > 1:
+    if len(tests) > 1:
+        chance = 1 - (1 - LEVEL) ** len(tests)
         text += (
-            f" Among {len(found)} tests, chance alone gives one such in {chance:.0%} of studies."
+            f" Among {len(tests)} tests, chance alone gives one such in {chance:.0%} of studies."
         )
     return f"{text} It is more credible if it was expected beforehand, and in that direction."
 
 
 def _table(results: Results, absolute: Measured | None) -> Table:
-    labels, scale = results.labels, results.scale
-    rows: list[list[Cell]] = []
-    for name, found in results.findings.subgroups.items():
-        sizes = counts.by_subgroup(results, name)
-        for position, (group, effect) in enumerate(found.effects.items()):
-            tests = (found.p_value, found.absolute_p_value) if position == 0 else (None, None)
-            p_relative, p_absolute = map(wording.bare_p_value, tests)
-            row: list[Cell] = [
-                "" if position else labels.with_unit(name),
-                labels.level(name, group),
-            ]
-            row += [*sizes[group], wording.interval(effect, scale), p_relative]
-            rows.append(
-                row + ([absolute.cell(found.absolute[group]), p_absolute] if absolute else [])
-            )
-    kind = "patients" if results.cohort.events is None else "events / patients"
-    columns = ["Covariate", "Subgroup", *(f"{arm}: {kind}" for arm in results.cohort.arms.values())]
-    columns += [tau_heading(results), f"Interaction p, {scale.name}"]
-    more = ""
-    if absolute:
-        columns += [absolute.heading, "Interaction p, difference"]
-        more = f" The difference is in {absolute.name}, among the patients with overlap."
-    return Table("subgroups", counts_caption(results, rows, more), columns, rows, n_labels=2)
+    cohort, scale = results.cohort, results.scale
+    sizes = {name: counts.by_subgroup(results, name) for name in results.findings.subgroups}
+    kind = "patients" if cohort.events is None else "events / patients"
 
+    def rows(own: Results) -> Iterator[Row]:
+        arms = {
+            own.arm: say(terms(own).this_arm, own, treated=cohort.arms[own.arm]),
+            0: cohort.arms[0],
+        }
+        for name, by_level in sizes.items():
+            for k, (group, label) in enumerate(_names(results, name).items()):
+                tau, difference = (
+                    own.table.answer(e.but(group=group)) for e in (own.tau, own.difference)
+                )
+                relative_p, absolute_p = (
+                    "" if k else wording.bare_p_value(own.table.answer(e.test_across(group.whole)))
+                    for e in (own.tau, own.difference)
+                )
+                row: Row = {"Covariate": "" if k else own.labels.with_unit(name), "Subgroup": label}
+                row |= {
+                    f"{arms[a]}: {kind}": by_level[group.level][a] for a in cohort.arms if a in arms
+                }
+                row[answers.tau_heading(own)] = wording.interval(tau, scale)
+                row[f"Interaction p, {scale.name}"] = relative_p
+                if absolute:
+                    row |= {
+                        absolute.heading: absolute.cell(difference),
+                        "Interaction p, difference": absolute_p,
+                    }
+                yield row
 
-def _enough(results: Results) -> str:
-    where = "in each arm" if results.cohort.dose is None else "on lower doses, and on higher ones"
-    return f"{MIN_SUBGROUP_ARM} patients {where}"
-
-
-def counts_caption(results: Results, rows: list[list[Cell]], more: str = "") -> str:
-    """Which subgroups a table's `rows` show, and how they are counted."""
-    about, caption = results.cohort.about, f"Subgroups with at least {_enough(results)}."
-    if "time" in about.roles:
-        caption += " Events are those of the whole follow-up."
-        caption += " Competing events are not counted." * bool(about.competing)
+    caption = f"Subgroups with at least {_enough(results)}."
+    if "time" in cohort.about.roles:
+        caption += (
+            f" Events are those of the whole follow-up.{outcome.curve_terms(results).not_counted}"
+        )
     if results.imputations:
         rounding = "" if results.settings.exact_counts else ", to the nearest five"
         caption += f" Counts are means over the imputations{rounding}."
-    caption += more + (f" {dose.halves(results)}" if results.all_findings.dose else "")
-    if any(counts.WITHHELD in str(cell) for row in rows for cell in row[2:]):
-        caption += (
-            f" Events are shown as {counts.WITHHELD} where they would give away a small count."
-        )
-    return caption
+    if absolute:
+        caption += f" The difference is in {absolute.name}, among the patients with overlap."
+    return by_arm.table(results, "subgroups", caption + dose.halves(results), rows, n_labels=2)
+
+
+def _enough(results: Results) -> str:
+    return f"{MIN_SUBGROUP_ARM} patients {terms(results).each_part}"

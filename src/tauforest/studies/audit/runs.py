@@ -65,7 +65,7 @@ def audit(cohort: str, outcome: str, run: int, seed: int, trees: int = 500) -> d
     treated = 1 * (random.logistic(patients.logit, size=patients.prognosis.size) > 0)
     eta = patients.prognosis + (EFFECT + patients.own_effect) * (treated - 0.5)
     data = patients.X, kind.draw(eta, patients, random), treated
-    given = {"sample_weight": patients.weight, "groups": patients.groups}
+    given: dict[str, Any] = {"sample_weight": patients.weight, "groups": patients.groups}
     forest = ModelForest(kind.family, kind.link, n_estimators=trees, random_state=model_seed(*key))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)
@@ -138,7 +138,7 @@ def _absolute(forest: ModelForest, kind: Kind, patients: Patients) -> dict[str, 
 
 def _least_marker_p(forest: ModelForest, data: tuple[Any, ...], given: dict[str, Any]) -> float:
     """predMOB's marker test under its default settings. Its trees do not enter the test."""
-    family = forest.record_.sample.outcome.family.predmob_family
+    family = forest.fit_.sample.outcome.family.predmob_family
     if family is None:
         return math.nan
     return float(PredMOB(family, n_estimators=1).fit(*data, **given).importance_["p_value"].min())

@@ -1,24 +1,25 @@
 """A fitted forest's record, with the further models that questions need.
 
-Each further model is fitted once, when it is first needed, and kept in the record.
+Each further model is fitted once, when it is first needed. The record itself never changes.
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
 
 from tauforest.checks import Floats, Integers
 from tauforest.core import newton
-from tauforest.decisions.fitting import fit_nuisances, overlap_of
 from tauforest.errors import FitWarning, NotEstimable
+from tauforest.estimates.estimand import Population
 from tauforest.families.distribution import Distribution
-from tauforest.inference.arm_scores import Adjustment
+from tauforest.fit.fitting import fit_nuisances, overlap_of
+from tauforest.inference.arm_scores import Adjustment, ArmScores
 from tauforest.inference.comparison import Stacks
 from tauforest.inference.departure import Departure
 from tauforest.inference.dose import DoseResponse
@@ -30,6 +31,7 @@ from tauforest.inference.outcomes import Predictions, Prognosis
 from tauforest.inference.residuals import OutcomeModel, check_plainly_observed
 from tauforest.inference.strength import Strength
 from tauforest.inference.survival_errors import censoring_risk
+from tauforest.inference.wald import Test
 from tauforest.inputs.overlap import has_counterparts
 from tauforest.inputs.treatment import Pair
 from tauforest.inputs.units import Scale, scales_of
@@ -46,7 +48,7 @@ class Choice(NamedTuple):
     positions: tuple[float, float] = (0.0, 1.0)
 
 
-class Fitted:
+class Fit:
     """Everything is on the internal scale.
 
     Where the encoded rows `x` may be None, that stands for the n training rows, each held out.
@@ -55,21 +57,47 @@ class Fitted:
     def __init__(self, record: ForestRecord, n_threads: int) -> None:
         self.record, self.n_threads = record, n_threads
         self.sample, self.seed = record.sample, record.options.seed
-        self._competing = [Fitted(other, n_threads) for other in record.competing]
-        self._first_events = record.first_events and Fitted(record.first_events, n_threads)
+        self._competing = [Fit(other, n_threads) for other in record.competing]
+        self._first_events = record.first_events and Fit(record.first_events, n_threads)
         self._other_folds = OtherFolds(self.sample, record.options)
         self._ranks: dict[Pair, Floats] = {}
         self._strengths: dict[Pair, Strength] = {}
+        self._later: dict[str, Any] = {}  # the fields of the record that have been fitted since
 
     @property
-    def competing(self) -> list["Fitted"]:
+    def competing(self) -> list["Fit"]:
         """The models of any competing causes."""
         for other in self._competing:
             other.n_threads = self.n_threads
         return self._competing
 
+    def each_cause(self) -> list["Fit"]:
+        """This fit, and then the same with each competing cause as the one of interest."""
+        for view in self._other_causes:
+            view.n_threads = self.n_threads
+        return [self, *self._other_causes]
+
+    @cached_property
+    def _other_causes(self) -> list["Fit"]:
+        if not self.competing:
+            return []
+        for cause in [self, *self.competing]:  # what all views need is fitted once, and now
+            _ = cause.stacks
+        _ = self.absolute.censoring_risk
+        record = self.as_record()
+        return [Fit(record.of_cause(k + 1), self.n_threads) for k in range(len(self.competing))]
+
+    def as_record(self) -> ForestRecord:
+        """The record with all that has been fitted since, so that a model file holds that too."""
+        return replace(
+            self.record,
+            competing=[other.as_record() for other in self._competing],
+            first_events=self._first_events.as_record() if self._first_events else None,
+            **self._later,
+        )
+
     @property
-    def absolute(self) -> "Fitted":
+    def absolute(self) -> "Fit":
         """The fit for answers on the outcome's own scale: where events recur, the first's."""
         fitted = self._first_events or self
         fitted.n_threads = self.n_threads
@@ -91,31 +119,35 @@ class Fitted:
                 method, sample, record.missing, given, self.seed, self.n_threads, options.effort
             )
             problems = method.problems(sample, nuisances, options, self.n_threads)
-            record.stacks = [Stack.fit(problem) for problem in problems]
-        return Stacks(sample, record.stacks)
+            self._later["stacks"] = [Stack.fit(problem) for problem in problems]
+        return Stacks(sample, self._later.get("stacks", record.stacks))
 
     @property
     def learners(self) -> Sequence[Learner]:
         """The chosen method's model of each arm's effect."""
         return self.record.forests or self.stacks.members
 
-    @property
+    @cached_property
     def prognosis(self) -> Prognosis:
         """The model of new patients' prognosis."""
         record = self.record
-        if record.prognosis is None:
-            record.prognosis = Prognosis.fit(
-                self.stacks, record.options, self.n_threads, record.of_format_1
-            )
-        return record.prognosis
+        self._later["prognosis"] = record.prognosis or Prognosis.fit(
+            self.stacks, record.options, self.n_threads, record.of_format_1
+        )
+        return self._later["prognosis"]
 
-    @property
+    @cached_property
     def censoring_risk(self) -> Floats | None:
         """(n,), for times. Raises NotEstimable if the outcome has no doubly robust scores."""
         check_plainly_observed(self.sample)
         if self.sample.outcome.is_time and self.record.censoring_risk is None:
-            self.record.censoring_risk = censoring_risk(self.sample, self.seed, self.n_threads)
-        return self.record.censoring_risk
+            self._later["censoring_risk"] = censoring_risk(self.sample, self.seed, self.n_threads)
+        return self._later.get("censoring_risk", self.record.censoring_risk)
+
+    @property
+    def diagnostics(self) -> dict[str, int]:
+        """Counts of failed, unbounded and penalised fits, with those of any held-out effects."""
+        return self._later.get("diagnostics", self.record.diagnostics)
 
     @cached_property
     def adjustment(self) -> Adjustment:
@@ -129,7 +161,23 @@ class Fitted:
         model = OutcomeModel(sample, etas, sample.treatment.arm, risk)
         return Adjustment(model, record.missing, chances, overlap.supported)
 
-    def adjustment_towards(self, arm: int) -> Adjustment:
+    def scores(
+        self,
+        measures: list[Measure],
+        pair: Pair,
+        population: Population = "all",
+        with_areas: bool = False,
+    ) -> Iterator[ArmScores]:
+        """A pair's doubly robust scores on each measure, and `with_areas` on the area under it."""
+        fit = self.absolute
+        if population == "all":
+            each = fit.adjustment.scores(measures, None, with_areas)
+        else:
+            among, other = pair if population == "control" else reversed(pair)
+            each = fit._adjustment_towards(other).scores(measures, among, with_areas)
+        return (scores.of_arms(pair) for scores in each)
+
+    def _adjustment_towards(self, arm: int) -> Adjustment:
         """`adjustment` for another arm's own patients, who need counterparts in this arm alone."""
         adjustment, cohort = self.adjustment, whole_cohort(self.sample, self.record.missing)
         variables, in_arm = cohort.encoding.variables(cohort.x), cohort.treatment.arm == arm
@@ -145,13 +193,21 @@ class Fitted:
                 "Use dose_response and predict_difference, or cut the dose into arms"
             )
 
+    def refuse_arms(self) -> None:
+        """Raises NotEstimable unless the treatment is a dose."""
+        if self.sample.treatment.dose is None:
+            raise NotEstimable("this model was fitted to arms, and not to a dose=")
+
     @cached_property
     def dose_response(self) -> DoseResponse:
         """The model that is curved in the dose. Raises NotEstimable if there is no dose."""
-        if self.sample.treatment.dose is None:
-            raise NotEstimable("this model was fitted to arms, and not to a dose=")
+        self.refuse_arms()
         causes = [cause.stacks for cause in [self, *self.competing]]
         return DoseResponse.fit(causes, self.seed, self.n_threads)
+
+    def linearity(self) -> Test:
+        """The test that a dose acts in a straight line."""
+        return self.dose_response.linearity()
 
     def ranks(self, pair: Pair) -> Floats:
         """(n,): each row's rank in (0, 1) by the tau that other folds predict."""
@@ -208,8 +264,7 @@ class Fitted:
         self, x: Floats | None, choice: Choice, level: float | None = None
     ) -> Predictions:
         """By the chosen method. With a confidence `level`, they have margins."""
-        if self.sample.treatment.dose is not None and not self.record.has_sought_departure:
-            self._seek_departures()
+        departure = self._departure()
         tau = self.effects(x)
         competing = [other.predictions(x, choice, level) for other in self.competing]
         predictions = self._predictions(x, tau, choice, competing)
@@ -222,7 +277,7 @@ class Fitted:
                 tau_margin=margin_of(choice.pair, self.margins(x, tau, level)),
                 prognosis_margin=half * np.sqrt(variance),
             )
-        if (departure := self.record.departure) is None:
+        if departure is None:
             return predictions
         return departure.added_to(predictions, rows, np.array(choice.positions), half)
 
@@ -274,11 +329,16 @@ class Fitted:
         positions = first - share, second - share
         return Predictions(model, prognosis, pair.of(tau), positions, competing)
 
-    def _seek_departures(self) -> None:
-        for position, cause in enumerate([self, *self.competing]):
-            with suppress(NotEstimable):  # two doses or few events show nothing but a line
-                cause.record.departure = Departure.find(self.dose_response, position, self.seed)
-            cause.record.has_sought_departure = True
+    def _departure(self) -> Departure | None:
+        """Of a dose's response from a straight line. All causes' are sought at once."""
+        is_known = self.record.has_sought_departure or "departure" in self._later
+        if self.sample.treatment.dose is not None and not is_known:
+            for position, cause in enumerate([self, *self.competing]):
+                cause._later |= {"departure": None, "has_sought_departure": True}
+                with suppress(NotEstimable):  # two doses or few events show nothing but a line
+                    departure = Departure.find(self.dose_response, position, self.seed)
+                    cause._later["departure"] = departure
+        return self._later.get("departure", self.record.departure)
 
     def _half_width(self, level: float) -> float:
         return half_width(level, self.sample.n_clusters - 1)
@@ -293,7 +353,8 @@ class Fitted:
     def _held_out_effects(self) -> Floats:
         found = [each.held_out_effects(self.sample.x, self.n_threads) for each in self.learners]
         tau, penalised, missing = _announced(found)
-        self.record.diagnostics.update(penalised_oob_effects=penalised, missing_oob_effects=missing)
+        counts = {"penalised_oob_effects": penalised, "missing_oob_effects": missing}
+        self._later["diagnostics"] = self.record.diagnostics | counts
         return tau
 
     @cached_property

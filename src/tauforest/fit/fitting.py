@@ -76,20 +76,20 @@ def fit_record(
         missing=missing,
     )
     record = _with_learners(unfitted, method, n_threads)
+    competing = []
     for position in range(len(sample.competing)):
         other = sample.of_cause(position)
         shared = Nuisances(record.propensity, None)
         _, eta = complete_nuisances(method, other, shared, options.for_models(n_threads))
         absent = [] if method.stacks_nuisances else given._replace(eta_by_arm=None).absent
         of_cause = replace(unfitted, sample=other, eta_by_arm=eta, single_split=absent)
-        record.competing.append(_with_learners(of_cause, method, n_threads))
-    if sample.is_later is not None:
-        first, given = until_first_events(sample, missing), given._replace(eta_by_arm=None)
-        record.first_events = fit_record(
-            method, *first, given, options, n_threads, settings, columns_given
-        )
-        record.overlap = record.first_events.overlap
-    return record
+        competing.append(_with_learners(of_cause, method, n_threads))
+    record = replace(record, competing=competing)
+    if sample.is_later is None:
+        return record
+    cut_short, given = until_first_events(sample, missing), given._replace(eta_by_arm=None)
+    first = fit_record(method, *cut_short, given, options, n_threads, settings, columns_given)
+    return replace(record, first_events=first, overlap=first.overlap)
 
 
 def until_first_events(
@@ -118,7 +118,6 @@ def _with_learners(record: ForestRecord, method: Method, n_threads: int) -> Fore
         forests=[learner for learner in learners if isinstance(learner, LocalForest)],
         stacks=stacks,
         prognosis=prognosis,
-        competing=[],
         diagnostics={
             "node_fits": int(sum(counts.sum() for counts in node_fits)),
             "failed_node_fits": int(sum(counts[newton.FAILED] for counts in node_fits)),

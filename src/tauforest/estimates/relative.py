@@ -1,20 +1,22 @@
 """Averages of tau(x): overall, by group, and along covariates."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from tauforest.checks import Flags, Integers
+from tauforest.checks import Flags
 from tauforest.errors import NotEstimable
+from tauforest.estimates.absolute import Members
+from tauforest.estimates.estimand import Estimand
+from tauforest.estimates.table import Answer, Estimates
 from tauforest.families.base_model import BaseModel
 from tauforest.inference.comparison import Comparison, Stacks
 from tauforest.inference.estimate import Estimate, estimate_table
 from tauforest.inference.scores import Scores
-from tauforest.inference.wald import Test, wald_test, with_errors
+from tauforest.inference.wald import Test, equality_test, wald_test, with_errors
 
 
 def _evidence(comparison: Comparison, rows: Flags) -> Scores | Estimate:
@@ -86,14 +88,25 @@ def joint_test(stacks: Stacks) -> Test:
     return wald_test(estimates, covariance, df.min())
 
 
-def by_group(
-    comparison: Comparison, codes: Integers, names: Sequence[Any], level: float
-) -> pd.DataFrame:
-    """`average` in each group. `codes` is (n,), and holds positions in `names`."""
-    effects = {name: average(comparison, codes == k, level) for k, name in enumerate(names)}
-    table = estimate_table(effects, "group")
-    table.insert(0, "n", np.bincount(codes[codes >= 0], minlength=len(names)))
-    return table.assign(penalised=[effect.penalised for effect in effects.values()])
+def by_group(comparison: Comparison, tau: Estimand, members: Members, level: float) -> Estimates:
+    """`average` in each group, and the test that all groups have the same."""
+    table = Estimates()
+    for group, rows in members.items():
+        effect = average(comparison, rows, level)
+        table[tau.but(group=group)] = Answer.of(effect, n=int(rows.sum()), members=rows)
+    return with_interaction(table)
+
+
+def with_interaction(table: Estimates) -> Estimates:
+    """Independent estimates of tau in two or more groups, and Cochran's test that all are equal."""
+    first = next(iter(table), None)
+    if first is None or first.group is None or len(table) < 2:
+        return table
+    estimates, errors = np.reshape(
+        [(a.estimate, a.se) for a in table.values() if a.se > 0], (-1, 2)
+    ).T
+    test = Answer.of_test(partial(equality_test, estimates, errors, math.inf))
+    return table | {first.test_across(first.group.whole): test}
 
 
 def projection(comparison: Comparison, terms: pd.DataFrame, level: float) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """A cohort's counts, as they may be shown. Counts of the same kind share one tally."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe
+from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.disclosure import Count, Disclosure, Tally
-from tauforest.analysis.groups import members
-from tauforest.analysis.results import Analysed, Results
+from tauforest.analysis.groups import subgroup_of
+from tauforest.analysis.results import Results
 from tauforest.inputs.rows import codes_of
 from tauforest.tables.cohort import PATIENT, Cohort
 
-WITHHELD = "*"
+WITHHELD = "withheld"
 
 
 class ByArm(NamedTuple):
@@ -28,7 +29,7 @@ class ByArm(NamedTuple):
 def used(cohort: Cohort) -> ByArm:
     """The rows in use. These counts are always exact."""
     sizes, n = np.bincount(cohort.treatment).tolist(), len(cohort.treatment)
-    return ByArm({k: Count(sizes[k], sizes[k]) for k in cohort.arms}, Count(0, 0), Count(n, n))
+    return ByArm({k: Count(sizes[k]) for k in cohort.arms}, Count(0), Count(n))
 
 
 def keys(cohort: Cohort) -> dict[int, str]:
@@ -38,9 +39,10 @@ def keys(cohort: Cohort) -> dict[int, str]:
     return dict(enumerate(cohort.about.arm_labels)) or {1: "treated", 0: "control"}
 
 
-def by_key(n: ByArm, cohort: Cohort) -> dict[str, Count]:
+def by_key(n: ByArm, cohort: Cohort, with_unknown: bool = False) -> dict[str, Count]:
     """The arms' counts under their `keys`, or with a dose, their total."""
-    return {key: n.arms[arm] for arm, key in keys(cohort).items()} or {"all": n.all}
+    by_arm = {key: n.arms[arm] for arm, key in keys(cohort).items()}
+    return by_arm | ({"unknown": n.unknown} if with_unknown else {}) if by_arm else {"all": n.all}
 
 
 def events(cohort: Cohort, rules: Disclosure, had_it: bool = True) -> ByArm:
@@ -83,8 +85,14 @@ def in_the_file(cohort: Cohort, rules: Disclosure) -> ByArm:
     """All rows of the table, used or not."""
     tally, _, arm = _left_out_tally(cohort, rules)
     unused = _by_arm(tally, np.ones(arm.size, bool), arm, cohort)
-    arms = {k: unused.arms[k] + size.low for k, size in used(cohort).arms.items()}
-    return ByArm(arms, unused.unknown, unused.all + len(cohort.used))
+
+    def added(part: Count, rest: Count) -> Count:
+        if part.value is not None:
+            return Count(part.number + rest.number)
+        return replace(Count.about(part.middle + rest.number), kind="blurred")
+
+    arms = {k: added(unused.arms[k], size) for k, size in used(cohort).arms.items()}
+    return ByArm(arms, unused.unknown, added(unused.all, used(cohort).all))
 
 
 def levels_of(column: pd.Series, rules: Disclosure) -> pd.Series:
@@ -95,25 +103,37 @@ def levels_of(column: pd.Series, rules: Disclosure) -> pd.Series:
 def covariate_tally(results: Results, name: str) -> Tally:
     """The tally behind every count by this covariate: at baseline, and in its subgroups."""
     groupings = [levels_of(results.cohort.X[name], results.disclosure)]
-    if name in results.shared.subgroups:
+    if name in results.findings.subgroups:
         groupings.append(subgroups(results, name))
     return results.disclosure.tally(*groupings, arms=results.cohort.treatment)
 
 
 def subgroups(results: Results, name: str) -> pd.Series:
     """Each row's subgroup by this covariate, labelled as in the findings."""
-    cuts = results.shared.subgroups[name].cuts
-    return members(results.cohort, name, cuts)[results.cohort.observed]
+    cuts = results.findings.subgroups[name].cuts
+    return subgroup_of(results.cohort, name, cuts)[results.cohort.observed]
 
 
-def by_subgroup(results: Results, name: str) -> dict[str, list[str]]:
-    """For each subgroup, those of each arm: as "events / patients", or as patients."""
+def subgroup_sizes(results: Results, name: str, sizes: dict[str, int]) -> dict[str, Count]:
+    """The rows of these subgroups. `sizes` stand in where imputations differ in them."""
+    if results.imputations:
+        return {label: results.disclosure.rough(n) for label, n in sizes.items()}
+    groups, tally = subgroups(results, name), covariate_tally(results, name)
+    return {label: tally(groups == label) for label in sizes}
+
+
+def by_subgroup(results: Results, name: str) -> dict[str, dict[int, str]]:
+    """For each subgroup, those of each arm: as "events / patients", or as patients.
+
+    Imputations may put a patient into different subgroups, so their counts are rough means.
+    """
     if results.imputations:
         return _mean_by_subgroup(results, name)
     cohort, groups, tally = results.cohort, subgroups(results, name), covariate_tally(results, name)
     labels, rules = groups.cat.categories, results.disclosure
-    cells: dict[str, list[str]] = {label: [] for label in labels}
-    for arm in (cohort.treatment == k for k in cohort.arms):
+    cells: dict[str, dict[int, str]] = {label: {} for label in labels}
+    for k in cohort.arms:
+        arm = cohort.treatment == k
         texts = [str(tally(arm & (groups == label))) for label in labels]
         if (events := cohort.events) is not None:
             sides = (np.where(arm & side, groups.cat.codes, -1) for side in (events, ~events))
@@ -122,36 +142,31 @@ def by_subgroup(results: Results, name: str) -> dict[str, list[str]]:
             shown = np.where(rules.withheld(sizes), WITHHELD, [f"{n:,}" for n in n_events])
             texts = list(map("{} / {}".format, shown, texts))
         for label, text in zip(labels, texts, strict=True):
-            cells[label].append(text)
+            cells[label][k] = text
     return cells
 
 
-def _mean_by_subgroup(results: Results, name: str) -> dict[str, list[str]]:
-    """Over the imputations, which may put a patient into different subgroups."""
+def _mean_by_subgroup(results: Results, name: str) -> dict[str, dict[int, str]]:
     cohorts = [own.cohort for own in results.imputations]
-    groups = [subgroups(replace(results, cohort=cohort), name).to_numpy() for cohort in cohorts]
-    cells = {}
-    for label in results.shared.subgroups[name].effects:
-        row = {}
-        for arm in results.cohort.arms:
-            inside = (np.array(groups) == label) & (results.cohort.treatment == arm)
-            row[f"n_{arm}"] = round(inside.sum() / len(cohorts))
-            if results.cohort.events is not None:
-                events = np.array([cohort.events for cohort in cohorts])
-                row[f"events_{arm}"] = round(np.sum(inside & events) / len(cohorts))
-        cells[label] = rough_by_arm(row, results.disclosure, results.cohort.arms)
-    return cells
+    groups = np.array([subgroups(replace(results, cohort=own), name) for own in cohorts])
+
+    def cell(inside: np.ndarray) -> str:
+        had_it = [] if cohorts[0].events is None else [inside & [own.events for own in cohorts]]
+        means = (round(rows.sum() / len(cohorts)) for rows in [*had_it, inside])
+        return roughly(means, results.disclosure)
+
+    arms = {k: results.cohort.treatment == k for k in results.cohort.arms}
+    return {
+        label: {k: cell((groups == label) & in_arm) for k, in_arm in arms.items()}
+        for label in np.unique(groups)
+    }
 
 
-def rough_by_arm(
-    row: Mapping[str, float], rules: Disclosure, arms: Iterable[object] = ("treated", "control")
-) -> list[str]:
-    """The same for a row of the library's `absolute_effects`, whose counts overlap others."""
-    cells = []
-    for arm in arms:
-        sizes = [int(row[key]) for key in (f"events_{arm}", f"n_{arm}") if key in row]
-        cells.append(" / ".join(str(replace(rules.rough(n), is_rounded=False)) for n in sizes))
-    return cells
+def roughly(sizes: Iterable[float | None], rules: Disclosure) -> str:
+    """Such as "15 / 120", for counts that overlap others. A caption says that they are rounded."""
+    return " / ".join(
+        str(rules.rough(int(n))).removeprefix("about ") for n in sizes if n is not None
+    )
 
 
 def supported(results: Analysed) -> Count:

@@ -1,0 +1,173 @@
+"""A cohort with its findings, and the view of them from one arm."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import pandas as pd
+
+from tauforest.analysis import withholding
+from tauforest.analysis.disclosure import Disclosure
+from tauforest.analysis.findings import Findings
+from tauforest.analysis.labels import Labels, names_of
+from tauforest.checks import Flags
+from tauforest.decisions.rule import SIGNS
+from tauforest.errors import InputError
+from tauforest.estimates import views
+from tauforest.estimates.estimand import Contrast, Estimand, Statistic
+from tauforest.estimates.table import Answer, Estimates
+from tauforest.estimates.verdicts import BestArm, Verdict
+from tauforest.fit.overview import of_all_arms, tau_of
+from tauforest.inputs.limits import MIN_COUNT
+from tauforest.inputs.treatment import Pair
+from tauforest.tables.cohort import Cohort
+from tauforest.tables.settings import Settings
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Analysed:
+    """What an analysis and a validation both know of their cohort, which has n rows in use.
+
+    Attributes
+    ----------
+    settings : Settings
+    cohort : Cohort
+        The checked table, with the arms and the event named as the settings say.
+    findings : Findings
+        The table of estimates and the facts beside it. They are complete unless `is_shown`.
+    supported : ndarray of shape (n,)
+        Which rows have overlap.
+    """
+
+    settings: Settings
+    cohort: Cohort
+    findings: Findings
+    supported: Flags
+    in_view: int | None = field(default=None, kw_only=True)  # the arm of one of `comparisons`
+    is_shown: bool = field(default=False, kw_only=True)
+
+    @cached_property
+    def shown(self) -> Self:
+        """The same without all that must be withheld. Reports and summaries start from this."""
+        if self.is_shown:
+            return self
+        findings = withholding.shown(self.findings, self.cohort, self.disclosure)
+        return replace(self, findings=findings, is_shown=True)
+
+    @cached_property
+    def disclosure(self) -> Disclosure:
+        """The rules under which its counts may be shown."""
+        return Disclosure.of(self.cohort, self.settings.exact_counts)
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """The content of estimates.csv: a row for each estimate, as far as it may be shown."""
+        table, lacking = self.shown.table.copy(), self.disclosure.n_patients(~self.supported)
+        for key, answer in table.items():
+            # Degrees of freedom are a count of patients, from which a small one could be had.
+            is_telling = key.group or (key.measure and self.disclosure.is_small(lacking))
+            if is_telling and answer.df > MIN_COUNT and not self.settings.exact_counts:
+                table[key] = replace(answer, df=MIN_COUNT * (answer.df // MIN_COUNT))
+        return views.tidy(table, names_of(self.cohort), self.findings.scale)
+
+    @property
+    def table(self) -> Estimates:
+        """The answers by estimand."""
+        return self.findings.estimates
+
+    @property
+    def labels(self) -> Labels:
+        """Readable names and units."""
+        return self.findings.labels
+
+    def covariate(self, name: str) -> pd.Series:
+        """As tables and figures show it."""
+        return self.labels.shown(self.cohort.X[name], self.disclosure)
+
+    @cached_property
+    def comparisons(self) -> list[Self]:
+        """The results of each arm against the control. Two arms and a dose have only one."""
+        if self.in_view or not self.cohort.has_several_arms:
+            return [self]
+        return [replace(self, in_view=arm) for arm in range(1, len(self.cohort.arms))]
+
+    @property
+    def all_arms(self) -> Estimand:
+        """tau of any arm against the control, of which there are only tests if there are several."""
+        return of_all_arms(len(self.cohort.arms))
+
+    @property
+    def benefit_sign(self) -> int:
+        """What makes an absolute difference a benefit, if `better` is given.
+
+        `better` has the sense of tau, and a longer time to the event means a lower incidence.
+        """
+        measure = self.findings.measure
+        return SIGNS[self.settings.better or "higher"] * (measure.sign if measure else 1)
+
+    @property
+    def best_arm(self) -> BestArm:
+        """Which to give to all, by the main absolute effects."""
+        aim = self.benefit_sign, self.settings.min_benefit
+        return BestArm.among(
+            len(self.cohort.arms), self.table, self.comparisons[0].difference, *aim
+        )
+
+    # The rest concerns one of `comparisons`.
+
+    @property
+    def arm(self) -> int:
+        """The position of the arm that is compared with the control."""
+        if self.cohort.has_several_arms and not self.in_view:
+            raise InputError("there are several arms: ask one of these results' comparisons")
+        return self.in_view or 1
+
+    @property
+    def treated(self) -> str:
+        """That arm's name, or all of theirs."""
+        return self.cohort.arms[self.in_view] if self.in_view else self.cohort.about.treated
+
+    @property
+    def tau(self) -> Estimand:
+        """The overall effect on the model's own scale."""
+        return tau_of(Pair(0, self.arm))
+
+    @property
+    def difference(self) -> Estimand:
+        """The overall effect on the main measure, for which two doses stand in for two arms."""
+        doses = self.findings.doses
+        contrast = Contrast.of_doses(doses.high, doses.low) if doses else self.tau.contrast
+        return Estimand(contrast, self.findings.measure)
+
+    @property
+    def average(self) -> Answer:
+        """The answer to `tau`."""
+        return self.table[self.tau]
+
+    @property
+    def absolute(self) -> Answer | None:
+        """The answer to `difference`, if there is one."""
+        return self.table.get(self.difference) if self.findings.measure else None
+
+    def relative(self, statistic: Statistic) -> Answer:
+        """Something else about `tau`, such as its crude value or a test."""
+        return self.table.answer(self.tau.but(statistic=statistic))
+
+    def summed_up(self, statistic: Statistic) -> Answer:
+        """Something else about `difference`, such as the AUTOC of its predictions."""
+        return self.table.answer(self.difference.but(statistic=statistic))
+
+    @property
+    def siblings(self) -> list[Self]:
+        """All comparisons, this one among them."""
+        return replace(self, in_view=None).comparisons if self.in_view else [self]
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """What the data say of this arm, allowing for the others."""
+        each = self.siblings
+        return Verdict.of_each(
+            [own.relative(Statistic.ADJUSTED) for own in each],
+            [own.relative(Statistic.HETEROGENEITY_TEST) for own in each],
+            [own.summed_up(Statistic.AUTOC) for own in each],
+        )[self.arm - 1]

@@ -1,0 +1,83 @@
+"""The treatment rule of an analysis: its search, its words, and its rows of the table."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from tauforest.analysis.disclosure import Disclosure
+from tauforest.analysis.findings import Rows, Rule, rows_of
+from tauforest.analysis.labels import Labels
+from tauforest.checks import Label
+from tauforest.decisions.rule import MOST_PAIRED, TreatmentRule, uniform_policies
+from tauforest.estimates.estimand import RULE, Contrast, Estimand, Strategy
+from tauforest.estimates.rounding import rounded
+from tauforest.estimates.table import Answer, Estimates
+from tauforest.forest import ModelForest
+from tauforest.inference.measures import Measure
+from tauforest.tables.settings import Settings
+
+RARE_LEVEL = "one of some rare levels (withheld)"
+
+
+def find_rule(forest: ModelForest, settings: Settings, measure: Measure) -> TreatmentRule | None:
+    """The rule, if the settings say which way is better. It does not ask for the cluster."""
+    if settings.better is None:
+        return None
+    sample = forest.fit_.sample
+    traits = [name for name in sample.encoding.names if name != sample.cluster_covariate]
+    columns = settings.names("rule_covariates") or traits or None
+    return forest.treatment_rule(
+        settings.better,
+        settings.min_benefit,
+        measure.horizon,
+        max_depth=1 if len(columns or []) > MOST_PAIRED else 2,
+        columns=columns,
+        at_least=measure.at_least,
+    )
+
+
+def rule_rows(value: Rows, labels: list[Label], measure: Measure) -> Estimates:
+    """From a `TreatmentRule.tree_value`. `labels` are those of the arms."""
+    table = Estimates({Estimand(Contrast(RULE), measure): Answer.read(value["rule"])})
+    for policy, arm in uniform_policies(labels).items():
+        lead = Estimand(Contrast(RULE, Strategy("arm", arm)), measure)
+        table[lead.sides[1]] = Answer.read(value[policy])
+        table[lead] = Answer.read(value[f"rule - {policy}"])
+    return table
+
+
+def rule_findings(
+    rule: TreatmentRule, labels: Labels, X: pd.DataFrame, rules: Disclosure, arms: list[str]
+) -> Rule:
+    """The rule under these labels and any names of `arms`. `X` is of the patients who chose it."""
+    names, levels = rule.encoding.names, rule.encoding.levels
+    encoding = replace(
+        rule.encoding,
+        names=list(map(labels.with_unit, names)),
+        levels=[
+            own and _level_names(X[name], own, labels, rules)
+            for name, own in zip(names, levels, strict=True)
+        ],
+    )
+    bins = [  # a missing number counts as the median, which is one patient's value
+        own if levels[j] else replace(own, typical=rounded(own.typical, X[names[j]]))
+        for own, j in zip(rule.bins, rule.columns, strict=True)
+    ]
+    shares = dict(zip(arms or rule.shares, rule.shares.values(), strict=True))
+    return Rule(
+        sentences=replace(rule, encoding=encoding, bins=bins, shares=shares).sentences,
+        is_selective=rule.is_selective,
+        value=rows_of(rule.value.drop(columns="df")),
+        shares=list(shares.values()),
+    )
+
+
+def _level_names(
+    column: pd.Series, levels: list[str], labels: Labels, rules: Disclosure
+) -> list[str]:
+    """A level of few patients is not named: it may be a patient's id, or a rare diagnosis."""
+    name, codes = str(column.name), pd.Index(levels).get_indexer(column)
+    return [
+        labels.level(name, level) if is_named else RARE_LEVEL
+        for level, is_named in zip(levels, rules.may_name(name, codes, len(levels)), strict=True)
+    ]

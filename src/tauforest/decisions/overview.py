@@ -1,0 +1,57 @@
+"""`ModelForest`'s answers for every arm and cause, as one table."""
+
+from contextlib import suppress
+
+import pandas as pd
+
+from tauforest.checks import Times
+from tauforest.decisions.questions import Questions
+from tauforest.errors import NotEstimable
+from tauforest.estimates import views
+from tauforest.estimates.table import Estimates
+from tauforest.fit import overview
+from tauforest.fit.fit import Fit
+from tauforest.fit.model_checks import model_checks
+from tauforest.inference.measures import Levels, choose_measures
+
+
+class OverviewQuestions(Questions):
+    """Answers that span the scales, the arms and the causes."""
+
+    def estimates(
+        self, horizon: Times | None = None, level: float = 0.95, *, at_least: Levels | None = None
+    ) -> pd.DataFrame:
+        """The overall effects on both scales, their tests and the model's checks, in one table.
+
+        Parameters
+        ----------
+        horizon, level, at_least
+            As for `absolute_effects`.
+
+        Returns
+        -------
+        DataFrame
+            A row per estimate or test, with the same columns for every kind of study: `outcome`,
+            `contrast`, `measure`, `time`, `population` and `group` say what is estimated, and
+            `estimate`, `se`, `df`, `lower`, `upper`, `p_value` and `status` give the answer.
+            Ratios stand as ratios, and their `se` is that of the logarithm. Absolute effects are
+            left out where the outcome allows none.
+        """
+        return tidy(self.fit_, all_estimates(self.fit_, horizon, level, at_least))
+
+
+def all_estimates(
+    fit: Fit, horizon: Times | None, level: float, at_least: Levels | None
+) -> Estimates:
+    """The table behind `estimates`."""
+    measures = choose_measures(fit.sample, horizon, at_least)
+    table = overview.relative_effects(fit, level)
+    with suppress(NotEstimable):  # as with interval censoring
+        table |= overview.absolute_effects(fit, measures, level)
+    checks = (model_checks(fit, pair, level) for pair in fit.sample.treatment.pairs)
+    return Estimates.joined([table, overview.overall_tests(fit), *checks])
+
+
+def tidy(fit: Fit, table: Estimates) -> pd.DataFrame:
+    """A table of this fit's, under the names that the fit was given."""
+    return views.tidy(table, fit.record.names or views.Names.of(fit.sample), fit.sample.scale)

@@ -1,0 +1,1 @@
+"""What is estimated, the one table that holds every answer, and what follows from it."""

@@ -1,0 +1,148 @@
+"""Conclusions from the table of estimates, as typed values. `report/` only puts them into words."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, IntEnum, auto
+from itertools import permutations
+from typing import Self
+
+import numpy as np
+
+from tauforest.estimates.estimand import Contrast, Estimand
+from tauforest.estimates.table import Answer, Estimates
+from tauforest.inputs.treatment import Pair
+
+LEVEL = 0.05  # of every test in a report
+
+
+class Direction(IntEnum):
+    """On which side of no effect the truth lies."""
+
+    DOWN = -1
+    UNCLEAR = 0
+    UP = 1
+
+    @classmethod
+    def of(cls, answer: Answer, null: float = 0.0) -> Self:
+        """By the interval, and against this value."""
+        return cls(int(answer.lower > null) - int(answer.upper < null))
+
+
+def rejects(test: Answer) -> bool:
+    """Is a test's hypothesis at odds with the data?"""
+    return bool(test.p_value < LEVEL)
+
+
+def holm(answers: Sequence[Answer]) -> list[Answer]:
+    """With their p-values adjusted for their number (Holm 1979). A missing one stays missing.
+
+    statsmodels' `multipletests` gives the same, but runs the garbage collector in every call.
+    """
+    given = np.array([answer.p_value for answer in answers])
+    order, adjusted = np.argsort(given), np.empty(given.size)  # NaN comes last
+    adjusted[order] = np.maximum.accumulate(given[order] * np.arange(given.size, 0, -1))
+    return [replace(a, p_value=p) for a, p in zip(answers, adjusted.clip(max=1), strict=True)]
+
+
+def reject_together(tests: Sequence[Answer]) -> list[bool]:
+    """`rejects`, allowing for the number of tests."""
+    return list(map(rejects, holm(tests)))
+
+
+def directions(effects: Sequence[Answer]) -> list[Direction]:
+    """`Direction.of`, allowing for the number of effects."""
+    pairs = zip(effects, reject_together(effects), strict=True)
+    return [Direction.of(effect) if is_clear else Direction.UNCLEAR for effect, is_clear in pairs]
+
+
+def widest_gap(groups: Sequence[Answer]) -> float:
+    """By how much the data allow the first and the last group with patients to differ."""
+    filled = [group for group in groups if group.n != 0]
+    if len(filled) < 2:
+        return math.nan
+    first, *_, last = filled
+    margin = math.hypot(first.upper - first.estimate, last.upper - last.estimate)
+    return abs(last.estimate - first.estimate) + margin
+
+
+def lie_apart(effects: Collection[Answer]) -> bool:
+    """Do any two of the intervals fail to overlap?"""
+    return any(first.lower > second.upper for first, second in permutations(effects, 2))
+
+
+def differ_by_half_an_error(first: Answer, second: Answer) -> bool:
+    """Do two estimates of one effect, from the same patients, differ enough to matter?"""
+    return abs(first.estimate - second.estimate) > 0.5 * max(first.se, second.se)
+
+
+class Offset(Enum):
+    """How far a clear effect on an event is made up by an opposite one on the competing events."""
+
+    NOT = auto()
+    PARTLY = auto()
+    WHOLLY = auto()
+
+    @classmethod
+    def of(cls, tau: Answer, own: Answer, competing: Answer, either: Answer) -> "Offset":
+        """From the event's ratio, and the differences in its incidence, theirs, and the sum."""
+        is_clear = Direction.of(own) or Direction.of(tau)
+        if not (is_clear and own.estimate * competing.estimate < 0):
+            return cls.NOT
+        return cls.PARTLY if own.estimate * either.estimate > 0 else cls.WHOLLY
+
+
+def may_explain(competing_tau: Answer, own: Answer) -> bool:
+    """Could a clear effect on a competing cause's rate be behind the difference in incidence?
+
+    A cause that comes sooner has a negative tau, and lowers the incidence of all others.
+    """
+    return Direction.of(competing_tau) * own.estimate > 0
+
+
+def is_contrary(either: Answer, own: Answer) -> bool:
+    """Do events of any kind clearly move the other way than the event of interest?"""
+    return Direction.of(either) * own.estimate < 0
+
+
+@dataclass(frozen=True)
+class BestArm:
+    """The arm that is best to give to all, by its position."""
+
+    arm: int
+    rivals: list[int]  # the others from which the data do not set it apart
+
+    @classmethod
+    def among(
+        cls, n_arms: int, table: Estimates, difference: Estimand, sign: int, min_benefit: float
+    ) -> Self:
+        """By `difference`'s measure, which `sign` makes a benefit.
+
+        Any arm but the control is worth `min_benefit` less than its outcome.
+        """
+
+        def between(first: int, second: int) -> Answer:
+            pair = Pair(*sorted((first, second)))
+            return table[difference.but(contrast=Contrast.of_pair(pair))]
+
+        worth = [0.0, *(sign * between(0, k).estimate - min_benefit for k in range(1, n_arms))]
+        best = max(range(n_arms), key=worth.__getitem__)
+        others = {k: between(best, k) for k in range(n_arms) if k != best}
+        clear = [k for k, e in others.items() if worth[best] - worth[k] > e.upper - e.estimate]
+        return cls(best, [k for k in others if k not in clear])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the data say of one arm against the control. Each allows for the number of arms."""
+
+    direction: Direction  # of the overall tau
+    varies: bool  # does tau differ between patients?
+    ranking: Direction  # UP if those with a larger predicted benefit do gain more
+
+    @classmethod
+    def of_each(
+        cls, taus: Sequence[Answer], tests: Sequence[Answer], areas: Sequence[Answer]
+    ) -> list[Self]:
+        """From each arm's overall tau, test of heterogeneity, and AUTOC."""
+        return list(map(cls, directions(taus), reject_together(tests), directions(areas)))

@@ -1,0 +1,1 @@
+"""Fitting a forest, and putting estimands to the fit."""

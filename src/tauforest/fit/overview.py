@@ -1,0 +1,162 @@
+"""A fit's answers for the table of estimates: overall and by group, on both scales."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tauforest.checks import Floats
+from tauforest.errors import NotEstimable
+from tauforest.estimates import absolute, relative
+from tauforest.estimates.absolute import Members, members_of, quantile_groups
+from tauforest.estimates.estimand import (
+    ANY_ARM,
+    CONTROL,
+    By,
+    Contrast,
+    Estimand,
+    Group,
+    Population,
+    Statistic,
+)
+from tauforest.estimates.table import Answer, Estimates
+from tauforest.fit.doses import Doses, curve
+from tauforest.fit.fit import Fit
+from tauforest.inference.arm_scores import ArmScores
+from tauforest.inference.crude import crude_effect
+from tauforest.inference.heterogeneity import heterogeneity
+from tauforest.inference.measures import Measure
+from tauforest.inputs.treatment import Pair
+
+
+def tau_of(pair: Pair) -> Estimand:
+    """The overall effect of a pair of arms on the model's own scale, or a dose's slope."""
+    return Estimand(Contrast.of_pair(pair))
+
+
+def of_all_arms(n_arms: int) -> Estimand:
+    """`tau_of` any arm against the control. That is the one pair's, unless there are several."""
+    return Estimand(Contrast(ANY_ARM, CONTROL)) if n_arms > 2 else tau_of(Pair())
+
+
+def relative_effects(fit: Fit, level: float) -> Estimates:
+    """tau for all pairs of arms. Against the control, also crude, and for each competing cause."""
+    table, record, causes = Estimates(), fit.record, fit.each_cause()
+    for pair in Pair.among(len(fit.sample.treatment.labels)):
+        tau = tau_of(pair)
+        if pair.versus == 0:
+            crude = crude_effect(record.sample, record.missing, pair, level)
+            table[tau.but(statistic=Statistic.CRUDE)] = Answer.of(crude)
+        for k, cause in enumerate(causes if pair.versus == 0 else [fit]):
+            effect = relative.overall(cause.stacks.comparison(pair), level)
+            table[tau.but(causes=(k,))] = Answer.of(effect)
+    return table
+
+
+def overall_tests(fit: Fit) -> Estimates:
+    """Of heterogeneity; and whether several arms differ at all, or a dose acts in a line."""
+    treatment, tests = fit.sample.treatment, {}
+    comparisons = {pair: fit.stacks.comparison(pair, common=False) for pair in treatment.pairs}
+    for pair, comparison in comparisons.items():
+        tests[tau_of(pair), Statistic.HETEROGENEITY_TEST] = partial(heterogeneity, [comparison])
+    if treatment.has_several_arms:
+        any_arm, each = of_all_arms(len(treatment.labels)), list(comparisons.values())
+        tests[any_arm, Statistic.JOINT_TEST] = partial(relative.joint_test, fit.stacks)
+        tests[any_arm, Statistic.HETEROGENEITY_TEST] = partial(heterogeneity, each)
+    if treatment.dose is not None:
+        tests[tau_of(Pair()), Statistic.LINEARITY_TEST] = partial(fit.linearity)
+    return Estimates(
+        {tau.but(statistic=kind): Answer.of_test(run) for (tau, kind), run in tests.items()}
+    )
+
+
+def absolute_effects(
+    fit: Fit, measures: list[Measure], level: float, population: Population = "all"
+) -> Estimates:
+    """On these measures and their areas, for all pairs of arms or along a dose, and each cause.
+
+    Raises NotEstimable if the outcome has no absolute effects.
+    """
+    if fit.sample.treatment.dose is not None:
+        return Estimates.joined(_along_the_dose(fit, measures, level))
+    tables = []
+    for pair in Pair.among(len(fit.sample.treatment.labels)):
+        for causes, scores in _scores_by_cause(fit, measures, pair, population):
+            estimand = tau_of(pair).but(
+                measure=scores.measure, causes=causes, population=population
+            )
+            tables.append(absolute.difference(scores, estimand, level))
+    return Estimates.joined(tables)
+
+
+def over_time(
+    fit: Fit, pair: Pair, measures: list[Measure], level: float, population: Population = "all"
+) -> Estimates:
+    """The points of a pair's adjusted curves."""
+    estimand = tau_of(pair).but(population=population)
+    return Estimates.joined(
+        absolute.difference(scores, estimand.but(measure=scores.measure), level)
+        for scores in fit.scores(measures, pair, population)
+    )
+
+
+def in_groups(
+    fit: Fit, pair: Pair, members: Members, measure: Measure | None, level: float
+) -> Estimates:
+    """tau in each group, and with a `measure` the difference in it, each with its test."""
+    table = relative.by_group(fit.stacks.comparison(pair), tau_of(pair), members, level)
+    if measure is None:
+        return table
+    (scores,) = fit.scores([measure], pair)
+    return table | absolute.by_group(scores, tau_of(pair).but(measure=measure), members, level)
+
+
+def by_baseline_risk(fit: Fit, pair: Pair, measure: Measure, count: int, level: float) -> Estimates:
+    """`in_groups` of equal size, by the outcome under `pair.versus` that other folds predict."""
+    first, (scores,) = fit.absolute, fit.scores([measure], pair)
+    risk = first.baseline_from_other_folds(measure, pair.versus)
+    codes = np.where(first.adjustment.supported, quantile_groups(risk, scores.weight, count), -1)
+    members = members_of(Group(By.BASELINE_RISK), codes, range(1, count + 1))
+    _, untreated = tau_of(pair).but(measure=measure).sides
+    baseline = first.adjustment.outcome.predicted(measure, pair.versus)
+    predicted = absolute.predicted(scores.of_arms([0]), untreated, members, baseline)
+    return in_groups(fit, pair, members, measure, level) | predicted
+
+
+def by_predicted_effect(fit: Fit, pair: Pair, count: int, level: float) -> Estimates:
+    """tau in groups of equal size, from the lowest to the highest that other folds predict."""
+    ranks: Floats = fit.ranks(pair)
+    codes = quantile_groups(ranks, np.ones(ranks.size), count)
+    members = members_of(Group(By.PREDICTED_EFFECT, arm=pair.arm), codes, range(1, count + 1))
+    table = in_groups(fit, pair, members, None, level)
+    # Folds that rank one another are not independent, as a test across their groups assumes.
+    return table.where(lambda estimand: estimand.statistic is Statistic.ADJUSTED)
+
+
+def _scores_by_cause(
+    fit: Fit, measures: list[Measure], pair: Pair, population: Population
+) -> Iterator[tuple[tuple[int, ...], ArmScores]]:
+    """Of each cause, and of the sums of all causes and of all competing ones.
+
+    Incidences add up row by row, which allows for the causes' errors being correlated.
+    """
+    causes = fit.each_cause() if pair.versus == 0 else [fit]
+    each = [cause.scores(measures, pair, population, with_areas=True) for cause in causes]
+    for on_one_measure in zip(*each, strict=True):
+        yield from (((k,), scores) for k, scores in enumerate(on_one_measure))
+        for first in (1, 0):
+            if len(parts := on_one_measure[first:]) > 1:
+                total = replace(parts[0], values=sum(part.values for part in parts), events=None)
+                yield tuple(range(first, len(causes))), total
+
+
+def _along_the_dose(fit: Fit, measures: list[Measure], level: float) -> Iterator[Estimates]:
+    """The outcome's whole curve; a competing cause's only at the two compared doses."""
+    doses, (_, *competing) = Doses.of(fit.sample), fit.each_cause()
+    for measure in measures:
+        yield curve(fit, doses.shown, doses.low, measure, (0,), level)
+        for k, cause in enumerate(competing, start=1):
+            with suppress(NotEstimable):  # a rare cause may have no curve
+                yield curve(cause, [doses.low, doses.high], doses.low, measure, (k,), level)
