@@ -9,9 +9,9 @@ import pytest
 from made_up_tables import COVARIATES, SURVIVAL, analysed, handwriting, registry
 
 from tauforest import InputError, ModelForest, NotEstimable, analyze
+from tauforest.analysis.balance import balance_tables
 from tauforest.report.analysis import analysis_page, applications_section
 from tauforest.report.analysis_figures import figures
-from tauforest.report.overlap import balance_tables
 from tauforest.studies.applications import APPLICATIONS
 
 D = registry(600)

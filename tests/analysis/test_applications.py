@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from support.constant import fit_constant
 
 from tauforest import InputError
 from tauforest.dag.config import check_config
-from tauforest.inference.crude import fit_constant
 from tauforest.studies.applications import APPLICATIONS, configured_analyses
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings

@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 from made_up_tables import COVARIATES, SURVIVAL, analysed, imputed, three_arms
 from statsmodels.stats.multitest import multipletests
+from support.constant import fit_constant
 
 from tauforest import InputError, ModelForest, pool
+from tauforest.analysis.balance import balance_tables
 from tauforest.analysis.results import Results
 from tauforest.cli import main
-from tauforest.inference.crude import fit_constant
 from tauforest.report.analysis import analysis_page
 from tauforest.report.headline import cautions
-from tauforest.report.overlap import balance_tables
 from tauforest.report.several_arms import holm
 
 D = three_arms(900)

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from made_up_tables import COMPETING, analysed, cohort_of, imputed, two_causes
 
-from tauforest.analysis import describe
+from tauforest.analysis import counts, describe
 from tauforest.analysis.disclosure import Disclosure
 from tauforest.cli import main
-from tauforest.report import answers, counts
+from tauforest.report import answers
 from tauforest.report.analysis import analysis_document
 from tauforest.report.blocks import Plot
 from tauforest.report.reading import reading

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tauforest.analysis.disclosure import Disclosure, grid, rounded
+from tauforest.analysis.disclosure import Disclosure
+from tauforest.estimates.rounding import grid, rounded
 
 RULES = Disclosure()
 seeded = settings(derandomize=True, max_examples=40, deadline=None)

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up_tables import SURVIVAL, registry, settings_for
+from tauforest.analysis.comparisons import effects_and_findings
+from tauforest.analysis.model_checks import model_checks
 
 from tauforest import ModelForest
 from tauforest.analysis import describe
-from tauforest.analysis.comparisons import effects_and_findings
 from tauforest.analysis.labels import Labels
-from tauforest.analysis.model_checks import model_checks
 from tauforest.analysis.nuisances import Nuisances
 from tauforest.tables.prepare import prepare
 

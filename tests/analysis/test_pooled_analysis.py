@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up_tables import COVARIATES, SURVIVAL, analysed, imputed, registry
+from tauforest.analysis.pooled_values import pool_values
 
 import tauforest
-from tauforest.analysis.pooled_values import pool_values
 from tauforest.cli import main
 from tauforest.inference.estimate import Estimate
 from tauforest.inference.pooling import pool_p_values

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from cohort import CASES, COHORT, outcome_of
 from scipy import stats
+from support.constant import fit_constant
 
 from tauforest.families.base_model import BaseModel
 from tauforest.families.registry import read_outcome
-from tauforest.inference.crude import fit_constant
 
 OFFSET, V, WEIGHT = (COHORT[name].to_numpy() for name in ("offset", "wc", "weight"))
 every_case = pytest.mark.parametrize("name", CASES)

@@ -9,13 +9,13 @@ from cohort import CASES, COHORT, X
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from probes import root_tests
+from support.constant import fit_constant
 
 from tauforest import ModelForest
 from tauforest.core.layout import LEAF, TreeOptions
 from tauforest.core.trees.grow import grow_trees
 from tauforest.families.base_model import BaseModel
 from tauforest.families.registry import read_outcome
-from tauforest.inference.crude import fit_constant
 from tauforest.learners.ensemble import core_data
 
 

@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.special import expit
 
 from tauforest import DataWarning, InputError, ModelForest, NotEstimable, load
-from tauforest.analysis.doses import shown_doses
+from tauforest.fit.doses import shown_doses
 from tauforest.inference.bends import Bends
 from tauforest.inputs.doses import stray_doses
 

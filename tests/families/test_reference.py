@@ -6,12 +6,12 @@ import pytest
 import statsmodels.api as sm
 from cohort import CASES, COHORT, FITS, TREES, X, outcome_of
 from probes import root_tests
+from support.constant import fit_constant
 
 from tauforest.core.layout import LEAF, TreeOptions
 from tauforest.core.trees.grow import grow_trees
 from tauforest.families.base_model import BaseModel
 from tauforest.families.basis import Basis
-from tauforest.inference.crude import fit_constant
 from tauforest.inputs.covariates import Encoding
 from tauforest.learners.ensemble import core_data
 

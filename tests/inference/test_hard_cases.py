@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from support.constant import fit_constant
 
 from tauforest import FitWarning, ModelForest, NotEstimable
-from tauforest.inference.crude import fit_constant
 from tauforest.studies.audit.cohorts import COHORTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")

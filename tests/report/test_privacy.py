@@ -9,10 +9,10 @@ from matplotlib.collections import Collection
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
+from tauforest.analysis.balance import balance_tables
 from tauforest.analysis.results import Results
 from tauforest.report.analysis import analysis_page
 from tauforest.report.analysis_figures import figures
-from tauforest.report.overlap import balance_tables
 
 N = 500
 RANDOM = np.random.default_rng(1)

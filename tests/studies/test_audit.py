@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.constant import fit_constant
 
-from tauforest.inference.crude import fit_constant
 from tauforest.report.papers.repeated import audit_section
 from tauforest.studies.audit.cohorts import COHORTS
 from tauforest.studies.audit.runs import EFFECT, OUTCOMES, audit, summarise

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from made_up_tables import cohort_of, dosed, settings_for, three_arms
 
-from tauforest.analysis.doses import round_step, shown_doses, usual_doses
+from tauforest.fit.doses import round_step, shown_doses, usual_doses
 from tauforest.tables.prepare import prepare
 from tauforest.tables.table import TableError
 

@@ -5,8 +5,8 @@ import pytest
 import yaml
 from made_up_tables import COVARIATES, SURVIVAL, cohort_of, registry
 
+from tauforest.analysis import counts
 from tauforest.analysis.disclosure import Disclosure
-from tauforest.report import counts
 from tauforest.report.reading import reading
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.prepare import prepare

@@ -93,7 +93,7 @@ class Analysed:
 
     @property
     def all_arms(self) -> Estimand:
-        """tau of any arm against the control, of which there are only tests if there are several."""
+        """tau of any arm against the control. Of several arms, it has only tests."""
         return of_all_arms(len(self.cohort.arms))
 
     @property

@@ -146,8 +146,7 @@ class Disclosure:
         The groupings cut the rows into cells, which are small if few patients have rows in them.
         What is shown does not depend on the size of any small cell, so no sum or difference can
         reveal it: a count that would depend on one is rounded, as if that cell were of middling
-        size. Counts that can be subtracted
-        from each other must share one tally.
+        size. Counts that can be subtracted from each other must share one tally.
 
         Parameters
         ----------

@@ -123,7 +123,7 @@ class _Reader:
         """Some numbers were stored twice, in part. Those that came first stand."""
         known = vars(self.table.answer(estimand))
         first = {name: known[name] for name in COLUMNS if not math.isnan(known[name])}
-        kept = {name: known[name] for name in ("n", "events") if known[name] is not None}
+        kept = {name: known[name] for name in ("n", "events", "fmi") if known[name] is not None}
         self.table[estimand] = Answer.read(row | first, **more | kept)
 
     def add_test(self, estimand: Estimand, p_value: float | None, why: str | None = None) -> None:

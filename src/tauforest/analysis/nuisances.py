@@ -39,7 +39,7 @@ class Nuisances:
         return chances_by_arm(self.propensity)
 
     def weights(self, cohort: Cohort) -> Floats:
-        """(n,): the sampling weights, raised so that rows stand for those without an outcome too."""
+        """(n,): the sampling weights, raised to stand for the rows without an outcome too."""
         return describe.sampling_weights(cohort) / self.chance_of_outcome
 
     def in_own_arm(self, cohort: Cohort) -> Floats:

@@ -46,7 +46,7 @@ def with_fewest(findings: Findings, cohort: Cohort, supported: Flags) -> Finding
 
 
 def withheld(table: Estimates, rules: Disclosure) -> Estimates:
-    """The table without the rare answers, those that would give them away, and all built on them."""
+    """Without the rare answers, those that would give them away, and all built on them."""
     sums: dict[Estimand, list[Estimand]] = defaultdict(list)  # what adds up to an overall answer
     hidden = {key for key, answer in table.items() if rules.is_small(answer.fewest or 0)}
     for key in table:
@@ -95,7 +95,7 @@ def shown(findings: Findings, cohort: Cohort, rules: Disclosure) -> Findings:
 
 
 def _without_any_estimate(findings: Findings) -> Findings:
-    """The outcomes also chose the subgroups and the curves' times, so only overall rows are left."""
+    """The outcomes also chose the subgroups and the curves' times, so these go too."""
     overall = (
         key
         for key in findings.estimates
@@ -150,10 +150,7 @@ class _Basis:
     def _overall(self, arm: int, cause: int, measure: Measure | None) -> list[int]:
         sets = self._sides(cause, None)
         recorded = self.cohort.used.index.isin(self.cohort.recorded.used.index)
-        sets = [
-            *sets,
-            *(rows & recorded for rows in sets),
-        ]  # imputed events must not make up the number
+        sets = [*sets, *(rows & recorded for rows in sets)]  # imputed events make up no number
         if measure is not None:
             sets += self._sides(cause, measure)
             # Two times or levels would give the events between them by subtraction.

@@ -84,9 +84,7 @@ def tidy(table: Estimates, names: Names, scale: EffectScale) -> pd.DataFrame:
         if measure is None:
             words, answer = scale.name, as_ratio(answer, scale)
             if estimand.statistic is not Statistic.CRUDE:
-                population = (
-                    "overlap"  # tau is averaged with most weight where both arms are likely
-                )
+                population = "overlap"  # tau gives most weight where both arms are likely
         else:
             words, time = measure.kind, measure.horizon or math.nan
             if estimand.contrast.versus is None:

@@ -96,7 +96,10 @@ def best_arm(scale: Measured, of: Analysed) -> str:
     if of.cohort.has_several_arms:
         rivals = wording.listed(arms[k] for k in best.rivals or arms)
         clear = f"The data favour {arms[best.arm]} over each other arm{worth}."
-        leaning = f"The estimates lean to {arms[best.arm]}{worth}, but the data do not set it apart from {rivals}."
+        leaning = (
+            f"The estimates lean to {arms[best.arm]}{worth}, but the data do not set it "
+            f"apart from {rivals}."
+        )
     else:
         action = policy(best.arm, of)[1]
         clear = f"Of those two, the data favour {action}{worth}."

@@ -30,7 +30,9 @@ _MOST_TELLING_FACTOR = 100  # between two ratios; a larger one is not quoted
 _ORDER = {
     Direction.UP: "The outcomes of held-out patients bear that order out.",
     Direction.DOWN: "But held-out patients' outcomes contradict that order: do not rely on it.",
-    Direction.UNCLEAR: "That order is a prediction, which held-out patients' outcomes do not confirm.",
+    Direction.UNCLEAR: (
+        "That order is a prediction, which held-out patients' outcomes do not confirm."
+    ),
 }
 
 

@@ -91,8 +91,8 @@ def _hazards(effects: Effects, own: Results) -> Check:
     return Check(
         "proportional-hazards",
         "Proportional hazards",
-        "The model takes the hazard ratio to be the same throughout follow-up, so the estimates for "
-        "these periods should agree within their intervals.",
+        "The model takes the hazard ratio to be the same throughout follow-up, so the estimates "
+        "for these periods should agree within their intervals.",
         verdict,
         changes,
         {span(period): effect for period, effect in effects.items()},
@@ -167,8 +167,8 @@ def _calibration(check: Calibration, results: Results) -> dict[str, Any]:
     return {
         "name": "calibration",
         "title": "Predicted and observed outcomes",
-        "read": f"Each point is a fifth of {terms(results).any_part}, or more where events are few, "
-        "predicted from other patients' data, and its 95% interval should reach the diagonal.",
+        "read": f"Each point is a fifth of {terms(results).any_part}, or more where events are "
+        "few, predicted from other patients' data, and its 95% interval should reach the diagonal.",
         "verdict": f"{finding} {advice}" if check.concern else finding,
         "concern": check.concern,
         "calibration": [point.row() for point in check.points],

@@ -118,13 +118,9 @@ DOSE = replace(
 
 def terms(of: Analysed) -> Terms:
     """Those of this study."""
-    return (
-        DOSE
-        if of.cohort.dose is not None
-        else SEVERAL_ARMS
-        if of.cohort.has_several_arms
-        else TWO_ARMS
-    )
+    if of.cohort.dose is not None:
+        return DOSE
+    return SEVERAL_ARMS if of.cohort.has_several_arms else TWO_ARMS
 
 
 def say(term: str, of: Analysed, **more: object) -> str:

@@ -111,14 +111,16 @@ def _answers(check: Validated) -> dict[str, str]:
         + words.unadjusted,
         f"Outcome {say(words.untreated, check)}": (
             f"With {about.control}, observed less predicted {scale.name.removeprefix('the ')} is "
-            f"{scale.spelt_out(error)}, so the ideal of 0 {_agrees(error, 0)}. The calibration slope "
-            f"is {wording.interval(slope).spelt_out()}, so the ideal of 1 {_agrees(slope, 1)}."
+            f"{scale.spelt_out(error)}, so the ideal of 0 {_agrees(error, 0)}. "
+            f"The calibration slope is {wording.interval(slope).spelt_out()}, so the ideal of 1 "
+            f"{_agrees(slope, 1)}."
         ),
         "Ranking": " ".join(ranking.verdict(own, scale) for own in check.comparisons),
     }
     if rule is None:
         return sentences
-    text = f"The model has no rule that {words.picks}, which leaves {words.uniform}. {advice.best_arm(scale, check)}"
+    text = f"The model has no rule that {words.picks}, which leaves {words.uniform}. "
+    text += advice.best_arm(scale, check)
     if rule.is_selective:
         text = f"{advice.rule_itself(rule)} {advice.rule_gain(rule, scale, check)}"
     return sentences | {"Rule": advice.with_caveat(text, check) or text}
@@ -126,9 +128,12 @@ def _answers(check: Validated) -> dict[str, str]:
 
 def _effect(own: Validated, scale: Measured) -> str:
     effect, error = own.table[own.difference], own.summed_up(Statistic.CALIBRATION_ERROR)
-    text = f"{say(terms(own).versus, own)} adjusted difference in {scale.name} is {scale.spelt_out(effect)}."
-    predicted = f" The model predicted {scale.amount(effect.estimate - error.estimate)}, which {_agrees(error, 0)}."
-    return text if effect.withheld else text + predicted
+    versus = say(terms(own).versus, own)
+    text = f"{versus} adjusted difference in {scale.name} is {scale.spelt_out(effect)}."
+    if effect.withheld:
+        return text
+    predicted = scale.amount(effect.estimate - error.estimate)
+    return f"{text} The model predicted {predicted}, which {_agrees(error, 0)}."
 
 
 def _agrees(effect: Answer, ideal: float) -> str:
@@ -170,7 +175,8 @@ def _case_mix(check: Validated) -> Iterator[Block]:
         yield Text(f"The cohorts differ by over a quarter of a standard deviation in {terms}.")
     yield Table(
         "case-mix",
-        f"{cohort.BASELINE_CAPTION} SMD is the standardised mean difference; beyond 0.1 it matters.",
+        f"{cohort.BASELINE_CAPTION} SMD is the standardised mean difference; beyond 0.1 it "
+        "matters.",
         ["Covariate", "This cohort", "The model's cohort", "SMD"],
         comparison_rows(X, [is_new, ~is_new], tally_of, shifts, check, rules),
     )

@@ -1,6 +1,5 @@
 """What was imputed, what that costs in precision, and how the imputations were pooled."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -60,7 +59,7 @@ def _information(results: Results) -> Table:
         if (scale := answers.second_scale(own)) and own.absolute:
             effects.append((scale.heading, scale.cell(own.absolute), own.absolute))
         for name, cell, answer in effects:
-            share = f"{answer.fmi:.1%}" if math.isfinite(answer.fmi or 0) else ""
+            share = f"{answer.fmi:.1%}" if answer.fmi is not None and answer.fmi >= 0 else ""
             yield {"Effect": name, "Pooled estimate": cell, "Missing information": share}
 
     caption = (

@@ -87,7 +87,8 @@ def _dependence(own: Results) -> Iterator[Plot]:
         X = pd.concat(map(own.covariate, leading), axis=1)
         yield Plot(
             f"dependence-{own.in_view or ''}".removesuffix("-"),
-            f"The covariates that the model leans on most{by_arm.with_arm(own)}. {DEPENDENCE_CAPTION}",
+            f"The covariates that the model leans on most{by_arm.with_arm(own)}. "
+            + DEPENDENCE_CAPTION,
             partial(dependence_figure, X, effects, own.scale, own.average, own.disclosure),
         )
 

@@ -35,7 +35,9 @@ def verdict(own: Analysed, scale: Measured) -> str:
     claim = {
         Direction.UP: f"{patients} do have a larger one",
         Direction.DOWN: f"{patients} have a smaller one",
-        Direction.UNCLEAR: f"the data do not show that {patients} have a larger one, and do not rule it out",
+        Direction.UNCLEAR: (
+            f"the data do not show that {patients} have a larger one, and do not rule it out"
+        ),
     }[own.verdict.ranking]
     return f"{wording.capitalised(claim)}: AUTOC is {scale.spelt_out(autoc)}."
 

@@ -27,9 +27,9 @@ def rule(results: Results) -> Iterator[Block]:
     if least := results.settings.min_benefit:
         worth = f"It must reach {scale.amount(least)} {say(words.worth, results)}."
     yield Text(
-        f"{outcome.what_is_better(results)} {worth}{outcome.curve_terms(results).to_weigh} All rules "
-        "of one or two questions were searched, and the best is kept only if, in patients who did "
-        f"not help to choose it, it beats {words.each_uniform}."
+        f"{outcome.what_is_better(results)} {worth}{outcome.curve_terms(results).to_weigh} "
+        "All rules of one or two questions were searched, and the best is kept only if, in "
+        f"patients who did not help to choose it, it beats {words.each_uniform}."
     )
     if found.is_selective:
         yield Items(found.sentences)

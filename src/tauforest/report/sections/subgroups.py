@@ -46,8 +46,9 @@ def subgroups(results: Results) -> Iterator[Block]:
     if len(results.comparisons) <= MOST_DRAWN:
         yield Plot(
             "subgroups",
-            f"Each line is a subgroup's adjusted effect. Compare it with {terms(results).to_compare}, "
-            f"and not with the solid line of no effect.{answers.difference_is_in(absolute)}",
+            f"Each line is a subgroup's adjusted effect. Compare it with "
+            f"{terms(results).to_compare}, and not with the solid line of no effect."
+            f"{answers.difference_is_in(absolute)}",
             partial(forest_figure, lines, results, absolute),
         )
     yield _table(results, absolute)
