@@ -154,10 +154,14 @@ def raising(error):
 def test_a_question_without_an_answer_is_a_note_but_a_bug_is_not(
     tmp_path, monkeypatch, without_figures
 ):
-    monkeypatch.setattr(ModelForest, "heterogeneity_test", raising(NotEstimable("too few events")))
+    monkeypatch.setattr(
+        "tauforest.fit.overview.heterogeneity", raising(NotEstimable("too few events"))
+    )
     headline = " ".join(analysed(D[:150], tmp_path).summary["headline"])
     assert "could not be tested: too few events." in headline
-    monkeypatch.setattr(ModelForest, "heterogeneity_test", raising(ValueError("shapes differ")))
+    monkeypatch.setattr(
+        "tauforest.fit.overview.heterogeneity", raising(ValueError("shapes differ"))
+    )
     with pytest.raises(ValueError, match="shapes differ") as error:
         analysed(D[:150], tmp_path)
     assert not isinstance(error.value, InputError | NotEstimable)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support.constant import fit_constant
+from constant import fit_constant
 
 from tauforest import InputError
 from tauforest.dag.config import check_config

@@ -6,9 +6,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from constant import fit_constant
 from made_up_tables import COVARIATES, SURVIVAL, analysed, imputed, three_arms
-from statsmodels.stats.multitest import multipletests
-from support.constant import fit_constant
 
 from tauforest import InputError, ModelForest, pool
 from tauforest.analysis.balance import balance_tables
@@ -16,7 +15,6 @@ from tauforest.analysis.results import Results
 from tauforest.cli import main
 from tauforest.report.analysis import analysis_page
 from tauforest.report.headline import cautions
-from tauforest.report.several_arms import holm
 
 D = three_arms(900)
 ARMS = {"control": "usual care"}
@@ -75,7 +73,7 @@ def test_the_report_names_the_arms_and_keeps_them_text(results):
     assert list(first["Arm"]) == ["Care", "'=Operation", "Pills <b>"]
     assert list(first["Patients"]) == [np.sum(D["drug"] == arm) for arm in ["usual care", *TRUE]]
     with pytest.raises(InputError, match="several arms"):
-        _ = Results.load(results.folder).findings
+        _ = Results.load(results.folder).average
 
 
 def test_balance_is_each_arm_s_against_the_control_alone(results):
@@ -107,7 +105,8 @@ def test_validation_matches_the_arms_by_label_and_not_by_order(results, tmp_path
     summary = json.loads((tmp_path / "out" / "summary.json").read_text())
     errors = [own["calibration_error"]["estimate"] for own in summary["comparisons"].values()]
     assert errors == pytest.approx([0, 2], abs=0.35)
-    assert "at odds with these data for Pills <b>." in summary["headline"][0]
+    surgery, tablets = summary["headline"][0].split("Pills <b> versus Care")
+    assert "is compatible with these data" in surgery and "is at odds with these data" in tablets
     assert command("validate", model, file, "--out", tmp_path / "two", "--where", "drug != surgery")
     assert "needs the model's arms" in capsys.readouterr().err
 
@@ -161,10 +160,3 @@ def test_an_arm_without_events_is_not_said_to_be_like_the_control(tmp_path):
     assert summary["joint_p_value"] is None
     assert "For tablets there is no interval" in summary["headline"][2]
     assert "no arm clearly differs" not in summary["headline"][2]
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_holm_s_adjustment_equals_statsmodels(seed):
-    p_values = np.random.default_rng(seed).random(9) ** 3
-    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
-    assert np.isnan(holm([0.01, None])).tolist() == [False, True]

@@ -11,9 +11,10 @@ from made_up_tables import COMPETING, analysed, cohort_of, imputed, two_causes
 from tauforest.analysis import counts, describe
 from tauforest.analysis.disclosure import Disclosure
 from tauforest.cli import main
-from tauforest.report import answers
+from tauforest.report import advice, answers
 from tauforest.report.analysis import analysis_document
 from tauforest.report.blocks import Plot
+from tauforest.report.headline import answered_questions
 from tauforest.report.reading import reading
 
 pytestmark = pytest.mark.usefixtures("without_figures")
@@ -67,7 +68,7 @@ def test_effects_csv_has_each_patient_s_incidences(results):
 
 
 def test_where_a_longer_time_is_better_those_whose_incidence_falls_gain(results):
-    found = answers.answers(results)
+    found = answered_questions(results)
     assert "gain most (-" in found["Who gains most and least"]
     assert "bear that order out" in found["Who gains most and least"]
     assert found["Whom to treat"].startswith("Treat if age is above ")
@@ -83,7 +84,7 @@ def test_where_a_longer_time_is_better_those_whose_incidence_falls_gain(results)
 
 def test_where_a_shorter_time_is_better_those_whose_incidence_rises_gain(tmp_path):
     results = analysed(D[:800], tmp_path, **ASKED, better="lower")
-    assert "lose most (-" in answers.answers(results)["Who gains most and least"]
+    assert "lose most (-" in answered_questions(results)["Who gains most and least"]
     rule = pd.read_csv(tmp_path / "effects.csv")["rule"]
     assert ((rule == "treat") == (D["age"][:800] <= 60)).mean() > 0.9
     assert "a higher incidence counts as a benefit" in results.summary["warnings"][0]
@@ -94,16 +95,16 @@ def test_where_a_shorter_time_is_better_those_whose_incidence_rises_gain(tmp_pat
     ("better", "one", "whom"), [("higher", "to benefit", "all"), ("lower", "to be harmed", "none")]
 )
 def test_a_lower_incidence_overall_is_worded_by_better(deadly, better, one, whom):
-    assert deadly.findings.absolute[MEASURE]["upper"] < 0
+    assert deadly.absolute.upper < 0
     asked = replace(deadly, settings=deadly.settings.model_copy(update={"better": better}))
     assert answers.absolute_effect(asked).endswith(f"one more {one}.")
-    effect, scale = deadly.findings.absolute[MEASURE], answers.main_scale(asked)
-    assert f"favour treating {whom}" in answers.all_or_none(effect, scale, asked)
+    assert f"favour treating {whom}" in advice.best_arm(answers.main_scale(asked), asked)
 
 
 def test_a_fall_that_comes_from_another_cause_is_said_on_the_first_screen(deadly, results):
     assert (
-        "fall in relapse is wholly offset by a rise" in answers.answers(deadly)["Competing events"]
+        "fall in relapse is wholly offset by a rise"
+        in answered_questions(deadly)["Competing events"]
     )
     assert deadly.summary["warnings"][0].startswith(
         "The rate of a competing event (death) is higher"
@@ -117,10 +118,10 @@ def test_a_fall_that_comes_from_another_cause_is_said_on_the_first_screen(deadly
 def test_the_causes_add_up_to_the_risk_of_any_event(deadly, tmp_path):
     frame, rows = two_causes(800, on_death=1.5)[0], table(deadly, "causes")
     either = ASKED | {"event_value": ["relapse", "death"], "competing": []}
-    free = analysed(frame, tmp_path, **either).findings.absolute["survival at 365"]
-    total = deadly.findings.causes.absolute["any event"]
-    assert abs(total["estimate"] + free["estimate"]) < free["se"] / 3
-    assert total["se"] == pytest.approx(free["se"], rel=0.1)
+    free = analysed(frame, tmp_path, **either).absolute
+    total = deadly.table[deadly.difference.but(causes=(0, 1))]
+    assert abs(total.estimate + free.estimate) < free.se / 3
+    assert total.se == pytest.approx(free.se, rel=0.1)
     differences = rows["Difference in incidence, points"]
     assert differences.iloc[:2].sum() == pytest.approx(differences["Any event"], abs=0.02)
 
@@ -202,17 +203,12 @@ def test_imputed_causes_are_pooled(tmp_path):
     stack = imputed(frame, ["age", "status"], m=2)
     asked = ASKED | {"competing": ["death", "graft"], "imputation": ".imp"}
     pooled = analysed(stack, tmp_path, **asked)
-    # Every third row is imputed, and their count is a range, to hide that of the one graft.
-    low, high = table(pooled, "patients").loc["Used, with the event imputed", "All"].split(" to ")
-    assert int(low) <= 100 <= int(high)
-    each = [own.findings.causes for own in pooled.imputations]
-    for part, key in [("effects", "status = death or graft"), ("absolute", "any event")]:
-        found, own = (
-            getattr(pooled.findings.causes, part)[key],
-            [getattr(c, part)[key] for c in each],
-        )
-        assert found["estimate"] == pytest.approx(np.mean([e["estimate"] for e in own]))
-        assert found["se"] > np.mean([e["se"] for e in own])
+    # Every third row is imputed, and their count is rounded, to hide that of the one graft.
+    assert table(pooled, "patients").loc["Used, with the event imputed", "All"] == "about 100"
+    for estimand in (pooled.tau.but(causes=(1,)), pooled.difference.but(causes=(0, 1))):
+        found, each = pooled.table[estimand], [own.table[estimand] for own in pooled.imputations]
+        assert found.estimate == pytest.approx(np.mean([answer.estimate for answer in each]))
+        assert found.se > np.mean([answer.se for answer in each])
 
 
 @pytest.mark.parametrize(("better", "best"), [("higher", "good"), ("lower", "bad")])
@@ -223,14 +219,13 @@ def test_among_several_arms_the_best_has_the_incidence_that_better_asks_for(tmp_
     )
     results = analysed(frame, tmp_path, **ASKED, control="none", better=better)
     assert f"The data favour {best} over each other arm" in results.summary["headline"][-1]
-    assert results.shared.rule.sentences == [f"Give everyone {best}."]
+    assert results.findings.rule.sentences == [f"Give everyone {best}."]
     for own in results.comparisons:
-        arm, found = own.cohort.about.treated, own.findings.causes
-        death, true = found.effects["status = death"], {"good": 0, "bad": 1.5}[arm]
-        assert abs(death["estimate"] - true) < 3 * death["se"]
-        parts = own.findings.absolute[MEASURE], found.absolute["status = death"]
-        for side in ("treated", "control"):
-            assert found.absolute["any event"][side] == pytest.approx(sum(p[side] for p in parts))
+        death, true = own.table[own.tau.but(causes=(1,))], {"good": 0, "bad": 1.5}[own.treated]
+        assert abs(death.estimate - true) < 3 * death.se
+        for side in own.difference.sides:
+            relapse, death, either = (own.table[side.but(causes=c)] for c in [(0,), (1,), (0, 1)])
+            assert either.estimate == pytest.approx(relapse.estimate + death.estimate)
     (warning,) = (text for text in results.summary["warnings"] if "The rate of" in text)
     assert "(death) is lower with bad" in warning
     assert "With bad, the estimated rise in relapse is partly" in " ".join(
@@ -245,7 +240,7 @@ def test_a_dose_that_kills_lowers_the_incidence_of_relapse(tmp_path):
     frame = pd.concat(part.assign(mg=mg) for mg, part in parts.items())
     results = analysed(frame, tmp_path, **ASKED, treatment=None, dose="mg")
     relapse, death = table(results, "causes").filter(like="Difference").to_numpy()
-    doses = results.all_findings.dose
+    doses = results.findings.doses
     low, high = (
         two_causes(on_death=mg / 10)[1]["treated"].mean() for mg in (doses.low, doses.high)
     )

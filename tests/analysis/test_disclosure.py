@@ -21,8 +21,8 @@ def shown(sizes):
     tally, counts = RULES.tally(level, arms=arm), []
     for levels, arms in product([[0], [1], [2], [0, 1], [0, 2], [1, 2]], [[0], [1], [0, 1]]):
         rows = np.isin(level, levels) & np.isin(arm, arms)
-        assert tally(rows).low <= rows.sum() <= tally(rows).high
-        counts.append(tally(rows))
+        counts.append(count := tally(rows))
+        assert abs(count.middle - rows.sum()) <= (0 if count.value is not None else 10)
     return counts
 
 

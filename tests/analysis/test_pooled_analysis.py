@@ -1,17 +1,13 @@
 """An analysis of stacked imputations, against the analyses of each on its own."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 import pytest
 from made_up_tables import COVARIATES, SURVIVAL, analysed, imputed, registry
-from tauforest.analysis.pooled_values import pool_values
 
 import tauforest
 from tauforest.cli import main
-from tauforest.inference.estimate import Estimate
-from tauforest.inference.pooling import pool_p_values
+from tauforest.estimates.estimand import RULE, By, Contrast, Estimand, Group, Statistic
 from tauforest.report.papers.repeated import imputation_section
 from tauforest.studies import imputation
 
@@ -27,13 +23,13 @@ def results(tmp_path_factory):
 
 
 def by_hand(rows):
-    estimates, errors = np.transpose([(row["estimate"], row["se"]) for row in rows])
+    estimates, errors = np.transpose(list(map(numbers, rows)))
     between = (1 + 1 / len(rows)) * estimates.var(ddof=1)
     return pytest.approx([estimates.mean(), np.sqrt(np.mean(errors**2) + between)])
 
 
 def numbers(row):
-    return [row["estimate"], row["se"]]
+    return [row["estimate"], row["se"]] if isinstance(row, dict) else [row.estimate, row.se]
 
 
 def test_an_imputation_is_fitted_as_its_own_table_would_be(results):
@@ -41,16 +37,18 @@ def test_an_imputation_is_fitted_as_its_own_table_would_be(results):
     y = own[["days", "died"]].set_axis(["time", "event"], axis=1)
     forest = tauforest.ModelForest("cox", n_estimators=50).fit(own[COVARIATES], y, own["drug"])
     expected = numbers(forest.average_effect().row())
-    assert numbers(results.imputations[1].findings.average) == pytest.approx(expected)
+    assert numbers(results.imputations[1].average) == pytest.approx(expected)
 
 
 def test_the_summary_is_pooled_and_counts_patients(results):
-    summary, each = results.summary, [own.findings for own in results.imputations]
+    summary, each = results.summary, results.imputations
     assert summary["n_used"] == summary["n_rows"] == 300
     assert numbers(summary["average_effect"]) == by_hand([own.average for own in each])
     name = summary["measure"]
-    assert numbers(summary["absolute_effects"][name]) == by_hand([f.absolute[name] for f in each])
-    assert numbers(summary["ranking"]["autoc"]) == by_hand([own.targeting.autoc for own in each])
+    assert numbers(summary["absolute_effects"][name]) == by_hand([own.absolute for own in each])
+    assert numbers(summary["ranking"]["autoc"]) == by_hand(
+        [own.summed_up(Statistic.AUTOC) for own in each]
+    )
     assert summary["heterogeneity_p_value"] == results.forest.heterogeneity_test().p_value
     assert summary["e_value"] == pytest.approx(results.forest.e_value())
     assert summary["rule"] is None and summary["imputations"]["n"] == 3
@@ -59,25 +57,26 @@ def test_the_summary_is_pooled_and_counts_patients(results):
 
 
 def test_the_other_results_are_those_of_all_imputations(results):
-    each, findings = results.imputations, results.findings
+    each, measure = results.imputations, results.findings.measure
     assert np.allclose(results.compared, sum(own.compared for own in each) / 3)
     assert np.allclose(results.propensity, sum(own.propensity for own in each) / 3)
-    ranking = results.forest.ranking("higher", float(findings.measure.split()[-1]))
-    assert numbers(ranking.qini.row()) == pytest.approx(numbers(findings.targeting.qini))
-    bias = np.mean([own.findings.sensitivity["age"]["bias"] for own in each])
-    assert findings.sensitivity["age"]["tau"] == pytest.approx(findings.average["estimate"] - bias)
-    value = [own.findings.rule.tree_value["rule"] for own in each]
-    assert numbers(findings.pooling.search_value["rule"]) == by_hand(value)
+    ranking = results.forest.ranking("higher", measure.horizon)
+    assert numbers(ranking.qini) == pytest.approx(numbers(results.summed_up(Statistic.QINI)))
+    bias = np.mean([own.facts.sensitivity["age"]["bias"] for own in each])
+    assert results.facts.sensitivity["age"]["tau"] == pytest.approx(results.average.estimate - bias)
+    value = Estimand(Contrast(RULE), measure)
+    assert numbers(results.table[value]) == by_hand([own.table[value] for own in each])
 
 
 def test_all_imputations_have_the_same_subgroups(results):
-    found = results.findings.subgroups["age"]
+    cuts = results.findings.subgroups["age"].cuts
     tables = [
-        forest.subgroup_effects(np.digitize(own.cohort.X["age"], found.cuts, right=True))
+        forest.subgroup_effects(np.digitize(own.cohort.X["age"], cuts, right=True))
         for forest, own in zip(results.forest.forests_, results.imputations, strict=True)
     ]
-    assert len(found.effects) == 3
-    for k, effect in enumerate(found.effects.values()):
+    effects = results.table.by_group(results.tau, Group(By.COVARIATE, "age"))
+    assert len(effects) == 3
+    for k, effect in enumerate(effects.values()):
         assert numbers(effect) == by_hand([table.loc[k] for table in tables])
 
 
@@ -129,41 +128,21 @@ def test_the_saved_model_predicts_pooled_effects_and_is_not_validated(results, t
 def test_an_imputed_outcome_is_pooled_on_one_scale(columns, options, tmp_path, without_figures):
     stack = imputed(registry(200), columns, m=2)
     results = analysed(stack, tmp_path, imputation=".imp", **options)
-    findings, each = results.findings, [own.findings for own in results.imputations]
     assert results.summary["n_used"] == 200
-    assert numbers(findings.crude) == by_hand([own.crude for own in each])
-    name = findings.measure
-    assert numbers(findings.absolute[name]) == by_hand([own.absolute[name] for own in each])
+    for estimand in (results.tau.but(statistic=Statistic.CRUDE), results.difference):
+        each = [own.table[estimand] for own in results.imputations]
+        assert numbers(results.table[estimand]) == by_hand(each)
 
 
 def test_a_strong_interaction_is_found_but_no_imputation_s_rule_is_given(tmp_path, without_figures):
     table = registry(400)
     table["score"] += table["drug"] * np.where(table["age"] > 60, 1, -2)
     results = analysed(imputed(table, ["sex"], m=2), tmp_path, imputation=".imp", better="higher")
-    assert results.findings.heterogeneity_p_value < 0.001
+    assert results.relative(Statistic.HETEROGENEITY_TEST).p_value < 0.001
     assert all(own.findings.rule.is_selective for own in results.imputations)
     assert "In 2 of the 2 imputations" in results.summary["headline"][-1]
     assert "Treat if" not in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "rule" not in pd.read_csv(tmp_path / "effects.csv")
-
-
-def test_findings_of_a_new_shape_pool_without_new_code():
-    @dataclass
-    class Arm:
-        name: str
-        curve: dict
-        p_value: float
-        why_no_curve: str | None = None
-
-    def arm(name, shift, p_value, doses):
-        return Arm(name, {dose: Estimate(dose + shift, 1, 50).row() for dose in doses}, p_value)
-
-    each = [[arm("low", 0, 0.01, [1, 2, 3])], [arm("low", 1, 0.2, [1, 2, 4])]]
-    (pooled,) = pool_values(each)
-    assert list(pooled.curve) == [1, 2] and pooled.p_value == pool_p_values([0.01, 0.2], 2)
-    assert numbers(pooled.curve[2]) == by_hand([own[0].curve[2] for own in each])
-    with pytest.raises(ValueError, match="cannot be pooled"):
-        pool_values([arm("low", 0, 0.1, [1]), arm("high", 0, 0.1, [1])])
 
 
 def test_the_study_s_imputations_undo_the_confounding_and_a_run_reaches_the_report():

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohort import CASES, COHORT, outcome_of
+from constant import fit_constant
 from scipy import stats
-from support.constant import fit_constant
 
 from tauforest.families.base_model import BaseModel
 from tauforest.families.registry import read_outcome

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohort import CASES, COHORT, X
+from constant import fit_constant
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from probes import root_tests
-from support.constant import fit_constant
 
 from tauforest import ModelForest
 from tauforest.core.layout import LEAF, TreeOptions

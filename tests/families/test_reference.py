@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from cohort import CASES, COHORT, FITS, TREES, X, outcome_of
+from constant import fit_constant
 from probes import root_tests
-from support.constant import fit_constant
 
 from tauforest.core.layout import LEAF, TreeOptions
 from tauforest.core.trees.grow import grow_trees

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from constant import fit_constant
 from scipy.special import expit
-from support.constant import fit_constant
 
 from tauforest import FitWarning, ModelForest, NotEstimable
 from tauforest.studies.audit.cohorts import COHORTS

@@ -24,6 +24,7 @@ from tauforest import analyze
 from tauforest.analysis.disclosure import Disclosure
 from tauforest.analysis.results import Results
 from tauforest.cli import main
+from tauforest.estimates.estimand import Statistic
 from tauforest.report import document
 from tauforest.report.reading import reading
 from tauforest.report.summary import summarise, summary_json
@@ -74,7 +75,15 @@ def validate(tmp_path, capsys):
 
 def shareable(folder, capsys):
     """Without what differs between any two runs: the hash, the time, and the embedded figures."""
-    patterns = ["report.html", "summary.json", "config.yaml", "figures/*", "tables/*", "logs/*"]
+    patterns = [
+        "report.html",
+        "summary.json",
+        "estimates.csv",
+        "config.yaml",
+        "figures/*",
+        "tables/*",
+        "logs/*",
+    ]
     paths = [path for pattern in patterns for path in folder.glob(pattern)]
     texts = {path.name: path.read_text(encoding="utf-8-sig") for path in paths}
     texts["console"] = capsys.readouterr().out
@@ -123,7 +132,7 @@ def test_nothing_tells_one_event_in_an_arm_from_four(design, run):
         assert one[name].splitlines() == four[name].splitlines()
     assert {"report.html", "summary.json", "console"} <= {*holding("estimates are withheld", one)}
     assert results.summary["crude_effect"]["estimate"] is None
-    assert np.isfinite(results.findings.crude["estimate"])  # the results are patient-level
+    assert np.isfinite(results.relative(Statistic.CRUDE).estimate)  # the results are patient-level
 
 
 def test_five_events_are_shown_and_so_are_fewer_on_request(run):
@@ -183,8 +192,8 @@ def test_a_rare_subgroup_takes_one_more_with_it_and_quarters_are_judged_alike(ru
         assert all(map(estimates_in, subgroups[scale]["sex"].values()))
     assert not estimates_in(subgroups["interaction_p_values"]["site"])
     lines = table_of(results, "subgroups")
-    starred = lines.iloc[:, 3].str.startswith("*")
-    assert starred.sum() == 2 and list(lines["Odds ratio"].isna()) == list(starred)
+    no_events = lines.iloc[:, 3].str.startswith("withheld")
+    assert no_events.sum() == 2 and list(lines["Odds ratio"].isna()) == list(no_events)
     quarters = table_of(results, "risk-groups")
     is_rare = quarters.iloc[:, -2:].map(lambda cell: "<5" in cell).any(axis=1)
     is_hidden = quarters["drug = 1: adjusted"] == "withheld"
@@ -260,7 +269,7 @@ def test_no_id_or_value_of_a_patient_with_many_rows_is_shown(run, validate):
     covariates = ["patient_id", "age", "disease"]
     results, texts = run(table, covariates=covariates, cluster="patient_id", **asked)
     assert "patient_id" in results.cohort.X and results.findings.rule.is_selective
-    assert [gap.level for gap in results.support.gaps if gap.covariate == "patient_id"]
+    assert [gap.level for gap in results.findings.support.gaps if gap.covariate == "patient_id"]
     ages = "|".join(re.escape(str(age)) for age in table["age"].unique() if age != round(age, 2))
     secrets = rf"MRN\d|kuru|\b({ages})\b"
     assert holding(secrets, texts) == []

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support.constant import fit_constant
+from constant import fit_constant
 
 from tauforest.report.papers.repeated import audit_section
 from tauforest.studies.audit.cohorts import COHORTS

@@ -31,9 +31,6 @@ from tauforest.inputs.screening import named_like_id
 from tauforest.tables.cohort import Cohort
 
 _MOST_NAMED_IDS = 10  # so few are more likely to be studies or sites than patients
-#: Stands for an estimate that must not be shown. It computes and is stored like any other NaN, but
-#: is an object of its own, so that a cell or a sentence can say why the number is missing.
-WITHHELD = float("nan")
 _SMALL_IN_WORDS = re.compile(
     r"(?<![\w.,-])[1-4] (?=(?:rows?|patients?|times?|events?|cells?|values?)\b)"
 )

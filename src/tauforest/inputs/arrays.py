@@ -112,7 +112,7 @@ class ArrayDraft(Draft):
         cluster = self.everyone().cluster
         factors = [c for _, c in self.covariates.items() if c.dtype.kind not in "biufm"]
         if not any((codes_of(column) == cluster).all() for column in factors):
-            self.cells[GROUPS] = self.groups
+            self.cells[GROUPS] = self.cells[self.roles["cluster"]]
             self.covariates[GROUPS] = self.factor(GROUPS)
             self.note(
                 f"Treatment varies within the groups, so they are adjusted for, as {GROUPS!r}."

@@ -1,0 +1,180 @@
+"""Answers are planted in the table of an analysis, and the report must say what they mean."""
+
+import math
+from dataclasses import replace
+
+import pytest
+from made_up_tables import analysed, dosed, registry, three_arms
+
+from tauforest.estimates.estimand import By, Contrast, Group, Statistic
+from tauforest.estimates.table import Answer
+from tauforest.inference.estimate import Estimate
+from tauforest.inputs.treatment import Pair
+from tauforest.report import advice, answers
+from tauforest.report.analysis import analysis_page
+from tauforest.report.headline import answered_questions
+
+BINARY = {"family": "binomial", "outcome": "cured", "better": "higher"}
+CLEAR, NO_SIGN = Answer(p_value=1e-6), Answer(p_value=0.9)
+
+
+def answer(estimate, se=0.01, **more):
+    return Answer.of(Estimate(estimate, se, 1e6), **more)
+
+
+def planted(results, changes):
+    return replace(results, findings=replace(results.findings, estimates=results.table | changes))
+
+
+def with_better(results, better):
+    return replace(results, settings=results.settings.model_copy(update={"better": better}))
+
+
+def first_screen(results):
+    return " ".join(answered_questions(results).values())
+
+
+@pytest.fixture(scope="module")
+def analyse(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tauforest.report.document.save_plots", lambda plots, folder: {})
+        yield lambda table, **options: analysed(table, tmp_path_factory.mktemp("out"), **options)
+
+
+@pytest.fixture(scope="module")
+def two(analyse):
+    table = registry(600)
+    table["cured"] = table["cured"].mask(
+        (table["sex"] == "male") & (table["drug"] == 1), table["died"] == 0
+    )
+    return analyse(table.astype({"cured": int}), **BINARY)
+
+
+@pytest.fixture(scope="module")
+def three(analyse):
+    return analyse(three_arms(900), **BINARY, control="usual care")
+
+
+@pytest.mark.parametrize(
+    ("tau", "words"),
+    [(1, "is higher with drug = 1"), (-1, "is lower with drug = 1"), (0, "direction is uncertain")],
+)
+def test_the_direction_of_two_arms(two, tau, words):
+    assert words in answers.relative_effect(planted(two, {two.tau: answer(tau)}))
+
+
+@pytest.mark.parametrize(
+    ("difference", "better", "one", "whom"),
+    [
+        (0.1, "higher", "benefit", "all"),
+        (-0.1, "higher", "be harmed", "none"),
+        (0.1, "lower", "be harmed", "none"),
+        (-0.1, "lower", "benefit", "all"),
+    ],
+)
+def test_benefit_or_harm_and_whom_to_treat(two, difference, better, one, whom):
+    results = with_better(planted(two, {two.difference: answer(difference)}), better)
+    assert answers.absolute_effect(results).endswith(
+        f"About 10 must be treated for one more to {one}."
+    )
+    assert f"data favour treating {whom}" in advice.best_arm(answers.main_scale(two), results)
+    unsure = with_better(planted(two, {two.difference: answer(difference, se=1)}), better)
+    assert "must be treated" not in answers.absolute_effect(unsure)
+    assert f"leans to treating {whom}" in advice.best_arm(answers.main_scale(two), unsure)
+
+
+@pytest.mark.parametrize(
+    ("test", "words"), [(CLEAR, "is evidence"), (NO_SIGN, "no clear evidence")]
+)
+def test_whether_the_effect_varies(two, test, words):
+    results = planted(two, {two.tau.but(statistic=Statistic.HETEROGENEITY_TEST): test})
+    assert words in answers.heterogeneity(results)
+
+
+@pytest.mark.parametrize(("factor", "words"), [(8, "a factor of 8.0"), (5000, "too few to rule")])
+def test_a_factor_is_quoted_only_if_it_says_something(two, factor, words):
+    first, *others = two.table.by_group(two.tau, Group(By.PREDICTED_EFFECT, arm=1))
+    changes = {two.tau.but(group=group): Answer(0, upper=0) for group in others}
+    changes[two.tau.but(group=first)] = Answer(0, upper=math.log(factor))
+    changes[two.tau.but(statistic=Statistic.HETEROGENEITY_TEST)] = NO_SIGN
+    assert words in answers.heterogeneity(planted(two, changes))
+
+
+RANKINGS = [
+    (0.1, "bear that order out", "do have a larger one"),
+    (-0.1, "contradict that order", "have a smaller one"),
+    (0, "do not confirm", "have a larger one, and do not rule it out"),
+]
+
+
+@pytest.mark.parametrize(("area", "opening", "section"), RANKINGS)
+def test_whether_the_ranking_holds(two, three, area, opening, section):
+    for results, arm in ((two, ""), (three, " with surgery")):
+        own = results.comparisons[0]
+        changed = planted(results, {own.difference.but(statistic=Statistic.AUTOC): answer(area)})
+        assert opening in first_screen(changed)
+        assert f"larger predicted benefit{arm} {section}" in analysis_page(changed, {})
+
+
+@pytest.mark.parametrize(
+    ("test", "words"), [(CLEAR, "0.05 for age"), (NO_SIGN, "No test of inter")]
+)
+def test_whether_subgroups_differ(two, test, words):
+    tests = {
+        two.tau.test_across(Group(By.COVARIATE, name)): NO_SIGN for name in two.findings.subgroups
+    }
+    tests[two.tau.test_across(Group(By.COVARIATE, "age"))] = test
+    assert words in analysis_page(planted(two, tests), {})
+
+
+def test_each_of_three_arms_gets_its_own_direction(three):
+    surgery, tablets = (own.tau for own in three.comparisons)
+    for first, second, names in [(1, -1, ("surgery", "tablets")), (-1, 1, ("tablets", "surgery"))]:
+        text = first_screen(planted(three, {surgery: answer(first), tablets: answer(second)}))
+        assert "is higher with {} (p < 0.001), and".format(*names) in text
+        assert "is lower with {1} (p < 0.001)".format(*names) in text
+    text = first_screen(planted(three, {surgery: answer(0), tablets: answer(0.021)}))
+    assert "no arm clearly differs" in text
+
+
+@pytest.mark.parametrize("kind", [Statistic.JOINT_TEST, Statistic.HETEROGENEITY_TEST])
+def test_the_tests_of_all_arms(three, kind):
+    claim = "that they differ" if kind is Statistic.JOINT_TEST else "that any arm's odds ratio"
+    for test, finds in [(CLEAR, "finds evidence"), (NO_SIGN, "finds no clear evidence")]:
+        results = planted(three, {three.all_arms.but(statistic=kind): test})
+        assert f"{finds} {claim}" in first_screen(results)
+
+
+def test_which_arm_s_effect_varies(three):
+    tests = [own.tau.but(statistic=Statistic.HETEROGENEITY_TEST) for own in three.comparisons]
+    for (varying, other), name in [(tests, "surgery"), (tests[::-1], "tablets")]:
+        results = planted(three, {varying: CLEAR, other: NO_SIGN})
+        assert f"That holds for {name}." in first_screen(results)
+
+
+@pytest.mark.parametrize(
+    ("risks", "better", "best"),
+    [
+        ([0.5, 0.7, 0.3], "higher", "surgery"),
+        ([0.5, 0.7, 0.3], "lower", "tablets"),
+        ([0.9, 0.7, 0.3], "higher", "usual care"),
+    ],
+)
+def test_the_best_single_arm(three, risks, better, best):
+    difference = three.comparisons[0].difference
+    changes = {
+        difference.but(contrast=Contrast.of_pair(pair)): answer(
+            risks[pair.arm] - risks[pair.versus]
+        )
+        for pair in Pair.among(3)
+    }
+    results = with_better(planted(three, changes), better)
+    assert f"against giving all {best}, the best single arm" in advice.advice(results)
+    assert f"favour {best} over each other" in advice.best_arm(answers.main_scale(three), results)
+
+
+def test_whether_a_dose_s_response_is_bent(analyse):
+    results = analyse(dosed(300), treatment=None, dose="mg")
+    linearity = results.tau.but(statistic=Statistic.LINEARITY_TEST)
+    assert "The response is bent" in first_screen(planted(results, {linearity: CLEAR}))
+    assert "no clear sign that a step" in first_screen(planted(results, {linearity: NO_SIGN}))
