@@ -10,7 +10,17 @@ import pandas as pd
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
-from benchmarks import accuracy, commands, designs, features, peers, predmob, scaling, sorting
+from benchmarks import (
+    accuracy,
+    commands,
+    designs,
+    features,
+    peers,
+    predmob,
+    scaling,
+    small,
+    sorting,
+)
 from benchmarks.task import RSCRIPT
 from tauforest import DataWarning
 from tauforest.report import style
@@ -29,6 +39,7 @@ PARTS = {
     "scaling": scaling.run,  # first, since its processes inherit the peak memory of this one
     **BESIDE_R,
     "sorting": sorting.run,
+    "small": small.run,
     "tables": commands.larger_tables,
     "threads": scaling.threads,
     "growth": scaling.growth,
