@@ -152,7 +152,7 @@ def test_direction_and_smallest_benefit(graded):
     everyone, no_one = (graded.treatment_rule(better) for better in ("higher", "lower"))
     assert everyone.sentences == ["Treat everyone."] and no_one.sentences == ["Treat no one."]
     assert everyone.predict(patients(3, 2)).tolist() == [1, 1, 1]
-    assert everyone.value.loc["rule - treat all"].tolist() == [0, 0, 0, 0]
+    assert everyone.value.loc["rule - treat all", :"upper"].tolist() == [0, 0, 0, 0]
     assert no_one.value.loc["rule"].tolist() == no_one.value.loc["treat none"].tolist()
     choosy = graded.treatment_rule("higher", min_benefit=1.5, max_depth=1)
     assert choosy.sentences[0] == "Treat if age is above 60."

@@ -133,3 +133,14 @@ def test_rows_say_what_they_estimate_and_ratios_stand_as_ratios():
     )
     assert difference["estimate"] > 0 and difference["time"] == 365 and np.isnan(ratio["time"])
     assert (ratio["population"], difference["population"]) == ("overlap", "all")
+
+
+def test_pooled_curves_and_risk_groups_are_the_same_at_both_doors(tmp_path):
+    options = SURVIVAL | {"horizon": 365, "imputation": ".imp", "exact_counts": True}
+    results = analysed(imputed(D, m=2), tmp_path, **options)
+    curves = pd.DataFrame(results.summary["survival_curves"]).T
+    library = results.forest.survival_curves(curves.index.astype(float))
+    np.testing.assert_allclose(library[list(curves)], curves)
+    groups = pd.DataFrame(results.summary["risk_groups"]["groups"]).T[["lower", "tau_lower"]]
+    library = results.forest.risk_groups(horizon=365)
+    np.testing.assert_allclose(library[list(groups)], groups.astype(float))

@@ -158,6 +158,8 @@ def test_a_rare_arm_takes_only_its_own_estimates_and_those_of_all_arms(run):
     results, texts = run(with_few(table, "cured", table["drug"] == "tablets", 2), **BINARY | ARMS)
     summary = results.summary
     rare, other = summary["comparisons"]["tablets"], summary["comparisons"]["surgery"]
+    (check,) = rare.pop("model_checks")  # it is of all arms
+    assert len({point["arm"] for point in check["calibration"]}) == 2
     assert estimates_in([rare, summary["pairs"]]) == []
     assert summary["joint_p_value"] is None and summary["rule"] is None
     assert other["absolute_effects"]["risk"]["treated"] == pytest.approx(0.5, abs=0.2)
@@ -196,8 +198,9 @@ def test_a_rare_subgroup_takes_one_more_with_it_and_quarters_are_judged_alike(ru
     assert no_events.sum() == 2 and list(lines["Odds ratio"].isna()) == list(no_events)
     quarters = table_of(results, "risk-groups")
     is_rare = quarters.iloc[:, -2:].map(lambda cell: "<5" in cell).any(axis=1)
-    is_hidden = quarters["drug = 1: adjusted"] == "withheld"
+    is_hidden = quarters["drug = 0: adjusted"] == "withheld"
     assert is_rare.any() and is_hidden[is_rare].all() and is_hidden.sum() > 1
+    assert list(quarters["Odds ratio"].isna()) == list(is_hidden)
 
 
 def test_a_time_with_few_events_is_withheld_and_the_hazard_ratio_is_not(run):
@@ -226,7 +229,8 @@ def test_a_rare_cause_is_withheld_with_the_sums_that_hold_it(run):
     results, texts = run(table, **COMPETING)
     assert estimates_in(results.summary["competing_events"]) == []
     assert estimates_in(results.summary["absolute_effects"])
-    assert set(table_of(results, "causes").iloc[1:, -1]) == {"withheld"}
+    rows = table_of(results, "causes").iloc[1:]
+    assert set(rows["drug = 1"]) == {"withheld"} and rows.iloc[:, 1:-2].isna().all(axis=None)
     assert not holding("not estimable|nan%", texts)
 
 

@@ -115,7 +115,8 @@ def test_a_user_s_files_stay_where_they_are_and_ours_all_go(origin, out, tmp_pat
         out = shutil.copytree(Path(__file__).parents[1] / "format-1/folder", tmp_path / "old")
         (out / "notes.txt").write_text("mine")
     elif origin == "no listing":
-        (out / LISTING).unlink()
+        for name in (LISTING, "estimates.csv"):  # neither was in such a release
+            (out / name).unlink()
     put(out, USERS_FILES)
     for run in "123":
         rerun(out, run)

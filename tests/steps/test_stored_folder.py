@@ -63,8 +63,6 @@ def test_its_config_runs_again_into_the_same_folder(tmp_path, without_figures):
     (settings,) = configured_analyses(yaml.safe_load((out / "config.yaml").read_text())).values()
     results = analyze(TABLE, out, cores=1, **settings.model_dump(exclude={"file"}))
     effect = SUMMARY["average_effect"]
-    assert results.findings.average["estimate"] == pytest.approx(
-        effect["estimate"], abs=effect["se"]
-    )
+    assert results.average.estimate == pytest.approx(effect["estimate"], abs=effect["se"])
     assert set(SUMMARY) <= set(results.summary)
     assert Results.load(out / "previous").summary == SUMMARY

@@ -86,8 +86,5 @@ def test_a_stored_config_runs_again_into_its_folder(name, tmp_path, without_figu
     options = settings.model_dump(exclude={"file"})
     after = analyze(ANALYSES[name][0](), out, cores=1, quiet=True, **options)
     for old, new in zip(before.comparisons, after.comparisons, strict=True):
-        effect = old.findings.average
-        assert new.findings.average["estimate"] == pytest.approx(
-            effect["estimate"], abs=effect["se"]
-        )
+        assert new.average.estimate == pytest.approx(old.average.estimate, abs=old.average.se)
     assert Results.load(out / "previous").summary == stored

@@ -101,8 +101,8 @@ def rewritten(source, target, change):
 
 
 def test_newer_and_edited_files_are_refused(model_file, tmp_path):
-    with pytest.raises(ModelFileError, match=f"format 3, from tauforest {__version__}"):
-        load(rewritten(model_file, tmp_path / "m", {"format": 3}))
+    with pytest.raises(ModelFileError, match=f"format 4, from tauforest {__version__}"):
+        load(rewritten(model_file, tmp_path / "m", {"format": 4}))
     with pytest.raises(ModelFileError, match="checksum"):
         load(rewritten(model_file, tmp_path / "m", {"note": "edited"}))
 
@@ -117,7 +117,7 @@ def test_only_listed_candidates_are_built(tmp_path, monkeypatch):
 def test_a_file_names_the_version_and_no_private_attribute(model_file):
     with zipfile.ZipFile(model_file) as archive:
         text = archive.read("model.json").decode()
-    assert (json.loads(text)["format"], json.loads(text)["tauforest"]) == (2, __version__)
+    assert (json.loads(text)["format"], json.loads(text)["tauforest"]) == (3, __version__)
     assert '"_' not in text and '_":' not in text
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from made_up_tables import cohort_of, dosed, settings_for, three_arms
 
-from tauforest.fit.doses import round_step, shown_doses, usual_doses
+from tauforest.fit.doses import Doses
 from tauforest.tables.prepare import prepare
 from tauforest.tables.table import TableError
 
@@ -145,7 +145,8 @@ def test_shown_doses_lie_within_the_given_ones_and_are_no_single_patient_s(seed)
     rng = np.random.default_rng(seed)
     doses = rng.lognormal(rng.normal(0, 4), rng.uniform(0.01, 2), rng.integers(30, 400))
     doses = doses * (rng.random(doses.size) > rng.choice([0, 0.05, 0.6]))
-    shown, (low, high) = shown_doses(doses), usual_doses(doses)
+    chosen = Doses.among(doses)
+    shown, low, high = np.array(chosen.shown), chosen.low, chosen.high
     assert doses.min() <= shown[0] <= low < high <= shown[-1] <= np.sort(doses)[-5]
     assert not np.isin(shown[shown > 0], doses).any() and (np.diff(shown) > 0).all()
-    assert 2 <= np.ptp(shown) / round_step(doses) < 20.001
+    assert 2 <= np.ptp(shown) / chosen.step < 20.001

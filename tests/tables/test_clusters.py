@@ -7,6 +7,7 @@ from made_up_tables import COVARIATES, SURVIVAL, analysed, cohort_of, hospitals,
 
 from tauforest import ModelForest
 from tauforest.errors import DataWarning, InputError, NotEstimable
+from tauforest.estimates.estimand import Statistic
 from tauforest.inputs.sample import Sample
 
 
@@ -158,7 +159,7 @@ def test_three_arms_of_two_hospitals_each_get_a_report(tmp_path):
     frame = registry(240).assign(unit=lambda d: d.index % 6, drug=lambda d: d.index % 3)
     results = analysed(frame, tmp_path / "out", cluster="unit", control=0)
     crude = frame.groupby("drug")["score"].mean().diff()[1]
-    assert results.comparisons[0].findings.crude["estimate"] == pytest.approx(crude)
+    assert results.comparisons[0].relative(Statistic.CRUDE).estimate == pytest.approx(crude)
 
 
 def test_an_arm_in_one_hospital_is_ranked_but_has_no_absolute_interval():

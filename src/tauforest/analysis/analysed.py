@@ -67,7 +67,7 @@ class Analysed:
             # Degrees of freedom are a count of patients, from which a small one could be had.
             is_telling = key.group or (key.measure and self.disclosure.is_small(lacking))
             if is_telling and answer.df > MIN_COUNT and not self.settings.exact_counts:
-                table[key] = replace(answer, df=MIN_COUNT * (answer.df // MIN_COUNT))
+                table[key] = replace(answer, df=MIN_COUNT * (round(answer.df, 6) // MIN_COUNT))
         return views.tidy(table, names_of(self.cohort), self.findings.scale)
 
     @property

@@ -86,11 +86,13 @@ def shown(findings: Findings, cohort: Cohort, rules: Disclosure) -> Findings:
     if any(answer.withheld for key, answer in table.items() if key.contrast.strategy == RULE):
         pooling = findings.pooling and replace(findings.pooling, n_selective_rules=0)
         findings = replace(findings, rule=None, why_no_rule=WHY, pooling=pooling)
-    curve = [
-        point
-        for point in findings.curve
-        if not any(table[tau.but(measure=point)].withheld for tau in taus)
-    ]
+
+    def may_be_shown(point: Measure | None) -> bool:
+        return not any(table.answer(tau.but(measure=point)).withheld for tau in taus)
+
+    # A point that lies a few events from the main horizon gives way to that horizon.
+    points = {point if may_be_shown(point) else findings.measure for point in findings.curve}
+    curve = sorted((p for p in points if p and may_be_shown(p)), key=lambda p: p.horizon or 0)
     return replace(findings, arms=arms, curve=curve if len(curve) > 1 else [])
 
 

@@ -1,5 +1,6 @@
 """`ModelForest`'s questions about the training cohort, on the outcome's own scale."""
 
+from functools import partial
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -152,6 +153,16 @@ class PopulationQuestions(Questions):
             A row per time: `control`, `treated` and `difference`, each also with the endings
             `_lower` and `_upper`. The arms' curves are smoothed so that they never turn back.
         """
+        return self._survival_curves(times, level, target, arm, versus).frame()
+
+    def _survival_curves(
+        self,
+        times: Times | None,
+        level: float,
+        target: str,
+        arm: Label | None,
+        versus: Label | None,
+    ) -> views.View:
         fit, pair = self.fit_, self._pair(arm, versus)
         if not fit.sample.outcome.is_time:
             raise NotEstimable("survival curves need an outcome that is a time to an event")
@@ -159,7 +170,8 @@ class PopulationQuestions(Questions):
             times = np.linspace(0, default_horizon(fit.sample), _CURVE_POINTS + 1)[1:]
         measures = choose_measures(fit.sample, times)
         table = overview.over_time(fit, pair, measures, level, _population(target))
-        return views.curves(table, tau_of(pair).but(population=target), measures)
+        estimand = tau_of(pair).but(population=target)
+        return views.View(table, partial(views.curves, estimand=estimand, measures=measures))
 
     def risk_groups(
         self,
@@ -191,10 +203,22 @@ class PopulationQuestions(Questions):
             `absolute_effects(by=...)`, then `tau`, `tau_lower` and `tau_upper`, and the same three
             for the named ratio, such as `hazard_ratio`.
         """
+        return self._risk_groups(n_groups, horizon, level, at_least, arm, versus).frame()
+
+    def _risk_groups(
+        self,
+        n_groups: int,
+        horizon: float | None,
+        level: float,
+        at_least: Label | None,
+        arm: Label | None,
+        versus: Label | None,
+    ) -> views.View:
         count = checks.check_integer(n_groups, "n_groups", 2, absolute.MOST_GROUPS)
         measure, pair = choose_measure(self._sample, horizon, at_least), self._pair(arm, versus)
         table = overview.by_baseline_risk(self.fit_, pair, measure, count, level)
-        return views.risk_groups(table, tau_of(pair).but(measure=measure), self._sample.scale)
+        estimand, scale = tau_of(pair).but(measure=measure), self._sample.scale
+        return views.View(table, partial(views.risk_groups, estimand=estimand, scale=scale))
 
     def covariate_strength(
         self, *, arm: Label | None = None, versus: Label | None = None

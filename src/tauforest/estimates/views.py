@@ -1,8 +1,9 @@
 """The table of estimates as the data frames that users get."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 from scipy import optimize
@@ -57,7 +58,7 @@ class Names:
         if group is None:
             return "all"
         by = group.covariate if group.by is By.COVARIATE else group.by.replace("_", " ")
-        if group.arm:
+        if group.arm and len(self.arms) > 2:
             by += f" under {self.arms[group.arm]}"
         return f"{by}: {group.level}" if group.level else by
 
@@ -67,7 +68,18 @@ class Names:
                 return self.arms[int(strategy.value)]
             case "dose":
                 return f"{self.arms[0]} = {strategy.value:.12g}"
-        return "best rule tried" if strategy.kind == "rule" else strategy.kind
+        return strategy.kind
+
+
+class View(NamedTuple):
+    """Some answers, and how to show them. Imputations are pooled before they are shown."""
+
+    table: Estimates
+    layout: Callable[[Estimates], pd.DataFrame]
+
+    def frame(self) -> pd.DataFrame:
+        """What the user gets."""
+        return self.layout(self.table)
 
 
 def as_ratio(answer: Answer, scale: EffectScale) -> Answer:
@@ -82,7 +94,8 @@ def tidy(table: Estimates, names: Names, scale: EffectScale) -> pd.DataFrame:
     for estimand, answer in table.items():
         measure, population, time = estimand.measure, str(estimand.population), math.nan
         if measure is None:
-            words, answer = scale.name, as_ratio(answer, scale)
+            words = f"cause-specific {scale.name}" if len(names.outcomes) > 1 else scale.name
+            answer = as_ratio(answer, scale)
             if estimand.statistic is not Statistic.CRUDE:
                 population = "overlap"  # tau gives most weight where both arms are likely
         else:
@@ -96,7 +109,7 @@ def tidy(table: Estimates, names: Names, scale: EffectScale) -> pd.DataFrame:
         numbers = [float(getattr(answer, name)) for name in NUMBERS]
         group = names.group(estimand.group)
         rows.append([*keys, time, population, group, *numbers, answer.status.value])
-    return pd.DataFrame(rows, columns=[*KEYS, *NUMBERS, "status"])
+    return pd.DataFrame(rows, columns=[*KEYS, *NUMBERS, "status"]).round({"df": 6})
 
 
 def difference_row(table: Estimates, estimand: Estimand) -> dict[str, Any]:

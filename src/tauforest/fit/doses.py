@@ -39,7 +39,11 @@ class Doses:
     @classmethod
     def of(cls, sample: Sample) -> Self:
         """For a sample with a dose."""
-        doses = given_doses(sample)
+        return cls.among(given_doses(sample))
+
+    @classmethod
+    def among(cls, doses: Floats) -> Self:
+        """For the doses that the patients were given."""
         shown, wanted = shown_doses(doses), np.quantile(doses, [0.25, 0.75])
         if _starts_with_a_pile(doses):
             wanted = np.array([doses.min(), np.median(doses[doses > doses.min()])])

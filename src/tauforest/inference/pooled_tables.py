@@ -28,6 +28,10 @@ from tauforest.errors import InputError
 from tauforest.inference.estimate import Estimate, half_width, number_needed
 from tauforest.inference.pooling import pool_estimates, pool_p_values, rubin
 
+UNLIKE_TABLES = (
+    "these tables differ in their rows, columns or measure. Ask every imputation the same "
+    "question, with the same groups, cut points, horizon and times"
+)
 _INTERACTION = "interaction_p_value"
 _CENTRES = ("estimate", "effect", "observed")  # what a bare `lower` and `upper` may belong to
 _CURVES = ("control", "treated")  # with limits of their own, these are probabilities
@@ -79,10 +83,7 @@ def _in_order_of(first: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     elif is_alike := first.index.is_unique and set(table.index) == set(first.index):
         table = table.loc[first.index]
     if not (is_alike and table.columns.identical(first.columns)):
-        raise InputError(
-            "these tables differ in their rows, columns or measure. Ask every imputation the same "
-            "question, with the same groups, cut points, horizon and times"
-        )
+        raise InputError(UNLIKE_TABLES)
     return table
 
 
@@ -128,7 +129,10 @@ def _with_errors(stacks: dict[str, Any], centre: str, level: float) -> dict[str,
     _check_level(stacks, centre, level)
     rows = []
     for parts in zip(values.T, errors.T, df.T, strict=True):
-        effect = pool_estimates([Estimate(*each, level) for each in zip(*parts, strict=True)])
+        each = zip(*parts, strict=True)  # an estimate without a standard error has no limits
+        effect = pool_estimates(
+            [Estimate(x, se, d, level, math.isnan(se) and math.isfinite(x)) for x, se, d in each]
+        )
         needed = number_needed(effect.estimate, effect.lower, effect.upper)
         rows.append(effect.row() | {centre: effect.estimate} | needed)
     table = pd.DataFrame(rows)

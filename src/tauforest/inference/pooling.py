@@ -61,7 +61,7 @@ def rubin(estimates: Floats, errors: Any, df: Any = math.inf) -> Rubin:
         complete = np.mean(np.broadcast_to(df, shape), axis=0)
         observed = complete * (1 - 2 / (complete + 3)) * (1 - share)
         pooled_df = 1 / (share**2 / (m - 1) + np.where(np.isinf(complete), 0.0, 1 / observed))
-    fmi = share + (1 - share) * 2 / (pooled_df + 3)
+    fmi = np.where(total == 0, 0.0, share + (1 - share) * 2 / (pooled_df + 3))
     return Rubin(np.mean(estimates, axis=0), np.sqrt(total), pooled_df, fmi)
 
 

@@ -15,10 +15,11 @@ from tauforest.decisions.overview import all_estimates, tidy
 from tauforest.decisions.ranking import Ranking
 from tauforest.errors import InputError, NotEstimable
 from tauforest.estimates.table import Estimates
+from tauforest.estimates.views import View
 from tauforest.forest import ModelForest
 from tauforest.inference.estimate import Estimate
 from tauforest.inference.measures import Levels, default_horizon
-from tauforest.inference.pooled_tables import mean_table, pool_limits, pool_tables
+from tauforest.inference.pooled_tables import UNLIKE_TABLES, mean_table, pool_limits, pool_tables
 from tauforest.inference.pooling import pool_estimates, pool_tests
 from tauforest.inference.sensitivity import e_values
 from tauforest.storage.archive import write_record
@@ -40,6 +41,25 @@ def _pooled(question: Callable[..., Any], join: Callable[..., Any] = pool_tables
             return join(answers)
         given = inspect.signature(question).bind(self, *args, **kwargs).arguments
         return pool_tables(answers, given.get("level", 0.95))
+
+    return method
+
+
+def _pooled_view(question: Callable[..., Any], view_of: Callable[..., View]) -> Any:
+    """The same for a question whose data frame lacks what Rubin's rules need.
+
+    `view_of` takes the question's arguments, and gives the table behind that frame.
+    """
+
+    @wraps(question)
+    def method(self: "PooledForest", *args: Any, **kwargs: Any) -> pd.DataFrame:
+        given = inspect.signature(question).bind(self, *args, **kwargs)
+        given.apply_defaults()
+        each = [view_of(**given.arguments | {"self": forest}) for forest in self.forests_]
+        if any(view.table.keys() != each[0].table.keys() for view in each):
+            raise InputError(UNLIKE_TABLES)
+        tables = [view.table for view in each]
+        return each[0].layout(Estimates.pooled(tables, given.arguments["level"]))
 
     return method
 
@@ -107,8 +127,8 @@ class PooledForest:
     subgroup_effects = _pooled(ModelForest.subgroup_effects)
     benefit_groups = _pooled(ModelForest.benefit_groups)
     absolute_effects = _pooled(ModelForest.absolute_effects)
-    risk_groups = _pooled(ModelForest.risk_groups)
-    survival_curves = _pooled(ModelForest.survival_curves)
+    risk_groups = _pooled_view(ModelForest.risk_groups, ModelForest._risk_groups)
+    survival_curves = _pooled_view(ModelForest.survival_curves, ModelForest._survival_curves)
     predict_difference = _pooled(ModelForest.predict_difference)
     oob_difference = _pooled(ModelForest.oob_difference)
     predict_outcomes = _pooled(

@@ -14,6 +14,11 @@ from tauforest.tables.causes import LEAST_EVENTS, LEAST_PER_ARM
 from tauforest.tables.cohort import Description
 from tauforest.tables.indicators import is_code
 
+_WITHHELD = (
+    "The incidence of competing events is withheld, since it would give away a count of fewer than "
+    "five. The other estimates allow for them."
+)
+
 
 def value_name(value: str, about: Description, labels: Labels) -> str:
     """A value of the event column: by its label, or else such as "status = 2"."""
@@ -71,10 +76,7 @@ def competing_events(results: Results) -> str | None:
     if scale is None or not effects:
         return None
     if any(effect.withheld for effect in effects.values()):
-        return (
-            "The incidence of competing events is withheld, since it would give away a count of "
-            "fewer than five. The other estimates allow for them."
-        )
+        return _WITHHELD
     if (either := any_event(results)) is None:
         parts = [f"{scale.spelt_out(effect)} for {name}" for name, effect in effects.items()]
         return f"Between the same two doses, the incidence differs by {'; '.join(parts)}."
@@ -92,18 +94,23 @@ def competing_events(results: Results) -> str | None:
 
 def competing_events_by_arm(results: Results) -> str | None:
     """The same for three or more arms, whose table has the incidence of any event."""
-    scale, parts, offsets = main_scale(results), [], []
+    scale, parts, lacking, offsets = main_scale(results), [], [], []
     for own in results.comparisons:
         if scale is None or any_event(own) is None:
             return None
-        effect = own.table[_all_competing(own)]
-        amount = "an amount that is withheld" if effect.withheld else scale.spelt_out(effect)
-        parts.append(f"{amount} with {own.treated}")
-        offsets += [f" With {own.treated}, {offset}."] if (offset := _offset(own)) else []
-    return (
+        if (effect := own.table[_all_competing(own)]).withheld:
+            lacking.append(own.treated)
+            continue
+        parts.append(f"{scale.spelt_out(effect)} with {own.treated}")
+        offsets += [f"With {own.treated}, {offset}."] if (offset := _offset(own)) else []
+    if not parts:
+        return _WITHHELD
+    shown = (
         f"Against {results.cohort.about.control}, the incidence of competing events differs by "
-        f"{wording.listed(parts)}.{''.join(offsets)}"
+        f"{wording.listed(parts)}."
     )
+    withheld = [f"For {wording.listed(lacking)} that is withheld."] if lacking else []
+    return " ".join([shown, *withheld, *offsets])
 
 
 def _offset(own: Results) -> str | None:

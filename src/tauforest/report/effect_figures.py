@@ -50,6 +50,9 @@ METHODS = {
     "gao": ("Gao", VERMILION, ":"),
 }
 
+#: An answer, or a row of one of the library's tables.
+Effect = Answer | Mapping[str, Any]
+
 
 class Line(NamedTuple):
     """A line of a forest plot, or a heading if it has no effects."""
@@ -99,9 +102,8 @@ def forest_figure(lines: Sequence[Line], of: Results, absolute: Measured | None)
         _finish_intervals(axes, scale, next((e.times(factor) for e in overall if e), None), 3)
         title = second.heading if second else wording.capitalised(scale.name)
         axes.set(ylim=(heights.sum(), 0), yticks=[], xlabel=wrapped(title, 20))
-    shortened = (
-        wrapped if most < len(arms) else drawable
-    )  # arms' names may differ only in their ends
+    # Arms' names may differ only in their ends.
+    shortened = wrapped if most < len(arms) else drawable
     panels[0].set_yticks(
         places, [shortened(line.label, 22) if line.effects else "" for line in lines]
     )
@@ -124,17 +126,18 @@ def forest_figure(lines: Sequence[Line], of: Results, absolute: Measured | None)
 
 @styled()
 def interval_figure(
-    groups: Mapping[str, Mapping[str, Answer]], scale: EffectScale, overall: Answer | None = None
+    groups: Mapping[str, Mapping[str, Effect]], scale: EffectScale, overall: Effect | None = None
 ) -> Figure:
     """Effects by label with their values, under headings. An empty heading takes no line."""
     lines: list[tuple[str, Answer | None]] = []
     for heading, effects in groups.items():
-        lines += [(heading, None), *effects.items()] if heading else effects.items()
+        lines += [(heading, None)] if heading else []
+        lines += [(label, _answer(effect)) for label, effect in effects.items()]
     figure = Figure(figsize=(COLUMN_WIDTH, 0.7 + 0.25 * len(lines)))
     axes = figure.subplots()
     for y, (_, effect) in enumerate(lines):
         _draw_interval(axes, y, effect or Answer(), scale, BLUE, "s")
-    _finish_intervals(axes, scale, overall, 4)
+    _finish_intervals(axes, scale, _answer(overall) if overall else None, 4)
     labels = ["\n".join(drawable(part, 24) for part in label.split("\n")) for label, _ in lines]
     axes.set_yticks(range(len(lines)), labels)
     for tick, (_, effect) in zip(axes.get_yticklabels(), lines, strict=True):
@@ -178,10 +181,10 @@ def agreement_figure(groups: pd.DataFrame, name: str) -> Figure:
 
 
 @styled()
-def spread_figure(effects: pd.DataFrame, scale: EffectScale, overall: Answer) -> Figure:
+def spread_figure(effects: pd.DataFrame, scale: EffectScale, overall: Effect) -> Figure:
     """Densities of the patients' effects, one for each column, which is named after its method."""
     figure = Figure(figsize=(COLUMN_WIDTH, 2.1))
-    axes, lines = figure.subplots(), []
+    axes, lines, overall = figure.subplots(), [], _answer(overall)
     ends = [0, *_limits(overall), *effects.quantile([0.002, 0.998]).stack()]
     low, high = np.min(ends) - 0.1 * np.ptp(ends), np.max(ends) + 0.1 * np.ptp(ends)
     for method, tau in effects.items():
@@ -199,9 +202,14 @@ def spread_figure(effects: pd.DataFrame, scale: EffectScale, overall: Answer) ->
 
 @styled()
 def dependence_figure(
-    X: pd.DataFrame, effects: pd.DataFrame, scale: EffectScale, overall: Answer, rules: Disclosure
+    X: pd.DataFrame,
+    effects: pd.DataFrame,
+    scale: EffectScale,
+    overall: Effect,
+    rules: Disclosure | None = None,
 ) -> Figure:
     """The mean and the middle 80% of the effects, by tenth or level of each covariate."""
+    overall, rules = _answer(overall), rules or Disclosure()
     across = min(X.shape[1], 2 if X.shape[1] <= 4 else 3 if X.shape[1] <= 9 else 4)
     down = math.ceil(X.shape[1] / across)
     width = COLUMN_WIDTH if across <= 2 else PAGE_WIDTH
@@ -219,6 +227,10 @@ def dependence_figure(
     figure.supylabel(f"Estimated {scale.name}")
     _method_legend(figure, lines, effects)
     return figure
+
+
+def _answer(effect: Effect) -> Answer:
+    return effect if isinstance(effect, Answer) else Answer.read(effect)
 
 
 def _draw_interval(

@@ -1,5 +1,6 @@
 """The words that differ between two arms, several arms and a dose. The sections are the same."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from tauforest.analysis.analysed import Analysed
@@ -10,6 +11,7 @@ class Terms:
     """Those of two arms, unless they are replaced. Braces are filled in where a term is used."""
 
     titles: dict[str, str] = field(default_factory=dict)  # of sections, by their usual ones
+    heading: Callable[[str], str] = str  # from an arm's name, whose case is the user's
     question: str = "{treated} versus {control}"
     aim: str = "compared {outcome} between {arms}"
     kind: str = "arm"
@@ -92,6 +94,7 @@ DOSE = replace(
         "Effects by patient": "Slopes by patient",
         "The arms at baseline": "Who got which dose",
     },
+    heading=str.capitalize,
     question="The response to {dose}",
     aim="related {outcome} to {dose}, as a dose,",
     kind="dose",

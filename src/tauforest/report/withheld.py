@@ -14,6 +14,7 @@ _GROUPS = {
     By.BASELINE_RISK: "the quarters by baseline risk",
     By.PREDICTED_EFFECT: "the quarters by predicted effect",
     By.RANKING: "the quarters of the ranking",
+    By.SHARE_RANKED_FIRST: "the start of the targeting curve",
     By.PERIOD: "model checks",
     By.THRESHOLD: "model checks",
 }

@@ -107,7 +107,7 @@ def balance(results: Results) -> Iterator[Block]:
     yield Table(
         "baseline",
         caption,
-        ["Covariate", *cohort.arms.values(), *words.imbalances],
+        ["Covariate", *map(words.heading, cohort.arms.values()), *words.imbalances],
         comparison_rows(cohort.X, sides, partial(counts.covariate_tally, results), worst, results),
     )
     after = worst["after"].abs().sort_values(ascending=False)

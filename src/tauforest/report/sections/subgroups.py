@@ -114,9 +114,7 @@ def _table(results: Results, absolute: Measured | None) -> Table:
                     for e in (own.tau, own.difference)
                 )
                 row: Row = {"Covariate": "" if k else own.labels.with_unit(name), "Subgroup": label}
-                row |= {
-                    f"{arms[a]}: {kind}": by_level[group.level][a] for a in cohort.arms if a in arms
-                }
+                row |= {f"{arms[a]}: {kind}": by_level[group.level][a] for a in arms}
                 row[answers.tau_heading(own)] = wording.interval(tau, scale)
                 row[f"Interaction p, {scale.name}"] = relative_p
                 if absolute:
