@@ -12,8 +12,9 @@ from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.disclosure import Count, Disclosure, Tally
 from tauforest.analysis.groups import subgroup_of
 from tauforest.analysis.results import Results
+from tauforest.inputs.draft import PATIENT
 from tauforest.inputs.rows import codes_of
-from tauforest.tables.cohort import PATIENT, Cohort
+from tauforest.tables.cohort import Cohort
 
 WITHHELD = "withheld"
 

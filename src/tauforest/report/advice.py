@@ -46,12 +46,7 @@ def advice(of: Analysed) -> str | None:
 
 def with_caveat(text: str | None, of: Analysed) -> str | None:
     """Advice, with what it overlooks where events compete."""
-    if not (text and of.cohort.about.causes):
-        return text
-    return (
-        f"{text} This weighs {outcome.event_name(of)} alone: a competing event counts as no harm "
-        "or gain in itself."
-    )
+    return text and text + outcome.curve_terms(of).caveat.format(event=outcome.event_name(of))
 
 
 def rule_itself(rule: Rule) -> str:
@@ -75,33 +70,24 @@ def rule_gain(rule: Rule, scale: Measured, of: Analysed) -> str:
 
 def policy(arm: int, of: Analysed) -> tuple[str, str]:
     """What it is called to give this arm to all: as an order, and as an action."""
-    if of.cohort.has_several_arms:
-        return f"Give all {of.cohort.arms[arm]}", f"giving all {of.cohort.arms[arm]}"
-    return ("Treat all", "treating all") if arm else ("Treat none", "treating none")
+    words, name = terms(of), of.cohort.arms[arm]
+    return words.orders[arm > 0].format(arm=name), words.actions[arm > 0].format(arm=name)
 
 
 def _gains(scale: Measured, of: Analysed) -> str:
-    def against(arm: int) -> str:
+    def over(arm: int) -> str:
         return f"by {scale.spelt_out(of.table[lead_over(arm, of)])} against {policy(arm, of)[1]}"
 
-    if of.cohort.has_several_arms:
-        return f"{scale.name} {against(of.best_arm.arm)}, the best single arm"
-    return f"{scale.name} {against(1)}, and {against(0)}"
+    gains = {"over_control": over(0), "over_treated": over(1), "over_best": over(of.best_arm.arm)}
+    return f"{scale.name} {terms(of).gains.format(**gains)}"
 
 
 def best_arm(scale: Measured, of: Analysed) -> str:
     """Which arm the overall absolute effects favour, and how surely."""
     best, least, arms = of.best_arm, of.settings.min_benefit, of.cohort.arms
-    worth = f", where a benefit must reach {scale.amount(least)}" if least else ""
-    if of.cohort.has_several_arms:
-        rivals = wording.listed(arms[k] for k in best.rivals or arms)
-        clear = f"The data favour {arms[best.arm]} over each other arm{worth}."
-        leaning = (
-            f"The estimates lean to {arms[best.arm]}{worth}, but the data do not set it "
-            f"apart from {rivals}."
-        )
-    else:
-        action = policy(best.arm, of)[1]
-        clear = f"Of those two, the data favour {action}{worth}."
-        leaning = f"The estimate leans to {action}{worth}, but the data do not settle that."
-    return leaning if best.rivals else clear
+    return (terms(of).leaning if best.rivals else terms(of).favoured).format(
+        arm=arms[best.arm],
+        action=policy(best.arm, of)[1],
+        worth=f", where a benefit must reach {scale.amount(least)}" if least else "",
+        rivals=wording.listed(arms[k] for k in best.rivals or arms),
+    )

@@ -8,6 +8,7 @@ from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import Statistic
 from tauforest.report import outcome, repeats, wording
 from tauforest.report.blocks import Block, Plot, Text
+from tauforest.report.designs import design
 from tauforest.report.document import Document, blocks_html
 from tauforest.report.headline import answered_questions
 from tauforest.report.page import Section, render
@@ -37,7 +38,7 @@ SECTIONS: Sections = {
     "Whom to treat": rule,
     "Patients and follow-up": cohort.patients,
     "The arms at baseline": cohort.balance,
-    "Overlap": cohort.common_support,
+    "Overlap": lambda results: design(results).common_support(results),
     "Model checks": checks.model_checks,
     "Unmeasured confounding": checks.confounding,
     "Other forests": checks.compared,
@@ -97,5 +98,5 @@ def _application(results: Results) -> Iterable[Block]:
     )
     yield Text(" ".join(answered_questions(results).values()), "note")
     yield from cohort.outcomes(results)
-    yield from (block for block in cohort.common_support(results) if isinstance(block, Plot))
+    yield from (block for block in SECTIONS["Overlap"](results) if isinstance(block, Plot))
     yield from checks.compared(results)

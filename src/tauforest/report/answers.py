@@ -43,7 +43,7 @@ def refusal(message: str, of: Analysed) -> str:
 
 def why_no_absolute(of: Analysed) -> str | None:
     """The end of a sentence, if there are no doubly robust effects."""
-    if of.findings.measure is None and of.cohort.about.has_competing_events:
+    if of.findings.measure is None:
         return COMPETING_EVENTS
     return of.findings.why_no_absolute and refusal(of.findings.why_no_absolute, of)
 
@@ -199,7 +199,8 @@ def who_gains(results: Results) -> str | None:
         f"{scale.amount(high)}{'' if tau_varies(results) else f', mainly through their {cause}'}."
     )
     # An incidence can differ clearly where its own cause's hazard does not.
-    overall = results.absolute if results.cohort.about.causes else None
+    measure = results.findings.measure
+    overall = results.absolute if measure and measure.is_incidence else None
     if not tau_varies(results) and (overall or results.average).p_value >= LEVEL:
         text += " All of these are as uncertain in their direction as the overall effect."
     if words := traits(ends[0], ends[1], results):

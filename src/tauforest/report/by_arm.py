@@ -33,7 +33,7 @@ def with_arm(own: Analysed) -> str:
 
 def lead(own: Analysed) -> str:
     """`with_arm`, to stand before a paragraph."""
-    return f"With {own.treated}." if own.in_view else ""
+    return say(terms(own).lead, own)
 
 
 def drawn_alone(of: Own) -> list[Own]:

@@ -62,7 +62,8 @@ def _all_competing(own: Analysed) -> Estimand:
 def any_event(own: Analysed) -> Answer | None:
     """The difference in the incidence of all causes together. A dose has no such sum."""
     competing = _all_competing(own)
-    return own.table.get(competing.but(causes=(0, *competing.causes))) if competing.causes else None
+    either = competing.but(causes=(0, *competing.causes))
+    return own.table.get(either) if competing in own.table else None
 
 
 def competing_events(results: Results) -> str | None:

@@ -1,7 +1,8 @@
 """The answers and what qualifies them, for the first screen, the console and the summary."""
 
 from tauforest.analysis.results import Results
-from tauforest.report import advice, answers, causes, dose, overlap, repeats, several_arms, withheld
+from tauforest.report import causes, dose, overlap, repeats, withheld
+from tauforest.report.designs import design
 from tauforest.report.model_checks import worded_checks
 from tauforest.report.terms import terms
 
@@ -10,29 +11,13 @@ def answered_questions(results: Results) -> dict[str, str]:
     """Each question that the data answer, by its few words, in the order to read them."""
     if withheld.is_all_withheld(results):
         return withheld.nothing_to_show(results)
-    sentences = several_arms.sentences if results.cohort.has_several_arms else _of_two_arms
-    sentences = dose.sentences if results.findings.doses else sentences
-    return {question: text for question, text in sentences(results).items() if text}
-
-
-def _of_two_arms(results: Results) -> dict[str, str | None]:
-    relative = "Relative effect" if results.scale.is_ratio else "Overall effect"
-    absolute = "In each arm" if answers.is_one_scale(results) else "Absolute effect"
-    who = "Who gains most and least" if results.settings.better else "For whom it matters"
-    return {
-        relative: answers.relative_effect(results),
-        absolute: answers.absolute_effect(results),
-        "Competing events": causes.competing_events(results),
-        who: answers.who_gains(results),
-        f"Is the {results.scale.name} the same for all?": answers.heterogeneity(results),
-        "Whom to treat": advice.with_caveat(advice.advice(results), results),
-    }
+    sentences = design(results).sentences(results)
+    return {question: text for question, text in sentences.items() if text}
 
 
 def headline(results: Results) -> list[str]:
     """The same for the console and the summary, which lack the first screen's table of arms."""
-    effects = several_arms.effects(results) if results.cohort.has_several_arms else []
-    return [*effects, *answered_questions(results).values()]
+    return [*design(results).in_words(results), *answered_questions(results).values()]
 
 
 def cautions(results: Results) -> list[str]:

@@ -102,6 +102,10 @@ class CurveTerms:
     to_weigh: str = ""
     which_is_better: str = ""
     through: str = ""
+    caveat: str = ""  # to end advice
+    of_a_dose: tuple[str, ...] = ()  # paragraphs below its curve
+    shifted: str = "{outcome} is {direction}"
+    benefit: str = "It counts as a benefit if {shifted}."
 
 
 _INCIDENCE = CurveTerms(
@@ -118,6 +122,12 @@ _INCIDENCE = CurveTerms(
     to_weigh=" To weigh competing events alike, add them to --event-value in a second analysis.",
     which_is_better=" For a bad event it is higher: a longer time to it, and so a lower incidence.",
     through=" or their competing events",
+    caveat=" This weighs {event} alone: a competing event counts as no harm or gain in itself.",
+    of_a_dose=("A higher dose can also change this incidence through the competing events below.",),
+    # The event's time is never seen after a competing one.
+    shifted="the rate of {event} among those with no event so far is {rate}",
+    benefit="It counts as a benefit if the cumulative incidence of {event} is {incidence}, even "
+    "where that is due to competing events.",
 )
 
 
@@ -198,10 +208,10 @@ def outcome_name(of: Analysed) -> str:
 
 def shifted(of: Analysed, up: bool) -> str:
     """Such as "the time to death is longer"."""
-    if of.cohort.about.competing:  # its time is never seen after a competing event
-        return f"the rate of {event_name(of)} among those with no event so far is {_LOWER[up]}"
     words = ("shorter", "longer") if "time" in of.cohort.about.roles else ("lower", "higher")
-    return f"{outcome_name(of)} is {words[up]}"
+    return curve_terms(of).shifted.format(
+        outcome=outcome_name(of), direction=words[up], event=event_name(of), rate=_LOWER[up]
+    )
 
 
 def question(of: Analysed) -> str:
@@ -218,12 +228,10 @@ def lot(of: Analysed) -> str:
 
 def what_is_better(of: Analysed) -> str:
     """A sentence that lets the user check `better` and `min_benefit`."""
-    if of.cohort.about.competing:
-        return (
-            f"It counts as a benefit if the cumulative incidence of {event_name(of)} is "
-            f"{_LOWER[of.benefit_sign < 0]}, even where that is due to competing events."
-        )
-    return f"It counts as a benefit if {shifted(of, of.benefit_sign > 0)}."
+    is_up = of.benefit_sign > 0
+    return curve_terms(of).benefit.format(
+        shifted=shifted(of, is_up), event=event_name(of), incidence=_LOWER[not is_up]
+    )
 
 
 def direction(of: Analysed, scale: EffectScale) -> str:

@@ -11,7 +11,7 @@ from tauforest.analysis.findings import Support
 from tauforest.estimates.rounding import cut_text, is_shared, rounded
 from tauforest.inputs.overlap import Gap
 from tauforest.report import dose, repeats
-from tauforest.report.terms import terms
+from tauforest.report.terms import pooling_terms, terms
 
 
 def gap_sentences(of: Analysed) -> list[str]:
@@ -54,18 +54,13 @@ def population(of: Analysed) -> str:
         return (
             f"No patient has counterparts in {terms(of).other_parts}, so effects are extrapolated."
         )
-    if of.cohort.about.n_imputations:
-        return (
-            f"In most imputations the data support a comparison for {counts.supported(of)} of "
-            f"{repeats.size(of.cohort)}. For the others, effects are extrapolated."
-        )
     lost = np.bincount(of.cohort.treatment[~of.supported], minlength=len(of.cohort.arms))
     sizes = [f"{of.disclosure.rough(lost[k])} with {name}" for k, name in of.cohort.arms.items()]
     by_arm = f" ({', '.join(sizes)})" if counts.keys(of.cohort) else ""
-    return (
-        f"The data support a comparison for {counts.supported(of)} of "
-        f"{repeats.size(of.cohort)}: those with {'; '.join(conditions)}. "
-        f"For the others{by_arm}, effects are extrapolated."
+    return pooling_terms(of).population.format(
+        share=f"{counts.supported(of)} of {repeats.size(of.cohort)}",
+        conditions="; ".join(conditions),
+        by_arm=by_arm,
     )
 
 

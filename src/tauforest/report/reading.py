@@ -22,9 +22,8 @@ def reading(cohort: Cohort, rules: Disclosure) -> list[str]:
     rules = replace(rules, patients=cohort.patients)
 
     def by_arm(n: counts.ByArm) -> str:
-        if cohort.dose is not None:
-            return str(n.all)
-        return ", ".join(f"{n.arms[k]} with {name}" for k, name in cohort.arms.items())
+        parts = (f"{n.arms[k]} with {cohort.arms[k]}" for k in counts.keys(cohort))
+        return ", ".join(parts) or str(n.all)
 
     whose = {k: f" of {n} patients" for k, n in repeats.patients_by_arm(cohort).items()}
     sizes = {

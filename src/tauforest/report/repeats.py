@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from tauforest.inputs.draft import COPIES
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.inputs.long_tables import single_events
-from tauforest.tables.cohort import COPIES, Cohort
+from tauforest.tables.cohort import Cohort
 
 
 def has_repeats(cohort: Cohort) -> bool:

@@ -132,13 +132,10 @@ def _who_gains(results: Results) -> dict[str, str]:
     return texts
 
 
-def at_a_glance(results: Results) -> Table:
+def at_a_glance(results: Results) -> Iterator[Table]:
     """For the first screen: each arm's outcome, and its effects against the control."""
-    about, sizes, first = (
-        results.cohort.about,
-        counts.used(results.cohort).arms,
-        results.comparisons[0],
-    )
+    about, sizes = results.cohort.about, counts.used(results.cohort).arms
+    first = results.comparisons[0]
     scale = answers.main_scale(results) if first.absolute else None
     rows: list[Row] = [
         {"Arm": name, "Patients": str(sizes[k])} for k, name in results.cohort.arms.items()
@@ -158,7 +155,7 @@ def at_a_glance(results: Results) -> Table:
             f" Outcomes are of {counts.supported(results)} {repeats.counted(results.cohort)} who "
             "could have had any arm."
         )
-    return Table(
+    yield Table(
         "arms",
         f"Each arm against {about.control}, adjusted for the covariates.{among_whom} Brackets hold "
         "95% intervals, which are not adjusted for the number of arms.",

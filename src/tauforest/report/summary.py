@@ -21,7 +21,6 @@ from tauforest.estimates import views
 from tauforest.estimates.estimand import By, Contrast, Estimand, Group, Statistic
 from tauforest.estimates.table import Answer
 from tauforest.families.scales import EffectScale
-from tauforest.fit.doses import Doses
 from tauforest.inputs.treatment import Pair
 from tauforest.report import advice, dose, outcome, overlap, withheld
 from tauforest.report.answers import is_ranked, refusal, why_no_absolute
@@ -29,6 +28,7 @@ from tauforest.report.by_arm import Own
 from tauforest.report.headline import cautions, headline
 from tauforest.report.model_checks import worded_checks
 from tauforest.report.reading import effective_sizes
+from tauforest.report.terms import Kind, kind_of
 from tauforest.tables.conditions import without_values
 from tauforest.tables.settings import Step
 
@@ -65,9 +65,8 @@ def summarise(results: Results) -> dict[str, Any]:
     if cohort.weights is not None:
         summary["effective_sample_size"] = effective_sizes(cohort)
     summary |= by_comparison(results, _of_one_comparison)
-    if cohort.has_several_arms:
-        summary |= _of_several_arms(results)
-    return summary | ({"dose": _dose(results, findings.doses)} if findings.doses else {})
+    further = {Kind.SEVERAL_ARMS: _of_several_arms, Kind.DOSE: _dose}.get(kind_of(results))
+    return summary | (further(results) if further else {})
 
 
 def by_comparison(of: Own, part_of: Callable[[Own], dict[str, Any]]) -> dict[str, Any]:
@@ -324,9 +323,11 @@ def _of_several_arms(results: Results) -> dict[str, Any]:
     return p_values | {"pairs": pairs}
 
 
-def _dose(results: Results, doses: Doses) -> dict[str, Any]:
+def _dose(results: Results) -> dict[str, Any]:
+    doses = results.findings.doses
+    assert doses is not None  # every study of a dose has them
     column, scale, curve = results.cohort.about.roles["dose"], results.scale, dose.curve(results)
-    return {
+    part = {
         "column": column,
         "unit": results.labels.units.get(column),
         "step": doses.step,
@@ -342,6 +343,7 @@ def _dose(results: Results, doses: Doses) -> dict[str, Any]:
             if p.difference
         },
     }
+    return {"dose": part}
 
 
 def _plain(value: Any) -> Any:

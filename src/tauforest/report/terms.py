@@ -1,9 +1,25 @@
-"""The words that differ between two arms, several arms and a dose. The sections are the same."""
+"""The words that differ between kinds of treatment, and with imputations."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 from tauforest.analysis.analysed import Analysed
+
+
+class Kind(Enum):
+    """Of treatment."""
+
+    TWO_ARMS = auto()
+    SEVERAL_ARMS = auto()
+    DOSE = auto()
+
+
+def kind_of(of: Analysed) -> Kind:
+    """That of this study."""
+    if of.cohort.dose is not None:
+        return Kind.DOSE
+    return Kind.SEVERAL_ARMS if of.cohort.has_several_arms else Kind.TWO_ARMS
 
 
 @dataclass(frozen=True)
@@ -30,6 +46,7 @@ class Terms:
     that_arm: str = "{treated}"
     this_arm: str = "{treated}"
     with_arm: str = ""
+    lead: str = ""
     unadjusted: str = ""
     versus: str = "{treated} versus {control}: the"
     crude: str = "The crude estimate compares the arms as they are. Adjusted: {estimand}"
@@ -41,6 +58,11 @@ class Terms:
     uniform: str = "treating all or none"
     each_uniform: str = "both treating all and treating none"
     worth: str = "to be worth the treatment"
+    orders: tuple[str, str] = ("Treat none", "Treat all")  # of the control, and of another arm
+    actions: tuple[str, str] = ("treating none", "treating all")
+    gains: str = "{over_treated}, and {over_control}"
+    favoured: str = "Of those two, the data favour {action}{worth}."
+    leaning: str = "The estimate leans to {action}{worth}, but the data do not settle that."
     # Of balance.
     imbalance: str = (
         "SMD is the standardised mean difference; beyond 0.1 it matters.{largest} The weights are "
@@ -76,6 +98,7 @@ SEVERAL_ARMS = replace(
     that_arm="that arm",
     this_arm="This arm",
     with_arm=" with {treated}",
+    lead="With {treated}.",
     unadjusted=" Intervals and p-values are not adjusted for the number of arms.",
     crude="Against {control}. The crude estimate compares the arms as they are. The adjusted one "
     "compares patients with the same covariates, with most weight on those who could well have got "
@@ -84,6 +107,11 @@ SEVERAL_ARMS = replace(
     uniform="giving one arm to all",
     each_uniform="giving any one arm to all",
     worth="for any arm to be worth more than {control}",
+    orders=("Give all {arm}", "Give all {arm}"),
+    actions=("giving all {arm}", "giving all {arm}"),
+    gains="{over_best}, the best single arm",
+    favoured="The data favour {arm} over each other arm{worth}.",
+    leaning="The estimates lean to {arm}{worth}, but the data do not set it apart from {rivals}.",
     largest=" It is the largest of any arm's against {control}.",
     all_overlap="All patients have counterparts in every arm.",
 )
@@ -119,15 +147,44 @@ DOSE = replace(
 )
 
 
+_TERMS = {Kind.TWO_ARMS: TWO_ARMS, Kind.SEVERAL_ARMS: SEVERAL_ARMS, Kind.DOSE: DOSE}
+
+
+@dataclass(frozen=True)
+class PoolingTerms:
+    """Those of a table without imputations, unless they are replaced."""
+
+    basis: str = ""  # of the first screen's answers
+    baseline: str = ""  # this and the next end a table's caption
+    counts: str = ""
+    population: str = (
+        "The data support a comparison for {share}: those with {conditions}. For the "
+        "others{by_arm}, effects are extrapolated."
+    )
+
+
+_POOLED = PoolingTerms(
+    basis=" Estimates and tests are pooled over {imputations} imputations of the missing values.",
+    baseline=" Imputed values count as missing here, but not in the last two columns.",
+    counts=" Counts are means over the imputations{rounding}.",
+    population="In most imputations the data support a comparison for {share}. For the others, "
+    "effects are extrapolated.",
+)
+
+
 def terms(of: Analysed) -> Terms:
     """Those of this study."""
-    if of.cohort.dose is not None:
-        return DOSE
-    return SEVERAL_ARMS if of.cohort.has_several_arms else TWO_ARMS
+    return _TERMS[kind_of(of)]
+
+
+def pooling_terms(of: Analysed) -> PoolingTerms:
+    """Those of this study."""
+    return _POOLED if of.cohort.about.n_imputations else PoolingTerms()
 
 
 def say(term: str, of: Analysed, **more: object) -> str:
     """A term with the names of this study's arms or dose, and with `more`, in its braces."""
     about = of.cohort.about
     dose = of.labels.name(about.roles.get("dose", ""))
-    return term.format(**{"treated": of.treated, "control": about.control, "dose": dose} | more)
+    names = {"treated": of.treated, "control": about.control, "dose": dose}
+    return term.format(imputations=about.n_imputations, **names | more)

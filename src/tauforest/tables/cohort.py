@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.inputs.covariates import label_text
+from tauforest.inputs.draft import COPIES, IS_LATER, PATIENT
 from tauforest.inputs.sample import Sample
 from tauforest.inputs.screening import AS_IS, named_like_patient
 from tauforest.inputs.treatment import PLAIN, Treatment
@@ -18,11 +19,6 @@ from tauforest.tables.table import TableError, listing
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
 LACKS_OUTCOME = "lacks_outcome"  # a column of `Cohort.rows`, if some lack nothing else
 IMPUTED_OUTCOME = "imputed_outcome"  # another, if the outcome of some was imputed
-#: Takes the place of the cluster column's name where the clusters were found from the covariates.
-COPIES = "patient (judged by repeated rows)"
-PATIENT = "patient"  # a column of `Cohort.rows` with their codes, if patients have several rows
-IS_LATER = "is_later"  # another, if some rows follow a patient's first event, or a gap
-JOINED = "joined to the patient's earlier interval"  # a reason
 FIRST_COMPETING = 2  # in the column "event", where 0 is censored and 1 the event of interest
 
 

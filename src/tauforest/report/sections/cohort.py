@@ -14,20 +14,17 @@ from tauforest.analysis.balance import balance_tables
 from tauforest.analysis.results import Results
 from tauforest.estimates.rounding import rounded
 from tauforest.inputs.limits import MIN_COUNT
-from tauforest.report import causes, cohort_figures, dose, outcome, overlap, repeats, wording
+from tauforest.report import causes, cohort_figures, dose, outcome, repeats
 from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
-from tauforest.report.comparison import comparison_rows, traits
+from tauforest.report.comparison import comparison_rows
 from tauforest.report.markers import balance_figure
 from tauforest.report.reading import weights_sentence
-from tauforest.report.sections import doses
+from tauforest.report.sections.support import is_estimated
 from tauforest.report.style import COLUMN_WIDTH
-from tauforest.report.terms import say, terms
+from tauforest.report.terms import pooling_terms, say, terms
 from tauforest.tables.causes import LEAST_EVENTS
 from tauforest.tables.table import clean_name, listing
 
-MIN_DESCRIBED = 10  # patients without overlap, before we say what sets them apart
-_LEAST_SPREAD = 0.05  # of an arm's chance between patients, for a figure of several arms
-_LEAST_EXPLAINED = 0.02  # of a dose's variance, for a figure of that
 BASELINE_CAPTION = (
     "Medians (quartiles), or counts (percent of those with a known value). Quartiles are rounded, "
     "and rare levels pooled."
@@ -102,8 +99,7 @@ def balance(results: Results) -> Iterator[Block]:
     sides = [cohort.treatment == k for k in cohort.arms]
     imbalance = say(words.imbalance, results, largest=say(words.largest, results))
     caption = f"{BASELINE_CAPTION}{dose.halves(results)} {imbalance}"
-    if results.imputations:
-        caption += " Imputed values count as missing here, but not in the last two columns."
+    caption += pooling_terms(results).baseline
     yield Table(
         "baseline",
         caption,
@@ -118,7 +114,7 @@ def balance(results: Results) -> Iterator[Block]:
         )
     elif after.notna().any():
         yield Text(words.balanced)
-    if not _is_estimated(results):
+    if not is_estimated(results):
         return
     if each[1:]:
         yield _balance_by_arm(each, results)
@@ -128,53 +124,6 @@ def balance(results: Results) -> Iterator[Block]:
             f"The covariates {words.least_balanced}. Left of the dotted line is balanced.",
             partial(balance_figure, worst.dropna(how="all"), COLUMN_WIDTH, *words.imbalance_axis),
         )
-
-
-def common_support(results: Results) -> Iterator[Block]:
-    """Who has counterparts in the other arms."""
-    cohort, findings = results.cohort, overlap.gap_sentences(results)
-    if (unexplained := results.findings.support.unexplained) is not None:
-        yield from doses.common_support(results, unexplained, _is_estimated(results))
-        return
-    chances, is_of_several = results.nuisances.chances, cohort.has_several_arms
-    odds = chances / np.bincount(cohort.treatment)
-    fate, arms = "were almost bound to", odds.argmax(axis=1)
-    if is_of_several:
-        fate, arms = "could hardly", odds.argmin(axis=1)
-    for k, arm in cohort.arms.items():
-        bound = (arms == k) & ~results.supported
-        if bound.sum() >= MIN_DESCRIBED and (words := traits(bound, results.supported, results)):
-            findings.append(
-                f"Those who {fate} get {arm} differ from the patients with overlap "
-                f"mainly in {wording.listed(words)}."
-            )
-    marked = " They are marked in effects.csv." if findings else ""
-    yield Text(overlap.population(results) + marked)
-    if findings:
-        yield Items(findings)
-    if _is_estimated(results):
-        yield (
-            _chances(results)
-            if is_of_several
-            else Plot(
-                "propensity",
-                "The arms can be compared where both curves are above zero. The further apart they "
-                "lie, the more the choice of treatment depended on the covariates.",
-                partial(cohort_figures.propensity_figure, cohort, results.propensity),
-            )
-        )
-
-
-def _chances(results: Results) -> Block:
-    chances = results.nuisances.chances
-    if np.ptp(np.quantile(chances, [0.02, 0.98], axis=0), axis=0).max() < _LEAST_SPREAD:
-        return Text("The estimated chance of each arm is nearly the same for all, as in a trial.")
-    return Plot(
-        "propensity",
-        "A patient can be compared in all arms where, in every panel, both curves are above zero. "
-        "The further apart they lie, the more that arm depended on the covariates.",
-        partial(cohort_figures.chances_figure, results.cohort, chances),
-    )
 
 
 def _unless_exact(text: str, of: Analysed) -> str:
@@ -196,12 +145,6 @@ def _balance_by_arm(each: list[pd.DataFrame], results: Results) -> Table:
         ],
         n_labels=3,
     )
-
-
-def _is_estimated(results: Results) -> bool:
-    """Do the chances of the arms, or the expected dose, differ between patients?"""
-    unexplained = results.findings.support.unexplained or 0
-    return bool(np.ptp(results.propensity, axis=0).any()) and unexplained < 1 - _LEAST_EXPLAINED
 
 
 def _crude_incidence(of: Analysed) -> Iterator[Block]:

@@ -1,4 +1,4 @@
-"""What only a dose has: its curve, and the spread of doses among patients who are alike."""
+"""The dose-response curve."""
 
 import math
 from collections.abc import Iterator
@@ -9,9 +9,9 @@ import numpy as np
 from tauforest.analysis.results import Results
 from tauforest.estimates.rounding import cut_text
 from tauforest.inputs.limits import MAX_ARMS
-from tauforest.report import answers, dose, overlap, wording
-from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
-from tauforest.report.dose_figures import curve_figure, expected_dose_figure
+from tauforest.report import answers, dose, outcome, wording
+from tauforest.report.blocks import Block, Cell, Plot, Table, Text
+from tauforest.report.dose_figures import curve_figure
 
 _MOST_ROWS = 12  # of the curve's table
 
@@ -26,6 +26,12 @@ def figure(results: Results) -> Iterator[Plot]:
             "those at the ends take in all doses beyond them.",
             partial(curve_figure, results, points, scale),
         )
+
+
+def figure_if_bent(results: Results) -> Iterator[Plot]:
+    """For the first screen, which a slope alone would then mislead."""
+    if dose.is_bent(results):
+        yield from figure(results)
 
 
 def curve(results: Results) -> Iterator[Block]:
@@ -60,27 +66,4 @@ def curve(results: Results) -> Iterator[Block]:
         [name, scale.title + scale.of_a_level, scale.heading, "Within reach"],
         rows,
     )
-    if results.cohort.about.causes:
-        yield Text(
-            "A higher dose can also change this incidence through the competing events below."
-        )
-
-
-def common_support(results: Results, unexplained: float, is_explained: bool) -> Iterator[Block]:
-    """How much patients who are alike differ in their doses."""
-    yield Text(
-        f"The covariates leave {unexplained:.0%} of the dose's variance unexplained. The effect is "
-        "estimated from that part alone, in which patients who are alike differ. It is all of it "
-        "in a trial, and under a tenth is too little."
-    )
-    if findings := overlap.gap_sentences(results):
-        yield Items(findings)
-        yield Text(f"{overlap.population(results)} They are marked in effects.csv.")
-    if is_explained:
-        yield Plot(
-            "expected-dose",
-            "Patients are grouped by the dose that their covariates predict. Each line holds the "
-            "middle 80% of the doses that they got, and each bar the middle half. Doses can be "
-            "compared in all patients where all lines overlap.",
-            partial(expected_dose_figure, results),
-        )
+    yield from map(Text, outcome.curve_terms(results).of_a_dose)

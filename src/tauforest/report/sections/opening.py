@@ -7,11 +7,11 @@ import pandas as pd
 from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.groups import measure_by_group
 from tauforest.analysis.results import Results
-from tauforest.report import fonts, outcome, several_arms, withheld
+from tauforest.report import fonts, outcome, withheld
 from tauforest.report.blocks import Block, Text
-from tauforest.report.dose import is_bent
+from tauforest.report.designs import design
 from tauforest.report.headline import answered_questions, cautions
-from tauforest.report.sections import doses
+from tauforest.report.terms import pooling_terms, say
 
 
 def opening(results: Results) -> Iterator[Block]:
@@ -19,10 +19,7 @@ def opening(results: Results) -> Iterator[Block]:
     if withheld.is_all_withheld(results):
         yield from answered(answered_questions(results), [], results)
         return
-    if results.cohort.has_several_arms:
-        yield several_arms.at_a_glance(results)
-    if is_bent(results):
-        yield from doses.figure(results)
+    yield from design(results).at_a_glance(results)
     yield from answered(answered_questions(results), cautions(results), results)
     if not results.settings.better and measure_by_group(results.findings):
         hint = "For a rule on whom to treat, say which way is good: --better higher, or lower."
@@ -41,8 +38,7 @@ def answered(sentences: dict[str, str], warnings: Iterable[str], of: Analysed) -
     )
     if of.settings.propensity is not None:
         basis = f"Treatment was taken to be randomised, with a chance of {outcome.lot(of)}."
-    if count := of.cohort.about.n_imputations:
-        basis += f" Estimates and tests are pooled over {count} imputations of the missing values."
+    basis += say(pooling_terms(of).basis, of)
     better = outcome.what_is_better(of) if of.settings.better else None
     yield Text(" ".join(filter(None, [better, basis, of.settings.source])), "caption")
     if note := withheld.parts_withheld(of):

@@ -9,10 +9,11 @@ from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import Statistic
 from tauforest.estimates.table import Answer
 from tauforest.inference.estimate import number_needed
-from tauforest.report import answers, by_arm, dose, outcome, repeats, several_arms, wording
+from tauforest.report import answers, by_arm, dose, outcome, repeats, wording
 from tauforest.report.blocks import Block, Plot, Table, Text
 from tauforest.report.by_arm import Row
 from tauforest.report.cohort_figures import adjusted_survival_figure
+from tauforest.report.designs import design
 from tauforest.report.terms import say, terms
 
 
@@ -26,14 +27,13 @@ def overall(results: Results) -> Iterator[Block]:
             "are averages over the doses that those patients got.",
             "note",
         )
-    if results.cohort.has_several_arms:
-        yield from several_arms.all_pairs(results)
+    yield from design(results).all_pairs(results)
     caption = say(terms(results).crude, results, estimand=first.facts.estimand)
     yield by_arm.table(results, "relative-effect", caption, _relative_rows)
     who = "all patients" if results.supported.all() else "all patients with overlap"
     if first.tau.but(measure=findings.measure) in results.table and findings.measure:
         yield _absolute_table(results, who)
-    elif results.cohort.about.has_competing_events:
+    elif findings.measure is None:
         yield Text(
             f"There is no survival difference and no Kaplan-Meier curve: "
             f"{answers.why_no_absolute(results)}. The {scale.name} is cause-specific: it compares "

@@ -13,7 +13,7 @@ from tauforest.report.blocks import Block, Plot, Table, Text
 from tauforest.report.by_arm import Row
 from tauforest.report.effect_figures import MOST_DRAWN, Line, forest_figure, lines_of
 from tauforest.report.outcome import Measured
-from tauforest.report.terms import say, terms
+from tauforest.report.terms import pooling_terms, say, terms
 
 _WHY_CHOSEN = {
     "user": "Named in the settings: {}.",
@@ -129,9 +129,8 @@ def _table(results: Results, absolute: Measured | None) -> Table:
         caption += (
             f" Events are those of the whole follow-up.{outcome.curve_terms(results).not_counted}"
         )
-    if results.imputations:
-        rounding = "" if results.settings.exact_counts else ", to the nearest five"
-        caption += f" Counts are means over the imputations{rounding}."
+    rounding = "" if results.settings.exact_counts else ", to the nearest five"
+    caption += say(pooling_terms(results).counts, results, rounding=rounding)
     if absolute:
         caption += f" The difference is in {absolute.name}, among the patients with overlap."
     return by_arm.table(results, "subgroups", caption + dose.halves(results), rows, n_labels=2)
