@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import pandas as pd
 
@@ -233,8 +233,8 @@ class ModelForest(
         sample: Sample,
         missing: MissingOutcomes | None,
         columns_given: list[str],
-        propensity: Table,
-        offset: Any,
+        propensity: Table | Mapping[Label, float] | None,
+        offset: Table | None,
         seed: int,
         names: Names | None = None,
     ) -> Self:
@@ -266,8 +266,8 @@ class ModelForest(
         self.contrasts_ = [] if dose else sample.treatment.labels[1:]
         outcomes = [sample.outcome, *sample.competing]
         self.causes_ = [outcome.label for outcome in outcomes if outcome.label is not None]
-        found = record.propensity
-        self.propensity_ = None if found is None else sample.treatment.in_own_units(found)
+        expected = record.propensity
+        self.propensity_ = None if expected is None else sample.treatment.in_own_units(expected)
         self._note_columns(record.columns_given or record.sample.encoding.names)
         self._state, self._training_rows, self._arm = Fit(record, 1), None, None
         return self

@@ -29,7 +29,12 @@ def load(path: str | Path) -> ModelForest | PredMOB | PooledForest:
     """
     record = read_record(path)
     if isinstance(record, PooledRecord):
-        return PooledForest([ModelForest(**own.settings).restore(own) for own in record.forests])
+        return PooledForest(
+            [
+                ModelForest(**imputation.settings).restore(imputation)
+                for imputation in record.forests
+            ]
+        )
     if isinstance(record, ForestRecord):
         return ModelForest(**record.settings).restore(record)
     return PredMOB(**record.settings).restore(record)

@@ -63,7 +63,8 @@ def test_one_heavy_row_gives_no_confident_answer():
     x, y, w, _ = trial(600)
     y[0] += 2 * (1 - 2 * w[0])  # it points the wrong way
     effect = fit(x, y, w, sample_weight=np.where(np.arange(600), 1, 1000)).average_effect()
-    assert effect.lower < 0.5 < effect.upper
+    assert effect.df < 1.5  # that row is all but the whole sample
+    assert effect.lower < 0.5 < effect.upper and effect.upper - effect.lower > 4
 
 
 @pytest.mark.parametrize("n_events", [1, 3, 10])
@@ -109,7 +110,8 @@ def test_one_patients_missing_age_proves_nothing():
     x, y, w, _ = trial(500)
     x[0, 1] = np.nan
     table = fit(x, y, w).best_linear_projection(["x2"])
-    assert not table.filter(like="missing", axis=0)["p_value"].item() < 0.05
+    (missing,) = table.filter(like="missing", axis=0).itertuples()
+    assert (missing.lower, missing.upper) == (-np.inf, np.inf)
     assert table.loc["x2", "se"] < 0.12
 
 

@@ -167,7 +167,7 @@ class Analysed:
         """What the data say of this arm, allowing for the others."""
         each = self.siblings
         return Verdict.of_each(
-            [own.relative(Statistic.ADJUSTED) for own in each],
-            [own.relative(Statistic.HETEROGENEITY_TEST) for own in each],
-            [own.summed_up(Statistic.AUTOC) for own in each],
+            [comparison.relative(Statistic.ADJUSTED) for comparison in each],
+            [comparison.relative(Statistic.HETEROGENEITY_TEST) for comparison in each],
+            [comparison.summed_up(Statistic.AUTOC) for comparison in each],
         )[self.arm - 1]

@@ -30,7 +30,7 @@ def balance_tables(results: Results) -> list[pd.DataFrame]:
     chance_of_own_arm = chances[np.arange(arm.size), arm]
     after = before * results.supported / (chance_of_own_arm * nuisances.chance_of_outcome)
     for k in range(1, len(cohort.arms)):
-        first, second = (own * np.isin(arm, [0, k]) for own in (before, after))
+        first, second = (weight * np.isin(arm, [0, k]) for weight in (before, after))
         tables.append(standardised_differences(cohort.X, arm == k, first, second, results))
     return tables
 
@@ -40,7 +40,7 @@ def standardised_differences(
     inside: Flags,
     before: Floats,
     after: Floats,
-    of: Analysed,
+    results: Analysed,
     rules: Disclosure | None = None,
 ) -> pd.DataFrame:
     """By labelled term, of the rows `inside` against the rest, under two sets of weights.
@@ -49,11 +49,11 @@ def standardised_differences(
     a level with a small count, and then for the largest too. So is `after`, if its weights only
     differ by side, as a trial's do. `rules` are those for X, unless it holds the rows in use.
     """
-    tables, rows, rules = [], before > 0, rules or of.disclosure
+    tables, rows, rules = [], before > 0, rules or results.disclosure
     ratios = (after[rows & side] / before[rows & side] for side in (inside, ~inside))
     telling = ["before", "after"] if all(np.allclose(r, r[0]) for r in ratios) else ["before"]
     for _, raw in X.items():
-        column = of.labels.shown(raw, rules)
+        column = results.labels.shown(raw, rules)
         table = describe.differences(column, inside, before, after)
         levels, sizes = _sizes(column[rows], inside[rows], rules.among(rows))
         if (small := rules.is_small(sizes)).any():

@@ -23,10 +23,8 @@ def calibration_of(forest: ModelForest, cohort: Cohort) -> Calibration | None:
         return None
     arms = np.eye(len(sample.treatment.labels))[:, 1:]
     eta = sample.treatment.own(np.column_stack([*map(fit.eta_from_other_folds, arms)]))
-    order, nuisances = (
-        eta[cohort.observed] * sample.outcome.y_scale,
-        Nuisances.of(forest, cohort.observed),
-    )
+    order = eta[cohort.observed] * sample.outcome.y_scale
+    nuisances = Nuisances.of(forest, cohort.observed)
     return calibration(cohort, sample.outcome.family, nuisances, order)
 
 

@@ -148,11 +148,17 @@ def by_subgroup(results: Results, name: str) -> dict[str, dict[int, str]]:
 
 
 def _mean_by_subgroup(results: Results, name: str) -> dict[str, dict[int, str]]:
-    cohorts = [own.cohort for own in results.imputations]
-    groups = np.array([subgroups(replace(results, cohort=own), name) for own in cohorts])
+    cohorts = [imputation.cohort for imputation in results.imputations]
+    groups = np.array(
+        [subgroups(replace(results, cohort=imputation), name) for imputation in cohorts]
+    )
 
     def cell(inside: np.ndarray) -> str:
-        had_it = [] if cohorts[0].events is None else [inside & [own.events for own in cohorts]]
+        had_it = (
+            []
+            if cohorts[0].events is None
+            else [inside & [imputation.events for imputation in cohorts]]
+        )
         means = (round(rows.sum() / len(cohorts)) for rows in [*had_it, inside])
         return roughly(means, results.disclosure)
 

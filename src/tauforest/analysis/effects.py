@@ -89,11 +89,11 @@ def side_by_side(tables: list[pd.DataFrame], labels: list[Any]) -> pd.DataFrame:
     if len(tables) == 1:
         return tables[0]
     shared = [name for name in tables[0] if _SHARED.fullmatch(name)]
-    own = [
+    by_label = [
         table.drop(columns=shared).add_suffix(f"[{label_text(label)}]")
         for table, label in zip(tables, labels, strict=True)
     ]
-    return pd.concat([*own, tables[0][shared]], axis=1)
+    return pd.concat([*by_label, tables[0][shared]], axis=1)
 
 
 def by_arm(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -102,7 +102,10 @@ def by_arm(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
     for name in table:
         plain, ending = match.groups() if (match := _OF_AN_ARM.fullmatch(name)) else (name, "")
         names.setdefault(ending, {})[name] = plain
-    return {ending: table[list(own)].rename(columns=own) for ending, own in names.items()}
+    return {
+        ending: table[list(plain_names)].rename(columns=plain_names)
+        for ending, plain_names in names.items()
+    }
 
 
 def pool_effects(tables: list[pd.DataFrame]) -> pd.DataFrame:

@@ -66,8 +66,8 @@ def migrate(stored: Stored, folder: Path, cohort: Cohort, supported: Flags) -> F
             findings, doses=Doses(shown, dose["low"], dose["high"]), within_reach=reach
         )
     imputations = paths.imputations(folder, cohort.about.n_imputations)
-    for own in [Cohort.load(path / paths.COHORT) for path in imputations] or [cohort]:
-        findings = with_fewest(_with_members(findings, own), own, supported)
+    for imputation in [Cohort.load(path / paths.COHORT) for path in imputations] or [cohort]:
+        findings = with_fewest(_with_members(findings, imputation), imputation, supported)
     return findings
 
 
@@ -103,7 +103,10 @@ def _rule(comparison: Stored) -> Stored | None:
 
 
 def _with_members(findings: Findings, cohort: Cohort) -> Findings:
-    labels = {name: subgroup_of(cohort, name, own.cuts) for name, own in findings.subgroups.items()}
+    labels = {
+        name: subgroup_of(cohort, name, subgroups.cuts)
+        for name, subgroups in findings.subgroups.items()
+    }
     table = findings.estimates.copy()
     for key, answer in table.items():
         if key.group and key.group.by is By.COVARIATE and key.group.level:
@@ -141,16 +144,16 @@ class _Reader:
 
     def add_groups(self, tau: Estimand, groups: Group, stored: Stored) -> None:
         for level, effect in stored["effects"].items():
-            own, row = tau.but(group=groups.at(level)), stored.get("absolute", {}).get(level)
-            self.add(own, effect)
+            estimand, row = tau.but(group=groups.at(level)), stored.get("absolute", {}).get(level)
+            self.add(estimand, effect)
             if row is None:
                 continue
-            self.add_difference(difference := own.but(measure=self.main), row)
+            self.add_difference(difference := estimand.but(measure=self.main), row)
             if "baseline" in row:
                 predicted = difference.sides[1].but(statistic=Statistic.PREDICTED)
                 self.add(predicted, {"estimate": row["baseline"]})
                 self.add(
-                    own,
+                    estimand,
                     effect,
                     fewest=scarcest(self.table[s].fewest or 0 for s in difference.sides),
                 )
@@ -219,9 +222,9 @@ class _Reader:
         for kind in (Statistic.AUTOC, Statistic.QINI, Statistic.CALIBRATION_SLOPE):
             self.add(absolute.but(statistic=kind), stored[kind])
         for level, row in stored["groups"].items():
-            own = absolute.but(group=Group(By.RANKING, arm=arm).at(level))
-            self.add_difference(own, row)
-            self.add(own.but(statistic=Statistic.PREDICTED), {"estimate": row["predicted"]})
+            estimand = absolute.but(group=Group(By.RANKING, arm=arm).at(level))
+            self.add_difference(estimand, row)
+            self.add(estimand.but(statistic=Statistic.PREDICTED), {"estimate": row["predicted"]})
         for share, row in stored["curve"].items():
             group = Group(By.SHARE_RANKED_FIRST, arm=arm).at(share, high=float(share))
             self.add(absolute.but(statistic=Statistic.EXCESS, group=group), row)

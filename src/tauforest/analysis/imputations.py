@@ -40,44 +40,51 @@ def pool_findings(
     each: list[Results], forest: PooledForest, cohort: Cohort, all_overlap: bool
 ) -> Findings:
     """`cohort` has the recorded values. `all_overlap`: has every patient overlap in most fits?"""
-    found, settings = [own.findings for own in each], each[0].settings
+    findings, settings = [part.findings for part in each], each[0].settings
 
     def asked_again(ask: Callable[[Fit, Cohort], Estimates]) -> list[Estimates]:
         return [
             with_fewest(
-                replace(own.findings, estimates=ask(one.fit_, own.cohort)),
-                own.cohort,
-                own.supported,
+                replace(part.findings, estimates=ask(one.fit_, part.cohort)),
+                part.cohort,
+                part.supported,
             ).estimates
-            for one, own in zip(forest.forests_, each, strict=True)
+            for one, part in zip(forest.forests_, each, strict=True)
         ]
 
     # A test of heterogeneity is pooled by its slopes, which are not stored.
     tests = asked_again(lambda fit, _: overview.overall_tests(fit))
-    tables = [_comparable(own, all_overlap) | test for own, test in zip(each, tests, strict=True)]
-    curve = _shared([own.curve for own in found])
+    tables = [_comparable(part, all_overlap) | test for part, test in zip(each, tests, strict=True)]
+    curve = _shared([part.curve for part in findings])
     pooled = replace(
-        found[0],
+        findings[0],
         estimates=Estimates.pooled(tables),
-        support=_pool_supports([own.support for own in found], all_overlap),
-        measures=_shared([own.measures for own in found]),
+        support=_pool_supports([part.support for part in findings], all_overlap),
+        measures=_shared([part.measures for part in findings]),
         curve=curve if len(curve) > 1 else [],
-        why_no_absolute=next(filter(None, (own.why_no_absolute for own in found)), None),
-        why_no_rule=next(filter(None, (own.why_no_rule for own in found)), None),
-        calibration=_pool_calibrations([own.calibration for own in found]),
-        diagnostics=pd.DataFrame([own.diagnostics for own in found]).max().astype(int).to_dict(),
-        within_reach=[np.mean(x) for x in zip(*(own.within_reach for own in found), strict=False)],
+        why_no_absolute=next(filter(None, (part.why_no_absolute for part in findings)), None),
+        why_no_rule=next(filter(None, (part.why_no_rule for part in findings)), None),
+        calibration=_pool_calibrations([part.calibration for part in findings]),
+        diagnostics=pd.DataFrame([part.diagnostics for part in findings])
+        .max()
+        .astype(int)
+        .to_dict(),
+        within_reach=[
+            np.mean(x) for x in zip(*(part.within_reach for part in findings), strict=False)
+        ],
         rule=None,
     )
     pooled = replace(pooled, arms=[arm_facts(view, pooled, settings) for view in each_arm(forest)])
 
     # The covariates are chosen from pooled values, and cut where the recorded values say.
     chosen = groups.choose_subgroups(forest, pooled, cohort, settings)
-    parts = asked_again(lambda fit, own: groups.in_subgroups(fit, own, chosen, pooled, CONFIDENCE))
+    parts = asked_again(
+        lambda fit, rows: groups.in_subgroups(fit, rows, chosen, pooled, CONFIDENCE)
+    )
     table = pooled.estimates | _with_the_same_rest(parts)
     pooled = replace(pooled, estimates=table, subgroups=groups.answered(chosen, table))
-    left_out = [name for name in _parts_of(*found) if name not in _parts_of(pooled)]
-    n_selective = sum(own.rule.is_selective for own in found if own.rule)
+    left_out = [name for name in _parts_of(*findings) if name not in _parts_of(pooled)]
+    n_selective = sum(part.rule.is_selective for part in findings if part.rule)
     return replace(pooled, pooling=Pooling(left_out, n_selective))
 
 
@@ -94,8 +101,10 @@ def pool_markers(screens: list[Markers]) -> Markers:
 
 def shared_origin(forest: PooledForest) -> TableOrigin:
     """How the table was read, with the ranges of all imputations."""
-    origins = [origin_of(own) for own in forest.forests_]
-    ends = {name: np.ravel([own.ranges[name] for own in origins]) for name in origins[0].ranges}
+    origins = list(map(origin_of, forest.forests_))
+    ends = {
+        name: np.ravel([origin.ranges[name] for origin in origins]) for name in origins[0].ranges
+    }
     return replace(origins[0], ranges={name: [x.min(), x.max()] for name, x in ends.items()})
 
 
@@ -106,8 +115,8 @@ def _shared(lists: list[list[Any]]) -> list[Any]:
 def _comparable(results: Results, all_overlap: bool) -> Estimates:
     """An imputation's table without its own subgroups, and with tau among those with overlap."""
     table = results.table.where(lambda key: not (key.group and key.group.by is By.COVARIATE))
-    for own in results.comparisons if results.supported.all() else []:
-        table[own.tau.but(group=WITH_OVERLAP)] = own.average
+    for comparison in results.comparisons if results.supported.all() else []:
+        table[comparison.tau.but(group=WITH_OVERLAP)] = comparison.average
     return table.where(lambda key: not (all_overlap and key.group == WITH_OVERLAP))
 
 
@@ -127,18 +136,20 @@ def _with_the_same_rest(tables: list[Estimates]) -> Estimates:
 def _pool_supports(supports: list[Support], all_overlap: bool) -> Support:
     """The gaps that most imputations have, each at its median cut."""
     alike: dict[Any, list[Gap]] = defaultdict(list)
-    for gap in (gap for own in supports for gap in own.gaps):
+    for gap in (gap for part in supports for gap in part.gaps):
         alike[gap.covariate, gap.relation, gap.level, gap.all_treated].append(gap)
     gaps = []
     for same in (same for same in alike.values() if len(same) > len(supports) / 2):
         cut = None if same[0].cut is None else median_low(gap.cut or 0.0 for gap in same)
         gaps.append(replace(same[0], cut=cut, n_rows=round(np.mean([gap.n_rows for gap in same]))))
-    n_extreme = median_low(own.n_extreme for own in supports)  # it is high where a gap is not seen
-    of_each_arm = zip(*(own.by_arm for own in supports), strict=True)
+    n_extreme = median_low(
+        part.n_extreme for part in supports
+    )  # it is high where a gap is not seen
+    of_each_arm = zip(*(part.by_arm for part in supports), strict=True)
     return Support(
         [] if all_overlap else gaps,
         0 if all_overlap else n_extreme,
-        tuple(np.mean([own.propensity_range for own in supports], axis=0)),
+        tuple(np.mean([part.propensity_range for part in supports], axis=0)),
         [_pool_supports(list(parts), all_overlap) for parts in of_each_arm],
         _mean(supports, "unexplained"),
     )
@@ -163,11 +174,13 @@ def _mean(parts: Any, name: str) -> Any:
 
 def _parts_of(*each: Findings) -> list[str]:
     """The optional parts that any of these findings has."""
-    kinds = {key.group.by for own in each for key in own.estimates if key.group and key.group.level}
+    kinds = {
+        key.group.by for part in each for key in part.estimates if key.group and key.group.level
+    }
     has = {
-        "curves": any(own.curve for own in each),
-        "sensitivity": any(arm.sensitivity for own in each for arm in own.arms),
-        "calibration": any(own.calibration and own.calibration.points for own in each),
+        "curves": any(part.curve for part in each),
+        "sensitivity": any(arm.sensitivity for part in each for arm in part.arms),
+        "calibration": any(part.calibration and part.calibration.points for part in each),
     }
     return [name for name, is_there in has.items() if is_there] + [
         name for by, name in _OPTIONAL.items() if by in kinds

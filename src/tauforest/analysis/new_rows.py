@@ -58,7 +58,7 @@ def origin_of(forest: Any) -> TableOrigin:
 def new_effects(forest: Any, X: pd.DataFrame) -> pd.DataFrame:
     """A saved model's tau for new rows, with marks on unusual ones."""
     if isinstance(forest, PooledForest):
-        return pool_effects([new_effects(own, X) for own in forest.forests_])
+        return pool_effects([new_effects(part, X) for part in forest.forests_])
     if not isinstance(forest, ModelForest):
         return _of_one_arm(forest, X)
     return side_by_side([_of_one_arm(view, X) for view in each_arm(forest)], forest.contrasts_)
@@ -89,7 +89,9 @@ def new_differences(
     Raises NotEstimable if the model has no such scale.
     """
     if isinstance(forest, PooledForest):
-        return pool_effects([new_differences(own, X, horizon, at_least) for own in forest.forests_])
+        return pool_effects(
+            [new_differences(part, X, horizon, at_least) for part in forest.forests_]
+        )
     trained = origin_of(forest)
     if not isinstance(forest, ModelForest):
         raise NotEstimable("predMOB does not model the outcome itself")
@@ -108,4 +110,6 @@ def new_differences(
     asked: dict[str, Any] = {"at_least": measure.at_least, **compared_doses(forest)}
     each = [view.predict_difference(X, measure.horizon, **asked) for view in each_arm(forest)]
     rule = find_rule(forest, Settings(**stored), usual) if trained.has_rule else None
-    return side_by_side([absolute_columns(forest, own, rule, X) for own in each], forest.contrasts_)
+    return side_by_side(
+        [absolute_columns(forest, part, rule, X) for part in each], forest.contrasts_
+    )

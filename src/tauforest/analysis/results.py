@@ -67,10 +67,8 @@ class Results(Analysed):
         patients = used_rows(paths.EFFECTS, ["effect", "lower", "upper", "overlap", *DIFFERENCES])
         supported = patients["overlap"].to_numpy() == "yes"
         if (folder / paths.FINDINGS).exists():
-            stored, cohort = (
-                json.loads((folder / paths.FINDINGS).read_bytes()),
-                cohort.named(settings),
-            )
+            stored = json.loads((folder / paths.FINDINGS).read_bytes())
+            cohort = cohort.named(settings)
         else:
             stored = format_1.as_format_2(folder, _summary(folder), cohort, settings, nuisances)
         if "comparisons" in stored:
@@ -106,7 +104,11 @@ class Results(Analysed):
         """Each imputation's own results, if these are pooled. `cohort` then lacks their values."""
         folders = paths.imputations(self.folder, self.cohort.about.n_imputations)
         each = [Results.load(folder, self.settings) for folder in folders]
-        return [own.comparisons[self.in_view - 1] for own in each] if self.in_view else each
+        return (
+            [imputation.comparisons[self.in_view - 1] for imputation in each]
+            if self.in_view
+            else each
+        )
 
     @property
     def propensity(self) -> Floats:

@@ -123,11 +123,9 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> V
         observed=cohort.observed,
     )
     each = list(checks.values()) if isinstance(checks, dict) else [checks]
-    overlap, development, rules = (
-        each[0].overlap,
-        _training_covariates(sample),
-        _training_rules(forest),
-    )
+    overlap = each[0].overlap
+    development = _training_covariates(sample)
+    rules = _training_rules(forest)
     table, worded = Estimates.joined(check.table for check in each), None
     if rule is not None and (value := each[0].rule_value) is not None:
         arms = rule.arms(everyone.X)[overlap.supported]
@@ -228,7 +226,9 @@ def _as_in_training(X: pd.DataFrame, sample: Sample) -> pd.DataFrame:
     """Labels as factors with the model's levels."""
     encoding = sample.encoding
     columns = zip(encoding.names, encoding.levels, encoding.ordered, strict=True)
-    return X.astype({name: pd.CategoricalDtype(own, order) for name, own, order in columns if own})
+    return X.astype(
+        {name: pd.CategoricalDtype(levels, order) for name, levels, order in columns if levels}
+    )
 
 
 def _training_rules(forest: ModelForest) -> Disclosure:

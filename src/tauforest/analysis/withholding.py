@@ -159,8 +159,11 @@ class _Basis:
             before = (
                 self.stated[: self.stated.index(measure)] if measure in self.stated else self.stated
             )
-            own, others = self._counted(cause, measure), (self._counted(cause, m) for m in before)
-            between = (own != other for other in others if own is not None and other is not None)
+            counted = self._counted(cause, measure)
+            others = (self._counted(cause, m) for m in before)
+            between = (
+                counted != other for other in others if counted is not None and other is not None
+            )
             sets += [self.absolute & rows for rows in between if rows.any()]
         return self._sizes(arm, sets)
 

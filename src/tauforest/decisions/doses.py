@@ -1,7 +1,5 @@
 """`ModelForest`'s questions about a dose."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -18,7 +16,7 @@ from tauforest.inputs.sample import Sample
 _POINTS, _MOST_POINTS = 25, 1000
 
 
-def read_doses(sample: Sample, values: Any, name: str) -> Floats:
+def read_doses(sample: Sample, values: float | Column, name: str) -> Floats:
     """Doses that a user asks about. Nothing is known beyond those that were given."""
     doses, given = checks.numbers(np.atleast_1d(values), name), given_doses(sample)
     if not 0 < doses.size <= _MOST_POINTS:

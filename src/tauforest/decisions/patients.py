@@ -240,11 +240,9 @@ class PatientQuestions(Questions):
             horizon = rule.measure.horizon if horizon is None else horizon
             at_least = rule.measure.at_least if at_least is None else at_least
         checks.same_order(X=X, propensity=propensity)
-        fit, count, pairs = (
-            self.fit_.absolute,
-            _checked_groups(better, n_groups),
-            self._pairs(arm, versus),
-        )
+        fit = self.fit_.absolute
+        count = _checked_groups(better, n_groups)
+        pairs = self._pairs(arm, versus)
         fit.refuse_dose()
         first, x = fit.sample, self._new_rows(X)
         second, missing = self._second_cohort(

@@ -260,11 +260,9 @@ class TreatmentRule:
         return self.encoding.names[self.columns[j]]
 
     def _condition(self, j: int, flags: checks.Flags) -> str:
-        labels, bins, values = (
-            self.encoding.levels[self.columns[j]],
-            self.bins[j],
-            self.two_values[j],
-        )
+        labels = self.encoding.levels[self.columns[j]]
+        bins = self.bins[j]
+        values = self.two_values[j]
         if labels is None and values is not None:  # two numbers read best as two levels
             labels, bins = list(map(sentences.number, values)), replace(bins, cuts=np.array([0.5]))
         return sentences.condition(self._name(j), labels, bins, flags)

@@ -242,10 +242,8 @@ class TauQuestions(Questions):
         DataFrame
             A row per group: `n`, `estimate`, `se`, `lower`, `upper`, `p_value` and `penalised`.
         """
-        pair, (members, names) = (
-            self._pair(arm, versus),
-            self._groups(labels, "labels", _MOST_GROUPS),
-        )
+        pair = self._pair(arm, versus)
+        (members, names) = self._groups(labels, "labels", _MOST_GROUPS)
         table = overview.in_groups(self.fit_, pair, members, None, level)
         return views.taus_by_group(table, tau_of(pair), GIVEN_GROUPS, names)
 

@@ -84,25 +84,25 @@ class Offset(Enum):
     WHOLLY = auto()
 
     @classmethod
-    def of(cls, tau: Answer, own: Answer, competing: Answer, either: Answer) -> "Offset":
+    def of(cls, tau: Answer, incidence: Answer, competing: Answer, either: Answer) -> "Offset":
         """From the event's ratio, and the differences in its incidence, theirs, and the sum."""
-        is_clear = Direction.of(own) or Direction.of(tau)
-        if not (is_clear and own.estimate * competing.estimate < 0):
+        is_clear = Direction.of(incidence) or Direction.of(tau)
+        if not (is_clear and incidence.estimate * competing.estimate < 0):
             return cls.NOT
-        return cls.PARTLY if own.estimate * either.estimate > 0 else cls.WHOLLY
+        return cls.PARTLY if incidence.estimate * either.estimate > 0 else cls.WHOLLY
 
 
-def may_explain(competing_tau: Answer, own: Answer) -> bool:
+def may_explain(competing_tau: Answer, incidence: Answer) -> bool:
     """Could a clear effect on a competing cause's rate be behind the difference in incidence?
 
     A cause that comes sooner has a negative tau, and lowers the incidence of all others.
     """
-    return Direction.of(competing_tau) * own.estimate > 0
+    return Direction.of(competing_tau) * incidence.estimate > 0
 
 
-def is_contrary(either: Answer, own: Answer) -> bool:
+def is_contrary(either: Answer, incidence: Answer) -> bool:
     """Do events of any kind clearly move the other way than the event of interest?"""
-    return Direction.of(either) * own.estimate < 0
+    return Direction.of(either) * incidence.estimate < 0
 
 
 @dataclass(frozen=True)

@@ -52,10 +52,8 @@ def time_factor(first: FollowUp, second: FollowUp, case_mix: float = 1.0) -> flo
     shorter, longer = (first, second) if factor > 1 else (second, first)
     explained = max(1 / case_mix if factor > 1 else case_mix, 1.0)
     periods = np.linspace(0, min(ends), _PERIODS + 1)[1:]
-    (events, at_risk), (others, others_at_risk) = (
-        shorter.by_period(periods),
-        longer.by_period(periods),
-    )
+    (events, at_risk) = shorter.by_period(periods)
+    (others, others_at_risk) = longer.by_period(periods)
     is_shared = (at_risk > 0) & (others_at_risk > 0)
     if not is_shared.any():  # as with ages in years and in days
         return factor

@@ -10,43 +10,47 @@ from tauforest.report.outcome import Measured
 from tauforest.report.terms import terms
 
 
-def rule_value(of: Analysed) -> Answer | None:
+def rule_value(results: Analysed) -> Answer | None:
     """The outcome under the best rule that was tried, if that may be shown."""
-    value = of.table.get(Estimand(Contrast(RULE), of.findings.measure))
+    value = results.table.get(Estimand(Contrast(RULE), results.findings.measure))
     return None if value is None or value.withheld else value
 
 
-def lead_over(arm: int, of: Analysed) -> Estimand:
+def lead_over(arm: int, results: Analysed) -> Estimand:
     """That rule's outcome, less the outcome if all got this arm."""
-    return Estimand(Contrast(RULE, Strategy("arm", arm)), of.findings.measure)
+    return Estimand(Contrast(RULE, Strategy("arm", arm)), results.findings.measure)
 
 
-def advice(of: Analysed) -> str | None:
+def advice(results: Analysed) -> str | None:
     """The rule, or else the best arm, if the user said which way is better."""
-    findings, scale, words = of.findings, answers.main_scale(of), terms(of)
-    if not of.settings.better:
+    findings, scale, words = results.findings, answers.main_scale(results), terms(results)
+    if not results.settings.better:
         return None
-    if scale is None or rule_value(of) is None:
-        why = findings.why_no_rule and answers.refusal(findings.why_no_rule, of)
+    if scale is None or rule_value(results) is None:
+        why = findings.why_no_rule and answers.refusal(findings.why_no_rule, results)
         verb = "given" if why == WHY else "sought"
-        return f"No rule can be {verb}: {why or answers.why_no_absolute(of)}."
+        return f"No rule can be {verb}: {why or answers.why_no_absolute(results)}."
     if findings.pooling:
         count = findings.pooling.n_selective_rules
         text = (
             f"No rule that {words.picks} is given, since rules cannot be pooled. In "
-            f"{count or 'none'} of the {of.cohort.about.n_imputations} imputations, the search "
-            f"found one that beats {words.uniform}."
+            f"{count or 'none'} of the {results.cohort.about.n_imputations} imputations, the "
+            f"search found one that beats {words.uniform}."
         )
-        text += f" Pooled, its rules change {_gains(scale, of)}." if count else ""
-        return f"{text} {best_arm(scale, of)}"
+        text += f" Pooled, its rules change {_gains(scale, results)}." if count else ""
+        return f"{text} {best_arm(scale, results)}"
     if findings.rule and findings.rule.is_selective:
-        return f"{rule_itself(findings.rule)} {rule_gain(findings.rule, scale, of)}"
-    return f"No rule that {words.picks} was shown to beat {words.uniform}. {best_arm(scale, of)}"
+        return f"{rule_itself(findings.rule)} {rule_gain(findings.rule, scale, results)}"
+    return (
+        f"No rule that {words.picks} was shown to beat {words.uniform}. {best_arm(scale, results)}"
+    )
 
 
-def with_caveat(text: str | None, of: Analysed) -> str | None:
+def with_caveat(text: str | None, results: Analysed) -> str | None:
     """Advice, with what it overlooks where events compete."""
-    return text and text + outcome.curve_terms(of).caveat.format(event=outcome.event_name(of))
+    return text and text + outcome.curve_terms(results).caveat.format(
+        event=outcome.event_name(results)
+    )
 
 
 def rule_itself(rule: Rule) -> str:
@@ -54,40 +58,47 @@ def rule_itself(rule: Rule) -> str:
     return " ".join(text for text in rule.sentences if not text.startswith("If "))
 
 
-def rule_gain(rule: Rule, scale: Measured, of: Analysed) -> str:
+def rule_gain(rule: Rule, scale: Measured, results: Analysed) -> str:
     """Who gets what under a selective rule, and what that changes."""
     who = f"treats {sum(rule.shares[1:]):.0%}"
     if len(rule.shares) > 2:
         shares = (
-            f"{of.cohort.arms[k]} to {share:.0%}" for k, share in enumerate(rule.shares) if share
+            f"{results.cohort.arms[k]} to {share:.0%}"
+            for k, share in enumerate(rule.shares)
+            if share
         )
         who = f"gives {wording.listed(shares)}"
     return (
         f"That {who} of patients. In patients who did not help to choose it, it changes "
-        f"{_gains(scale, of)}."
+        f"{_gains(scale, results)}."
     )
 
 
-def policy(arm: int, of: Analysed) -> tuple[str, str]:
+def policy(arm: int, results: Analysed) -> tuple[str, str]:
     """What it is called to give this arm to all: as an order, and as an action."""
-    words, name = terms(of), of.cohort.arms[arm]
+    words, name = terms(results), results.cohort.arms[arm]
     return words.orders[arm > 0].format(arm=name), words.actions[arm > 0].format(arm=name)
 
 
-def _gains(scale: Measured, of: Analysed) -> str:
+def _gains(scale: Measured, results: Analysed) -> str:
     def over(arm: int) -> str:
-        return f"by {scale.spelt_out(of.table[lead_over(arm, of)])} against {policy(arm, of)[1]}"
+        lead = results.table[lead_over(arm, results)]
+        return f"by {scale.spelt_out(lead)} against {policy(arm, results)[1]}"
 
-    gains = {"over_control": over(0), "over_treated": over(1), "over_best": over(of.best_arm.arm)}
-    return f"{scale.name} {terms(of).gains.format(**gains)}"
+    gains = {
+        "over_control": over(0),
+        "over_treated": over(1),
+        "over_best": over(results.best_arm.arm),
+    }
+    return f"{scale.name} {terms(results).gains.format(**gains)}"
 
 
-def best_arm(scale: Measured, of: Analysed) -> str:
+def best_arm(scale: Measured, results: Analysed) -> str:
     """Which arm the overall absolute effects favour, and how surely."""
-    best, least, arms = of.best_arm, of.settings.min_benefit, of.cohort.arms
-    return (terms(of).leaning if best.rivals else terms(of).favoured).format(
+    best, least, arms = results.best_arm, results.settings.min_benefit, results.cohort.arms
+    return (terms(results).leaning if best.rivals else terms(results).favoured).format(
         arm=arms[best.arm],
-        action=policy(best.arm, of)[1],
+        action=policy(best.arm, results)[1],
         worth=f", where a benefit must reach {scale.amount(least)}" if least else "",
         rivals=wording.listed(arms[k] for k in best.rivals or arms),
     )

@@ -36,21 +36,21 @@ _ORDER = {
 }
 
 
-def refusal(message: str, of: Analysed) -> str:
+def refusal(message: str, results: Analysed) -> str:
     """An estimator's reason for giving no answer, ready to end a sentence."""
-    return of.disclosure.sentence(message).rstrip(".")
+    return results.disclosure.sentence(message).rstrip(".")
 
 
-def why_no_absolute(of: Analysed) -> str | None:
+def why_no_absolute(results: Analysed) -> str | None:
     """The end of a sentence, if there are no doubly robust effects."""
-    if of.findings.measure is None:
+    if results.findings.measure is None:
         return COMPETING_EVENTS
-    return of.findings.why_no_absolute and refusal(of.findings.why_no_absolute, of)
+    return results.findings.why_no_absolute and refusal(results.findings.why_no_absolute, results)
 
 
-def main_scale(of: Analysed) -> Measured | None:
+def main_scale(results: Analysed) -> Measured | None:
     """The absolute scale of patients' differences, subgroups and the rule."""
-    return outcome.measured(of.findings.measure, of) if of.findings.measure else None
+    return outcome.measured(results.findings.measure, results) if results.findings.measure else None
 
 
 def is_one_scale(results: Results) -> bool:
@@ -84,14 +84,14 @@ def _unit_of_tau(results: Results) -> str:
     return scale.unit if scale and is_one_scale(results) else ""
 
 
-def proviso(of: Analysed) -> str:
+def proviso(results: Analysed) -> str:
     """To end a causal claim, unless the treatment was randomised."""
-    return ", provided that no confounder is missing" if of.settings.propensity is None else ""
+    return ", provided that no confounder is missing" if results.settings.propensity is None else ""
 
 
-def is_ranked(own: Analysed) -> bool:
+def is_ranked(comparison: Analysed) -> bool:
     """Has this comparison's ranking been judged, and may that be shown?"""
-    area = own.table.get(own.difference.but(statistic=Statistic.AUTOC))
+    area = comparison.table.get(comparison.difference.but(statistic=Statistic.AUTOC))
     return area is not None and not area.withheld
 
 
@@ -120,10 +120,12 @@ def differences(results: Results) -> pd.Series | None:
     return known if len(known) >= _LEAST_ROWS else None
 
 
-def adjusted_effect(own: Results) -> str:
+def adjusted_effect(comparison: Results) -> str:
     """The overall effect on the model's own scale, without a full stop."""
-    shown = wording.interval(own.average, own.scale).spelt_out(_unit_of_tau(own))
-    return f"{say(terms(own).versus, own)} adjusted {tau_name(own)} is {shown}"
+    shown = wording.interval(comparison.average, comparison.scale).spelt_out(
+        _unit_of_tau(comparison)
+    )
+    return f"{say(terms(comparison).versus, comparison)} adjusted {tau_name(comparison)} is {shown}"
 
 
 def relative_effect(results: Results) -> str:
@@ -175,14 +177,14 @@ def absolute_effect(results: Results) -> str:
 
 def who_gains(results: Results) -> str | None:
     """The spread of the absolute differences, who is at its ends, and whether that held up."""
-    found, scale = differences(results), main_scale(results)
+    spread, scale = differences(results), main_scale(results)
     if scale is None or "difference" not in results.patients:
         return None
-    if found is None:
+    if spread is None:
         return "The model finds no difference between patients that it can rely on."
-    low, high = found.quantile([0.05, 0.95])
-    sign = results.benefit_sign if results.settings.better else np.sign(found.mean())
-    place = (sign * found).rank(method="first", pct=True).reindex(results.patients.index)
+    low, high = spread.quantile([0.05, 0.95])
+    sign = results.benefit_sign if results.settings.better else np.sign(spread.mean())
+    place = (sign * spread).rank(method="first", pct=True).reindex(results.patients.index)
     ends = [(place > 0.75).to_numpy(), (place <= 0.25).to_numpy()]
     first, last = (results.patients["difference"][rows].mean() for rows in ends)
     names = ["at one end", "at the other"]

@@ -13,29 +13,35 @@ Row = dict[str, Cell]
 
 
 def table(
-    of: Own, name: str, caption: str, rows_of: Callable[[Own], Iterable[Row]], n_labels: int = 1
+    results: Own,
+    name: str,
+    caption: str,
+    rows_of: Callable[[Own], Iterable[Row]],
+    n_labels: int = 1,
 ) -> Table:
     """The rows of each comparison. If there are several, a first column names the arm."""
     rows: list[Row] = []
-    for own in of.comparisons:
-        for k, row in enumerate(rows_of(own)):
-            rows.append({"Arm": "" if k else own.treated} | row if own.in_view else row)
+    for comparison in results.comparisons:
+        for k, row in enumerate(rows_of(comparison)):
+            rows.append(
+                {"Arm": "" if k else comparison.treated} | row if comparison.in_view else row
+            )
     columns = list(dict.fromkeys(column for row in rows for column in row))
     cells = [[row.get(column, "") for column in columns] for row in rows]
     n_labels += columns[:1] == ["Arm"]
-    return Table(name, caption + terms(of).unadjusted, columns, cells, n_labels)
+    return Table(name, caption + terms(results).unadjusted, columns, cells, n_labels)
 
 
-def with_arm(own: Analysed) -> str:
+def with_arm(comparison: Analysed) -> str:
     """Such as " with surgery". It is empty where there is only one comparison."""
-    return say(terms(own).with_arm, own)
+    return say(terms(comparison).with_arm, comparison)
 
 
-def lead(own: Analysed) -> str:
+def lead(comparison: Analysed) -> str:
     """`with_arm`, to stand before a paragraph."""
-    return say(terms(own).lead, own)
+    return say(terms(comparison).lead, comparison)
 
 
-def drawn_alone(of: Own) -> list[Own]:
+def drawn_alone(results: Own) -> list[Own]:
     """The comparisons that get figures of their own: the only one, or else none."""
-    return [own for own in of.comparisons if not own.in_view]
+    return [comparison for comparison in results.comparisons if not comparison.in_view]

@@ -26,11 +26,13 @@ def value_name(value: str, about: Description, labels: Labels) -> str:
     return f"{about.roles['event']} = {label}" if is_code(label) else label
 
 
-def cause_names(of: Analysed) -> dict[tuple[int, ...], str]:
+def cause_names(results: Analysed) -> dict[tuple[int, ...], str]:
     """What to call each competing cause that has a model, by its `Estimand.causes`."""
-    about, names = of.cohort.about, dict[tuple[int, ...], str]()
+    about, names = results.cohort.about, dict[tuple[int, ...], str]()
     for k, codes in enumerate(about.causes, start=1):
-        values = [value_name(value, about, of.labels) for value in about.competing_labels(codes)]
+        values = [
+            value_name(value, about, results.labels) for value in about.competing_labels(codes)
+        ]
         joined = "the rarer causes together" if len(about.causes) > 1 else "all of them together"
         names[(k,)] = values[0] if len(values) < 2 else joined
     return names
@@ -55,15 +57,17 @@ def how_read(about: Description, labels: Labels) -> list[str]:
     return lines
 
 
-def _all_competing(own: Analysed) -> Estimand:
-    return own.difference.but(causes=tuple(range(1, len(own.cohort.about.causes) + 1)))
+def _all_competing(comparison: Analysed) -> Estimand:
+    return comparison.difference.but(
+        causes=tuple(range(1, len(comparison.cohort.about.causes) + 1))
+    )
 
 
-def any_event(own: Analysed) -> Answer | None:
+def any_event(comparison: Analysed) -> Answer | None:
     """The difference in the incidence of all causes together. A dose has no such sum."""
-    competing = _all_competing(own)
+    competing = _all_competing(comparison)
     either = competing.but(causes=(0, *competing.causes))
-    return own.table.get(either) if competing in own.table else None
+    return comparison.table.get(either) if competing in comparison.table else None
 
 
 def competing_events(results: Results) -> str | None:
@@ -96,14 +100,16 @@ def competing_events(results: Results) -> str | None:
 def competing_events_by_arm(results: Results) -> str | None:
     """The same for three or more arms, whose table has the incidence of any event."""
     scale, parts, lacking, offsets = main_scale(results), [], [], []
-    for own in results.comparisons:
-        if scale is None or any_event(own) is None:
+    for comparison in results.comparisons:
+        if scale is None or any_event(comparison) is None:
             return None
-        if (effect := own.table[_all_competing(own)]).withheld:
-            lacking.append(own.treated)
+        if (effect := comparison.table[_all_competing(comparison)]).withheld:
+            lacking.append(comparison.treated)
             continue
-        parts.append(f"{scale.spelt_out(effect)} with {own.treated}")
-        offsets += [f"With {own.treated}, {offset}."] if (offset := _offset(own)) else []
+        parts.append(f"{scale.spelt_out(effect)} with {comparison.treated}")
+        offsets += (
+            [f"With {comparison.treated}, {offset}."] if (offset := _offset(comparison)) else []
+        )
     if not parts:
         return _WITHHELD
     shown = (
@@ -114,55 +120,59 @@ def competing_events_by_arm(results: Results) -> str | None:
     return " ".join([shown, *withheld, *offsets])
 
 
-def _offset(own: Results) -> str | None:
+def _offset(comparison: Results) -> str | None:
     """A clause, if a clear effect on the event goes with an opposite one on competing events."""
-    effect, competing = own.table[own.difference], own.table[_all_competing(own)]
-    extent = Offset.of(own.average, effect, competing, any_event(own) or Answer())
+    effect = comparison.table[comparison.difference]
+    competing = comparison.table[_all_competing(comparison)]
+    extent = Offset.of(comparison.average, effect, competing, any_event(comparison) or Answer())
     if extent is Offset.NOT:
         return None
     return (
-        f"the estimated {_change(effect)} in {outcome.event_name(own)} is {extent.name.lower()} "
-        f"offset by a {_change(competing)} in competing events"
+        f"the estimated {_change(effect)} in {outcome.event_name(comparison)} is "
+        f"{extent.name.lower()} offset by a {_change(competing)} in competing events"
     )
 
 
-def cause_warnings(own: Results) -> Iterator[str]:
+def cause_warnings(comparison: Results) -> Iterator[str]:
     """Where the event of interest alone gives a false picture of the treatment."""
-    effect, event = own.absolute or Answer(), outcome.event_name(own)
-    for cause, name in cause_names(own).items():
-        if may_explain(tau := own.table[own.tau.but(causes=cause)], effect):
+    effect, event = comparison.absolute or Answer(), outcome.event_name(comparison)
+    for cause, name in cause_names(comparison).items():
+        if may_explain(tau := comparison.table[comparison.tau.but(causes=cause)], effect):
             rate, left = ("higher", "fewer") if tau.estimate < 0 else ("lower", "more")
             yield (
-                f"The rate of a competing event ({name}) is {rate} with {own.treated}: the "
-                f"{own.scale.name} is {wording.interval(tau, own.scale).spelt_out()}. That leaves "
-                f"{left} patients who can have {event}, and may explain some or all of the "
-                f"estimated {_change(effect)} in its incidence."
+                f"The rate of a competing event ({name}) is {rate} with {comparison.treated}: the "
+                f"{comparison.scale.name} is "
+                f"{wording.interval(tau, comparison.scale).spelt_out()}. That leaves {left} "
+                f"patients who can have {event}, and may explain some or all of the estimated "
+                f"{_change(effect)} in its incidence."
             )
-    if (either := any_event(own)) and is_contrary(either, effect):
+    if (either := any_event(comparison)) and is_contrary(either, effect):
         yield (
-            f"With {own.treated} there is a clear {_change(either)} in events of any kind, despite "
-            f"the estimated {_change(effect)} in {event}."
+            f"With {comparison.treated} there is a clear {_change(either)} in events of any kind, "
+            f"despite the estimated {_change(effect)} in {event}."
         )
 
 
-def direction_warning(of: Analysed) -> list[str]:
+def direction_warning(results: Analysed) -> list[str]:
     """`--better lower` is easily taken to mean a lower incidence, and means the opposite."""
-    if not (of.settings.better == "lower" and of.benefit_sign > 0):
+    if not (results.settings.better == "lower" and results.benefit_sign > 0):
         return []
     return [
-        f"--better lower says that a shorter time to {outcome.event_name(of)} is good, as for a "
-        "recovery, so a higher incidence counts as a benefit. If it is a bad event, give --better "
-        "higher."
+        f"--better lower says that a shorter time to {outcome.event_name(results)} is good, as for "
+        "a recovery, so a higher incidence counts as a benefit. If it is a bad event, give "
+        "--better higher."
     ]
 
 
-def hazards_verdict(own: Results) -> str | None:
+def hazards_verdict(comparison: Results) -> str | None:
     """The check of proportional hazards for each competing cause."""
     tests = {
         name: test
-        for cause, name in cause_names(own).items()
+        for cause, name in cause_names(comparison).items()
         if (
-            test := own.table.answer(own.tau.but(causes=cause).test_across(Group(By.PERIOD)))
+            test := comparison.table.answer(
+                comparison.tau.but(causes=cause).test_across(Group(By.PERIOD))
+            )
         ).p_value
         >= 0
     }

@@ -73,21 +73,21 @@ def density(values: np.ndarray, low: float, high: float) -> tuple[np.ndarray, np
 
 
 @styled()
-def crude_curves_figure(of: Analysed, event: str = "the event") -> Figure:
+def crude_curves_figure(results: Analysed, event: str = "the event") -> Figure:
     """Unadjusted survival or incidence by arm at round times, with the numbers at risk."""
-    cohort, rules, n_arms = of.cohort, of.disclosure, len(of.cohort.arms)
+    cohort, rules, n_arms = results.cohort, results.disclosure, len(results.cohort.arms)
     figure = Figure(figsize=(COLUMN_WIDTH, 3 + 0.25 * (n_arms - 2)))
     axes, counts = figure.subplots(2, sharex=True, height_ratios=[6, n_arms / 2])
     weights, last, lines = describe.sampling_weights(cohort), grid(cohort.y["time"], 30, 0)[-1], []
-    per, label = outcome.time_axis(last, of)
+    per, label = outcome.time_axis(last, results)
     for rows, _, style in _arms(cohort):
         y = cohort.coded_y[rows]
         end = np.sort(y["time"])[-MIN_COUNT]  # after it, few are still followed
         times = describe.curve_times(y, np.zeros(len(y), int), end, rules.among(rows))
         incidence = np.r_[0, describe.aalen_johansen(y, weights[rows], times)]
-        curve = np.abs(outcome.curve_terms(of).start - incidence)
+        curve = np.abs(outcome.curve_terms(results).start - incidence)
         lines += axes.plot(np.r_[0, times] / per, curve, marker=".", **style)
-    _curve_axes(axes, last / per, label, of, event)
+    _curve_axes(axes, last / per, label, results, event)
     axes.tick_params(labelbottom=True)
     ticks = np.array([t for t in axes.get_xticks() if 0 <= t <= last / per])
     for line, (rows, _, style) in enumerate(_arms(cohort)):
@@ -106,43 +106,46 @@ def crude_curves_figure(of: Analysed, event: str = "the event") -> Figure:
 
 
 @styled()
-def adjusted_survival_figure(of: Analysed) -> Figure:
+def adjusted_survival_figure(results: Analysed) -> Figure:
     """The arms' curves. Only two arms get bands."""
-    tables = [views.curves(of.table, own.tau, of.findings.curve) for own in of.comparisons]
-    per, label = outcome.time_axis(tables[0].index[-1], of)
+    tables = [
+        views.curves(results.table, comparison.tau, results.findings.curve)
+        for comparison in results.comparisons
+    ]
+    per, label = outcome.time_axis(tables[0].index[-1], results)
     figure = Figure(figsize=(COLUMN_WIDTH, 2.6 + 0.1 * (len(tables) - 1)))
     times = np.r_[0, tables[0].index] / per
-    axes, lines, start = figure.subplots(), [], outcome.curve_terms(of).start
-    for arm in of.cohort.arms:
+    axes, lines, start = figure.subplots(), [], outcome.curve_terms(results).start
+    for arm in results.cohort.arms:
         table, side = tables[max(arm - 1, 0)], "treated" if arm else "control"
         curve, lower, upper = (np.r_[start, table[side + end]] for end in ("", "_lower", "_upper"))
-        style = arm_style(of.cohort, arm)
+        style = arm_style(results.cohort, arm)
         lines += axes.plot(times, curve, **style)
-        if by_arm.drawn_alone(of):
+        if by_arm.drawn_alone(results):
             axes.fill_between(times, lower, upper, color=style["color"], alpha=0.18, linewidth=0)
-    _curve_axes(axes, times[-1], label, of)
-    add_legend(figure, lines, _labels(of.cohort))
+    _curve_axes(axes, times[-1], label, results)
+    add_legend(figure, lines, _labels(results.cohort))
     return figure
 
 
 def _curve_axes(
-    axes: Axes, last: float, label: str, of: Analysed, event: str = "the event"
+    axes: Axes, last: float, label: str, results: Analysed, event: str = "the event"
 ) -> None:
     top = min(1.08 * axes.dataLim.ymax, 1.02) or 1.02  # survival starts at the top
     axes.set(xlim=(-0.03 * last, 1.03 * last), ylim=(0, top))
-    axes.set(xlabel=wrapped(label), ylabel=outcome.curve_terms(of).axis.format(event=event))
+    axes.set(xlabel=wrapped(label), ylabel=outcome.curve_terms(results).axis.format(event=event))
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 @styled()
-def frequency_figure(of: Analysed) -> Figure:
+def frequency_figure(results: Analysed) -> Figure:
     """The share of each arm at each level, or in each range, of an uncensored outcome.
 
     Neighbours with small counts are joined.
     """
-    cohort, rules = of.cohort, of.disclosure
+    cohort, rules = results.cohort, results.disclosure
     y, figure = cohort.y, Figure(figsize=(COLUMN_WIDTH, 2.3))
     axes, bars = figure.subplots(), list[Any]()
     if y.nunique() <= (20 if y.dtype == "category" else 10):
@@ -168,8 +171,8 @@ def frequency_figure(of: Analysed) -> Figure:
             ends = edges[[0, *(run.stop for run in runs)]]
             bars.append(axes.stairs(shares, ends, linewidth=1.2, **style))
     axes.set(
-        xlabel=wrapped(of.labels.with_unit(cohort.about.roles["outcome"])),
-        ylabel=f"Share of the {terms(of).part}",
+        xlabel=wrapped(results.labels.with_unit(cohort.about.roles["outcome"])),
+        ylabel=f"Share of the {terms(results).part}",
     )
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     add_legend(figure, bars, _labels(cohort))
@@ -177,12 +180,12 @@ def frequency_figure(of: Analysed) -> Figure:
 
 
 @styled()
-def alluvial_figure(of: Analysed, baseline: str) -> Figure:
+def alluvial_figure(results: Analysed, baseline: str) -> Figure:
     """How patients moved from a starting score to the ordinal outcome, a panel per arm.
 
     Ribbons are drawn from rough counts, and those with a small count are left out.
     """
-    cohort, rules, n_arms = of.cohort, of.disclosure, len(of.cohort.arms)
+    cohort, rules, n_arms = results.cohort, results.disclosure, len(results.cohort.arms)
     figure = Figure(figsize=(COLUMN_WIDTH, 2.5 * n_arms))
     start, end = describe.pooled(cohort.X[baseline], rules), describe.pooled(cohort.y, rules, 12)
     if set(start.cat.categories) <= set(end.cat.categories):
@@ -192,7 +195,8 @@ def alluvial_figure(of: Analysed, baseline: str) -> Figure:
         sizes = sizes.loc[sizes.any(axis=1), sizes.any(axis=0)]
         _draw_flows(axes, sizes / rows.sum(), start.cat.categories)
         sides = [
-            drawable(of.labels.name(name), 22) for name in (baseline, cohort.about.roles["outcome"])
+            drawable(results.labels.name(name), 22)
+            for name in (baseline, cohort.about.roles["outcome"])
         ]
         axes.set_xticks([0, 1], sides)
         axes.set(title=label, yticks=[], xlim=(-0.25, 1.25))
@@ -241,9 +245,9 @@ def chances_figure(cohort: Cohort, chances: Floats) -> Figure:
 
 
 @styled()
-def calibration_figure(of: Analysed, points: list[dict[str, float]]) -> Figure:
+def calibration_figure(results: Analysed, points: list[dict[str, float]]) -> Figure:
     """Observed against predicted mean outcomes, by arm. `points` must not be empty."""
-    cohort, figure = of.cohort, Figure(figsize=(COLUMN_WIDTH, 2.8))
+    cohort, figure = results.cohort, Figure(figsize=(COLUMN_WIDTH, 2.8))
     axes, marks, table = figure.subplots(), [], pd.DataFrame(points)
     for arm in cohort.arms:
         colour, marker = arm_style(cohort, arm)["color"], arm_marker(arm)
@@ -253,7 +257,7 @@ def calibration_figure(of: Analysed, points: list[dict[str, float]]) -> Figure:
         axes.vlines(part["predicted"], part["lower"], part["upper"], color=colour)
     middle = table["predicted"].mean()
     axes.axline((middle, middle), slope=1, color=GREY, linewidth=0.8, linestyle=":")
-    name = cohort.about.event or of.labels.with_unit(cohort.about.roles["outcome"])
+    name = cohort.about.event or results.labels.with_unit(cohort.about.roles["outcome"])
     axes.set(xlabel=wrapped(f"Predicted mean of {name}"), ylabel="Observed mean")
     add_legend(figure, marks, _labels(cohort))
     return figure

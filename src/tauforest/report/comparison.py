@@ -22,16 +22,16 @@ def comparison_rows(
     sides: list[Flags],
     tally_of: Callable[[str], Tally],
     differences: pd.DataFrame,
-    of: Analysed,
+    results: Analysed,
     rules: Disclosure | None = None,
 ) -> list[list[Cell]]:
     """Per term: its name, the rows of each of the `sides`, and each column of `differences`.
 
     A number has its median and quartiles, and a level its count. `rules` are as above.
     """
-    lines, rules = dict[str, list[str]](), rules or of.disclosure
+    lines, rules = dict[str, list[str]](), rules or results.disclosure
     for name, raw in X.items():
-        column, tally = of.labels.shown(raw, rules), tally_of(str(name))
+        column, tally = results.labels.shown(raw, rules), tally_of(str(name))
         known = column.notna().to_numpy()
         if describe.is_continuous(column):
             lines[str(column.name)] = [_quartiles(column, side, rules) for side in sides]
@@ -48,38 +48,38 @@ def comparison_rows(
     shifts = differences[~differences.index.duplicated()].reindex(list(lines))
     texts = shifts.map(lambda shift: "" if math.isnan(shift) else f"{shift:z.2f}")
     pairs = zip(lines.items(), texts.to_numpy(), strict=True)
-    return [[term, *cells, *own] for (term, cells), own in pairs]
+    return [[term, *cells, *shift] for (term, cells), shift in pairs]
 
 
-def traits(first: Flags, second: Flags, of: Analysed) -> list[str]:
+def traits(first: Flags, second: Flags, results: Analysed) -> list[str]:
     """Where two sets of rows in use differ most, such as "age (median 70 against 55)"."""
-    rows, found = first | second, {}
+    rows, by_words = first | second, {}
     ones = np.ones(rows.sum())
-    for column in map(of.covariate, of.cohort.X):
+    for column in map(results.covariate, results.cohort.X):
         known = column.notna().to_numpy()
-        if min(of.disclosure.n_patients(known & side) for side in (first, second)) < MIN_COUNT:
+        if min(results.disclosure.n_patients(known & side) for side in (first, second)) < MIN_COUNT:
             continue
         shifts = describe.differences(column[rows], first[rows], ones, ones)["before"]
         if (np.abs(shifts.to_numpy()) <= _LEAST_SHIFT).all():
             continue
         if describe.is_continuous(column):
-            medians = [_median(column, side, of.disclosure) for side in (first, second)]
+            medians = [_median(column, side, results.disclosure) for side in (first, second)]
             words = "{} (median {} against {})".format(column.name, *medians)
-            found[words] = abs(shifts.get(column.name, 0)) * (medians[0] != medians[1])
+            by_words[words] = abs(shifts.get(column.name, 0)) * (medians[0] != medians[1])
         else:
             gaps = column[first].value_counts(True) - column[second].value_counts(True)
             level = column.cat.categories[-1] if len(gaps) == 2 else gaps.abs().idxmax()
-            shares = [_share(column[side] == level, of) for side in (first, second)]
+            shares = [_share(column[side] == level, results) for side in (first, second)]
             words = "{}: {} ({} against {})".format(column.name, level, *shares)
             is_apart = abs(gaps[level]) > 0.1  # a spread of 0 leaves no standardised difference
-            found[words] = shifts.abs().fillna(np.inf).max() * is_apart
-    sizes = pd.Series(found, dtype=float).clip(upper=3)
+            by_words[words] = shifts.abs().fillna(np.inf).max() * is_apart
+    sizes = pd.Series(by_words, dtype=float).clip(upper=3)
     least = max(_LEAST_SHIFT, sizes.max() / 4)  # far behind the first, it is likely to be noise
     return list(sizes[sizes > least].nlargest(_MOST_TRAITS).index)
 
 
-def _share(flags: pd.Series, of: Analysed) -> str:
-    return f"{of.disclosure.rough(flags.sum(), len(flags)).middle / len(flags):.0%}"
+def _share(flags: pd.Series, results: Analysed) -> str:
+    return f"{results.disclosure.rough(flags.sum(), len(flags)).middle / len(flags):.0%}"
 
 
 def _median(column: pd.Series, rows: Flags, rules: Disclosure) -> str:
@@ -96,8 +96,8 @@ def _quartiles(column: pd.Series, rows: Flags, rules: Disclosure) -> str:
     values = column.to_numpy(float)
     if rules.n_patients(known := rows & ~np.isnan(values)) < MIN_COUNT:
         return "too few"
-    own, values = values[known], values[rules.is_first(values)]
+    inside, values = values[known], values[rules.is_first(values)]
     # Each is rounded as far as it needs, which could put two close ones out of order.
-    quartiles = sorted(rounded(q, values) for q in np.quantile(own, [0.25, 0.5, 0.75]))
+    quartiles = sorted(rounded(q, values) for q in np.quantile(inside, [0.25, 0.5, 0.75]))
     low, middle, high = map(cut_text, quartiles)
     return f"{middle} ({low} to {high})"

@@ -28,41 +28,47 @@ class Point(NamedTuple):
     within_reach: float
 
 
-def curve(of: Analysed) -> list[Point]:
+def curve(results: Analysed) -> list[Point]:
     """Empty if there is no curve to show."""
-    findings = of.findings
-    if findings.doses is None or of.absolute is None or of.absolute.withheld:
+    findings = results.findings
+    if findings.doses is None or results.absolute is None or results.absolute.withheld:
         return []
     points = []
     for dose, reach in zip(findings.doses.shown, findings.within_reach, strict=True):
-        difference = of.difference.but(contrast=Contrast.of_doses(dose, findings.doses.low))
-        points.append(Point(dose, of.table[difference.sides[0]], of.table.get(difference), reach))
+        difference = results.difference.but(contrast=Contrast.of_doses(dose, findings.doses.low))
+        points.append(
+            Point(dose, results.table[difference.sides[0]], results.table.get(difference), reach)
+        )
     return points
 
 
-def compared(of: Analysed) -> list[float]:
+def compared(results: Analysed) -> list[float]:
     """The two doses that stand for two arms, the higher first."""
-    return [side.contrast.strategy.value for side in of.difference.sides]
+    return [side.contrast.strategy.value for side in results.difference.sides]
 
 
-def amount(dose: float, of: Analysed) -> str:
+def amount(dose: float, results: Analysed) -> str:
     """Such as "20 mg", or "a dose of 20"."""
-    unit = of.labels.units.get(of.cohort.about.roles["dose"])
+    unit = results.labels.units.get(results.cohort.about.roles["dose"])
     return f"{cut_text(dose)} {unit}" if unit else f"a dose of {cut_text(dose)}"
 
 
-def heading(strategy: Strategy, own: Analysed) -> str:
+def heading(strategy: Strategy, comparison: Analysed) -> str:
     """For a column of the outcomes under one side of a comparison, be that a dose or an arm."""
     if strategy.kind == "dose":
-        return wording.capitalised(amount(strategy.value, own))
-    return say(terms(own).this_arm, own) if strategy.value else own.cohort.about.control
+        return wording.capitalised(amount(strategy.value, comparison))
+    return (
+        say(terms(comparison).this_arm, comparison)
+        if strategy.value
+        else comparison.cohort.about.control
+    )
 
 
-def halves(of: Analysed) -> str:
+def halves(results: Analysed) -> str:
     """A further sentence, on the two groups by which patients are counted and described."""
-    if (given := of.cohort.dose) is None:
+    if (given := results.cohort.dose) is None:
         return ""
-    cut = amount(rounded(given[of.cohort.treatment == 0].max(), given), of)
+    cut = amount(rounded(given[results.cohort.treatment == 0].max(), given), results)
     return (
         f" Lower doses are those up to about {cut.removeprefix('a dose of ')}, and higher doses "
         "the rest."
@@ -76,10 +82,7 @@ def is_bent(results: Results) -> bool:
 
 def sentences(results: Results) -> dict[str, str | None]:
     """Each question by its few words, in the order to read them. A bent curve comes first."""
-    texts = {
-        "Along the doses": _curve(results),
-        "Is it a straight line?": linearity(results),
-    }
+    texts = {"Along the doses": _curve(results), "Is it a straight line?": linearity(results)}
     competing = {"Competing events": causes.competing_events(results)}
     heterogeneity = answers.heterogeneity(results)
     if is_bent(results):

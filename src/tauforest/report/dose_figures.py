@@ -18,12 +18,12 @@ from tauforest.report.style import BLUE, COLUMN_WIDTH, GREY, styled
 
 
 @styled()
-def curve_figure(of: Analysed, points: list[Point], scale: Measured) -> Figure:
+def curve_figure(results: Analysed, points: list[Point], scale: Measured) -> Figure:
     """The mean outcome by dose with its limits, above the shares of the doses that were given."""
     curve = pd.DataFrame({point.dose: point.outcome.row() for point in points}).T
     figure, doses = Figure(figsize=(COLUMN_WIDTH, 3.2)), curve.index.to_numpy(float)
     axes, below = figure.subplots(2, sharex=True, height_ratios=[4, 1])
-    given = np.asarray(of.cohort.dose)
+    given = np.asarray(results.cohort.dose)
     # Nothing is known between a few distinct doses, or between none at all and the lowest others.
     has_levels, steps = np.unique(given).size <= MOST_LEVELS, np.diff(doses)
     n_apart = doses.size if has_levels else int(steps[0] > 1.5 * steps[-1])
@@ -37,20 +37,22 @@ def curve_figure(of: Analysed, points: list[Point], scale: Measured) -> Figure:
     if scale.is_share:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    _draw_shares(below, doses, given, has_levels, of)
-    below.set_xlabel(wrapped(of.labels.with_unit(of.cohort.about.roles["dose"])))
+    _draw_shares(below, doses, given, has_levels, results)
+    below.set_xlabel(wrapped(results.labels.with_unit(results.cohort.about.roles["dose"])))
     return figure
 
 
-def _draw_shares(axes: Axes, doses: Floats, given: Floats, has_levels: bool, of: Analysed) -> None:
+def _draw_shares(
+    axes: Axes, doses: Floats, given: Floats, has_levels: bool, results: Analysed
+) -> None:
     """Each patient counts for the nearest of `doses`. Neighbours with small counts are joined."""
     middles = (doses[1:] + doses[:-1]) / 2
     sizes = np.bincount(np.searchsorted(middles, given), minlength=doses.size)
     if has_levels:
-        shares = [of.disclosure.rough(n).middle / given.size for n in sizes]
+        shares = [results.disclosure.rough(n).middle / given.size for n in sizes]
         axes.vlines(doses, 0, shares, color=GREY, linewidth=4)
     else:
-        runs, half = of.disclosure.merged(sizes), np.diff(doses)[-1] / 2
+        runs, half = results.disclosure.merged(sizes), np.diff(doses)[-1] / 2
         shares = [sizes[run].mean() / given.size for run in runs for _ in sizes[run]]
         axes.bar(doses, shares, 1.8 * half, color=GREY)
     axes.set(ylim=(0, None), ylabel="Patients")

@@ -61,17 +61,17 @@ class Line(NamedTuple):
     effects: dict[int, tuple[Answer, Answer | None]]  # by arm: tau, and any absolute difference
 
 
-def lines_of(of: Analysed, names: Mapping[Group, str]) -> list[Line]:
+def lines_of(results: Analysed, names: Mapping[Group, str]) -> list[Line]:
     """These groups under their names, with each arm's effects in them."""
     return [
         Line(
             name,
             {
-                own.arm: (
-                    of.table.answer(own.tau.but(group=group)),
-                    of.table.get(own.difference.but(group=group)),
+                comparison.arm: (
+                    results.table.answer(comparison.tau.but(group=group)),
+                    results.table.get(comparison.difference.but(group=group)),
                 )
-                for own in of.comparisons
+                for comparison in results.comparisons
             },
         )
         for group, name in names.items()
@@ -79,26 +79,28 @@ def lines_of(of: Analysed, names: Mapping[Group, str]) -> list[Line]:
 
 
 @styled()
-def forest_figure(lines: Sequence[Line], of: Results, absolute: Measured | None) -> Figure:
+def forest_figure(lines: Sequence[Line], results: Results, absolute: Measured | None) -> Figure:
     """A panel for each scale. Beside one comparison, a dotted line marks its overall effect."""
     most = max(len(line.effects) for line in lines)
     heights = np.array([0.5 + 0.5 * max(len(line.effects), 1) for line in lines])
-    places, arms = heights.cumsum() - heights / 2, [own.arm for own in of.comparisons]
+    places = heights.cumsum() - heights / 2
+    arms = [comparison.arm for comparison in results.comparisons]
     room = 0.28 if most < len(arms) else 0.15  # a line for each arm has a label that may wrap
     figure = Figure(figsize=(COLUMN_WIDTH, 1.1 + room * heights.sum()))
     panels = figure.subplots(1, 2 if absolute else 1, squeeze=False)[0]
     for side, axes in enumerate(panels):
         second = absolute if side else None
-        scale, factor = (second.axis, second.factor) if second else (of.scale, 1)
+        scale, factor = (second.axis, second.factor) if second else (results.scale, 1)
         for place, line in zip(places, lines, strict=True):
             for k, (arm, both) in enumerate(line.effects.items()):
                 y = place + 0.45 * (k - (len(line.effects) - 1) / 2)
-                effect, colour = (
-                    (both[side] or Answer()).times(factor),
-                    arm_style(of.cohort, arm)["color"],
-                )
+                effect = (both[side] or Answer()).times(factor)
+                colour = arm_style(results.cohort, arm)["color"]
                 _draw_interval(axes, y, effect, scale, colour, arm_marker(arm))
-        overall = [(own.absolute if second else own.average) for own in by_arm.drawn_alone(of)]
+        overall = [
+            (comparison.absolute if second else comparison.average)
+            for comparison in by_arm.drawn_alone(results)
+        ]
         _finish_intervals(axes, scale, next((e.times(factor) for e in overall if e), None), 3)
         title = second.heading if second else wording.capitalised(scale.name)
         axes.set(ylim=(heights.sum(), 0), yticks=[], xlabel=wrapped(title, 20))
@@ -117,10 +119,10 @@ def forest_figure(lines: Sequence[Line], of: Results, absolute: Measured | None)
             heading.set_bbox({"color": "white", "pad": 0.5})
     if most > 1:
         marks = [
-            Line2D([], [], marker=arm_marker(k), color=arm_style(of.cohort, k)["color"])
+            Line2D([], [], marker=arm_marker(k), color=arm_style(results.cohort, k)["color"])
             for k in arms
         ]
-        add_legend(figure, marks, [drawable(of.cohort.arms[k]) for k in arms])
+        add_legend(figure, marks, [drawable(results.cohort.arms[k]) for k in arms])
     return figure
 
 

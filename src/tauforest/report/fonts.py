@@ -64,11 +64,11 @@ def _fonts() -> list[FT2Font]:
             font = FT2Font(path)
         except (OSError, RuntimeError):  # a file that FreeType cannot read
             continue
-        found = {code for code in wanted if font.get_char_index(code)}
-        if found and _is_plain(font):
+        covered = {code for code in wanted if font.get_char_index(code)}
+        if covered and _is_plain(font):
             font_manager.fontManager.addfont(path)
             chosen.append(font)
-            wanted -= found
+            wanted -= covered
     return chosen
 
 

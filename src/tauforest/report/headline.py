@@ -26,7 +26,9 @@ def cautions(results: Results) -> list[str]:
         return []
     warnings = repeats.cautions(results.cohort)
     warnings += withheld.arms_withheld(results) + causes.direction_warning(results)
-    warnings += [text for own in results.comparisons for text in causes.cause_warnings(own)]
+    warnings += [
+        text for comparison in results.comparisons for text in causes.cause_warnings(comparison)
+    ]
     warnings += overlap.overlap_warnings(results)
     if results.supported.sum() < results.supported.size / 2:
         warnings.append(_advice_on_overlap(results))

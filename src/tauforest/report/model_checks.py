@@ -39,7 +39,9 @@ def worded_checks(results: Results) -> list[dict[str, Any]]:
     calibration = results.findings.calibration
     checks = [_calibration(calibration, results)] if calibration else []
     for by, word in _WORDINGS.items():
-        each = {own: word(effects, own) for own, effects in _checked(results, by)}
+        each = {
+            comparison: word(effects, comparison) for comparison, effects in _checked(results, by)
+        }
         if results in each:
             test = results.table.get(results.tau.test_across(Group(by)))
             checks.append(each[results]._asdict() | ({"p_value": test.p_value} if test else {}))
@@ -50,34 +52,45 @@ def worded_checks(results: Results) -> list[dict[str, Any]]:
 
 def _checked(results: Results, by: By) -> Iterator[tuple[Results, Effects]]:
     """The comparisons for which enough of a check may be shown."""
-    for own in results.comparisons:
-        effects = own.table.by_group(own.tau, Group(by))
+    for comparison in results.comparisons:
+        effects = comparison.table.by_group(comparison.tau, Group(by))
         effects = {group: effect for group, effect in effects.items() if not effect.withheld}
-        if len(effects) > 1 and not own.table.answer(own.tau.test_across(Group(by))).withheld:
-            yield own, effects
+        if (
+            len(effects) > 1
+            and not comparison.table.answer(comparison.tau.test_across(Group(by))).withheld
+        ):
+            yield comparison, effects
 
 
 def _of_all_arms(each: dict[Results, Check], n_comparisons: int) -> dict[str, Any]:
     first, passed = next(iter(each.values())), "The check finds nothing amiss for any arm."
-    failed = [f"{by_arm.lead(own)} {check.verdict}" for own, check in each.items() if check.concern]
+    failed = [
+        f"{by_arm.lead(comparison)} {check.verdict}"
+        for comparison, check in each.items()
+        if check.concern
+    ]
     if len(each) < n_comparisons:
-        passed += f" It could be made for {wording.listed(own.treated for own in each)} only."
+        arms = wording.listed(comparison.treated for comparison in each)
+        passed += f" It could be made for {arms} only."
     return {key: getattr(first, key) for key in ("name", "title", "read")} | {
         "verdict": " ".join(failed) or passed,
         "concern": bool(failed),
-        "by_arm": {own.treated: check.effects for own, check in each.items()},
+        "by_arm": {comparison.treated: check.effects for comparison, check in each.items()},
     }
 
 
-def _hazards(effects: Effects, own: Results) -> Check:
+def _hazards(effects: Effects, comparison: Results) -> Check:
     tests = {
-        each.arm: each.table.answer(each.tau.test_across(Group(By.PERIOD))) for each in own.siblings
+        each.arm: each.table.answer(each.tau.test_across(Group(By.PERIOD)))
+        for each in comparison.siblings
     }
-    changes = dict(zip(tests, verdicts.reject_together(list(tests.values())), strict=True))[own.arm]
-    p = wording.p_value(tests[own.arm])
+    changes = dict(zip(tests, verdicts.reject_together(list(tests.values())), strict=True))[
+        comparison.arm
+    ]
+    p = wording.p_value(tests[comparison.arm])
     verdict = f"There is no clear sign that the hazard ratio changes ({p})."
     if changes:
-        advice = ", and prefer the absolute effects" if own.absolute else ""
+        advice = ", and prefer the absolute effects" if comparison.absolute else ""
         verdict = f"The hazard ratio changes over time ({p}). "
         verdict += f"Read the overall ratio as an average{advice}."
 
@@ -86,7 +99,7 @@ def _hazards(effects: Effects, own: Results) -> Check:
         times = (
             f"after {start}" if period.high == math.inf else f"{start} to {cut_text(period.high)}"
         )
-        return f"{times} {own.settings.time_unit or ''}".strip()
+        return f"{times} {comparison.settings.time_unit or ''}".strip()
 
     return Check(
         "proportional-hazards",
@@ -99,8 +112,8 @@ def _hazards(effects: Effects, own: Results) -> Check:
     )
 
 
-def _thresholds(effects: Effects, own: Results) -> Check:
-    of_odds = get_family(own.settings.family, own.settings.link).has_proportional_odds
+def _thresholds(effects: Effects, comparison: Results) -> Check:
+    of_odds = get_family(comparison.settings.family, comparison.settings.link).has_proportional_odds
     verdict = "The intervals for all thresholds overlap."
     if differ := verdicts.lie_apart(effects.values()):
         verdict = (
@@ -118,7 +131,7 @@ def _thresholds(effects: Effects, own: Results) -> Check:
     )
 
 
-def _shape(effects: Effects, own: Results) -> Check:
+def _shape(effects: Effects, comparison: Results) -> Check:
     (_, rigid), (family, flexible) = effects.items()
     verdict = "The two agree to within half a standard error."
     if differ := verdicts.differ_by_half_an_error(rigid, flexible):

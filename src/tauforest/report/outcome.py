@@ -131,18 +131,18 @@ _INCIDENCE = CurveTerms(
 )
 
 
-def curve_terms(of: Analysed) -> CurveTerms:
+def curve_terms(results: Analysed) -> CurveTerms:
     """Those of this study."""
-    return _INCIDENCE if of.cohort.about.competing else CurveTerms()
+    return _INCIDENCE if results.cohort.about.competing else CurveTerms()
 
 
-def measured(measure: Measure, of: Analysed) -> Measured:
+def measured(measure: Measure, results: Analysed) -> Measured:
     """A measure of the library's, in the user's words."""
-    about, labels = of.cohort.about, of.labels
+    about, labels = results.cohort.about, results.labels
     column = about.roles.get("outcome", about.roles.get("lower", ""))
     if measure.horizon is not None:
-        time, event = duration(measure.horizon, of), event_name(of)
-        unit = "points" if measure.is_share else of.settings.time_unit or ""
+        time, event = duration(measure.horizon, results), event_name(results)
+        unit = "points" if measure.is_share else results.settings.time_unit or ""
         without = "" if about.event in (None, "death") else f" without {event}"
         name, words = {
             "survival": (f"survival{without} at {time}", ""),
@@ -161,85 +161,94 @@ def measured(measure: Measure, of: Analysed) -> Measured:
         level = labels.level(column, str(measure.at_least))
         return Measured(f"the share with {labels.name(column)} of at least {level}", True, "points")
     if measure.kind == "risk":
-        per = repeats.risk_is_per(of.cohort)
-        return Measured(outcome_name(of) + (f" per {per}" if per else ""), True, "points")
+        per = repeats.risk_is_per(results.cohort)
+        return Measured(outcome_name(results) + (f" per {per}" if per else ""), True, "points")
     if measure.kind in ("mean", "rate"):
-        return Measured(f"mean {outcome_name(of)}", False, labels.units.get(column, ""))
+        return Measured(f"mean {outcome_name(results)}", False, labels.units.get(column, ""))
     return Measured(
-        f"{measure.kind} of {outcome_name(of)}",
+        f"{measure.kind} of {outcome_name(results)}",
         measure.is_share,
         "points" if measure.is_share else "",
     )
 
 
-def duration(time: float, of: Analysed) -> str:
+def duration(time: float, results: Analysed) -> str:
     """Such as "90 days". Days that make whole years are given as years."""
-    unit, years = of.settings.time_unit, round(time / DAYS_PER_YEAR)
+    unit, years = results.settings.time_unit, round(time / DAYS_PER_YEAR)
     if time_unit_of(unit) == "day" and years and abs(time - years * 365.125) <= 0.5 + years / 8:
         return "1 year" if years == 1 else f"{years} years"
     return f"{time:,g} {unit}" if unit else f"time {time:,g}"
 
 
-def time_axis(last: float, of: Analysed) -> tuple[float, str]:
+def time_axis(last: float, results: Analysed) -> tuple[float, str]:
     """What to divide times by, and the axis's label, for a figure that ends at `last`."""
-    unit = of.settings.time_unit
+    unit = results.settings.time_unit
     if time_unit_of(unit) == "day" and last > 2 * DAYS_PER_YEAR:
         return DAYS_PER_YEAR, "Years"
-    return 1.0, unit.capitalize() if unit else of.labels.with_unit(of.cohort.about.roles["time"])
+    return 1.0, unit.capitalize() if unit else results.labels.with_unit(
+        results.cohort.about.roles["time"]
+    )
 
 
-def event_name(of: Analysed) -> str:
+def event_name(results: Analysed) -> str:
     """Such as "relapse", or "the event (status = 1)"."""
-    event = of.cohort.about.event or ""
+    event = results.cohort.about.event or ""
     return f"the event ({event})" if " = " in event else event
 
 
-def outcome_name(of: Analysed) -> str:
+def outcome_name(results: Analysed) -> str:
     """The outcome as the subject of a sentence, such as "the time to death"."""
-    roles = {role: of.labels.name(column) for role, column in of.cohort.about.roles.items()}
+    roles = {
+        role: results.labels.name(column) for role, column in results.cohort.about.roles.items()
+    }
     if "time" in roles:
-        return f"the time to {event_name(of)}"
+        return f"the time to {event_name(results)}"
     if "lower" in roles:
         return f"the outcome between {roles['lower']} and {roles['upper']}"
     if "exposure" in roles:
         return f"{roles['outcome']} per unit of {roles['exposure']}"
-    return f"the chance of {event_name(of)}" if of.cohort.about.event else roles["outcome"]
+    return (
+        f"the chance of {event_name(results)}" if results.cohort.about.event else roles["outcome"]
+    )
 
 
-def shifted(of: Analysed, up: bool) -> str:
+def shifted(results: Analysed, up: bool) -> str:
     """Such as "the time to death is longer"."""
-    words = ("shorter", "longer") if "time" in of.cohort.about.roles else ("lower", "higher")
-    return curve_terms(of).shifted.format(
-        outcome=outcome_name(of), direction=words[up], event=event_name(of), rate=_LOWER[up]
+    words = ("shorter", "longer") if "time" in results.cohort.about.roles else ("lower", "higher")
+    return curve_terms(results).shifted.format(
+        outcome=outcome_name(results),
+        direction=words[up],
+        event=event_name(results),
+        rate=_LOWER[up],
     )
 
 
-def question(of: Analysed) -> str:
+def question(results: Analysed) -> str:
     """For a title, such as "Drug versus Placebo"."""
-    others = [name for arm, name in of.cohort.arms.items() if arm]
+    others = [name for arm, name in results.cohort.arms.items() if arm]
     arms = wording.listed(others) if len(others) < 5 else f"{len(others)} arms"
-    return say(terms(of).question, of, treated=arms)
+    return say(terms(results).question, results, treated=arms)
 
 
-def lot(of: Analysed) -> str:
+def lot(results: Analysed) -> str:
     """A trial's chance of treatment, such as "0.25 for each arm but Placebo"."""
-    return say(terms(of).lot, of, chance=of.settings.propensity)
+    return say(terms(results).lot, results, chance=results.settings.propensity)
 
 
-def what_is_better(of: Analysed) -> str:
+def what_is_better(results: Analysed) -> str:
     """A sentence that lets the user check `better` and `min_benefit`."""
-    is_up = of.benefit_sign > 0
-    return curve_terms(of).benefit.format(
-        shifted=shifted(of, is_up), event=event_name(of), incidence=_LOWER[not is_up]
+    is_up = results.benefit_sign > 0
+    return curve_terms(results).benefit.format(
+        shifted=shifted(results, is_up), event=event_name(results), incidence=_LOWER[not is_up]
     )
 
 
-def direction(of: Analysed, scale: EffectScale) -> str:
+def direction(results: Analysed, scale: EffectScale) -> str:
     """A sentence on how to read the named ratio or difference."""
-    about, null = of.cohort.about, int(scale.is_ratio)
+    about, null = results.cohort.about, int(scale.is_ratio)
     article = "An" if scale.name[0] in "aeiou" else "A"
     return (
         f"{article} {scale.name} {'above' if scale.sign > 0 else 'below'} {null} means that "
-        f"{shifted(of, True)} with {say(terms(of).that_arm, of)} than with {about.control}; "
-        f"{null} means no difference."
+        f"{shifted(results, True)} with {say(terms(results).that_arm, results)} than with "
+        f"{about.control}; {null} means no difference."
     )

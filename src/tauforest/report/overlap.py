@@ -14,12 +14,13 @@ from tauforest.report import dose, repeats
 from tauforest.report.terms import pooling_terms, terms
 
 
-def gap_sentences(of: Analysed) -> list[str]:
+def gap_sentences(results: Analysed) -> list[str]:
     """A sentence for each way in which overlap fails."""
-    parts, rough, unit = _parts(of), of.disclosure.rough, repeats.counted(of.cohort)
+    parts, rough, unit = _parts(results), results.disclosure.rough, repeats.counted(results.cohort)
     sentences = [
-        f"{'All' if gap.all_treated else 'None'} of the patients with {_conditions(gap, of)[0]} "
-        f"{f'got {what}' if what else 'were treated'} ({rough(gap.n_rows)} {unit})."
+        f"{'All' if gap.all_treated else 'None'} of the patients with "
+        f"{_conditions(gap, results)[0]} {f'got {what}' if what else 'were treated'} "
+        f"({rough(gap.n_rows)} {unit})."
         for what, support in parts
         for gap in support.gaps
     ]
@@ -31,52 +32,58 @@ def gap_sentences(of: Analysed) -> list[str]:
     return sentences
 
 
-def _parts(of: Analysed) -> list[tuple[str | None, Support]]:
+def _parts(results: Analysed) -> list[tuple[str | None, Support]]:
     """Each arm's overlap with the rest, or the commonest dose's, or that of two arms."""
-    if (doses := of.cohort.dose) is not None:
-        return [(dose.amount(pd.Series(doses).mode().iloc[0], of), of.findings.support)]
-    return list(zip(of.cohort.about.arms, of.findings.support.by_arm, strict=True)) or [
-        (None, of.findings.support)
+    if (doses := results.cohort.dose) is not None:
+        return [(dose.amount(pd.Series(doses).mode().iloc[0], results), results.findings.support)]
+    return list(zip(results.cohort.about.arms, results.findings.support.by_arm, strict=True)) or [
+        (None, results.findings.support)
     ]
 
 
-def population(of: Analysed) -> str:
+def population(results: Analysed) -> str:
     """A sentence on the patients with overlap."""
-    conditions = [_conditions(gap, of)[1] for _, support in _parts(of) for gap in support.gaps]
+    conditions = [
+        _conditions(gap, results)[1] for _, support in _parts(results) for gap in support.gaps
+    ]
     conditions = list(dict.fromkeys(conditions)) + [
         f"a chance of {what or 'treatment'} of {_span(support, 'at least', '')}"
-        for what, support in _parts(of)
+        for what, support in _parts(results)
         if support.n_extreme
     ]
-    if not conditions and of.supported.all():
-        return terms(of).all_overlap
-    if not of.supported.any():
-        return (
-            f"No patient has counterparts in {terms(of).other_parts}, so effects are extrapolated."
-        )
-    lost = np.bincount(of.cohort.treatment[~of.supported], minlength=len(of.cohort.arms))
-    sizes = [f"{of.disclosure.rough(lost[k])} with {name}" for k, name in of.cohort.arms.items()]
-    by_arm = f" ({', '.join(sizes)})" if counts.keys(of.cohort) else ""
-    return pooling_terms(of).population.format(
-        share=f"{counts.supported(of)} of {repeats.size(of.cohort)}",
+    if not conditions and results.supported.all():
+        return terms(results).all_overlap
+    if not results.supported.any():
+        others = terms(results).other_parts
+        return f"No patient has counterparts in {others}, so effects are extrapolated."
+    lost = np.bincount(
+        results.cohort.treatment[~results.supported], minlength=len(results.cohort.arms)
+    )
+    sizes = [
+        f"{results.disclosure.rough(lost[k])} with {name}"
+        for k, name in results.cohort.arms.items()
+    ]
+    by_arm = f" ({', '.join(sizes)})" if counts.keys(results.cohort) else ""
+    return pooling_terms(results).population.format(
+        share=f"{counts.supported(results)} of {repeats.size(results.cohort)}",
         conditions="; ".join(conditions),
         by_arm=by_arm,
     )
 
 
-def overlap_warnings(of: Analysed) -> list[str]:
+def overlap_warnings(results: Analysed) -> list[str]:
     """One warning if some patients lack overlap, and otherwise none."""
-    sentences = gap_sentences(of)[: sum(len(support.gaps) for _, support in _parts(of))]
+    sentences = gap_sentences(results)[: sum(len(support.gaps) for _, support in _parts(results))]
     if len(sentences) > 3:
         sentences[3:] = ["The report lists more such gaps."]
-    return [" ".join([*sentences, population(of)])] if gap_sentences(of) else []
+    return [" ".join([*sentences, population(results)])] if gap_sentences(results) else []
 
 
-def _conditions(gap: Gap, of: Analysed) -> tuple[str, str]:
+def _conditions(gap: Gap, results: Analysed) -> tuple[str, str]:
     """Who is inside the gap, and who is outside."""
-    name, column = of.labels.name(gap.covariate), of.cohort.X[gap.covariate]
+    name, column = results.labels.name(gap.covariate), results.cohort.X[gap.covariate]
     if gap.cut is None:
-        level = gap.level and of.labels.level(gap.covariate, gap.level)
+        level = gap.level and results.labels.level(gap.covariate, gap.level)
         return replace(gap, covariate=name, level=level).conditions()
     cut = cut_text(rounded(gap.cut, column))
     if not is_shared(gap.cut, column):

@@ -22,11 +22,13 @@ MOST_DESCRIBED = 3  # arms whose patients the first screen describes
 def effects(results: Results) -> list[str]:
     """A sentence on each arm against the control, in place of the table `at_a_glance`."""
     scale, lines = answers.main_scale(results), []
-    for own in (own for own in results.comparisons if not own.average.withheld):
-        text = answers.adjusted_effect(own)
-        if scale and own.absolute:
-            levels = (scale.level(own.table[side]) for side in own.difference.sides)
-            shown = "withheld" if own.absolute.withheld else "{} against {}".format(*levels)
+    for comparison in (
+        comparison for comparison in results.comparisons if not comparison.average.withheld
+    ):
+        text = answers.adjusted_effect(comparison)
+        if scale and comparison.absolute:
+            levels = (scale.level(comparison.table[side]) for side in comparison.difference.sides)
+            shown = "withheld" if comparison.absolute.withheld else "{} against {}".format(*levels)
             text += f"; {scale.name} is {shown}"
         lines.append(f"{text}.")
     return lines
@@ -57,18 +59,20 @@ def _joint(results: Results) -> str:
 
 def _against_the_control(results: Results) -> Iterator[str]:
     each, clauses = results.comparisons, []
-    adjusted = holm([own.average for own in each])
+    adjusted = holm([comparison.average for comparison in each])
     for direction in (Direction.UP, Direction.DOWN):
         if names := [
-            f"{own.treated} ({wording.p_value(test)})"
-            for own, test in zip(each, adjusted, strict=True)
-            if own.verdict.direction is direction
+            f"{comparison.treated} ({wording.p_value(test)})"
+            for comparison, test in zip(each, adjusted, strict=True)
+            if comparison.verdict.direction is direction
         ]:
             clauses.append(
                 f"{outcome.shifted(results, direction > 0)} with {wording.listed(names)}"
             )
-    untested = [own for own in each if own.average.status is not Status.OK]
-    if unbounded := [own.treated for own in untested if not own.average.withheld]:
+    untested = [comparison for comparison in each if comparison.average.status is not Status.OK]
+    if unbounded := [
+        comparison.treated for comparison in untested if not comparison.average.withheld
+    ]:
         yield (
             f"For {wording.listed(unbounded)} there is no interval and no test, so the size of the "
             f"{results.scale.name} means little."
@@ -95,7 +99,7 @@ def _heterogeneity(results: Results) -> str:
             f"One test of all arms finds no clear {claim}. Such a test misses all but large "
             "differences."
         )
-    names = [own.treated for own in results.comparisons if own.verdict.varies]
+    names = [comparison.treated for comparison in results.comparisons if comparison.verdict.varies]
     which = f"That holds for {wording.listed(names)}." if names else "It is unclear which."
     return (
         f"One test of all arms finds {claim}. {which} For whom is exploratory, and needs "
@@ -105,18 +109,25 @@ def _heterogeneity(results: Results) -> str:
 
 def _with_differences(results: Results) -> list[Results]:
     """The comparisons in which patients' differences are shown to vary, the clearest first."""
-    each = (own for own in results.comparisons if own.verdict.varies or own.verdict.ranking > 0)
+    each = (
+        comparison
+        for comparison in results.comparisons
+        if comparison.verdict.varies or comparison.verdict.ranking > 0
+    )
 
-    def doubt(own: Results) -> float:
-        area = own.summed_up(Statistic.AUTOC)
+    def doubt(comparison: Results) -> float:
+        area = comparison.summed_up(Statistic.AUTOC)
         return area.p_value if area.estimate > 0 else 1.0
 
-    return sorted((own for own in each if answers.differences(own) is not None), key=doubt)
+    return sorted(
+        (comparison for comparison in each if answers.differences(comparison) is not None),
+        key=doubt,
+    )
 
 
-def _who_gains_from(own: Results) -> str:
-    text = answers.who_gains(own) or ""
-    return f"With {own.treated} against {own.cohort.about.control}, {text[:1].lower()}{text[1:]}"
+def _who_gains_from(comparison: Results) -> str:
+    text, control = answers.who_gains(comparison) or "", comparison.cohort.about.control
+    return f"With {comparison.treated} against {control}, {text[:1].lower()}{text[1:]}"
 
 
 def _who_gains(results: Results) -> dict[str, str]:
@@ -126,8 +137,11 @@ def _who_gains(results: Results) -> dict[str, str]:
         question = "Who gains from which arm" if results.settings.better else "For whom it matters"
         return {question: "For no arm do the data show in which patients it makes more difference."}
     lead = "Who gains from {}" if results.settings.better else "For whom {} matters"
-    texts = {lead.format(own.treated): _who_gains_from(own) for own in arms[:MOST_DESCRIBED]}
-    if more := [own.treated for own in arms[MOST_DESCRIBED:]]:
+    texts = {
+        lead.format(comparison.treated): _who_gains_from(comparison)
+        for comparison in arms[:MOST_DESCRIBED]
+    }
+    if more := [comparison.treated for comparison in arms[MOST_DESCRIBED:]]:
         texts["Further arms"] = f"The report also says who differs for {wording.listed(more)}."
     return texts
 
@@ -140,14 +154,20 @@ def at_a_glance(results: Results) -> Iterator[Table]:
     rows: list[Row] = [
         {"Arm": name, "Patients": str(sizes[k])} for k, name in results.cohort.arms.items()
     ]
-    for own, row in zip(results.comparisons, rows[1:], strict=True):
-        if scale and own.absolute:
+    for comparison, row in zip(results.comparisons, rows[1:], strict=True):
+        if scale and comparison.absolute:
             row[scale.title], rows[0][scale.title] = (
-                scale.level(own.table[s]) for s in own.difference.sides
+                scale.level(comparison.table[s]) for s in comparison.difference.sides
             )
-            row |= {scale.heading: scale.cell(own.absolute)} if answers.second_scale(own) else {}
-        row[wording.capitalised(answers.tau_name(own))] = wording.interval(own.average, own.scale)
-        if scale and (either := causes.any_event(own)):
+            row |= (
+                {scale.heading: scale.cell(comparison.absolute)}
+                if answers.second_scale(comparison)
+                else {}
+            )
+        row[wording.capitalised(answers.tau_name(comparison))] = wording.interval(
+            comparison.average, comparison.scale
+        )
+        if scale and (either := causes.any_event(comparison)):
             row["Any event: difference, points"] = scale.cell(either)
     among_whom = ""
     if scale and not results.supported.all():
@@ -169,7 +189,8 @@ def all_pairs(results: Results) -> Iterator[Block]:
     arms, first = results.cohort.arms, results.comparisons[0]
     absolute = answers.second_scale(results) if first.absolute else None
     lines = [
-        Line(own.treated, {own.arm: (own.average, own.absolute)}) for own in results.comparisons
+        Line(comparison.treated, {comparison.arm: (comparison.average, comparison.absolute)})
+        for comparison in results.comparisons
     ]
     yield Plot(
         "arms",
@@ -206,20 +227,20 @@ def spread(results: Results) -> Iterator[Block]:
     """How far each arm's effect differs between patients, in place of a figure for each."""
     each, scale = results.comparisons, results.scale
     absolute = answers.second_scale(results) if "control" in results.patients else None
-    tests, rows = [own.relative(Statistic.HETEROGENEITY_TEST) for own in each], []
+    tests, rows = [comparison.relative(Statistic.HETEROGENEITY_TEST) for comparison in each], []
 
     def span(values: pd.Series | None, mean: Answer | None, as_text: Callable[[float], str]) -> str:
         if values is None:
             return "withheld" if mean and mean.withheld else "alike for all"
         return "{} to {}".format(*map(as_text, values.quantile([0.05, 0.95])))
 
-    for own, test, adjusted in zip(each, tests, holm(tests), strict=True):
-        tau = scale.transform(own.effects) if answers.tau_varies(own) else None
-        row: list[Cell] = [own.treated, span(tau, own.average, wording.number)]
+    for comparison, test, adjusted in zip(each, tests, holm(tests), strict=True):
+        tau = scale.transform(comparison.effects) if answers.tau_varies(comparison) else None
+        row: list[Cell] = [comparison.treated, span(tau, comparison.average, wording.number)]
         row += map(wording.bare_p_value, (test, adjusted))
         if absolute:
             amount = partial(absolute.amount, with_unit=False)
-            row.append(span(answers.differences(own), own.absolute, amount))
+            row.append(span(answers.differences(comparison), comparison.absolute, amount))
         rows.append(row)
     yield Table(
         "spread",
@@ -230,4 +251,7 @@ def spread(results: Results) -> Iterator[Block]:
         + ([absolute.heading] if absolute else []),
         rows,
     )
-    yield from (Text(_who_gains_from(own)) for own in _with_differences(results)[MOST_DESCRIBED:])
+    yield from (
+        Text(_who_gains_from(comparison))
+        for comparison in _with_differences(results)[MOST_DESCRIBED:]
+    )

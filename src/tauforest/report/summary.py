@@ -69,11 +69,15 @@ def summarise(results: Results) -> dict[str, Any]:
     return summary | (further(results) if further else {})
 
 
-def by_comparison(of: Own, part_of: Callable[[Own], dict[str, Any]]) -> dict[str, Any]:
+def by_comparison(results: Own, part_of: Callable[[Own], dict[str, Any]]) -> dict[str, Any]:
     """The one comparison's keys, or those of several under `comparisons` and their labels."""
-    labels = of.cohort.about.arm_labels
-    parts = {labels[own.arm]: part_of(own) for own in of.comparisons if own.in_view}
-    return {"comparisons": parts} if parts else part_of(of)
+    labels = results.cohort.about.arm_labels
+    parts = {
+        labels[comparison.arm]: part_of(comparison)
+        for comparison in results.comparisons
+        if comparison.in_view
+    }
+    return {"comparisons": parts} if parts else part_of(results)
 
 
 def summary_json(summary: dict[str, Any]) -> str:
@@ -81,13 +85,13 @@ def summary_json(summary: dict[str, Any]) -> str:
     return json.dumps(_plain(summary), indent=1, allow_nan=False) + "\n"
 
 
-def settings_in_use(of: Analysed) -> dict[str, Any]:
+def settings_in_use(results: Analysed) -> dict[str, Any]:
     """With the names of files, and not their paths; and without values that point to a patient."""
-    labels = {"labels": Path(of.settings.labels).name} if of.settings.labels else {}
+    labels = {"labels": Path(results.settings.labels).name} if results.settings.labels else {}
     # A validation grows no trees, and takes the model's seed.
-    settings = without_values(of.settings, of.cohort.about.private_conditions)
-    in_use = settings.in_use() if isinstance(of, Results) else settings.read_by(Step.REPORT)
-    return in_use | {"file": of.cohort.about.file_name} | labels
+    settings = without_values(results.settings, results.cohort.about.private_conditions)
+    in_use = settings.in_use() if isinstance(results, Results) else settings.read_by(Step.REPORT)
+    return in_use | {"file": results.cohort.about.file_name} | labels
 
 
 def effect(answer: Answer) -> dict[str, Any]:
@@ -104,53 +108,56 @@ def quarters(results: Results) -> dict[str, tuple[Answer, Count]]:
     rules = replace(results.disclosure, patients=None)  # it is not known whose rows these are
     tally = rules.tally(quarter, arms=np.zeros(quarter.size))
     return {
-        name: (own, tally(quarter == name)) for name, own in zip(QUARTERS, effects, strict=True)
+        name: (tau, tally(quarter == name)) for name, tau in zip(QUARTERS, effects, strict=True)
     }
 
 
-def _side(name: str, arm: int, of: Analysed) -> dict[str, Any]:
-    label, size = of.treated if arm else of.cohort.about.control, counts.used(of.cohort).arms[arm]
-    return {name: {"label": label, "n": size}} if counts.keys(of.cohort) else {}
+def _side(name: str, arm: int, results: Analysed) -> dict[str, Any]:
+    label = results.treated if arm else results.cohort.about.control
+    size = counts.used(results.cohort).arms[arm]
+    return {name: {"label": label, "n": size}} if counts.keys(results.cohort) else {}
 
 
-def _of_one_comparison(own: Results) -> dict[str, Any]:
-    findings, about, rules, table = own.findings, own.cohort.about, own.disclosure, own.table
-    test, among, n_supported = (
-        own.relative(Statistic.HETEROGENEITY_TEST),
-        table.get(own.tau.but(group=WITH_OVERLAP)),
-        counts.supported(own),
-    )
+def _of_one_comparison(comparison: Results) -> dict[str, Any]:
+    findings = comparison.findings
+    about = comparison.cohort.about
+    rules = comparison.disclosure
+    table = comparison.table
+    test = comparison.relative(Statistic.HETEROGENEITY_TEST)
+    among = table.get(comparison.tau.but(group=WITH_OVERLAP))
+    n_supported = counts.supported(comparison)
     summary: dict[str, Any] = {
-        **_side("treated", own.arm, own),
-        "average_effect": effect(own.average) | {"estimand": own.facts.estimand},
+        **_side("treated", comparison.arm, comparison),
+        "average_effect": effect(comparison.average) | {"estimand": comparison.facts.estimand},
         "heterogeneity_p_value": test.p_value,
-        "named_effect": {"name": findings.scale.name, **_named(own.average, findings.scale)},
-        "crude_effect": effect(own.relative(Statistic.CRUDE)),
+        "named_effect": {"name": findings.scale.name, **_named(comparison.average, findings.scale)},
+        "crude_effect": effect(comparison.relative(Statistic.CRUDE)),
         "absolute_effects": {
-            m.name: _difference(own, own.difference.but(measure=m)) for m in findings.measures
+            m.name: _difference(comparison, comparison.difference.but(measure=m))
+            for m in findings.measures
         },
-        "e_value": own.facts.e_value,
+        "e_value": comparison.facts.e_value,
         "overlap": {
             "n_supported": n_supported,
-            "findings": overlap.gap_sentences(own),
-            "population": overlap.population(own),
+            "findings": overlap.gap_sentences(comparison),
+            "population": overlap.population(comparison),
             "effect": among and effect(among) | {"n": n_supported},
         },
         "benefit_groups": {
-            name: effect(tau) | {"n": n} for name, (tau, n) in quarters(own).items()
+            name: effect(tau) | {"n": n} for name, (tau, n) in quarters(comparison).items()
         },
-        "importance": own.facts.importance,
-        "subgroups": _subgroups(own),
-        "model_checks": worded_checks(own),
+        "importance": comparison.facts.importance,
+        "subgroups": _subgroups(comparison),
+        "model_checks": worded_checks(comparison),
         "diagnostics": {  # those that end in "_effects" count patients, and the others count fits
             name: rules.rough(n) if name.endswith("_effects") else n
             for name, n in findings.diagnostics.items()
         },
-        "risk_groups": _risk_groups(own),
-        "ranking": _ranking(own) if is_ranked(own) else None,
-        "sensitivity": own.facts.sensitivity,
-        f"{outcome.curve_terms(own).name}_curves": rows_of(
-            views.curves(table, own.tau, findings.curve)
+        "risk_groups": _risk_groups(comparison),
+        "ranking": _ranking(comparison) if is_ranked(comparison) else None,
+        "sensitivity": comparison.facts.sensitivity,
+        f"{outcome.curve_terms(comparison).name}_curves": rows_of(
+            views.curves(table, comparison.tau, findings.curve)
         )
         if findings.curve
         else {},
@@ -158,16 +165,16 @@ def _of_one_comparison(own: Results) -> dict[str, Any]:
     if findings.pooling:
         summary["imputations"] = {
             "n": about.n_imputations,
-            "fmi": own.average.fmi,
+            "fmi": comparison.average.fmi,
             "imputed": {name: rules.rough(n) for name, n in about.imputed.items()},
             **asdict(findings.pooling),
-            "search_value": _rule_value(own),
+            "search_value": _rule_value(comparison),
         }
     if about.competing:
-        summary["competing_events"] = _competing_events(own)
+        summary["competing_events"] = _competing_events(comparison)
     if test.reason:
-        summary["no_heterogeneity_test"] = refusal(test.reason, own)
-    if why := why_no_absolute(own):
+        summary["no_heterogeneity_test"] = refusal(test.reason, comparison)
+    if why := why_no_absolute(comparison):
         summary["no_absolute_effects"] = why
     return summary
 
@@ -181,58 +188,68 @@ def _without_counts(row: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in row.items() if not key.startswith(_NOT_SHOWN)}
 
 
-def _difference(of: Analysed, estimand: Estimand) -> dict[str, Any]:
-    return _without_counts(views.difference_row(of.table, estimand))
+def _difference(results: Analysed, estimand: Estimand) -> dict[str, Any]:
+    return _without_counts(views.difference_row(results.table, estimand))
 
 
-def _differences(of: Analysed, groups: Group) -> Rows:
-    keys = of.table.by_group(of.difference, groups) if of.findings.measure else {}
-    return {group.level: _difference(of, of.difference.but(group=group)) for group in keys}
-
-
-def _tests(own: Results, groups: Group) -> dict[str, float | None]:
-    relative, absolute = (
-        own.table.answer(e.test_across(groups)) for e in (own.tau, own.difference)
-    )
+def _differences(results: Analysed, groups: Group) -> Rows:
+    keys = results.table.by_group(results.difference, groups) if results.findings.measure else {}
     return {
-        "p_value": relative.p_value,
-        "absolute_p_value": absolute.p_value if own.absolute else None,
+        group.level: _difference(results, results.difference.but(group=group)) for group in keys
     }
 
 
-def _subgroups(own: Results) -> dict[str, Any]:
-    chosen = own.findings.subgroups
+def _tests(comparison: Results, groups: Group) -> dict[str, float | None]:
+    relative, absolute = (
+        comparison.table.answer(e.test_across(groups))
+        for e in (comparison.tau, comparison.difference)
+    )
+    return {
+        "p_value": relative.p_value,
+        "absolute_p_value": absolute.p_value if comparison.absolute else None,
+    }
+
+
+def _subgroups(comparison: Results) -> dict[str, Any]:
+    chosen = comparison.findings.subgroups
     groups = {name: Group(By.COVARIATE, name) for name in chosen}
 
     def effects(name: str) -> dict[str, Any]:
-        taus = own.table.by_group(own.tau, groups[name])
-        sizes = counts.subgroup_sizes(own, name, {g.level: tau.n or 0 for g, tau in taus.items()})
+        taus = comparison.table.by_group(comparison.tau, groups[name])
+        sizes = counts.subgroup_sizes(
+            comparison, name, {g.level: tau.n or 0 for g, tau in taus.items()}
+        )
         return {g.level: effect(tau) | {"n": sizes[g.level]} for g, tau in taus.items()}
 
     return {
         "picked_by_the_data": any(how.chosen_by == "forest" for how in chosen.values()),
         "effects": {name: effects(name) for name in chosen},
-        "absolute": {name: _differences(own, groups[name]) for name in chosen},
-        "interaction_p_values": {name: _tests(own, groups[name]) for name in chosen},
+        "absolute": {name: _differences(comparison, groups[name]) for name in chosen},
+        "interaction_p_values": {name: _tests(comparison, groups[name]) for name in chosen},
     }
 
 
-def _risk_groups(own: Results) -> dict[str, Any] | None:
-    if not own.table.by_group(own.tau, groups := Group(By.BASELINE_RISK)):
+def _risk_groups(comparison: Results) -> dict[str, Any] | None:
+    if not comparison.table.by_group(comparison.tau, groups := Group(By.BASELINE_RISK)):
         return None
-    rows = rows_of(views.risk_groups(own.table, own.difference, own.findings.scale))
-    return {"groups": {k: _without_counts(row) for k, row in rows.items()}, **_tests(own, groups)}
+    rows = rows_of(
+        views.risk_groups(comparison.table, comparison.difference, comparison.findings.scale)
+    )
+    return {
+        "groups": {k: _without_counts(row) for k, row in rows.items()},
+        **_tests(comparison, groups),
+    }
 
 
-def _ranking(own: Results) -> dict[str, Any]:
+def _ranking(comparison: Results) -> dict[str, Any]:
     summaries = Statistic.AUTOC, Statistic.QINI, Statistic.CALIBRATION_SLOPE
     excess, predicted = (
-        own.difference.but(statistic=s) for s in (Statistic.EXCESS, Statistic.PREDICTED)
+        comparison.difference.but(statistic=s) for s in (Statistic.EXCESS, Statistic.PREDICTED)
     )
-    curve = own.table.by_group(excess, Group(By.SHARE_RANKED_FIRST, arm=own.arm))
-    means = own.table.by_group(predicted, groups := Group(By.RANKING, arm=own.arm))
-    rows = _differences(own, groups)
-    return {kind.value: effect(own.summed_up(kind)) for kind in summaries} | {
+    curve = comparison.table.by_group(excess, Group(By.SHARE_RANKED_FIRST, arm=comparison.arm))
+    means = comparison.table.by_group(predicted, groups := Group(By.RANKING, arm=comparison.arm))
+    rows = _differences(comparison, groups)
+    return {kind.value: effect(comparison.summed_up(kind)) for kind in summaries} | {
         "curve": {group.level: point.row(*_LIMITS) for group, point in curve.items()},
         "groups": {
             g.level: {"predicted": mean.estimate} | rows[g.level] for g, mean in means.items()
@@ -240,52 +257,58 @@ def _ranking(own: Results) -> dict[str, Any]:
     }
 
 
-def _rule_value(of: Analysed) -> Rows:
-    if (value := advice.rule_value(of)) is None:
+def _rule_value(results: Analysed) -> Rows:
+    if (value := advice.rule_value(results)) is None:
         return {}
     leads = {
-        row: advice.lead_over(k, of) for row, k in uniform_policies(of.cohort.given.labels).items()
+        row: advice.lead_over(k, results)
+        for row, k in uniform_policies(results.cohort.given.labels).items()
     }
-    answers = {"rule": value} | {row: of.table[lead.sides[1]] for row, lead in leads.items()}
-    answers |= {f"rule - {row}": of.table[lead] for row, lead in leads.items()}
+    answers = {"rule": value} | {row: results.table[lead.sides[1]] for row, lead in leads.items()}
+    answers |= {f"rule - {row}": results.table[lead] for row, lead in leads.items()}
     return {row: answer.row(*_LIMITS) for row, answer in answers.items()}
 
 
-def _rule(of: Analysed) -> dict[str, Any] | None:
-    if (rule := of.findings.rule) is None:
+def _rule(results: Analysed) -> dict[str, Any] | None:
+    if (rule := results.findings.rule) is None:
         return None
-    shares = dict(zip(of.cohort.about.arm_labels, (round(s, 2) for s in rule.shares), strict=False))
+    shares = dict(
+        zip(results.cohort.about.arm_labels, (round(s, 2) for s in rule.shares), strict=False)
+    )
     return {
         "sentences": rule.sentences,
         "is_selective": rule.is_selective,
         "share_treated": round(sum(rule.shares[1:]), 2),
         "value": rule.value,
-        "tree_value": _rule_value(of),
+        "tree_value": _rule_value(results),
         **({"shares": shares} if shares else {}),
     }
 
 
-def _competing_events(own: Results) -> dict[str, Any]:
-    names, table = names_of(own.cohort), own.table
+def _competing_events(comparison: Results) -> dict[str, Any]:
+    names, table = names_of(comparison.cohort), comparison.table
     everything = tuple(range(len(names.outcomes)))
     each = {names.outcomes[k]: (k,) for k in everything[1:]}
-    taus = {name: own.tau.but(causes=causes) for name, causes in each.items()}
+    taus = {name: comparison.tau.but(causes=causes) for name, causes in each.items()}
     sums = {views.ALL_COMPETING: everything[1:], views.ANY_EVENT: everything}
-    has_sums = each and own.difference.but(causes=everything) in table
+    has_sums = each and comparison.difference.but(causes=everything) in table
     differences = {
-        n: own.difference.but(causes=c) for n, c in (each | sums if has_sums else each).items()
+        n: comparison.difference.but(causes=c)
+        for n, c in (each | sums if has_sums else each).items()
     }
     tests = {name: tau.test_across(Group(By.PERIOD)) for name, tau in taus.items()}
-    sizes = counts.competing_events(own.cohort, own.disclosure)
+    sizes = counts.competing_events(comparison.cohort, comparison.disclosure)
     return {
-        "n": {value: counts.by_key(n, own.cohort) for value, n in sizes.items()},
-        "censored_values": own.cohort.about.censored,
+        "n": {value: counts.by_key(n, comparison.cohort) for value, n in sizes.items()},
+        "censored_values": comparison.cohort.about.censored,
         "effects": {name: effect(table[tau]) for name, tau in taus.items()},
         "named_effects": {
-            name: _named(table[tau], own.findings.scale) for name, tau in taus.items()
+            name: _named(table[tau], comparison.findings.scale) for name, tau in taus.items()
         },
         "absolute_effects": {
-            n: _difference(own, d) for n, d in differences.items() if d.measure and d in table
+            n: _difference(comparison, d)
+            for n, d in differences.items()
+            if d.measure and d in table
         },
         "proportional_hazards_p_values": {
             n: table[t].p_value for n, t in tests.items() if t in table
@@ -294,12 +317,10 @@ def _competing_events(own: Results) -> dict[str, Any]:
 
 
 def _of_several_arms(results: Results) -> dict[str, Any]:
-    labels, table, first, pairs = (
-        results.cohort.about.arm_labels,
-        results.table,
-        results.comparisons[0],
-        [],
-    )
+    labels = results.cohort.about.arm_labels
+    table = results.table
+    first = results.comparisons[0]
+    pairs = []
     for pair in (pair for pair in Pair.among(len(labels)) if pair.versus):
         tau, difference = (
             e.but(contrast=Contrast.of_pair(pair)) for e in (first.tau, first.difference)

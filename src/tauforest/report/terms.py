@@ -15,11 +15,11 @@ class Kind(Enum):
     DOSE = auto()
 
 
-def kind_of(of: Analysed) -> Kind:
+def kind_of(results: Analysed) -> Kind:
     """That of this study."""
-    if of.cohort.dose is not None:
+    if results.cohort.dose is not None:
         return Kind.DOSE
-    return Kind.SEVERAL_ARMS if of.cohort.has_several_arms else Kind.TWO_ARMS
+    return Kind.SEVERAL_ARMS if results.cohort.has_several_arms else Kind.TWO_ARMS
 
 
 @dataclass(frozen=True)
@@ -172,19 +172,19 @@ _POOLED = PoolingTerms(
 )
 
 
-def terms(of: Analysed) -> Terms:
+def terms(results: Analysed) -> Terms:
     """Those of this study."""
-    return _TERMS[kind_of(of)]
+    return _TERMS[kind_of(results)]
 
 
-def pooling_terms(of: Analysed) -> PoolingTerms:
+def pooling_terms(results: Analysed) -> PoolingTerms:
     """Those of this study."""
-    return _POOLED if of.cohort.about.n_imputations else PoolingTerms()
+    return _POOLED if results.cohort.about.n_imputations else PoolingTerms()
 
 
-def say(term: str, of: Analysed, **more: object) -> str:
+def say(term: str, results: Analysed, **more: object) -> str:
     """A term with the names of this study's arms or dose, and with `more`, in its braces."""
-    about = of.cohort.about
-    dose = of.labels.name(about.roles.get("dose", ""))
-    names = {"treated": of.treated, "control": about.control, "dose": dose}
+    about = results.cohort.about
+    dose = results.labels.name(about.roles.get("dose", ""))
+    names = {"treated": results.treated, "control": about.control, "dose": dose}
     return term.format(imputations=about.n_imputations, **names | more)

@@ -35,8 +35,8 @@ def validation_document(check: Validated) -> Document:
     check = check.shown
     about, scale = check.cohort.about, _scale(check)
 
-    def varies(own: Validated) -> bool:
-        return own.summed_up(Statistic.CALIBRATION_SLOPE).has_interval
+    def varies(comparison: Validated) -> bool:
+        return comparison.summed_up(Statistic.CALIBRATION_SLOPE).has_interval
 
     sections = {
         "Case mix": _case_mix(check),
@@ -71,7 +71,7 @@ def summarise_validation(check: Validated) -> dict[str, Any]:
     }
 
 
-def _of_one_comparison(own: Validated) -> dict[str, Any]:
+def _of_one_comparison(comparison: Validated) -> dict[str, Any]:
     kinds = (
         Statistic.CALIBRATION_SLOPE,
         Statistic.CALIBRATION_ERROR,
@@ -79,10 +79,10 @@ def _of_one_comparison(own: Validated) -> dict[str, Any]:
         Statistic.QINI,
     )
     return {
-        "effect": own.absolute,
-        "risk_slope": _of_risk(own, Statistic.CALIBRATION_SLOPE),
-        "risk_error": _of_risk(own, Statistic.CALIBRATION_ERROR),
-        **{kind.value: own.summed_up(kind) for kind in kinds},
+        "effect": comparison.absolute,
+        "risk_slope": _of_risk(comparison, Statistic.CALIBRATION_SLOPE),
+        "risk_error": _of_risk(comparison, Statistic.CALIBRATION_ERROR),
+        **{kind.value: comparison.summed_up(kind) for kind in kinds},
     }
 
 
@@ -107,7 +107,9 @@ def _answers(check: Validated) -> dict[str, str]:
         _of_risk(check, kind) for kind in (Statistic.CALIBRATION_SLOPE, Statistic.CALIBRATION_ERROR)
     )
     sentences = {
-        "Effect in this cohort": " ".join(_effect(own, scale) for own in check.comparisons)
+        "Effect in this cohort": " ".join(
+            _effect(comparison, scale) for comparison in check.comparisons
+        )
         + words.unadjusted,
         f"Outcome {say(words.untreated, check)}": (
             f"With {about.control}, observed less predicted {scale.name.removeprefix('the ')} is "
@@ -115,7 +117,7 @@ def _answers(check: Validated) -> dict[str, str]:
             f"The calibration slope is {wording.interval(slope).spelt_out()}, so the ideal of 1 "
             f"{_agrees(slope, 1)}."
         ),
-        "Ranking": " ".join(ranking.verdict(own, scale) for own in check.comparisons),
+        "Ranking": " ".join(ranking.verdict(comparison, scale) for comparison in check.comparisons),
     }
     if rule is None:
         return sentences
@@ -126,9 +128,10 @@ def _answers(check: Validated) -> dict[str, str]:
     return sentences | {"Rule": advice.with_caveat(text, check) or text}
 
 
-def _effect(own: Validated, scale: Measured) -> str:
-    effect, error = own.table[own.difference], own.summed_up(Statistic.CALIBRATION_ERROR)
-    versus = say(terms(own).versus, own)
+def _effect(comparison: Validated, scale: Measured) -> str:
+    effect = comparison.table[comparison.difference]
+    error = comparison.summed_up(Statistic.CALIBRATION_ERROR)
+    versus = say(terms(comparison).versus, comparison)
     text = f"{versus} adjusted difference in {scale.name} is {scale.spelt_out(effect)}."
     if effect.withheld:
         return text

@@ -21,12 +21,12 @@ _GROUPS = {
 _REMEDY = "For readers who may see the patients' data, --exact-counts withholds none."
 
 
-def is_all_withheld(of: Analysed) -> bool:
+def is_all_withheld(results: Analysed) -> bool:
     """Is there no effect to show?"""
-    return all(answer.withheld for answer in of.table.values())
+    return all(answer.withheld for answer in results.table.values())
 
 
-def parts(of: Analysed) -> list[str]:
+def parts(results: Analysed) -> list[str]:
     """The parts of the report that have lost any estimate, in words."""
 
     def part(estimand: Estimand) -> str | None:
@@ -38,30 +38,32 @@ def parts(of: Analysed) -> list[str]:
             return "competing events"
         if estimand.measure is None:
             return "overall effects"
-        return None if estimand.measure not in of.findings.measures else "absolute effects"
+        return None if estimand.measure not in results.findings.measures else "absolute effects"
 
-    lost = (part(estimand) for estimand, answer in of.table.items() if answer.withheld)
+    lost = (part(estimand) for estimand, answer in results.table.items() if answer.withheld)
     return list(dict.fromkeys(filter(None, lost)))
 
 
-def has_a_tiny_arm(of: Analysed) -> bool:
+def has_a_tiny_arm(results: Analysed) -> bool:
     """Would even a description of the arms be one of a few patients?"""
-    arms = of.cohort.treatment
-    return bool(of.disclosure.sizes(arms, len(of.cohort.arms)).min() < MIN_COUNT)
+    arms = results.cohort.treatment
+    return bool(results.disclosure.sizes(arms, len(results.cohort.arms)).min() < MIN_COUNT)
 
 
-def nothing_to_show(of: Analysed) -> dict[str, str]:
+def nothing_to_show(results: Analysed) -> dict[str, str]:
     """The first screen's only answer, if all estimates are withheld."""
     text = (
-        f"All estimates are withheld. {terms(of).one_part}, {_too_few(of)}, and an estimate would "
-        f"give their number away. {_REMEDY}"
+        f"All estimates are withheld. {terms(results).one_part}, {_too_few(results)}, and an "
+        f"estimate would give their number away. {_REMEDY}"
     )
     return {"Too few to show": text}
 
 
 def arms_withheld(results: Results) -> list[str]:
     """A warning if some of several arms have no estimates."""
-    names = [own.treated for own in results.comparisons if own.average.withheld]
+    names = [
+        comparison.treated for comparison in results.comparisons if comparison.average.withheld
+    ]
     if not names:
         return []
     return [
@@ -71,9 +73,9 @@ def arms_withheld(results: Results) -> list[str]:
     ]
 
 
-def parts_withheld(of: Analysed) -> str | None:
+def parts_withheld(results: Analysed) -> str | None:
     """A note, if some estimates are withheld and the overall effects are not."""
-    if not (lost := parts(of)) or is_all_withheld(of):
+    if not (lost := parts(results)) or is_all_withheld(results):
         return None
     return (
         "An estimate is withheld if, in an arm, it rests on 1 to 4 patients with or without the "
@@ -82,9 +84,9 @@ def parts_withheld(of: Analysed) -> str | None:
     )
 
 
-def _too_few(of: Analysed) -> str:
-    if has_a_tiny_arm(of):
+def _too_few(results: Analysed) -> str:
+    if has_a_tiny_arm(results):
         return "there are fewer than five patients"
-    if of.cohort.about.event is None:
+    if results.cohort.about.event is None:
         return "fewer than five patients differ from the rest in their outcome"
     return "fewer than five patients had the event, or fewer than five did not"

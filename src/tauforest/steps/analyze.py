@@ -13,7 +13,7 @@ from tauforest.analysis.labels import Labels
 from tauforest.analysis.markers import can_screen
 from tauforest.analysis.questions import check_questions
 from tauforest.analysis.results import Results
-from tauforest.checks import check_integer
+from tauforest.checks import Table, check_integer
 from tauforest.core.compiling import fill_cache
 from tauforest.errors import InputError
 from tauforest.files import write_text
@@ -34,7 +34,7 @@ from tauforest.threads import thread_count
 
 
 def analyze(
-    table: Any,
+    table: Table | str | Path,
     out: str | os.PathLike[str],
     *,
     cores: int | None = None,
@@ -76,8 +76,8 @@ def analyze(
     log = Log(quiet)
 
     cohort, imputations = read_cohorts(checked, None if file else table)
-    for own in imputations or [cohort]:
-        check_questions(own, checked)  # as the findings will, but before the wait
+    for imputation in imputations or [cohort]:
+        check_questions(imputation, checked)  # as the findings will, but before the wait
     Labels.read(cohort, checked.labels)
     log.say(*reading(cohort.named(checked), Disclosure(checked.exact_counts)), "")
     with folder.new_results(out) as new:
@@ -129,14 +129,14 @@ def _fit_apart_and_pool(
     cohorts: list[Cohort], new: Path, settings: Settings, n_threads: int, log: Log
 ) -> None:
     folders = paths.imputations(new, len(cohorts))
-    for cohort, own in zip(cohorts, folders, strict=True):
-        log.step(f"Analysing imputation {own.name} of {len(cohorts)}")
-        (own / paths.STEPS).mkdir(parents=True)
-        cohort.save(own / paths.COHORT)
-        _fit(cohort, own, settings, n_threads, lambda words: None)
+    for cohort, imputation in zip(cohorts, folders, strict=True):
+        log.step(f"Analysing imputation {imputation.name} of {len(cohorts)}")
+        (imputation / paths.STEPS).mkdir(parents=True)
+        cohort.save(imputation / paths.COHORT)
+        _fit(cohort, imputation, settings, n_threads, lambda words: None)
     log.step("Pooling the imputations")
     write_pooled(new, settings, n_threads)
     if settings.compare:
         write_pooled_compared(new, settings, n_threads)
-    for own in folders:
-        (own / paths.MODEL).unlink()  # the pooled model holds them all
+    for imputation in folders:
+        (imputation / paths.MODEL).unlink()  # the pooled model holds them all

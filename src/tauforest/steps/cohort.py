@@ -21,6 +21,6 @@ def write_cohort(folder: Path, settings: Settings, n_threads: int = 1) -> None:
     """From `settings.file`, steps/cohort.parquet, and any imputations' in steps/split/."""
     cohort, imputations = read_cohorts(settings)
     cohort.save(folder / paths.COHORT)
-    for number, own in enumerate(imputations, start=1):
+    for number, imputation in enumerate(imputations, start=1):
         (folder / paths.SPLIT).mkdir(exist_ok=True)
-        own.save(folder / paths.SPLIT / f"{number}.parquet")
+        imputation.save(folder / paths.SPLIT / f"{number}.parquet")

@@ -25,29 +25,29 @@ def write_pooled(folder: Path, settings: Settings, n_threads: int) -> None:
     """From each imputation's, the findings, markers, nuisances, effects.csv and the model."""
     cohort = Cohort.load(folder / paths.COHORT)
     folders = paths.imputations(folder, cohort.about.n_imputations)
-    each = [Results.load(own, settings.model_copy(update={"compare": []})) for own in folders]
-    forest = PooledForest([load_forest(own / paths.MODEL) for own in folders])
+    each = [Results.load(part, settings.model_copy(update={"compare": []})) for part in folders]
+    forest = PooledForest([load_forest(part / paths.MODEL) for part in folders])
     forest.set_params(n_jobs=n_threads)
 
-    effects = pool_effects([_read_effects(own / paths.EFFECTS) for own in folders])
+    effects = pool_effects([_read_effects(part / paths.EFFECTS) for part in folders])
     effects = effects.assign(**cohort.rows.filter(["id"]))
     write_table(effects, folder / paths.EFFECTS)
     all_overlap = not (effects["overlap"] == "no").any()
     json_files.save(pool_findings(each, forest, cohort, all_overlap), folder / paths.FINDINGS)
-    json_files.save(pool_markers([own.markers for own in each]), folder / paths.MARKERS)
-    nuisances = [vars(own.nuisances) for own in each]
-    means = {name: np.mean([own[name] for own in nuisances], axis=0) for name in nuisances[0]}
+    json_files.save(pool_markers([part.markers for part in each]), folder / paths.MARKERS)
+    nuisances = [vars(part.nuisances) for part in each]
+    means = {name: np.mean([part[name] for part in nuisances], axis=0) for name in nuisances[0]}
     Nuisances(**means).save(folder / paths.NUISANCES)
 
     origin = replace(shared_origin(forest), has_rule=False)
-    records = [replace(own.record_, origin=origin) for own in forest.forests_]
+    records = [replace(part.record_, origin=origin) for part in forest.forests_]
     write_record(PooledRecord(records), folder / paths.MODEL)
 
 
 def write_pooled_compared(folder: Path, settings: Settings, n_threads: int) -> None:
     """From each imputation's, steps/compared.csv: the patients' mean effects by each method."""
     folders = paths.imputations(folder, Cohort.load(folder / paths.COHORT).about.n_imputations)
-    effects = pool_effects([_read_effects(own / paths.COMPARED) for own in folders])
+    effects = pool_effects([_read_effects(part / paths.COMPARED) for part in folders])
     write_text(folder / paths.COMPARED, effects.to_csv(index_label="row"))
 
 

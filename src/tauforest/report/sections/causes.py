@@ -28,19 +28,19 @@ def by_cause(results: Results) -> Iterator[Block]:
     sums = (key.causes for key in results.table if len(key.causes) > 1)
     names |= {causes: names_of(results.cohort).outcome(causes) for causes in sums}
 
-    def rows(own: Results) -> Iterator[Row]:
+    def rows(comparison: Results) -> Iterator[Row]:
         for causes, name in names.items():
-            tau, difference = (
-                own.table.get(own.tau.but(causes=causes)),
-                own.difference.but(causes=causes),
-            )
+            tau = comparison.table.get(comparison.tau.but(causes=causes))
+            difference = comparison.difference.but(causes=causes)
             row: Row = {"Cause": wording.capitalised(name)}
-            row[f"Cause-specific {ratio}"] = wording.interval(tau, own.scale) if tau else ""
-            if own.absolute:
-                row["Difference in incidence, points"] = scale.cell(own.table.answer(difference))
+            row[f"Cause-specific {ratio}"] = wording.interval(tau, comparison.scale) if tau else ""
+            if comparison.absolute:
+                row["Difference in incidence, points"] = scale.cell(
+                    comparison.table.answer(difference)
+                )
                 for side in difference.sides:
-                    row[dose.heading(side.contrast.strategy, own)] = scale.level(
-                        own.table.answer(side)
+                    row[dose.heading(side.contrast.strategy, comparison)] = scale.level(
+                        comparison.table.answer(side)
                     )
             yield row
 

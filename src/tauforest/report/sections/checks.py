@@ -46,9 +46,9 @@ def model_checks(results: Results) -> Iterator[Block]:
             "The assumption of one effect over the whole range of the outcome could not be "
             "checked, for too few events or clusters, or for this kind of censoring."
         )
-    for own in results.comparisons:
-        if verdict := causes.hazards_verdict(own):
-            yield Text(verdict, lead=f"The competing causes{by_arm.with_arm(own)}.")
+    for comparison in results.comparisons:
+        if verdict := causes.hazards_verdict(comparison):
+            yield Text(verdict, lead=f"The competing causes{by_arm.with_arm(comparison)}.")
     if "time" in roles or "lower" in roles:
         yield Text(
             "Censoring is taken to be unrelated to the outcome, given the "
@@ -62,8 +62,11 @@ def confounding(results: Results) -> Iterator[Block]:
     if results.settings.propensity is not None:
         yield Text("Randomisation rules out unmeasured confounding.")
         return
-    yield from (Text(_e_value(own), lead=by_arm.lead(own)) for own in results.comparisons)
-    if any(own.facts.sensitivity for own in results.comparisons):
+    yield from (
+        Text(_e_value(comparison), lead=by_arm.lead(comparison))
+        for comparison in results.comparisons
+    )
+    if any(comparison.facts.sensitivity for comparison in results.comparisons):
         yield by_arm.table(
             results,
             "sensitivity",
@@ -75,16 +78,17 @@ def confounding(results: Results) -> Iterator[Block]:
         )
 
 
-def _e_value(own: Results) -> str:
-    if not own.average.has_interval:
+def _e_value(comparison: Results) -> str:
+    if not comparison.average.has_interval:
         return "An estimate without an interval allows no analysis of sensitivity."
     crude, adjusted = (
-        wording.number(own.scale.transform(e.estimate))
-        for e in (own.relative(Statistic.CRUDE), own.average)
+        wording.number(comparison.scale.transform(e.estimate))
+        for e in (comparison.relative(Statistic.CRUDE), comparison.average)
     )
-    text = f"Adjusting for the covariates moved the {own.scale.name} from {crude} to {adjusted}."
-    if own.facts.e_value:
-        estimate, limit = own.facts.e_value
+    name = comparison.scale.name
+    text = f"Adjusting for the covariates moved the {name} from {crude} to {adjusted}."
+    if comparison.facts.e_value:
+        estimate, limit = comparison.facts.e_value
         text += (
             f" The E-value is {wording.number(estimate)}: to explain the effect away, a hidden "
             "confounder would have to be tied to both treatment and outcome by risk ratios of that "
@@ -92,7 +96,7 @@ def _e_value(own: Results) -> str:
         )
         if limit and limit > 1:
             text += f" Ratios of {wording.number(limit)} would let the interval reach no effect."
-    if Direction.of(own.average) is Direction.UNCLEAR:
+    if Direction.of(comparison.average) is Direction.UNCLEAR:
         text += " The interval is compatible with no effect already."
     return text
 
@@ -128,19 +132,19 @@ def compared(results: Results) -> Iterator[Block]:
         yield Plot(f"compared-dependence-{page}", DEPENDENCE_CAPTION, draw, panels.shape[1] > 4)
 
 
-def _benchmarks(own: Results) -> Iterator[Row]:
+def _benchmarks(comparison: Results) -> Iterator[Row]:
     """Five covariates in all, but at least two for each arm."""
-    absolute, count = second_scale(own), max(5 // len(own.siblings), 2)
-    for name, row in list(own.facts.sensitivity.items())[:count]:
+    absolute, count = second_scale(comparison), max(5 // len(comparison.siblings), 2)
+    for name, row in list(comparison.facts.sensitivity.items())[:count]:
 
         def moved(key: str, row: dict[str, float] = row) -> Answer:
             return Answer(row[key], lower=row[f"{key}_lower"], upper=row[f"{key}_upper"])
 
-        cells: Row = {tau_heading(own): wording.interval(moved("tau"), own.scale)}
+        cells: Row = {tau_heading(comparison): wording.interval(moved("tau"), comparison.scale)}
         if absolute and "difference" in row:
             cells[absolute.heading] = absolute.cell(moved("difference"))
         yield {
-            "As strong as": own.labels.name(name),
+            "As strong as": comparison.labels.name(name),
             **(cells if math.isfinite(row["bias"]) else dict.fromkeys(cells, "any effect")),
             "Times as strong, for no effect": f"{row['multiple_to_null']:.1f}",
             "Strength for treatment": f"{row['treatment_r2']:.1%}",

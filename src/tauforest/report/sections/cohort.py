@@ -31,14 +31,14 @@ BASELINE_CAPTION = (
 )
 
 
-def rows(of: Analysed) -> Iterator[Block]:
+def rows(results: Analysed) -> Iterator[Block]:
     """The rows used and left out, the follow-up, and how the table was read."""
-    cohort, about = of.cohort, of.cohort.about
-    yield _flow_table(of)
-    if of.settings.exact_counts:
+    cohort, about = results.cohort, results.cohort.about
+    yield _flow_table(results)
+    if results.settings.exact_counts:
         text = "This report shows exact counts. Check it against your own disclosure rules."
         yield Text(text, "warning")
-    names = ", ".join(map(of.labels.name, cohort.X))
+    names = ", ".join(map(results.labels.name, cohort.X))
     sentences = [f"Adjusted for: {names}. Patients with a missing covariate are kept."]
     if cohort.groups is not None:
         sentences.append(
@@ -48,41 +48,41 @@ def rows(of: Analysed) -> Iterator[Block]:
         )
     if cohort.weights is not None:
         sentences += [weights_sentence(cohort), "Estimates are weighted, and counts are not."]
-    yield Text(" ".join(sentences) + dose.halves(of))
+    yield Text(" ".join(sentences) + dose.halves(results))
     notes = [f"The column {name} is left out: {why}." for name, why in about.unused_columns.items()]
-    notes += causes.how_read(about, of.labels)
-    if notes := notes + list(map(of.disclosure.sentence, about.notes)):
+    notes += causes.how_read(about, results.labels)
+    if notes := notes + list(map(results.disclosure.sentence, about.notes)):
         yield Items(notes)
 
 
-def outcomes(of: Analysed) -> Iterator[Block]:
+def outcomes(results: Analysed) -> Iterator[Block]:
     """Figures of the outcome by arm, before any adjustment."""
-    cohort = of.cohort
+    cohort = results.cohort
     if "time" in cohort.used and "cutoff" not in cohort.used:
         if cohort.about.competing:
-            yield from _crude_incidence(of)
+            yield from _crude_incidence(results)
         elif not cohort.about.has_competing_events:
             yield Plot(
                 "kaplan-meier",
                 "Kaplan-Meier estimates at round times, before any adjustment."
-                + _unless_exact(" Points are at least five events apart, or none.", of),
-                partial(cohort_figures.crude_curves_figure, of),
+                + _unless_exact(" Points are at least five events apart, or none.", results),
+                partial(cohort_figures.crude_curves_figure, results),
             )
     elif isinstance(cohort.y, pd.Series) and cohort.events is None:
         yield Plot(
             "outcomes",
-            f"The share of each {terms(of).part} with each outcome, "
+            f"The share of each {terms(results).part} with each outcome, "
             "before any adjustment. The ends take in all outcomes beyond them."
-            + _unless_exact(" Neighbours with few patients are joined.", of),
-            partial(cohort_figures.frequency_figure, of),
+            + _unless_exact(" Neighbours with few patients are joined.", results),
+            partial(cohort_figures.frequency_figure, results),
         )
-    if of.settings.baseline:
+    if results.settings.baseline:
         yield Plot(
             "alluvial",
             "Each ribbon leads from a starting score to a later one, and its width is the share of "
             "the arm that made this move."
-            + _unless_exact(" Moves of under five patients are left out.", of),
-            partial(cohort_figures.alluvial_figure, of, clean_name(of.settings.baseline)),
+            + _unless_exact(" Moves of under five patients are left out.", results),
+            partial(cohort_figures.alluvial_figure, results, clean_name(results.settings.baseline)),
         )
 
 
@@ -126,8 +126,8 @@ def balance(results: Results) -> Iterator[Block]:
         )
 
 
-def _unless_exact(text: str, of: Analysed) -> str:
-    return "" if of.settings.exact_counts else text
+def _unless_exact(text: str, results: Analysed) -> str:
+    return "" if results.settings.exact_counts else text
 
 
 def _balance_by_arm(each: list[pd.DataFrame], results: Results) -> Table:
@@ -147,15 +147,15 @@ def _balance_by_arm(each: list[pd.DataFrame], results: Results) -> Table:
     )
 
 
-def _crude_incidence(of: Analysed) -> Iterator[Block]:
-    cohort = of.cohort
+def _crude_incidence(results: Analysed) -> Iterator[Block]:
+    cohort = results.cohort
     steps = " Points are at least five events apart, or none, so a curve may end early."
     how = "by Aalen and Johansen's estimator, at round times and before any adjustment."
-    how += _unless_exact(steps, of)
+    how += _unless_exact(steps, results)
     yield Plot(
         "aalen-johansen",
-        f"The cumulative incidence of {outcome.event_name(of)}, {how}",
-        partial(cohort_figures.crude_curves_figure, of),
+        f"The cumulative incidence of {outcome.event_name(results)}, {how}",
+        partial(cohort_figures.crude_curves_figure, results),
     )
     swapped = cohort.of_causes(cohort.competing_codes)
     if swapped.y["event"].sum() >= LEAST_EVENTS:
@@ -163,13 +163,15 @@ def _crude_incidence(of: Analysed) -> Iterator[Block]:
             "aalen-johansen-competing",
             "The same for a competing event of any kind.",
             partial(
-                cohort_figures.crude_curves_figure, replace(of, cohort=swapped), "a competing event"
+                cohort_figures.crude_curves_figure,
+                replace(results, cohort=swapped),
+                "a competing event",
             ),
         )
 
 
-def _flow_table(of: Analysed) -> Table:
-    cohort, about, rules = of.cohort, of.cohort.about, of.disclosure
+def _flow_table(results: Analysed) -> Table:
+    cohort, about, rules = results.cohort, results.cohort.about, results.disclosure
     sizes = {"In the file": counts.in_the_file(cohort, rules)}
     sizes |= {f"Left out: {why}": n for why, n in counts.left_out(cohort, rules).items()}
     sizes["Used"] = counts.used(cohort)
@@ -177,44 +179,45 @@ def _flow_table(of: Analysed) -> Table:
         sizes[f"Used, with {about.event}"] = counts.events(cohort, rules)
     if about.competing:
         for value, n in counts.competing_events(cohort, rules).items():
-            sizes[f"Used, with a competing event: {causes.value_name(value, about, of.labels)}"] = n
+            sizes[
+                f"Used, with a competing event: {causes.value_name(value, about, results.labels)}"
+            ] = n
         sizes["Used, censored"] = counts.censored(cohort, rules)
         if cohort.used["event"].hasnans:
             sizes["Used, with the event imputed"] = counts.imputed_events(cohort, rules)
     arms = cohort.arms if counts.keys(cohort) else {}
-    has_unknown = bool(arms and sizes["In the file"].unknown.number)
     lines: list[list[Cell]] = [
-        [
-            label,
-            *map(str, [*(n.arms[k] for k in arms), *([n.unknown] if has_unknown else []), n.all]),
-        ]
+        [label, *(str(n.arms[k]) for k in arms), str(n.unknown), str(n.all)]
         for label, n in sizes.items()
     ]
     if patients := repeats.patients_by_arm(cohort):
         by_arm, everyone = [patients[k] for k in arms], f"{cohort.patients.max() + 1:,}"
-        lines.append(["Patients with a row in use", *by_arm, *[""] * has_unknown, everyone])
+        lines.append(["Patients with a row in use", *by_arm, "", everyone])
     caption = (
         "So that no patient can be singled out, a count from one to four is shown as <5, and a "
         "count that would give it away is rounded."
     )
     if rules.most_rows >= MIN_COUNT:
         caption += " The rows of so few patients have a higher limit."
-    caption = _unless_exact(caption, of)
+    caption = _unless_exact(caption, results)
     if "time" in cohort.used:
         followed = cohort.recorded.first_events
         y, arm = followed.coded_y, followed.treatment
-        by_arm = [_follow_up(y[arm == k], of) for k in arms]
-        lines.append(["Median follow-up", *by_arm, *[""] * has_unknown, _follow_up(y, of)])
-        caption = outcome.curve_terms(of).no_loss + caption
+        by_arm = [_follow_up(y[arm == k], results) for k in arms]
+        lines.append(["Median follow-up", *by_arm, "", _follow_up(y, results)])
+        caption = outcome.curve_terms(results).no_loss + caption
         caption = f"Follow-up is by Kaplan-Meier, with censoring as the event. {caption}"
-    columns = ["Rows", *arms.values(), *["Arm unknown"] * has_unknown, "All"]
+    columns = ["Rows", *arms.values(), "Arm unknown", "All"]
+    if not (arms and sizes["In the file"].unknown.number):
+        del columns[-2]
+        lines = [[*line[:-2], line[-1]] for line in lines]
     return Table("patients", caption.strip(), columns, lines)
 
 
-def _follow_up(y: pd.DataFrame, of: Analysed) -> str:
+def _follow_up(y: pd.DataFrame, results: Analysed) -> str:
     if math.isinf(median := describe.median_follow_up(y)):
         return "not reached"
-    per, label = outcome.time_axis(median, of)
+    per, label = outcome.time_axis(median, results)
     if per > 1:
         return f"{median / per:.1f} {label.lower()}"
-    return f"{rounded(median, y['time']):,g} {of.settings.time_unit or ''}".strip()
+    return f"{rounded(median, y['time']):,g} {results.settings.time_unit or ''}".strip()

@@ -52,12 +52,16 @@ def imputations(results: Results) -> Iterator[Block]:
 
 
 def _information(results: Results) -> Table:
-    def rows(own: Results) -> Iterator[Row]:
+    def rows(comparison: Results) -> Iterator[Row]:
         effects = [
-            (answers.tau_heading(own), wording.interval(own.average, own.scale), own.average)
+            (
+                answers.tau_heading(comparison),
+                wording.interval(comparison.average, comparison.scale),
+                comparison.average,
+            )
         ]
-        if (scale := answers.second_scale(own)) and own.absolute:
-            effects.append((scale.heading, scale.cell(own.absolute), own.absolute))
+        if (scale := answers.second_scale(comparison)) and comparison.absolute:
+            effects.append((scale.heading, scale.cell(comparison.absolute), comparison.absolute))
         for name, cell, answer in effects:
             share = f"{answer.fmi:.1%}" if answer.fmi is not None and answer.fmi >= 0 else ""
             yield {"Effect": name, "Pooled estimate": cell, "Missing information": share}
@@ -77,10 +81,10 @@ def _information(results: Results) -> Table:
 def _are_too_few(results: Results) -> bool:
     """Do the imputations add more to a main effect's variance, in percent, than their number?"""
 
-    def variances(own: Results) -> list[float]:
-        return [own.average.se**2, (own.absolute or own.average).se ** 2]
+    def variances(imputation: Results) -> list[float]:
+        return [imputation.average.se**2, (imputation.absolute or imputation.average).se ** 2]
 
-    within = np.mean([variances(own) for own in results.imputations], axis=0)
+    within = np.mean([variances(imputation) for imputation in results.imputations], axis=0)
     total = np.array(variances(results))
     return bool(np.any(100 * (total - within) > len(results.imputations) * total))
 

@@ -67,9 +67,9 @@ def paragraph(sentences: list[Sentence]) -> Iterator[Block]:
     yield Items([REFERENCES[key] for key in keys], is_numbered=True)
 
 
-def closing(of: Analysed) -> Iterator[Sentence]:
+def closing(results: Analysed) -> Iterator[Sentence]:
     """Missing data, weights, intervals and software."""
-    cohort = of.cohort
+    cohort = results.cohort
     if count := cohort.about.n_imputations:
         yield (
             (
@@ -102,15 +102,15 @@ def closing(of: Analysed) -> Iterator[Sentence]:
     yield f"We used tauforest {__version__}", None
 
 
-def provenance(of: Analysed) -> Iterator[Block]:
+def provenance(results: Analysed) -> Iterator[Block]:
     """The file, the settings and the versions."""
-    about = of.cohort.about
+    about = results.cohort.about
     yield Text(
         f"Each table is in tables/ as CSV, and each figure in figures/. The SHA-256 hash of "
         f"{about.file_name}, and the settings:"
     )
     settings = yaml.safe_dump(
-        settings_in_use(of), sort_keys=False, allow_unicode=True, default_flow_style=None
+        settings_in_use(results), sort_keys=False, allow_unicode=True, default_flow_style=None
     )
     yield Text(f"{about.sha256}\n\n{settings}", "code")
     yield Text(", ".join(f"{name} {number}" for name, number in versions().items()) + ".")

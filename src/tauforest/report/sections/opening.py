@@ -26,24 +26,26 @@ def opening(results: Results) -> Iterator[Block]:
         yield Text(hint + outcome.curve_terms(results).which_is_better, "caption")
 
 
-def answered(sentences: dict[str, str], warnings: Iterable[str], of: Analysed) -> Iterator[Block]:
+def answered(
+    sentences: dict[str, str], warnings: Iterable[str], results: Analysed
+) -> Iterator[Block]:
     """Each answer under its question, then the warnings and the assumptions."""
     for question, text in sentences.items():
         yield Text(text, lead=question if question.endswith("?") else f"{question}.")
-    for text in [*map(of.disclosure.sentence, of.cohort.about.warnings), *warnings]:
+    for text in [*map(results.disclosure.sentence, results.cohort.about.warnings), *warnings]:
         yield Text(text, "warning")
     basis = (
         "Treatment was not taken to be randomised. The results are causal only if the covariates "
         "cover all that affected both treatment and outcome, and all date from before treatment."
     )
-    if of.settings.propensity is not None:
-        basis = f"Treatment was taken to be randomised, with a chance of {outcome.lot(of)}."
-    basis += say(pooling_terms(of).basis, of)
-    better = outcome.what_is_better(of) if of.settings.better else None
-    yield Text(" ".join(filter(None, [better, basis, of.settings.source])), "caption")
-    if note := withheld.parts_withheld(of):
+    if results.settings.propensity is not None:
+        basis = f"Treatment was taken to be randomised, with a chance of {outcome.lot(results)}."
+    basis += say(pooling_terms(results).basis, results)
+    better = outcome.what_is_better(results) if results.settings.better else None
+    yield Text(" ".join(filter(None, [better, basis, results.settings.source])), "caption")
+    if note := withheld.parts_withheld(results):
         yield Text(note, "caption")
-    if tags := _tags(of):
+    if tags := _tags(results):
         yield Text(
             "No font on the machine that drew the figures has some of the labels' characters, so "
             "the figures show a tag in their place: "
@@ -53,13 +55,13 @@ def answered(sentences: dict[str, str], warnings: Iterable[str], of: Analysed) -
         )
 
 
-def _tags(of: Analysed) -> dict[str, str]:
+def _tags(results: Analysed) -> dict[str, str]:
     """The labels that figures may show and that no installed font has, by their tags."""
-    cohort, about = of.cohort, of.cohort.about
-    labels = [*cohort.arms.values(), about.event, of.settings.time_unit]
-    labels += map(of.labels.with_unit, [*about.roles.values(), *cohort.X])
+    cohort, about = results.cohort, results.cohort.about
+    labels = [*cohort.arms.values(), about.event, results.settings.time_unit]
+    labels += map(results.labels.with_unit, [*about.roles.values(), *cohort.X])
     for name in cohort.X.select_dtypes("category"):
-        labels += list(of.covariate(name).cat.categories)
+        labels += list(results.covariate(name).cat.categories)
     if isinstance(cohort.y, pd.Series) and cohort.y.dtype == "category":
         labels += list(cohort.y.cat.categories)
     return fonts.tags(" ".join(filter(None, labels)))

@@ -49,15 +49,20 @@ def overall(results: Results) -> Iterator[Block]:
         )
 
 
-def _relative_rows(own: Results) -> Iterator[Row]:
+def _relative_rows(comparison: Results) -> Iterator[Row]:
     effects = {
-        "Crude": own.relative(Statistic.CRUDE),
-        "Adjusted": own.average,
-        "Adjusted, in the patients with overlap": own.table.get(own.tau.but(group=WITH_OVERLAP)),
+        "Crude": comparison.relative(Statistic.CRUDE),
+        "Adjusted": comparison.average,
+        "Adjusted, in the patients with overlap": comparison.table.get(
+            comparison.tau.but(group=WITH_OVERLAP)
+        ),
     }
     for name, effect in effects.items():
         if effect:
-            cells = {answers.tau_heading(own, s): wording.interval(effect, s) for s in own.scales}
+            cells = {
+                answers.tau_heading(comparison, s): wording.interval(effect, s)
+                for s in comparison.scales
+            }
             yield {"Estimate": name, **cells, "p": wording.bare_p_value(effect)}
 
 
@@ -65,15 +70,18 @@ def _absolute_table(results: Results, who: str) -> Table:
     about, measures = results.cohort.about, results.findings.measures
     has_nnt = any(m.is_share for m in measures) and not repeats.risk_is_per(results.cohort)
 
-    def rows(own: Results) -> Iterator[Row]:
+    def rows(comparison: Results) -> Iterator[Row]:
         for measure in measures:
-            scale, difference = outcome.measured(measure, own), own.tau.but(measure=measure)
-            levels = (scale.level(own.table[side]) for side in difference.sides)
+            scale = outcome.measured(measure, comparison)
+            difference = comparison.tau.but(measure=measure)
+            levels = (scale.level(comparison.table[side]) for side in difference.sides)
             row: Row = {"Measure": wording.capitalised(scale.brief)}
-            row |= zip([say(terms(own).this_arm, own), about.control], levels, strict=True)
-            row["Difference"] = scale.cell(own.table[difference])
+            row |= zip(
+                [say(terms(comparison).this_arm, comparison), about.control], levels, strict=True
+            )
+            row["Difference"] = scale.cell(comparison.table[difference])
             yield row | (
-                {"NNT": _number_needed(own.table[difference])}
+                {"NNT": _number_needed(comparison.table[difference])}
                 if has_nnt and measure.is_share
                 else {}
             )

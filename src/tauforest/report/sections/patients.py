@@ -40,9 +40,9 @@ def by_patient(results: Results) -> Iterator[Block]:
         "that patient."
     )
     yield from _spread(results) if by_arm.drawn_alone(results) else several_arms.spread(results)
-    for own in results.comparisons:
-        if answers.tau_varies(own) and (own.verdict.varies or not own.in_view):
-            yield from _dependence(own)
+    for comparison in results.comparisons:
+        if answers.tau_varies(comparison) and (comparison.verdict.varies or not comparison.in_view):
+            yield from _dependence(comparison)
     yield Text(marker_sentence(results))
     yield from map(Text, dose.compared_by_patient(results))
 
@@ -80,43 +80,56 @@ def _spread(results: Results) -> Iterator[Block]:
     )
 
 
-def _dependence(own: Results) -> Iterator[Plot]:
-    importance, effects = pd.Series(own.facts.importance), own.effects.to_frame("calibrated")
+def _dependence(comparison: Results) -> Iterator[Plot]:
+    importance = pd.Series(comparison.facts.importance)
+    effects = comparison.effects.to_frame("calibrated")
     leading = importance.index[importance > 0.05 * importance.max()][:DEPENDENCE_PANELS]
     if len(leading):
-        X = pd.concat(map(own.covariate, leading), axis=1)
+        X = pd.concat(map(comparison.covariate, leading), axis=1)
         yield Plot(
-            f"dependence-{own.in_view or ''}".removesuffix("-"),
-            f"The covariates that the model leans on most{by_arm.with_arm(own)}. "
+            f"dependence-{comparison.in_view or ''}".removesuffix("-"),
+            f"The covariates that the model leans on most{by_arm.with_arm(comparison)}. "
             + DEPENDENCE_CAPTION,
-            partial(dependence_figure, X, effects, own.scale, own.average, own.disclosure),
+            partial(
+                dependence_figure,
+                X,
+                effects,
+                comparison.scale,
+                comparison.average,
+                comparison.disclosure,
+            ),
         )
 
 
 def by_risk(results: Results) -> Iterator[Block]:
     """Both scales by quarter of baseline risk, as the PATH statement asks."""
-    groups, absolute, second = (
-        Group(By.BASELINE_RISK),
-        answers.main_scale(results),
-        answers.second_scale(results),
-    )
-    each = [own for own in results.comparisons if own.table.by_group(own.tau, groups)]
+    groups = Group(By.BASELINE_RISK)
+    absolute = answers.main_scale(results)
+    second = answers.second_scale(results)
+    each = [
+        comparison
+        for comparison in results.comparisons
+        if comparison.table.by_group(comparison.tau, groups)
+    ]
     if not each or absolute is None:
         return
     scale, about = results.scale, results.cohort.about
     names = {g: _RISK_QUARTERS[g.level] for g in results.table.by_group(each[0].tau, groups)}
     what = "risk of the event" if about.event else "outcome"
 
-    def test(own: Results) -> str:
+    def test(comparison: Results) -> str:
         relative, difference = (
-            own.table.answer(e.test_across(groups)) for e in (own.tau, own.difference)
+            comparison.table.answer(e.test_across(groups))
+            for e in (comparison.tau, comparison.difference)
         )
         verdict = f"gives {wording.p_value(relative)} for the {scale.name}"
         verdict += (
             f", and {wording.p_value(difference)} for the absolute difference" if second else ""
         )
         verdict = "is withheld, as some of them are" if relative.withheld else verdict
-        return f"A test that the quarters' effects{by_arm.with_arm(own)} are equal {verdict}."
+        return (
+            f"A test that the quarters' effects{by_arm.with_arm(comparison)} are equal {verdict}."
+        )
 
     yield Text(
         f"The patients with overlap are grouped by their {what} with {about.control}, as all "
@@ -132,24 +145,26 @@ def by_risk(results: Results) -> Iterator[Block]:
             partial(forest_figure, lines_of(results, names), results, second),
         )
 
-    def rows(own: Results) -> Iterator[Row]:
-        for group, name in names.items() if own in each else []:
-            difference, arms = (
-                own.difference.but(group=group),
-                [say(terms(own).this_arm, own), about.control],
-            )
-            sides = dict(zip(arms, map(own.table.answer, difference.sides), strict=True))
+    def rows(comparison: Results) -> Iterator[Row]:
+        for group, name in names.items() if comparison in each else []:
+            difference = comparison.difference.but(group=group)
+            arms = [say(terms(comparison).this_arm, comparison), about.control]
+            sides = dict(zip(arms, map(comparison.table.answer, difference.sides), strict=True))
             row: Row = {"Quarter": name}
-            row[answers.tau_heading(own)] = wording.interval(
-                own.table.answer(own.tau.but(group=group)), scale
+            row[answers.tau_heading(comparison)] = wording.interval(
+                comparison.table.answer(comparison.tau.but(group=group)), scale
             )
-            row |= {absolute.heading: absolute.cell(own.table.answer(difference))} if second else {}
+            row |= (
+                {absolute.heading: absolute.cell(comparison.table.answer(difference))}
+                if second
+                else {}
+            )
             row |= {f"{arm}: adjusted": absolute.level(side) for arm, side in sides.items()}
-            predicted = own.table[difference.sides[1].but(statistic=Statistic.PREDICTED)]
+            predicted = comparison.table[difference.sides[1].but(statistic=Statistic.PREDICTED)]
             row[f"{about.control}: predicted"] = absolute.level(predicted)
             for arm, side in sides.items():
                 kind = "patients" if side.events is None else "events / patients"
-                row[f"{arm}: {kind}"] = counts.roughly((side.events, side.n), own.disclosure)
+                row[f"{arm}: {kind}"] = counts.roughly((side.events, side.n), comparison.disclosure)
             yield row
 
     caption = (
@@ -176,12 +191,12 @@ def marker_sentence(results: Results) -> str:
     p_values = pd.Series({n: row["p_value"] for n, row in markers.importance.items()}, dtype=float)
     if p_values.hasnans:
         return f"{lead} There are too few patients for its test."
-    found = [
+    flagged = [
         f"{results.labels.name(str(name))} ({wording.p_value(Answer(p_value=value))})"
         for name, value in p_values[p_values <= LEVEL].items()
     ]
     doubt = (
-        " The overall test does not confirm this." if found and not results.verdict.varies else ""
+        " The overall test does not confirm this." if flagged and not results.verdict.varies else ""
     )
-    finding = wording.listed(found) if found else "none"
+    finding = wording.listed(flagged) if flagged else "none"
     return f"{lead} Allowing for the number of covariates, it finds {finding}.{doubt}"

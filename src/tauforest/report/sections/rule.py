@@ -12,10 +12,10 @@ from tauforest.report.terms import say, terms
 
 def rule(results: Results) -> Iterator[Block]:
     """The rule, how it was found, and its value."""
-    found, scale, words = results.findings.rule, answers.main_scale(results), terms(results)
+    best, scale, words = results.findings.rule, answers.main_scale(results), terms(results)
     if scale is None or advice.rule_value(results) is None:
         return
-    if found is None:  # each imputation has its own
+    if best is None:  # each imputation has its own
         yield Text(
             f"{advice.advice(results)} The table shows what the search for a rule gains, "
             "whichever rule it finds in each imputation. To judge a rule of your own, name its "
@@ -31,10 +31,10 @@ def rule(results: Results) -> Iterator[Block]:
         "All rules of one or two questions were searched, and the best is kept only if, in "
         f"patients who did not help to choose it, it beats {words.each_uniform}."
     )
-    if found.is_selective:
-        yield Items(found.sentences)
+    if best.is_selective:
+        yield Items(best.sentences)
         yield Text(
-            f"{advice.rule_gain(found, scale, results)} It holds only for patients like those with "
+            f"{advice.rule_gain(best, scale, results)} It holds only for patients like those with "
             "overlap, and needs testing in a second cohort before it guides care.",
             "note",
         )
@@ -44,17 +44,19 @@ def rule(results: Results) -> Iterator[Block]:
             "rule may exist that these data are too few to find.",
             "note",
         )
-    yield value_table(scale, "The rule" if found.is_selective else "The best rule tried", results)
+    yield value_table(scale, "The rule" if best.is_selective else "The best rule tried", results)
 
 
-def value_table(scale: Measured, name: str, of: Analysed) -> Table:
+def value_table(scale: Measured, name: str, results: Analysed) -> Table:
     """The outcome under the search's tree, and under giving each arm to all."""
-    rule, _ = advice.lead_over(0, of).sides
-    rows: list[list[Cell]] = [[name, scale.level(of.table[rule]), ""]]
-    for arm in [*range(1, len(of.cohort.arms)), 0]:
-        lead = of.table[estimand := advice.lead_over(arm, of)]
+    rule, _ = advice.lead_over(0, results).sides
+    rows: list[list[Cell]] = [[name, scale.level(results.table[rule]), ""]]
+    for arm in [*range(1, len(results.cohort.arms)), 0]:
+        lead = results.table[estimand := advice.lead_over(arm, results)]
         shown: Cell = "0" if lead.upper == lead.lower == 0 else scale.cell(lead)
-        rows.append([advice.policy(arm, of)[0], scale.level(of.table[estimand.sides[1]]), shown])
+        rows.append(
+            [advice.policy(arm, results)[0], scale.level(results.table[estimand.sides[1]]), shown]
+        )
     caption = f"What each policy gives for {scale.name}, among the patients with overlap."
     columns = ["Policy", "Outcome", f"Rule minus this policy{scale.after_comma}"]
     return Table("rule", caption, columns, rows)

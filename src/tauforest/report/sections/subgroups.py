@@ -64,17 +64,19 @@ def _how_chosen(results: Results) -> str:
     for why, words in _WHY_CHOSEN.items():
         if names := [results.labels.name(name) for name in chosen if chosen[name].chosen_by == why]:
             sentences.append(words.format(wording.listed(names)))
-    if any(own.cuts and name not in results.settings.cut_points for name, own in chosen.items()):
+    if any(how.cuts and name not in results.settings.cut_points for name, how in chosen.items()):
         sentences.append("Numbers are cut into thirds, unless --cuts gives cut points.")
     return " ".join(sentences)
 
 
 def _tests(results: Results) -> str:
     tests = {
-        results.labels.name(name) + by_arm.with_arm(own): test
+        results.labels.name(name) + by_arm.with_arm(comparison): test
         for name in results.findings.subgroups
-        for own in results.comparisons
-        if not (test := own.table.answer(own.tau.test_across(Group(By.COVARIATE, name)))).withheld
+        for comparison in results.comparisons
+        if not (
+            test := comparison.table.answer(comparison.tau.test_across(Group(By.COVARIATE, name)))
+        ).withheld
     }
     if not tests:
         return "The tests of interaction are withheld, as some subgroups of each covariate are."
@@ -99,23 +101,31 @@ def _table(results: Results, absolute: Measured | None) -> Table:
     sizes = {name: counts.by_subgroup(results, name) for name in results.findings.subgroups}
     kind = "patients" if cohort.events is None else "events / patients"
 
-    def rows(own: Results) -> Iterator[Row]:
+    def rows(comparison: Results) -> Iterator[Row]:
         arms = {
-            own.arm: say(terms(own).this_arm, own, treated=cohort.arms[own.arm]),
+            comparison.arm: say(
+                terms(comparison).this_arm, comparison, treated=cohort.arms[comparison.arm]
+            ),
             0: cohort.arms[0],
         }
         for name, by_level in sizes.items():
             for k, (group, label) in enumerate(_names(results, name).items()):
                 tau, difference = (
-                    own.table.answer(e.but(group=group)) for e in (own.tau, own.difference)
+                    comparison.table.answer(e.but(group=group))
+                    for e in (comparison.tau, comparison.difference)
                 )
                 relative_p, absolute_p = (
-                    "" if k else wording.bare_p_value(own.table.answer(e.test_across(group.whole)))
-                    for e in (own.tau, own.difference)
+                    ""
+                    if k
+                    else wording.bare_p_value(comparison.table.answer(e.test_across(group.whole)))
+                    for e in (comparison.tau, comparison.difference)
                 )
-                row: Row = {"Covariate": "" if k else own.labels.with_unit(name), "Subgroup": label}
+                row: Row = {
+                    "Covariate": "" if k else comparison.labels.with_unit(name),
+                    "Subgroup": label,
+                }
                 row |= {f"{arms[a]}: {kind}": by_level[group.level][a] for a in arms}
-                row[answers.tau_heading(own)] = wording.interval(tau, scale)
+                row[answers.tau_heading(comparison)] = wording.interval(tau, scale)
                 row[f"Interaction p, {scale.name}"] = relative_p
                 if absolute:
                     row |= {
