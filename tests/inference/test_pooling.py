@@ -135,8 +135,9 @@ def test_patients_limits_follow_rubin_s_rules(forests):
 def test_identical_imputations_give_the_answers_of_one(forests):
     one, X = forests[0][0], forests[1]
     same = pool([one] * 3)
-    for ask in (lambda f: f.predict_difference(X, 300), lambda f: f.survival_curves([100, 300])):
-        pd.testing.assert_frame_equal(ask(same), ask(one))
+    pd.testing.assert_frame_equal(same.predict_difference(X, 300), one.predict_difference(X, 300))
+    curves = (forest.survival_curves([100, 300]) for forest in (same, one))
+    pd.testing.assert_frame_equal(*curves, rtol=1e-3)  # Barnard and Rubin's rule costs 2 df
     assert same.heterogeneity_test().p_value == pytest.approx(
         one.heterogeneity_test().p_value, rel=0.02
     )
