@@ -12,7 +12,6 @@ from scipy.special import logit, softmax
 
 from benchmarks.task import run_r, timed
 from tauforest import ModelForest
-from tauforest.studies.designs import cohorts
 from tauforest.studies.setups import SETUPS
 
 ROWS, TEST_ROWS, COVARIATES = 1600, 1000, 10
@@ -48,14 +47,30 @@ def _of_the_paper(name: str, design: str, random: np.random.Generator) -> Data:
     return Data(x, random.normal(surface(setup.mu, x) + effect), w, tau)
 
 
+def _confounded(design: str, random: np.random.Generator) -> Data:
+    """Sicker patients get other treatments. The effects have a trend, or a step."""
+    n = ROWS + TEST_ROWS
+    x = random.normal(size=(n, 8))
+    corner = (x[:, 1] > 0) & (x[:, 2] > 0)
+    severity = 0.5 * x[:, 0] + 0.8 * (corner - 0.25) + 0.25 * x[:, 1] * x[:, 4]
+    if design == "dose":  # it is skewed, and its spread grows with its mean
+        w = 20 * np.exp(0.25 * severity + 0.08 * x[:, 5]) * random.gamma(10, 0.1, n)
+        tau = 0.04 + 0.04 * x[:, [3]]
+        effect = tau[:, 0] * (w - 20)
+    else:
+        logits = [np.zeros(n), severity + 0.3 * x[:, 5], 0.5 * (x[:, 4] > 0) - 0.7 * severity]
+        w = random.multinomial(1, softmax(np.transpose(logits), axis=1)).argmax(axis=1)
+        tau = np.column_stack([0.3 + 0.4 * x[:, 3], np.where(x[:, 0] < 0, 0.8, 0.0)])
+        effect = np.choose(w, [0, *tau.T])
+    return Data(x, 0.2 - severity + effect + random.normal(size=n), w, tau)
+
+
 def _data_sets(design: str) -> Iterator[tuple[str, Data]]:
     random = np.random.default_rng(1)
     for _ in range(DATA_SETS):
         for name in "ABCD":
             yield name, _of_the_paper(name, design, random)
-        ours = getattr(cohorts, design)("normal", ROWS + TEST_ROWS, random)
-        w = ours.given["dose"] if design == "dose" else ours.given["treatment"].codes
-        yield "the study's", Data(ours.x, ours.y, w, ours.tau)
+        yield "the study's", _confounded(design, random)
 
 
 def _ours(data: Data, design: str) -> tuple[float, np.ndarray]:

@@ -1,20 +1,19 @@
-# The default method's own checks, with no other study. About 4.5 CPU hours.
-#   snakemake --cores 32 --configfile config/audit.yaml
+# The default method's own checks, with no other study. About 3 CPU hours.
+# real_tables needs the package in envs/audit-data.lock, which this installs first:
+#   make audit
 
 simulation: false
 predmob: false
 applications: false
 
-audit: &repeated
+audit:
   seed: 1
   runs: 200
   runs_per_job: 5
   trees: 500
 
-decisions: *repeated
-
-designs: *repeated
-
-imputation:
-  <<: *repeated
-  trees: 100 # a run fits five forests
+real_tables:
+  seed: 1
+  runs: 860 # 20 on each table
+  runs_per_job: 20
+  trees: 500

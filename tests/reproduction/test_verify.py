@@ -12,7 +12,7 @@ from tauforest.reproduction.evidence import Evidence
 from tauforest.reproduction.publish import write_record
 from tauforest.reproduction.record import RECORD, Record
 from tauforest.reproduction.verdict import verdict
-from tauforest.studies import imputation
+from tauforest.studies.repeated import STUDIES, Repeated
 
 DOCS = Path(__file__).parents[2] / "docs" / "reproduction"
 SETTINGS = {"seed": 1, "trees": 10}
@@ -24,17 +24,23 @@ def made_up_row(analysis, run, seed, trees):
     return {"analysis": analysis, "run": run, "error": error, "width": width, "covered": run % 2}
 
 
+def summarise(runs):
+    return runs.groupby("analysis").agg(bias=("error", "mean"), coverage=("covered", "mean"))
+
+
 @pytest.fixture
 def runs(monkeypatch):
-    monkeypatch.setitem(repeated.ROWS, "imputation", (["analysis", "run"], made_up_row))
+    rerun = ["analysis", "run"], [], lambda **fit: [made_up_row(**fit)]
+    monkeypatch.setitem(repeated.ROWS, "audit", rerun)
+    monkeypatch.setitem(STUDIES, "audit", Repeated(None, summarise))
     return pd.DataFrame([made_up_row("pooled", run, **SETTINGS) for run in range(50)])
 
 
 def commit(folder, runs, summarised=None, platform=None):
-    summary = imputation.summarise(runs if summarised is None else summarised)
+    summary = summarise(runs if summarised is None else summarised)
     runs.to_csv(folder / "runs.csv", index=False, float_format="%.4g")
     summary.to_csv(folder / "summary.csv", float_format="%.4g")
-    write_record("imputation", SETTINGS, folder)
+    write_record("audit", SETTINGS, folder)
     if platform:
         replace(Record.load(folder), platform=platform).save(folder)
 

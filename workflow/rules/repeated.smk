@@ -1,4 +1,4 @@
-"""Studies that repeat one run many times: the default method's audit, its decisions, and pooling."""
+"""Studies that repeat one run many times: the audits on hard cohorts and on real tables."""
 
 SECTIONS.extend(f"results/{name}/section.json" for name in REPEATED if name in config)
 

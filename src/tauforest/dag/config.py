@@ -11,7 +11,8 @@ from referencing.jsonschema import DRAFT202012
 
 SUFFIX = ".schema.yaml"
 #: The sections whose study repeats one run many times. `studies.repeated` has each one's code.
-REPEATED = ["audit", "decisions", "designs", "imputation"]
+REPEATED = ["audit", "real_tables"]
+_RETIRED = ("decisions", "designs", "imputation")
 
 # JSON Schema counts 5.0 as an integer; range() and array shapes do not.
 Validator = validators.extend(
@@ -41,7 +42,13 @@ def check_config(config: Mapping[str, Any], folder: Path) -> list[str]:
     )
     problems = []
     for name, section in config.items():
-        if name not in schemas:
+        if name in _RETIRED:
+            if not is_switched_off(section):
+                problems.append(
+                    f"{name}: this study is now part of real_tables. Delete the section, and to "
+                    "run the new study copy its section from config/audit.yaml"
+                )
+        elif name not in schemas:
             problems.append(f"{name}: unknown section; the sections are {', '.join(schemas)}")
         elif not is_switched_off(section):
             for error in Validator(schemas[name], registry=registry).iter_errors(section):

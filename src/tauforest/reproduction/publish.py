@@ -34,7 +34,8 @@ FILES = {
         *["gbsg2/importance.csv", "gbsg2/balance.csv"],
     ],
     "application": ["summary.json", "figures/*.png"],
-    **{name: ["summary.csv", "runs.csv"] for name in REPEATED},
+    "audit": ["summary.csv", "runs.csv"],
+    "real_tables": ["summary.csv", "runs.csv.xz"],
 }
 
 

@@ -9,36 +9,35 @@ import pandas as pd
 
 from tauforest.reproduction.evidence import Evidence, describe
 from tauforest.reproduction.record import Record
-from tauforest.studies import decisions, imputation
 from tauforest.studies.analysis import read_tables
 from tauforest.studies.audit.runs import audit
-from tauforest.studies.designs import runs as designs
+from tauforest.studies.real_tables.runs import run_all
+from tauforest.studies.real_tables.tables import NO_TABLES, has_tables
 from tauforest.studies.repeated import STUDIES
 
-SAMPLE = 4  # rows of each study
+SAMPLE = 4  # fits of each study
 
-
-def _imputation(analysis: str, **run: int) -> dict[str, Any]:
-    return next(row for row in imputation.run_all(**run) if row["analysis"] == analysis)
-
-
-#: The columns that name a row of runs.csv, and what makes the row from those, a seed and trees.
-ROWS: dict[str, tuple[list[str], Callable[..., dict[str, Any]]]] = {
-    "audit": (["cohort", "outcome", "run"], audit),
-    "decisions": (["family", "setup", "n", "run"], decisions.replicate),
-    "designs": (["design", "family", "run"], designs.replicate),
-    "imputation": (["analysis", "run"], _imputation),
+#: The columns of runs.csv that name a fit, those that tell its rows apart, and what makes the rows
+#: from the former, a seed and trees.
+ROWS: dict[str, tuple[list[str], list[str], Callable[..., list[dict[str, Any]]]]] = {
+    "audit": (["cohort", "outcome", "run"], [], lambda **fit: [audit(**fit)]),
+    "real_tables": (["run"], ["type", "kind"], run_all),
 }
 
 
 def check_repeated(
     folder: Path, record: Record, random: np.random.Generator, evidence: Evidence
 ) -> None:
-    runs = read_tables([folder / "runs.csv"])
+    runs = read_tables(list(folder.glob("runs.csv*")))
     summary = STUDIES[record.kind].summarise(runs).reset_index()
     evidence.compare_table(folder / "summary.csv", summary)
-    keys, make_row = ROWS[record.kind]
+    if record.kind == "real_tables" and not has_tables():
+        evidence.gaps.append(f"not rerun, since {NO_TABLES}")
+        return
+    names, parts, make_rows = ROWS[record.kind]
+    keys, fits = [*parts, *names], runs[names].drop_duplicates()
+    columns = list(dict.fromkeys([*keys, *runs.select_dtypes(exclude="str")]))
     settings = {name: record.settings[name] for name in ("seed", "trees")}
-    for _, key in runs[keys].sample(min(SAMPLE, len(runs)), random_state=random).iterrows():
-        found = pd.DataFrame([make_row(**key, **settings)])
-        evidence.compare_runs(describe(key), found, runs, keys, digits=4)
+    for _, fit in fits.sample(min(SAMPLE, len(fits)), random_state=random).iterrows():
+        found = pd.DataFrame(make_rows(**fit, **settings)).filter(columns)
+        evidence.compare_runs(describe(fit), found, runs[columns], keys, digits=4)

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from tauforest.studies import decisions, imputation
 from tauforest.studies.audit import runs as audit
-from tauforest.studies.designs import runs as designs
+from tauforest.studies.real_tables import runs as real_tables
 
 
 class Repeated(NamedTuple):
@@ -19,7 +18,5 @@ class Repeated(NamedTuple):
 
 STUDIES = {
     "audit": Repeated(audit.run_all, audit.summarise),
-    "decisions": Repeated(decisions.run_all, decisions.summarise),
-    "designs": Repeated(designs.run_all, designs.summarise),
-    "imputation": Repeated(imputation.run_all, imputation.summarise),
+    "real_tables": Repeated(real_tables.run_all, real_tables.summarise),
 }

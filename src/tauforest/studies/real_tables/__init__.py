@@ -1,0 +1,1 @@
+"""Every number of an analysis against the truth, on real tables with a made-up treatment."""
