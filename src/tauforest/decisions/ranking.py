@@ -155,7 +155,7 @@ def calibration(
         terms = pd.DataFrame({"intercept": 1.0, "slope": used - used.mean()})
         line = Scores.of_values(observed, scores.weight, scores.cluster).projection(terms, level)
         slope = line["slope"]
-    error = scores.mean(observed - predicted, level, "error")
+    error = scores.with_rare_events(scores.mean(observed - predicted, level, "error"))
     return {Statistic.CALIBRATION_SLOPE: slope, Statistic.CALIBRATION_ERROR: error}
 
 

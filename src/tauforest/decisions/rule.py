@@ -99,6 +99,7 @@ class TreatmentRule:
     goal: Goal
     level: float
     tree: Tree
+    found_tree: Tree  # the search's, which `tree` is if it was kept
     encoding: Encoding  # of all of the model's covariates
     scales: list[Scale]  # of those that are numbers
     columns: list[int]  # the tree's variables, as positions in `encoding`
@@ -145,6 +146,7 @@ class TreatmentRule:
         # depend on the fold. So that part counts twice.
         unsettled = _under(held_out, scores.values) - _under(arms_given(tree, codes), scores.values)
         further_se = scores.mean(unsettled, level, "gain").se
+        found_tree = tree
         tree_value = value = rule_value(scores, held_out, labels, level, further_se)
         advantages = [scores.mean(_under(held_out, gains) - g, _EVIDENCE, "gain") for g in gains.T]
         if not (isinstance(tree, Split) and all(map(_is_clear, advantages))):
@@ -161,6 +163,7 @@ class TreatmentRule:
             goal=goal,
             level=level,
             tree=tree,
+            found_tree=found_tree,
             encoding=encoding,
             scales=scales_of(encoding, x),
             columns=chosen,

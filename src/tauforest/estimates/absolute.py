@@ -47,7 +47,9 @@ def outcome(scores: ArmScores, level: float, members: Flags | None = None) -> An
     """The mean of one arm's `scores`, with the patients and events that were seen in that arm."""
     mean, seen = scores.mean(scores.values[:, 0], level, scores.measure.name), scores.seen[:, 0]
     events = None if scores.events is None else float(scores.events @ seen)
-    return Answer.of(mean, n=int(seen.sum()), events=events, members=members)
+    return Answer.of(
+        scores.with_rare_events(mean), n=int(seen.sum()), events=events, members=members
+    )
 
 
 def by_group(scores: ArmScores, estimand: Estimand, members: Members, level: float) -> Estimates:

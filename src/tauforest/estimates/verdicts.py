@@ -8,6 +8,7 @@ from itertools import permutations
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from tauforest.estimates.estimand import Contrast, Estimand
 from tauforest.estimates.table import Answer, Estimates
@@ -118,7 +119,8 @@ class BestArm:
     ) -> Self:
         """By `difference`'s measure, which `sign` makes a benefit.
 
-        Any arm but the control is worth `min_benefit` less than its outcome.
+        Any arm but the control is worth `min_benefit` less than its outcome. Any pair could have
+        come out as the best and the worst, so the intervals are widened for the number of pairs.
         """
 
         def between(first: int, second: int) -> Answer:
@@ -128,7 +130,9 @@ class BestArm:
         worth = [0.0, *(sign * between(0, k).estimate - min_benefit for k in range(1, n_arms))]
         best = max(range(n_arms), key=worth.__getitem__)
         others = {k: between(best, k) for k in range(n_arms) if k != best}
-        clear = [k for k, e in others.items() if worth[best] - worth[k] > e.upper - e.estimate]
+        widening = ndtri(LEVEL / 2 / math.comb(n_arms, 2)) / ndtri(LEVEL / 2)
+        margins = {k: widening * (e.upper - e.estimate) for k, e in others.items()}
+        clear = [k for k in others if worth[best] - worth[k] > margins[k]]
         return cls(best, [k for k in others if k not in clear])
 
 

@@ -22,6 +22,9 @@ from tauforest.inference.scores import Scores
 from tauforest.inputs.overlap import counted_chances
 
 _LEAST_PER_ARM = 5  # rows with an outcome; with fewer, a standard error is far too small
+#: An arm's variance is at least that of so many events. If it has none, the upper limit is then
+#: worth 3.9 events, where the exact one for a count of 0 is 3.7.
+_LEAST_EVENTS = 4
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class ArmScores:
     cluster: Integers  # (n,)
     seen: Flags  # (n, arms): is the row in this arm, with overlap and a known outcome?
     events: Floats | None  # (n,): how many events the row was seen to have
+    event_size: float = 1.0  # by how much one event changes a usual row's outcome
 
     @property
     def difference(self) -> Floats:
@@ -71,11 +75,31 @@ class ArmScores:
         if not self.is_estimable:
             return Estimate(math.nan, math.nan, 1, level, scale=scale)
         scores = Scores.of_values(self.linearised(values), self.weight, self.cluster)
-        return replace(scores.mean(level), scale=scale)
+        mean = scores.mean(level)
+        # A small arm, rare events or long tails leave the variance to a few large scores.
+        return replace(mean, df=min(mean.df, scores.df_of_residuals(mean.estimate)), scale=scale)
 
     def effect(self, level: float) -> Estimate:
         """The mean difference."""
-        return self.mean(self.difference, level, self.measure.difference.name)
+        return self.with_rare_events(
+            self.mean(self.difference, level, self.measure.difference.name)
+        )
+
+    def with_rare_events(self, mean: Estimate) -> Estimate:
+        """The mean of one arm or the difference of two, with the variance that its events lack.
+
+        Scores without events hardly vary, which would pass for certainty.
+        """
+        if self.events is None or not self.is_estimable:
+            return mean
+        n, events = self.seen.sum(axis=0), self.events @ self.seen
+        if self.measure.is_share:  # the rarer outcome counts, and its variance is binomial
+            rarer = np.minimum(events, n - events), np.minimum(_LEAST_EVENTS, n / 2)
+            seen, least = (count * (1 - count / n) for count in rarer)
+        else:
+            seen, least = events, _LEAST_EVENTS
+        lacking = np.sum(np.maximum(least - seen, 0) * (self.event_size / n) ** 2)
+        return replace(mean, se=math.hypot(mean.se, math.sqrt(lacking)))
 
     def average(self, values: Floats) -> float:
         """`mean` without its error."""
@@ -126,7 +150,8 @@ class Adjustment:
         inverse *= weight @ member / (weight @ inverse)
         for measure, predicted, error, events in self.outcome.residuals(measures, with_areas):
             values = member[:, None] * predicted + inverse * error[:, None]
-            yield ArmScores(measure, values, member, weight, sample.cluster, seen, events)
+            size = measure.event_size(sample.outcome)
+            yield ArmScores(measure, values, member, weight, sample.cluster, seen, events, size)
 
     def scores_of(self, measure: Measure) -> ArmScores:
         """`scores` on one measure, for all rows."""

@@ -73,6 +73,12 @@ class Measure:
         """The scale of treated less control."""
         return EffectScale(f"difference in {self.name}", False)
 
+    def event_size(self, outcome: Outcome) -> float:
+        """By how much one event changes a usual row's value. It comes midway, in an area."""
+        if self.is_share:
+            return 1.0
+        return self.horizon / 2 if self.horizon else float(1 / np.exp(outcome.shift).mean())
+
     def observed(self, outcome: Outcome) -> Floats:
         """(n,): each row's own value, of which this is the mean. The outcome is no time."""
         if self.threshold is not None:

@@ -73,6 +73,16 @@ class Scores:
         variance, df = mean_variance(residual, self.information, self.weight, self.cluster)
         return Estimate(mean, np.sqrt(variance * self.inflation), df, level)
 
+    def df_of_residuals(self, mean: float) -> float:
+        """Satterthwaite's degrees of freedom for the variance of `mean`, by its own terms' spread.
+
+        They are about the number of clusters if those are normal and alike, and never under 2.
+        """
+        squares = cluster_totals(self.response - self.information * mean, self.cluster) ** 2
+        if not np.ptp(squares) > 0:
+            return np.inf
+        return float(2 * squares.size / np.var(squares / squares.mean()))
+
     def projection(self, terms: pd.DataFrame, level: float = 0.95) -> dict[str, Estimate]:
         """The information-weighted least-squares fit of the effect on the columns of `terms`."""
         sizes = terms.abs().max().to_numpy(float)

@@ -1,6 +1,6 @@
 """The steps of `analyze` that give numbers, in memory, so that groups keep their members."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ class Analysis:
     results: Analysed
     patients: list[pd.DataFrame]  # effects.csv, for each arm against the control
     forest: ModelForest | None = None  # None if imputations were pooled
-    rule: Floats | None = None  # the arms that a selective rule gives
+    rule: Floats | None = None  # the arms that the search's tree gives, whether or not it was kept
 
     @property
     def rows(self) -> pd.Index:
@@ -62,5 +62,5 @@ def _of_cohort(cohort: Cohort, settings: Settings) -> Analysis:
         Analysed(settings, cohort, findings, forest.overlap_.supported[cohort.observed]),
         [training_effects(view, cohort, findings.measure, rule) for view in each_arm(forest)],
         forest,
-        np.array(rule.arms(cohort.population.X), float) if rule and rule.is_selective else None,
+        rule and replace(rule, tree=rule.found_tree).arms(cohort.population.X).astype(float),
     )
