@@ -7,7 +7,7 @@ VENV := .venv/bin/python
 INSTALL := -m pip install --quiet --disable-pip-version-check
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: all test test-docs test-slurm audit benchmark lock
+.PHONY: all test test-docs test-slurm benchmark lock
 
 all: .venv/installed
 	$(VENV) -m snakemake --cores $(CORES) $(ARGS)
@@ -29,9 +29,6 @@ test-docs: .venv/installed
 test-slurm: .venv/installed
 	tests/slurm/run.sh "$(CURDIR)/$(VENV)"
 
-audit: .venv/tables
-	$(VENV) -m snakemake --cores $(CORES) $(ARGS) --configfile config/audit.yaml
-
 benchmark: .venv/peers
 	$(VENV) -m benchmarks
 
@@ -43,17 +40,12 @@ benchmark: .venv/peers
 	$(VENV) -m compileall -q src
 	touch $@
 
-.venv/tables: .venv/installed envs/audit-data.lock
-	$(VENV) $(INSTALL) --require-hashes --no-deps --requirement envs/audit-data.lock
-	touch $@
-
 .venv/peers: .venv/installed envs/benchmark.lock envs/benchmark-data.lock
 	$(VENV) $(INSTALL) --require-hashes --no-deps --requirement envs/benchmark.lock --requirement envs/benchmark-data.lock
 	touch $@
 
 # After a change of dependencies. Needs uv.
 lock:
-	$(LOCK) pyproject.toml envs/build.in --extra slurm --extra test --output-file envs/requirements.lock
+	$(LOCK) pyproject.toml envs/build.in --extra audit --extra slurm --extra test --output-file envs/requirements.lock
 	$(LOCK) envs/benchmark.in --constraint envs/requirements.lock --output-file envs/benchmark.lock
 	$(LOCK) envs/benchmark-data.in --no-deps --output-file envs/benchmark-data.lock
-	$(LOCK) envs/audit-data.in --no-deps --output-file envs/audit-data.lock

@@ -1,6 +1,5 @@
 # The default method's own checks, with no other study. About 3 CPU hours.
-# real_tables needs the package in envs/audit-data.lock, which this installs first:
-#   make audit
+#   snakemake --cores 32 --configfile config/audit.yaml
 
 simulation: false
 predmob: false

@@ -8,8 +8,6 @@ from made_up_tables import COVARIATES, SURVIVAL, analysed, imputed, registry
 import tauforest
 from tauforest.cli import main
 from tauforest.estimates.estimand import RULE, By, Contrast, Estimand, Group, Statistic
-from tauforest.report.papers.repeated import imputation_section
-from tauforest.studies import imputation
 
 OPTIONS = SURVIVAL | {"imputation": ".imp", "better": "higher", "compare": ["naive"]}
 STACK = imputed(registry(300), ["age", "sex"])
@@ -143,17 +141,3 @@ def test_a_strong_interaction_is_found_but_no_imputation_s_rule_is_given(tmp_pat
     assert "In 2 of the 2 imputations" in results.summary["headline"][-1]
     assert "Treat if" not in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "rule" not in pd.read_csv(tmp_path / "effects.csv")
-
-
-def test_the_study_s_imputations_undo_the_confounding_and_a_run_reaches_the_report():
-    random = np.random.default_rng(0)
-    x, y, treated, is_missing = imputation.draw(50_000, random)
-    filled = imputation.impute(
-        np.where(is_missing[:, None] * [1, 0, 0, 0], np.nan, x), y, treated, is_missing, random
-    )
-    slopes = np.linalg.lstsq(np.column_stack([treated, np.ones(len(y)), filled]), y)[0]
-    assert slopes[0] == pytest.approx(imputation.EFFECT, abs=0.04)
-    assert y[treated].mean() - y[~treated].mean() < 0 and 0.35 < is_missing.mean() < 0.45
-    summary = imputation.summarise(pd.DataFrame(imputation.run_all(0, 1, 10)))
-    assert summary.loc["pooled", "width"] > summary.loc["one imputation", "width"]
-    assert "one imputation" in imputation_section(summary.reset_index()).html

@@ -268,15 +268,16 @@ def test_the_predmob_rules_judge_the_paper_s_claims(project, tmp_path):
     assert (evidence.faults, evidence.tables, len(evidence.reruns)) == ([], 1, 3)
 
 
-def test_a_repeated_study_joins_its_batches_into_a_section(project, tmp_path):
+def test_a_repeated_study_joins_its_batches_also_under_its_earlier_name(project, tmp_path):
     tiny = {"seed": 1, "runs": 2, "runs_per_job": 1, "trees": 20}
-    snakemake(project, "--cores", "2", "--directory", tmp_path, sections={"decisions": tiny})
-    summary = pd.read_csv(tmp_path / "results" / "decisions" / "summary.csv")
-    assert summary["runs"].tolist() == [2, 2, 2] and summary["patient_covered"].min() > 0.7
-    assert "Risk groups" in (tmp_path / "results" / "report.html").read_text(encoding="utf-8")
-    publish(tmp_path / "results", tmp_path / "docs", {"decisions": tiny}, [])
+    earlier = {"decisions": tiny, "designs": False, "imputation": tiny | {"runs": 9}}
+    snakemake(project, "--cores", "2", "--directory", tmp_path, sections=earlier)
+    summary = pd.read_csv(tmp_path / "results" / "real_tables" / "summary.csv")
+    assert summary["runs"].max() == 2
+    assert "by risk" in (tmp_path / "results" / "report.html").read_text(encoding="utf-8")
+    publish(tmp_path / "results", tmp_path / "docs", {"real_tables": tiny}, [])
     (evidence,) = verify(tmp_path / "docs", Path(), seed=1)
-    assert (evidence.faults, evidence.tables, len(evidence.reruns)) == ([], 1, 4)
+    assert (evidence.faults, evidence.tables, len(evidence.reruns)) == ([], 1, 2)
 
 
 def test_the_interpreter_is_quoted_for_the_system_s_shell():

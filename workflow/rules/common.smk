@@ -5,7 +5,7 @@ from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from tauforest.dag.config import REPEATED, check_config, is_switched_off
+from tauforest.dag.config import REPEATED, check_config, is_switched_off, migrate_config
 from tauforest.dag.digest import code_digest
 from tauforest.dag.process import take_over_process
 from tauforest.dag.quoting import quoted
@@ -22,6 +22,7 @@ GBSG2 = ROOT / "workflow" / "resources" / "gbsg2" / "gbsg2.csv"
 # Snakemake pastes sys.executable into shell commands unquoted, so a space in it breaks every job.
 sys.executable = quoted(sys.executable)
 
+migrate_config(config)
 if problems := check_config(config, ROOT / "workflow" / "schemas"):
     raise WorkflowError("\n  ".join(["The config is not valid:", *problems]))
 for section in [name for name, value in config.items() if not value or is_switched_off(value)]:

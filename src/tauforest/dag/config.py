@@ -12,7 +12,8 @@ from referencing.jsonschema import DRAFT202012
 SUFFIX = ".schema.yaml"
 #: The sections whose study repeats one run many times. `studies.repeated` has each one's code.
 REPEATED = ["audit", "real_tables"]
-_RETIRED = ("decisions", "designs", "imputation")
+#: Sections of release 0.2.0's configs, whose studies are now part of `real_tables`.
+_MERGED = ("decisions", "designs", "imputation")
 
 # JSON Schema counts 5.0 as an integer; range() and array shapes do not.
 Validator = validators.extend(
@@ -26,6 +27,13 @@ Validator = validators.extend(
 def is_switched_off(section: Any) -> bool:
     """Is it false or null? Snakemake's `--config predmob=false` hands over the word as text."""
     return section is None or section is False or str(section).lower() in ("false", "null")
+
+
+def migrate_config(config: dict[str, Any]) -> None:
+    """Rename the sections of an earlier release. Of several that merge, the first counts."""
+    for name in _MERGED:
+        if not is_switched_off(section := config.pop(name, None)):
+            config.setdefault("real_tables", section)
 
 
 def check_config(config: Mapping[str, Any], folder: Path) -> list[str]:
@@ -42,13 +50,7 @@ def check_config(config: Mapping[str, Any], folder: Path) -> list[str]:
     )
     problems = []
     for name, section in config.items():
-        if name in _RETIRED:
-            if not is_switched_off(section):
-                problems.append(
-                    f"{name}: this study is now part of real_tables. Delete the section, and to "
-                    "run the new study copy its section from config/audit.yaml"
-                )
-        elif name not in schemas:
+        if name not in schemas:
             problems.append(f"{name}: unknown section; the sections are {', '.join(schemas)}")
         elif not is_switched_off(section):
             for error in Validator(schemas[name], registry=registry).iter_errors(section):
