@@ -16,7 +16,7 @@ from tauforest.families.base_model import BaseModel
 from tauforest.inference.comparison import Comparison, Stacks
 from tauforest.inference.estimate import Estimate, estimate_table
 from tauforest.inference.scores import Scores
-from tauforest.inference.wald import Test, equality_test, wald_test, with_errors
+from tauforest.inference.wald import Test, wald_test, welch_test, with_errors
 
 
 def _evidence(comparison: Comparison, rows: Flags) -> Scores | Estimate:
@@ -98,14 +98,12 @@ def by_group(comparison: Comparison, tau: Estimand, members: Members, level: flo
 
 
 def with_interaction(table: Estimates) -> Estimates:
-    """Independent estimates of tau in two or more groups, and Cochran's test that all are equal."""
+    """Independent estimates of tau in two or more groups, and Welch's test that all are equal."""
     first = next(iter(table), None)
     if first is None or first.group is None or len(table) < 2:
         return table
-    estimates, errors = np.reshape(
-        [(a.estimate, a.se) for a in table.values() if a.se > 0], (-1, 2)
-    ).T
-    test = Answer.of_test(partial(equality_test, estimates, errors, math.inf))
+    known = np.reshape([(a.estimate, a.se, a.df) for a in table.values() if a.se > 0], (-1, 3))
+    test = Answer.of_test(partial(welch_test, *known.T))
     return table | {first.test_across(first.group.whole): test}
 
 

@@ -81,6 +81,7 @@ class Offset(Enum):
     """How far a clear effect on an event is made up by an opposite one on the competing events."""
 
     NOT = auto()
+    PERHAPS = auto()  # the estimates say so, but that on the competing events is not clear
     PARTLY = auto()
     WHOLLY = auto()
 
@@ -90,6 +91,8 @@ class Offset(Enum):
         is_clear = Direction.of(incidence) or Direction.of(tau)
         if not (is_clear and incidence.estimate * competing.estimate < 0):
             return cls.NOT
+        if not Direction.of(competing):
+            return cls.PERHAPS
         return cls.PARTLY if incidence.estimate * either.estimate > 0 else cls.WHOLLY
 
 

@@ -1,4 +1,4 @@
-"""A test's result, and the one test that several estimates are all 0."""
+"""A test's result, and the tests that several estimates are all 0, or all equal."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -13,6 +13,7 @@ from tauforest.errors import NotEstimable
 #: Each shape's t value and degrees of freedom in the test of heterogeneity. A key has the shape's
 #: kind, then its comparison and covariate, then what tells it from that covariate's other shapes.
 Slopes = dict[tuple[Any, ...], tuple[float, float]]
+_TOO_FEW_GROUPS = "fewer than two groups have an estimate with an interval"
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,25 @@ def equality_test(
 ) -> Test:
     """`wald_test` that all are equal. They are independent, or correlated as in `covariance`."""
     if estimates.size < 2:
-        raise NotEstimable("fewer than two groups have an estimate with an interval")
+        raise NotEstimable(_TOO_FEW_GROUPS)
     covariance = with_errors(np.eye(errors.size) if covariance is None else covariance, errors)
     contrasts = np.diff(np.eye(errors.size), axis=0)
     return wald_test(contrasts @ estimates, contrasts @ covariance @ contrasts.T, df)
+
+
+def welch_test(estimates: Floats, errors: Floats, df: Floats) -> Test:
+    """That independent estimates are equal, by Welch (1951). Each error has its own `df`.
+
+    With many degrees of freedom it is Cochran's test.
+    """
+    k = estimates.size
+    if k < 2:
+        raise NotEstimable(_TOO_FEW_GROUPS)
+    weights = errors**-2
+    cochran = weights @ (estimates - np.average(estimates, weights=weights)) ** 2
+    doubt = max(np.sum((1 - weights / weights.sum()) ** 2 / df), 1e-9) / (k**2 - 1)
+    p_value = stats.f.sf(cochran / (k - 1) / (1 + 2 * (k - 2) * doubt), k - 1, 1 / (3 * doubt))
+    return replace(Test.of(float(p_value)), n_contrasts=k - 1)
 
 
 def with_errors(covariance: Floats, errors: Floats) -> Floats:

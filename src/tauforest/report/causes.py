@@ -127,9 +127,10 @@ def _offset(comparison: Results) -> str | None:
     extent = Offset.of(comparison.average, effect, competing, any_event(comparison) or Answer())
     if extent is Offset.NOT:
         return None
+    how = "may be" if extent is Offset.PERHAPS else f"is {extent.name.lower()}"
     return (
-        f"the estimated {_change(effect)} in {outcome.event_name(comparison)} is "
-        f"{extent.name.lower()} offset by a {_change(competing)} in competing events"
+        f"the estimated {_change(effect)} in {outcome.event_name(comparison)} {how} "
+        f"offset by a {_change(competing)} in competing events"
     )
 
 

@@ -107,7 +107,7 @@ def _of_causes(own: Analysed, truth: Truth) -> Iterator[tuple[str, Said]]:
     others, either = (own.difference.but(causes=some) for some in (causes[1:], causes))
     offset = Offset.of(own.average, effect, own.table.answer(others), own.table.answer(either))
     opposed = -truth.of(own.difference) * truth.of(others)
-    yield "competing events offset the effect", (offset is not Offset.NOT, opposed)
+    yield "competing events offset the effect", (offset in (Offset.PARTLY, Offset.WHOLLY), opposed)
     answer = own.table.answer(either)
     said = Direction.of(answer) * verdicts.is_contrary(answer, effect)
     yield "events of any kind move the other way", (said, truth.of(either))
