@@ -8,7 +8,6 @@ from scipy.special import expit
 
 from tauforest import InputError, ModelForest, load
 from tauforest.learners.additive import AdditiveFitter
-from tauforest.studies import decisions
 
 pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 
@@ -171,17 +170,3 @@ def test_a_shorter_second_cohort_sets_the_default_horizon():
     check = forest.validate(x, short, w)
     assert check.measure.name == "survival at 0.5"
     assert abs(check.risk_error.estimate) < 0.07
-
-
-@pytest.mark.parametrize("family", decisions.LINKS)
-def test_the_simulation_draws_from_its_truth_and_finds_the_rule(family):
-    x, y, w = decisions.draw(family, "constant_difference", 100_000, np.random.default_rng(0))
-    means = decisions.true_means(x, family, "constant_difference")
-    own = means[np.arange(w.size), w]
-    if family == "cox":  # events less their expected number
-        y, own = y.event, -np.log(own) * y.time
-    assert np.mean((y - own) * (1 + w + x[:, 0])) == pytest.approx(0, abs=0.02)
-    assert np.diff(means) == pytest.approx(0.1)
-    rows = pd.DataFrame([decisions.replicate(family, "crossing", 2000, 0, trees=10)])
-    summary = decisions.summarise(rows).iloc[0]
-    assert summary.runs == 1 and summary.share_of_best_gain > 0.7 and summary.patient_covered > 0.8

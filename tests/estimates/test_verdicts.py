@@ -67,6 +67,8 @@ def test_each_arm_s_verdict_allows_for_the_other_arms():
         ([0, 10, 5], -1, 0, BestArm(0, [])),
         ([0, 10, -5], -1, 0, BestArm(2, [])),
         ([0, 9, 10], 1, 0, BestArm(2, [1])),
+        ([0, 2.2], 1, 0, BestArm(1, [])),
+        ([0, 2.2, -9], 1, 0, BestArm(1, [0])),  # one of three pairs stands out more easily
         ([0, 10, 5], 1, 9, BestArm(1, [0])),
         ([0, 10, 5], 1, 15, BestArm(0, [])),
         ([0, -1], 1, 0, BestArm(0, [1])),

@@ -4,6 +4,7 @@ No Markov chain stands between a stored model and these answers, so they hold on
 """
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -28,6 +29,8 @@ ANSWERS = json.loads((STORED / "answers.json").read_text())
 #: Questions that the release answered wrongly: see the changelog.
 MENDED = {"benefit_groups", "risk_groups", "ranking", "sensitivity", "dose_response"}
 MENDED |= {"linearity_test"}
+#: Their intervals now allow for few events and long tails.
+MAY_BE_WIDER = {"absolute_effects", "absolute_by_group", "rule", "survival_curves"}
 #: Today's code fits what a file lacks, so these answers are only near the release's.
 LACK_A_PART = {"naive", "weibull", "dose-cox"}
 FROM_THE_FILE_ALONE = {"importance", "overlap"}
@@ -49,10 +52,15 @@ def test_a_stored_model_gives_its_answers(name, tmp_path):
                 width = np.subtract(columns["upper"], columns["lower"])
                 assert (change <= width / 4).all(), question
             continue
-        # The release pooled curves by their intervals' widths, and not by Rubin's rules.
-        rtol = 1e-3 if (name, question) == ("pooled", "survival_curves") else 1e-4
         for column, expected in columns.items():
-            np.testing.assert_allclose(answer[column], expected, rtol, 1e-6, err_msg=question)
+            if question not in MAY_BE_WIDER or not re.search("lower|upper|p_value|fmi", column):
+                np.testing.assert_allclose(answer[column], expected, 1e-4, 1e-6, err_msg=question)
+        if question in MAY_BE_WIDER:
+            limits = (
+                ["lower", "upper"] if "lower" in columns else ["control_lower", "control_upper"]
+            )
+            now, then = (np.diff([own[c] for c in limits], axis=0) for own in (answer, columns))
+            assert not ((now < 0.99 * then) | (now > 2 * then)).any(), question
 
 
 @pytest.mark.parametrize("name", ANALYSES)

@@ -50,7 +50,7 @@ class Law:
                 noise = (stats.gamma.ppf(quantile, size) - size) / math.sqrt(size)
                 return {"outcome": first + noise}
             case "transformation":
-                return {"outcome": first + stats.logistic.ppf(quantile)}
+                return {"outcome": first + stats.norm.ppf(quantile)}  # its default link is probit
             case "binomial":
                 return {"outcome": 1 * (quantile < expit(first))}
             case "poisson":
