@@ -70,7 +70,7 @@ def _data_sets(design: str) -> Iterator[tuple[str, Data]]:
     for _ in range(DATA_SETS):
         for name in "ABCD":
             yield name, _of_the_paper(name, design, random)
-        yield "the study's", _confounded(design, random)
+        yield "confounded", _confounded(design, random)
 
 
 def _ours(data: Data, design: str) -> tuple[float, np.ndarray]:
