@@ -89,8 +89,8 @@ class SmallProblem:
         with warnings.catch_warnings(action="ignore"):
             forest = ModelForest(self.family, self.link, **settings)
             forest.fit(self.X[:n], self.y, **self.given)
-        sample, overall = forest.record_.sample, forest.average_effects()
-        pairs = [sample.of_pair(pair) for pair in sample.treatment.pairs]
+        study, overall = forest.record_.study, forest.average_effects()
+        pairs = [study.of_pair(pair) for pair in study.treatment.pairs]
         crude = [BaseModel(pair.outcome, pair.weight).crude(pair.treated).tau for pair in pairs]
         fitted, new = self.tau[:n], self.tau[n:]
 
@@ -106,7 +106,7 @@ class SmallProblem:
         return {
             "error": error(forest.predict(self.X[n:]), new),
             "oob_error": error(forest.oob_effect_, fitted),
-            "unadjusted_error": error(np.multiply(crude, sample.tau_scale), new),
+            "unadjusted_error": error(np.multiply(crude, study.tau_scale), new),
             "overall_error": error(overall.estimate.to_numpy(), new),
             "coverage": coverage(lower, upper, new),
             "oob_coverage": coverage(*forest.oob_interval(), fitted),

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from tauforest import FitWarning, ModelForest
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.methods import METHODS
 from tauforest.nuisance import fit_arms, fit_propensity
 
@@ -96,11 +96,11 @@ def test_missing_values_learn_their_side():
 
 
 def test_gao_weights_the_propensity_by_the_arms_variances():
-    sample, arms = (
-        Sample.read(X, COHORT.y_binary, COHORT.w, family="binomial"),
+    study, arms = (
+        Study.read(X, COHORT.y_binary, COHORT.w, family="binomial"),
         np.tile([0.0, np.log(9)], (400, 1)),
     )
-    offset, v = METHODS["gao"].columns(sample, np.full(400, 0.5), arms)
+    offset, v = METHODS["gao"].columns(study, np.full(400, 0.5), arms)
     a = 0.09 / (0.09 + 0.25)
     assert v == pytest.approx(COHORT.w - a) and offset == pytest.approx(a * np.log(9))
 
@@ -108,7 +108,7 @@ def test_gao_weights_the_propensity_by_the_arms_variances():
 def test_gao_for_cox_uses_the_chance_of_an_event():
     x, y, w, _ = cohort("cox", n=20_000, tau=lambda x: 1.5, confounding=0)
     mu = -0.35 * x[:, :4].sum(axis=1)
-    given = Sample.read(x, y, w, family="cox"), np.full(w.size, 0.5)
+    given = Study.read(x, y, w, family="cox"), np.full(w.size, 0.5)
     _, v = METHODS["gao_w"].columns(*given, np.column_stack([mu, mu + 1.5]))
     typical = np.abs(mu) < 0.3
     assert (w - v)[typical].mean() == pytest.approx(w[typical & y.event].mean(), abs=0.02)

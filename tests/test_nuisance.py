@@ -8,7 +8,7 @@ import pytest
 from made_up import cohort
 from scipy.special import expit
 
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.nuisances import cross_fit_propensity
 from tauforest.learners.options import FitOptions
 from tauforest.learners.priors import PRIORS
@@ -28,8 +28,8 @@ def test_a_corner_of_three_thresholds_is_learnt(stacked):
     random = np.random.default_rng(0)
     x = random.normal(size=(4000, 4))
     truth = expit(4 * (x[:, :3] > 0).all(axis=1) - 1.5)
-    sample = Sample.read(x, None, random.random(4000) < truth)
-    error = np.mean((cross_fit_propensity(sample, FitOptions(0, stacked=stacked)) - truth) ** 2)
+    study = Study.read(x, None, random.random(4000) < truth)
+    error = np.mean((cross_fit_propensity(study, FitOptions(0, stacked=stacked)) - truth) ** 2)
     assert error < (0.05 if stacked else 0.25) * truth.var()
 
 

@@ -24,7 +24,7 @@ from tauforest.fit.fit import Fit
 from tauforest.fit.fitting import fit_record
 from tauforest.inference.missing import MissingOutcomes, read_with_gaps
 from tauforest.inputs.covariates import as_frame
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.ensemble import MAX_TREES, ForestOptions, grower_for, with_limits
 from tauforest.learners.methods import METHODS, Method, Nuisances
 from tauforest.storage.archive import write_record
@@ -193,7 +193,7 @@ class ModelForest(
         """
         checks.same_order(X=X, y=y, propensity=propensity, offset=offset)
         seed = checks.seed(self.random_state)
-        sample, missing = read_with_gaps(
+        study, missing = read_with_gaps(
             X,
             y,
             treatment,
@@ -212,25 +212,25 @@ class ModelForest(
             cause=cause,
         )
         outcome = "event" if isinstance(y, pd.DataFrame) and "event" in y else _name(y)
-        names = Names.of(sample, outcome, _name(dose))
-        self._fit(sample, missing, list(as_frame(X)), propensity, offset, seed, names)
+        names = Names.of(study, outcome, _name(dose))
+        self._fit(study, missing, list(as_frame(X)), propensity, offset, seed, names)
         self._training_rows = X[[]] if isinstance(X, pd.DataFrame) else None
         return self
 
-    def fit_sample(
+    def fit_study(
         self,
-        sample: Sample,
+        study: Study,
         propensity: Table | Mapping[Label, float] | None = None,
         offset: Table | None = None,
         missing: MissingOutcomes | None = None,
     ) -> Self:
         """`fit`, for data that have been checked under this forest's family and link."""
         seed = checks.seed(self.random_state)
-        return self._fit(sample, missing, sample.encoding.names, propensity, offset, seed)
+        return self._fit(study, missing, study.encoding.names, propensity, offset, seed)
 
     def _fit(
         self,
-        sample: Sample,
+        study: Study,
         missing: MissingOutcomes | None,
         columns_given: list[str],
         propensity: Table | Mapping[Label, float] | None,
@@ -239,14 +239,14 @@ class ModelForest(
         names: Names | None = None,
     ) -> Self:
         method = METHODS[checks.choice(self.method, "method", METHODS)]
-        options, n_threads = self._options(method, sample, seed), thread_count(self.n_jobs)
+        options, n_threads = self._options(method, study, seed), thread_count(self.n_jobs)
         if propensity is not None:
-            propensity = sample.treatment.read_propensity(propensity)
+            propensity = study.treatment.read_propensity(propensity)
         if offset is not None:
-            offset = sample.treatment.read_offset(offset) / sample.outcome.y_scale
+            offset = study.treatment.read_offset(offset) / study.outcome.y_scale
         given, settings = Nuisances(propensity, offset), plain_settings(self.get_params(), seed)
         record = fit_record(
-            method, sample, missing, given, options, n_threads, settings, columns_given
+            method, study, missing, given, options, n_threads, settings, columns_given
         )
         if record.overlap.findings:
             warnings.warn(str(record.overlap), DataWarning, stacklevel=3)
@@ -261,14 +261,14 @@ class ModelForest(
 
     def restore(self, record: ForestRecord) -> Self:
         """Take on the fitted state in `record`, as `fit` and `tauforest.load` do."""
-        sample, dose = record.sample, record.sample.treatment.dose
-        self.scale_, self.overlap_ = sample.scale, record.overlap
-        self.contrasts_ = [] if dose else sample.treatment.labels[1:]
-        outcomes = [sample.outcome, *sample.competing]
+        study, dose = record.study, record.study.treatment.dose
+        self.scale_, self.overlap_ = study.scale, record.overlap
+        self.contrasts_ = [] if dose else study.treatment.labels[1:]
+        outcomes = [study.outcome, *study.competing]
         self.causes_ = [outcome.label for outcome in outcomes if outcome.label is not None]
         expected = record.propensity
-        self.propensity_ = None if expected is None else sample.treatment.in_own_units(expected)
-        self._note_columns(record.columns_given or record.sample.encoding.names)
+        self.propensity_ = None if expected is None else study.treatment.in_own_units(expected)
+        self._note_columns(record.columns_given or record.study.encoding.names)
         self._state, self._training_rows, self._arm = Fit(record, 1), None, None
         return self
 
@@ -294,14 +294,14 @@ class ModelForest(
         """Write the fitted model to `path`, for `tauforest.load`. It holds patient-level data."""
         write_record(self.record_, path)
 
-    def _options(self, method: Method, sample: Sample, seed: int) -> ForestOptions:
-        family = sample.outcome.family
+    def _options(self, method: Method, study: Study, seed: int) -> ForestOptions:
+        family = study.outcome.family
         if method.gao and not family.has_arm_information:
             raise InputError(
                 f"method {self.method!r} is defined for the families "
                 f"{', '.join(families_with('has_arm_information'))}, not for {family.name}"
             )
-        if method.gao and sample.treatment.dose is not None:
+        if method.gao and study.treatment.dose is not None:
             raise InputError(f"method {self.method!r} is defined for arms, not for a dose")
         if self.test_scale and not family.has_free_variance:
             raise InputError(f"test_scale belongs to the normal family, not to {family.name}")
@@ -312,10 +312,10 @@ class ModelForest(
         scores = method.scores | (TEST_SCALE if self.test_scale else 0)
         tree = TreeOptions(
             scores=scores | (TEST_THRESHOLDS if self.test_thresholds else 0),
-            n_candidates=math.isqrt(sample.x.shape[1]) + 20,
+            n_candidates=math.isqrt(study.x.shape[1]) + 20,
             min_arm=checks.check_integer(self.min_samples_arm, "min_samples_arm", 0),
         )
-        grower_for(sample.outcome, tree)  # to refuse before any nuisance is fitted
+        grower_for(study.outcome, tree)  # to refuse before any nuisance is fitted
         return ForestOptions(
             tree=with_limits(tree, self.min_samples_leaf, self.max_features, self.max_depth),
             n_trees=checks.check_integer(self.n_estimators, "n_estimators", 1, MAX_TREES),

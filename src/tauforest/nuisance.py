@@ -2,7 +2,7 @@
 
 from tauforest import checks
 from tauforest.checks import Column, Floats, Label, Seed, Table
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.ensemble import MAX_TREES, USUAL_TREES
 from tauforest.learners.methods import METHODS
 from tauforest.learners.nuisances import cross_fit_outcome, cross_fit_propensity
@@ -37,11 +37,11 @@ def fit_propensity(
     ndarray of shape (n,), or (n, arms) for three or more
         What `ModelForest.fit` takes as `propensity`. For a dose, its expectation.
     """
-    sample = Sample.read(
+    study = Study.read(
         X, None, treatment, sample_weight=sample_weight, groups=groups, control=control, dose=dose
     )
-    expected = cross_fit_propensity(sample, _options(random_state, n_jobs, method, n_estimators))
-    return sample.treatment.in_own_units(expected)
+    expected = cross_fit_propensity(study, _options(random_state, n_jobs, method, n_estimators))
+    return study.treatment.in_own_units(expected)
 
 
 def fit_arms(
@@ -76,7 +76,7 @@ def fit_arms(
         eta0, eta1, ... without log exposure, which `ModelForest.fit` takes as `offset`. Where
         thresholds or a baseline hazard absorb the intercept, they average about 0.
     """
-    sample = Sample.read(
+    study = Study.read(
         X,
         y,
         treatment,
@@ -88,8 +88,8 @@ def fit_arms(
         ties=ties,
         control=control,
     )
-    eta_by_arm = cross_fit_outcome(sample, _options(random_state, n_jobs, method, n_estimators))
-    return eta_by_arm * sample.outcome.y_scale
+    eta_by_arm = cross_fit_outcome(study, _options(random_state, n_jobs, method, n_estimators))
+    return eta_by_arm * study.outcome.y_scale
 
 
 def _options(random_state: Seed, n_jobs: int | None, method: str, n_estimators: int) -> FitOptions:

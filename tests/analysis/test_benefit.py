@@ -11,7 +11,7 @@ from scipy.special import expit
 from tauforest import InputError, ModelForest
 from tauforest.analysis.questions import round_horizon
 from tauforest.cli import main
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.report.analysis import analysis_document
 from tauforest.report.blocks import Plot
 
@@ -196,8 +196,8 @@ def test_an_ordinal_outcome_is_cut_where_the_user_says(tmp_path):
 )
 def test_the_default_horizon_is_round(last, unit, horizon):
     y = pd.DataFrame({"time": np.linspace(0, last, 201)[1:], "event": 1})
-    sample = Sample.build(np.arange(200.0)[:, None], y, np.arange(200) % 2, "cox")
-    assert round_horizon(sample, unit) == horizon
+    study = Study.build(np.arange(200.0)[:, None], y, np.arange(200) % 2, "cox")
+    assert round_horizon(study, unit) == horizon
 
 
 @pytest.mark.parametrize(

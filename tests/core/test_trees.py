@@ -114,7 +114,7 @@ def test_predictions_maximise_the_forest_weighted_likelihood(name, honest, n_tre
     y, given = case.pop("y"), dict(offset=COHORT.offset, sample_weight=COHORT.weight)
     forest = ModelForest(**case, method="robinson", n_estimators=n_trees, honest=honest)
     forest.fit(covariates, y, COHORT.w, propensity=COHORT.propensity, **given)
-    ensemble, x = forest.record_.forests[0].ensemble, forest.record_.sample.x
+    ensemble, x = forest.record_.forests[0].ensemble, forest.record_.study.x
     in_bag = np.unpackbits(ensemble.trees.in_bag, axis=1, bitorder="little")
     assert (in_bag.sum(axis=1) == 200).all()
 
@@ -176,7 +176,7 @@ def test_many_rows_together_reach_the_leaves_that_each_would_alone(seed):
     w = random.integers(2, size=n)
     y = w * np.nansum(x, axis=1) + random.normal(size=n)
     forest = ModelForest(method="naive", n_estimators=1, random_state=seed).fit(frame, y, w)
-    ensemble, x = forest.record_.forests[0].ensemble, forest.record_.sample.x
+    ensemble, x = forest.record_.forests[0].ensemble, forest.record_.study.x
     tree, values = tree_of(ensemble.trees, 0), random.normal(size=(n, 1))
     by_hand = [values[ensemble.rows[members_beside(tree, ensemble.n_levels, row)]] for row in x]
     assert ensemble.sums(x, None, values, 1)[:, 0] == pytest.approx(list(map(np.mean, by_hand)))

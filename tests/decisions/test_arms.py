@@ -75,7 +75,7 @@ def test_absolute_effects_share_the_control(case):
     assert list(scores) == list(LABELS)
     assert table.control.to_numpy() == pytest.approx(scores.placebo[rows].mean())
     treated = forest.absolute_effects(arm="a", target="treated").estimate.item()
-    got = rows & (forest.record_.sample.treatment.arm == 1)
+    got = rows & (forest.record_.study.treatment.arm == 1)
     assert treated == pytest.approx(tau[got, 0].mean(), abs=0.1)
     groups = forest.absolute_effects(by=X.marker > 0, arm="b").estimate
     assert groups.to_numpy() == pytest.approx([-1, 2], abs=0.12)

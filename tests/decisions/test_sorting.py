@@ -46,10 +46,10 @@ def test_patients_who_are_alike_share_a_group():
 def test_a_rows_rank_does_not_depend_on_the_outcomes_of_its_fold():
     X, y, w = trial(0, n=600, useless=True)
     record = fit(X, y, w).record_
-    held = record.sample.folds(record.options.seed) == 0
+    held = record.study.folds(record.options.seed) == 0
     before, after = (
-        OtherFolds(sample, record.options).outcome_ranks(np.zeros(1), 1)
-        for sample in (record.sample, record.sample.with_outcome(y ^ held, "binomial"))
+        OtherFolds(study, record.options).outcome_ranks(np.zeros(1), 1)
+        for study in (record.study, record.study.with_outcome(y ^ held, "binomial"))
     )
     assert (before == after)[held].all() and (before != after)[~held].mean() > 0.9
 
@@ -63,7 +63,7 @@ def test_competing_causes_order_no_row_by_its_own_event():
     assert (groups.estimate.abs() < 3 * groups.se).all()
     fit = Fit(forest.record_, 1)
     predicted, _ = fit.differences_from_other_folds(
-        forest.ranking(horizon=1).measure, fit.sample.treatment.pairs[0]
+        forest.ranking(horizon=1).measure, fit.study.treatment.pairs[0]
     )
     assert np.unique(predicted).size <= 2 * 5  # for each kind of patient and each fold
 

@@ -96,7 +96,7 @@ def test_subgroups(stepped):
     given = forest.subgroup_effects(np.where(x[:, 4] > 0, "high", "low"))
     assert given.estimate.to_dict() == pytest.approx({"high": 1, "low": 0}, abs=0.15)
     assert forest.benefit_groups(2).estimate.tolist() == pytest.approx([0, 1], abs=0.2)
-    assert forest.subgroup_effects(forest.record_.sample.treated).estimate.isna().all()
+    assert forest.subgroup_effects(forest.record_.study.treated).estimate.isna().all()
 
 
 def test_importance_ignores_prognosis(stepped):

@@ -8,7 +8,7 @@ from made_up_tables import COVARIATES, hospitals, registry, visits
 from scipy import sparse
 
 from tauforest import DataWarning, InputError, ModelForest, PredMOB
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.nuisance import fit_propensity
 
 D = registry(300)
@@ -19,7 +19,7 @@ X, Y, W = D[COVARIATES], D["score"], D["drug"]
 def test_indexes_in_another_order_are_refused(name):
     arguments = {"X": X, "y": Y, "treatment": W, "sample_weight": D["years"], "groups": D["age"]}
     with pytest.raises(InputError, match="not in the same order"):
-        Sample.read(**arguments | {name: arguments[name].iloc[::-1]})
+        Study.read(**arguments | {name: arguments[name].iloc[::-1]})
 
 
 def test_so_are_the_estimators_own_arguments():
@@ -44,7 +44,7 @@ def test_missing_outcomes_do_not_switch_the_rules_off():
     forest = ModelForest(n_estimators=4, method="naive")
     with pytest.warns(DataWarning):
         forest.fit(X, y.where(observed), frame["drug"], observed=observed)
-    assert forest.record_.sample.n_clusters == 150
+    assert forest.record_.study.n_clusters == 150
     with pytest.raises(InputError, match="has 88"):
         forest.fit(
             X[COVARIATES], y.mask(frame.index % 20 == 1, 88), frame["drug"], observed=observed
@@ -53,35 +53,35 @@ def test_missing_outcomes_do_not_switch_the_rules_off():
 
 def test_a_column_of_lists_is_left_out_by_name():
     with pytest.warns(DataWarning, match="'codes' is left out: it holds lists"):
-        assert Sample.read(X.assign(codes=[[1, 2]] * len(D)), Y, W).encoding.names == COVARIATES
+        assert Study.read(X.assign(codes=[[1, 2]] * len(D)), Y, W).encoding.names == COVARIATES
 
 
 def test_other_rows_dropped_are_refused_and_a_fresh_index_is_not():
     with pytest.raises(InputError, match="not in the same order"):
-        Sample.read(X.drop(5), Y.drop(200), W.drop(5))
-    assert Sample.read(X.drop(5), Y.drop(5).reset_index(drop=True), W.drop(5).values).n == 299
+        Study.read(X.drop(5), Y.drop(200), W.drop(5))
+    assert Study.read(X.drop(5), Y.drop(5).reset_index(drop=True), W.drop(5).values).n == 299
 
 
 def test_a_polars_frame_s_names_count():
     frame = polars.from_pandas(D)
     y = frame.select(time="days", event="died")
-    sample = Sample.read(frame[COVARIATES], y, frame["drug"], family="cox")
-    assert sample.encoding.names == COVARIATES and list(sample.outcome.event) == list(D["died"])
-    np.testing.assert_array_equal(sample.x, Sample.read(X, Y, W).x)
-    np.testing.assert_array_equal(sample.encoding.encode(frame[COVARIATES[::-1]]), sample.x)
+    study = Study.read(frame[COVARIATES], y, frame["drug"], family="cox")
+    assert study.encoding.names == COVARIATES and list(study.outcome.event) == list(D["died"])
+    np.testing.assert_array_equal(study.x, Study.read(X, Y, W).x)
+    np.testing.assert_array_equal(study.encoding.encode(frame[COVARIATES[::-1]]), study.x)
 
 
 def test_a_structured_outcome_and_a_duration_are_times():
     structured = np.rec.fromarrays([D["died"] == 1, D["days"]], names=["Status", "Survival"])
     durations = pd.DataFrame({"time": pd.to_timedelta(D["days"], unit="D"), "event": D["died"]})
     for y in (structured, durations):
-        outcome = Sample.read(X, y, W, family="cox").outcome
+        outcome = Study.read(X, y, W, family="cox").outcome
         assert list(outcome.values) == list(D["days"]) and list(outcome.event) == list(D["died"])
 
 
 def test_a_sparse_matrix_is_named():
     with pytest.raises(InputError, match=r"sparse.*toarray"):
-        Sample.read(sparse.csr_array(X[["age", "bmi"]].values), Y, W)
+        Study.read(sparse.csr_array(X[["age", "bmi"]].values), Y, W)
 
 
 def test_the_propensity_leaves_out_an_id_as_a_fit_does():
@@ -94,9 +94,9 @@ def test_the_propensity_leaves_out_an_id_as_a_fit_does():
 def test_a_patient_s_rows_are_a_cluster(columns):
     frame = visits()
     with pytest.warns(DataWarning):
-        sample = Sample.read(frame[columns], frame["score"], frame["drug"])
-    assert pd.Series(sample.cluster).groupby(frame["patient_id"]).nunique().max() == 1
-    assert sample.n_clusters > 145 and "patient_id" not in sample.encoding.names
+        study = Study.read(frame[columns], frame["score"], frame["drug"])
+    assert pd.Series(study.cluster).groupby(frame["patient_id"]).nunique().max() == 1
+    assert study.n_clusters > 145 and "patient_id" not in study.encoding.names
 
 
 @pytest.mark.parametrize("form", ["column", "groups", "array and groups"])
@@ -118,7 +118,7 @@ def test_numbered_hospitals_are_adjusted_for(form):
 
 def test_groups_that_are_spelt_in_two_ways_are_refused():
     with pytest.raises(InputError, match="'Bern', 'bern'"):
-        Sample.read(X, Y, W, groups=np.resize(["Bern", "bern", *"ABCDE"], len(D)))
+        Study.read(X, Y, W, groups=np.resize(["Bern", "bern", *"ABCDE"], len(D)))
 
 
 def test_codes_and_telling_gaps_are_refused_unless_the_user_vouches_for_them():
@@ -129,6 +129,6 @@ def test_codes_and_telling_gaps_are_refused_unless_the_user_vouches_for_them():
         (X.assign(bmi=X["bmi"].mask((D["cured"] == 0) & (D.index % 3 > 0))), D["cured"], "missing"),
     ]:
         with pytest.raises(InputError, match=message):
-            Sample.read(frame, y, W)
+            Study.read(frame, y, W)
         frame.attrs["as_is"] = True
-        assert Sample.read(frame, y, W).n == len(D)
+        assert Study.read(frame, y, W).n == len(D)

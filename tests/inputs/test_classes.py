@@ -5,7 +5,7 @@ import pytest
 from made_up_tables import COVARIATES, cohort_of, registry
 
 from tauforest import InputError
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 
 D = registry()
 
@@ -14,7 +14,7 @@ def read_both_ways(cells, folder):
     """The command's levels, and the library's."""
     table = D.assign(births=np.resize(cells, len(D)))
     yield list(cohort_of(table, folder, covariates=["age", "births"]).X["births"].cat.categories)
-    yield Sample.read(table[[*COVARIATES, "births"]], D["score"], D["drug"]).encoding.levels[-1]
+    yield Study.read(table[[*COVARIATES, "births"]], D["score"], D["drug"]).encoding.levels[-1]
 
 
 @pytest.mark.parametrize(
@@ -58,4 +58,4 @@ def test_text_among_measurements_still_stops(cells, tmp_path):
     with pytest.raises(InputError, match="'level' should hold numbers"):
         cohort_of(table, tmp_path, covariates=["age", "level"])
     with pytest.raises(InputError, match="'level' holds numbers"):
-        Sample.read(table[["age", "level"]], D["score"], D["drug"])
+        Study.read(table[["age", "level"]], D["score"], D["drug"])

@@ -8,7 +8,7 @@ from scipy.special import expit
 from tauforest import ModelForest
 from tauforest.errors import InputError
 from tauforest.inputs.covariates import GROUPS
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
 
@@ -105,7 +105,7 @@ def by_command(table):
 def by_library(table):
     y = table["y"] if "y" in table else table.filter(["time", "event", "entry"])
     observed = table["y" if "y" in table else "time"].notna().to_numpy()
-    sample = Sample.read(
+    study = Study.read(
         table.drop(columns=ROLES, errors="ignore"),
         y.fillna(STAND_IN),
         table.get("drug"),
@@ -117,14 +117,14 @@ def by_library(table):
         sample_weight=table.get("w"),
         groups=table.get("unit"),
     )
-    sample.check_size()
-    used = sample.used
+    study.check_size()
+    used = study.used
     return described(
-        {v.name: (v.values[used], bool(v.levels)) for v in sample.encoding.variables(sample.x)},
-        sample.cluster[used],
+        {v.name: (v.values[used], bool(v.levels)) for v in study.encoding.variables(study.x)},
+        study.cluster[used],
         row=np.flatnonzero(used),
-        time=sample.outcome.values[used] if "time" in table else 0,
-        is_later=False if sample.is_later is None else sample.is_later[used],
+        time=study.outcome.values[used] if "time" in table else 0,
+        is_later=False if study.is_later is None else study.is_later[used],
     )
 
 

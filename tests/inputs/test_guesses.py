@@ -1,6 +1,6 @@
 """A guess about a column may stop a run, but loses no covariate that matters.
 
-Every table is read twice, by the command's `prepare` and by the library's `Sample.read`, and both
+Every table is read twice, by the command's `prepare` and by the library's `Study.read`, and both
 must decide alike.
 """
 
@@ -21,7 +21,7 @@ from tauforest.inputs.associations import imbalanced
 from tauforest.inputs.codes import why_labels
 from tauforest.inputs.covariates import Variable
 from tauforest.inputs.leaks import revealing_outcome
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
 from tauforest.tables.table import TableError
@@ -37,7 +37,7 @@ def by_command(table, propensity=None, as_is=()):
         roles = {"family": "cox", "time": "time", "event": "event"}
     roles |= {"dose": "mg"} if "mg" in table else {"treatment": "drug"}
     chosen = Settings(file="", propensity=propensity, as_is=list(as_is), **roles)
-    return prepare(chosen, table).sample(roles["family"])
+    return prepare(chosen, table).study(roles["family"])
 
 
 def by_library(table, propensity=None, as_is=()):
@@ -45,7 +45,7 @@ def by_library(table, propensity=None, as_is=()):
     X = table.drop(columns=["drug", "mg", "y", "time", "event"], errors="ignore")
     X.attrs["as_is"] = list(as_is)
     given = {"treatment": table.get("drug"), "dose": table.get("mg"), "propensity": propensity}
-    return Sample.read(X, y, **given, family=family)
+    return Study.read(X, y, **given, family=family)
 
 
 def fate(table, **options):
@@ -89,7 +89,7 @@ def test_a_confounder_by_which_the_table_is_sorted_is_adjusted_for():
     table["income"] = (40_000 * np.exp(hidden / 2)).astype(int)
     table = table.drop_duplicates("income").sort_values("income")
     assert fate(table) == "kept"
-    effect = ModelForest(n_estimators=20).fit_sample(by_command(table)).average_effect()
+    effect = ModelForest(n_estimators=20).fit_study(by_command(table)).average_effect()
     assert abs(effect.estimate) < 0.25  # it is 0.8 without the income
 
 
@@ -97,9 +97,9 @@ def test_a_confounder_by_which_the_table_is_sorted_is_adjusted_for():
 def test_a_measurement_is_no_id_for_its_name(name):
     table, hidden = confounded()
     table[name] = (100 + 25 * hidden).round().astype(int)
-    for sample in (by_command(table), by_library(table)):
-        assert sample.encoding.names[-1] == name and sample.encoding.levels[-1] is None
-        assert sample.n_clusters == N
+    for study in (by_command(table), by_library(table)):
+        assert study.encoding.names[-1] == name and study.encoding.levels[-1] is None
+        assert study.n_clusters == N
 
 
 @pytest.mark.parametrize("name", DISGUISES)
@@ -317,7 +317,7 @@ def test_only_one_chance_for_all_declares_a_trial():
     for estimator in (ModelForest(), PredMOB()):
         with pytest.raises(InputError, match=re.escape("X.attrs['as_is'] = ['new']")):
             estimator.fit(*arguments, propensity=0.75)
-    assert Sample.read(*arguments, propensity=np.full(N, 0.75)).n == N
+    assert Study.read(*arguments, propensity=np.full(N, 0.75)).n == N
 
 
 def test_sound_trials_are_not_called_imbalanced():
@@ -343,10 +343,10 @@ def test_a_patients_first_row_counts_no_more_than_the_others():
 def decisions(read, table):
     with warnings.catch_warnings(action="ignore"):
         try:
-            sample = read(table)
+            study = read(table)
         except (InputError, TableError) as error:
             return str(error)
-    return sample.encoding, sample.n_clusters
+    return study.encoding, study.n_clusters
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

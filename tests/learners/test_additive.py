@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.additive import AdditiveFitter
 from tauforest.learners.terms import Term
 
@@ -13,10 +13,10 @@ def test_a_large_table_gives_the_true_function(n, p):
     random = np.random.default_rng(0)
     x = random.normal(size=(n, p))
     truth = x[:, -1] + np.abs(x[:, 1])
-    sample = Sample.build(x, truth + random.normal(size=n) / 2, random.integers(2, size=n))
-    model = AdditiveFitter.prepare(sample, np.zeros(n), 1.0).fit(sample.used, 0)
+    study = Study.build(x, truth + random.normal(size=n) / 2, random.integers(2, size=n))
+    model = AdditiveFitter.prepare(study, np.zeros(n), 1.0).fit(study.used, 0)
     assert len(model.coefficients) < 500
-    assert np.var(model.predict(x)[:, 0] * sample.outcome.y_scale - truth) < 0.03
+    assert np.var(model.predict(x)[:, 0] * study.outcome.y_scale - truth) < 0.03
 
 
 def test_a_covariate_that_alternates_keeps_its_term_in_a_long_table():

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners import additive
 from tauforest.learners.branches import fitting
 from tauforest.learners.options import ONE_CHAIN, FitOptions
@@ -21,19 +21,19 @@ def drawn(n, share_treated, risk, seed=0, groups=None):
     x, treated = random.normal(size=(n, 3)), np.arange(n) < share_treated * n
     y = random.random(n) < expit(np.log(risk) + x[:, 0])
     y[:2] = 0, 1
-    return Sample.build(x, y, treated, "binomial", groups=groups)
+    return Study.build(x, y, treated, "binomial", groups=groups)
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.floats(0.001, 0.5), st.floats(0.0005, 1), st.booleans(), st.integers(0, 99))
 def test_rare_rows_are_kept_and_weights_restore_each_arms_risk(share, risk, by_arm, seed):
-    sample = drawn(40_000, share, risk, seed)
+    study = drawn(40_000, share, risk, seed)
     rows, stands_for, spared = Subsample.draw(
-        sample, sample.used, 4000, by_arm, np.random.default_rng(seed)
+        study, study.used, 4000, by_arm, np.random.default_rng(seed)
     )
-    assert np.array_equal(np.sort([*rows, *spared]), np.arange(sample.n))
+    assert np.array_equal(np.sort([*rows, *spared]), np.arange(study.n))
     assert 4000 <= rows.size < 6200
-    events, arms = sample.outcome.is_telling, sample.treatment.arm * by_arm
+    events, arms = study.outcome.is_telling, study.treatment.arm * by_arm
     for arm in (arms == k for k in np.unique(arms)):
         for rare in (arm, arm & events):
             assert rare[rows].sum() >= min(rare.sum(), 400)
@@ -43,28 +43,28 @@ def test_rare_rows_are_kept_and_weights_restore_each_arms_risk(share, risk, by_a
 
 def test_rare_events_are_learnt_from_as_well_as_without_a_subsample(monkeypatch):
     """A plain subsample would hold about five of the 200 events."""
-    sample = drawn(40_000, 0.5, 0.003)
+    study = drawn(40_000, 0.5, 0.003)
     monkeypatch.setattr(fitting, "PRIORS", replace(PRIORS, branches_most_rows=1000))
     monkeypatch.setattr(additive, "PRIORS", replace(PRIORS, additive_most_rows=1000))
-    fitter = additive.AdditiveFitter.prepare(sample, np.zeros(sample.n), 1.0)
+    fitter = additive.AdditiveFitter.prepare(study, np.zeros(study.n), 1.0)
     for found in (
-        fitting.fit_branches(sample, False, FitOptions(0)).held_out[0],
-        fitter.held_out(sample.cluster, 0)[1][:, 0],
+        fitting.fit_branches(study, False, FitOptions(0)).held_out[0],
+        fitter.held_out(study.cluster, 0)[1][:, 0],
     ):
-        assert np.std(found - sample.x[:, 0]) < 0.35
+        assert np.std(found - study.x[:, 0]) < 0.35
 
 
 def test_rows_outside_the_subsample_are_held_out_with_their_cluster(monkeypatch):
     """Each patient has 20 equal rows, and an outcome that is pure noise."""
     random, patient = np.random.default_rng(0), np.arange(3000) // 20
     x, y = random.normal(size=(150, 8))[patient], random.normal(size=150)[patient]
-    sample = Sample.build(x, y, patient % 2, groups=patient)
+    study = Study.build(x, y, patient % 2, groups=patient)
     monkeypatch.setattr(fitting, "PRIORS", replace(PRIORS, branches_most_rows=600))
     monkeypatch.setattr(additive, "PRIORS", replace(PRIORS, additive_most_rows=600))
-    fitter = additive.AdditiveFitter.prepare(sample, np.zeros(sample.n), 1.0)
+    fitter = additive.AdditiveFitter.prepare(study, np.zeros(study.n), 1.0)
     for found in (
-        fitting.fit_branches(sample, False, FitOptions(0)).held_out[0],
-        fitter.held_out(sample.cluster, 0)[1][:, 0],
+        fitting.fit_branches(study, False, FitOptions(0)).held_out[0],
+        fitter.held_out(study.cluster, 0)[1][:, 0],
     ):
         assert np.ptp(found.reshape(150, 20), axis=1).max() < 1e-3 * found.std()
 
@@ -78,9 +78,9 @@ def test_rounding_does_not_break_a_fit_to_many_equal_rows(n, sd, seed, error):
     random = np.random.default_rng(seed)
     x, treated = random.integers(2, size=(n, 3)).astype(float), random.integers(2, size=n)
     truth = x[:, 0] * x[:, 1] - x[:, 2]
-    sample = Sample.build(x, random.normal(truth + treated, sd), treated)
-    prognosis = fitting.fit_branches(sample, True, FitOptions(0, effort=ONE_CHAIN)).held_out[0]
-    assert np.std(prognosis * sample.outcome.y_scale - truth) < error
+    study = Study.build(x, random.normal(truth + treated, sd), treated)
+    prognosis = fitting.fit_branches(study, True, FitOptions(0, effort=ONE_CHAIN)).held_out[0]
+    assert np.std(prognosis * study.outcome.y_scale - truth) < error
 
 
 def test_only_a_table_with_ample_data_gets_two_folds():
@@ -97,6 +97,6 @@ def test_a_long_table_finds_a_threshold_more_exactly_than_its_quantiles():
     random, n = np.random.default_rng(0), 21_000
     x = random.permutation(n)[:, None] / n
     is_over = x[:, 0] > 0.5012
-    sample = Sample.build(x, random.normal(5 * is_over), random.integers(2, size=n))
-    eta = fitting.fit_branches(sample, True, FitOptions(0, effort=ONE_CHAIN)).held_out[0]
-    assert np.var(eta * sample.outcome.y_scale / 5 - is_over) * 256 < 0.05
+    study = Study.build(x, random.normal(5 * is_over), random.integers(2, size=n))
+    eta = fitting.fit_branches(study, True, FitOptions(0, effort=ONE_CHAIN)).held_out[0]
+    assert np.var(eta * study.outcome.y_scale / 5 - is_over) * 256 < 0.05

@@ -119,7 +119,7 @@ def test_a_long_table_gets_the_weibull_fit_that_a_general_optimiser_finds():
     time = np.sqrt(random.exponential(size=n) * np.exp(x[:, 0] - x[:, 1] + 0.5 * treated))
     y = pd.DataFrame({"time": time.clip(max=1.5), "event": time < 1.5})
     problem = MarkerProblem.read("weibull", x, y, treated)
-    fit = fit_linear(problem.sample.outcome, problem.terms, treated - 0.5, np.ones(n), np.zeros(n))
+    fit = fit_linear(problem.study.outcome, problem.terms, treated - 0.5, np.ones(n), np.zeros(n))
 
     design, event = np.column_stack([np.log(y["time"]), np.ones(n), -x, -treated]), y["event"]
 

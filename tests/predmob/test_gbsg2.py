@@ -105,7 +105,7 @@ def test_propensity_model(patients):
     expected, cohort = R[len(patients)], cohort_of(patients)
     coefficients = np.linalg.lstsq(r_design(patients), logit(cohort.propensity))[0]
     assert coefficients == pytest.approx(expected["propensity"], abs=1e-6)
-    own = np.where(cohort.sample.treated, cohort.propensity, 1 - cohort.propensity)
+    own = np.where(cohort.study.treated, cohort.propensity, 1 - cohort.propensity)
     assert -2 * np.log(own).sum() == pytest.approx(expected["deviance"], abs=1e-5)
     assert (1 / own).sum() == pytest.approx(expected["weights"], abs=1e-4)
 
@@ -123,7 +123,7 @@ def test_balance(patients):
 @pytest.mark.parametrize("distance", ["propensity", "logit", "mahalanobis"])
 def test_full_matching_totals(patients, distance):
     cohort = cohort_of(patients)
-    sets, treated = weigh(cohort, "full", False, 0, distance).clusters, cohort.sample.treated == 1
+    sets, treated = weigh(cohort, "full", False, 0, distance).clusters, cohort.study.treated == 1
     if distance == "mahalanobis":
         x = r_design(patients)[:, 1:]
         apart = cdist(x[treated], x[~treated], "mahalanobis", VI=np.linalg.inv(np.cov(x.T)))
@@ -138,8 +138,8 @@ def test_full_matching_totals(patients, distance):
 
 def test_outcome_model(analysed):
     cohort = cohort_of(analysed)
-    v, weight = cohort.sample.treated - 0.5, cohort.sample.weight
-    fit = fit_linear(cohort.sample.outcome, cohort.terms, v, weight, cohort.offset)
+    v, weight = cohort.study.treated - 0.5, cohort.study.weight
+    fit = fit_linear(cohort.study.outcome, cohort.terms, v, weight, cohort.offset)
     offset = fit.model.start[0] + linear_predictor(cohort.terms, fit.parameters)
     assert np.linalg.lstsq(r_design(analysed), offset)[0] == pytest.approx(OUTCOME_MODEL, abs=1e-6)
     assert fit.parameters[-1] == pytest.approx(0.32029742, abs=1e-6)
@@ -167,13 +167,13 @@ def at_root(analysed, X, case, twice_weighted=False):
     """The statistics and p-values, and each row's weighted score."""
     offset = r_design(analysed) @ OUTCOME_MODEL if case == "offset" else None
     cohort = cohort_of(analysed, X, "normal" if case == "normal" else "binomial", offset)
-    design, v = cohort.sample, cohort.sample.treated - 0.5
+    design, v = cohort.study, cohort.study.treated - 0.5
     weights = weigh(cohort, "inverse" if case == "iptw" else None, False, 0, "").weights
-    fit = fit_linear(cohort.sample.outcome, no_terms(design.n), v, weights, cohort.offset)
+    fit = fit_linear(cohort.study.outcome, no_terms(design.n), v, weights, cohort.offset)
     kinds, rows = variable_kinds(cohort), np.arange(design.n)
     data = core_data(design.x, kinds, rows, fit.table, design.treated, design.cluster)
     rules = layout.TreeOptions(min_leaf=20, twice_weighted=twice_weighted)
-    statistic, log_p = root_tests(cohort.sample.outcome.likelihood, data, fit.model, rules)
+    statistic, log_p = root_tests(cohort.study.outcome.likelihood, data, fit.model, rules)
     return statistic, np.exp(log_p), fit.score * v, weights
 
 

@@ -17,12 +17,12 @@ class Wave(Candidate):
 
     @classmethod
     def propose(cls, problem):
-        sample, contrast = problem.sample, problem.centred_treatment
+        study, contrast = problem.study, problem.centred_treatment
         fit = problem.base_model().fit(problem.offset, contrast)
-        column, fold = wave(sample.x) * contrast, sample.folds(problem.options.seed)
+        column, fold = wave(study.x) * contrast, study.folds(problem.options.seed)
         score, information = column * fit.score, column**2 * fit.curvature
         heights = [score[fold != k].sum() / information[fold != k].sum() for k in range(5)]
-        return Proposal(cls(float(np.mean(heights))), np.take(heights, fold) * wave(sample.x))
+        return Proposal(cls(float(np.mean(heights))), np.take(heights, fold) * wave(study.x))
 
     def predict(self, x, identity, n_threads):
         return self.height * wave(x)

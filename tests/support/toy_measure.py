@@ -14,5 +14,5 @@ class SecondLevel(Measure):
         return first - second
 
 
-def second_level(sample, horizon, at_least):
-    return [SecondLevel("second level's share", is_share=True)] if sample.outcome.levels else []
+def second_level(study, horizon, at_least):
+    return [SecondLevel("second level's share", is_share=True)] if study.outcome.levels else []

@@ -22,7 +22,7 @@ def read(tmp_path):
 
 
 def assert_read_as_made(cohort):
-    relapse, (death,) = (sample := cohort.sample("cox")).outcome, sample.competing
+    relapse, (death,) = (study := cohort.study("cox")).outcome, study.competing
     assert list(relapse.cause + 2 * death.cause) == list(CODES)
     assert list(cohort.y["event"]) == list(CODES == 1)
     assert list(relapse.values) == list(D["days"])
@@ -65,7 +65,7 @@ def test_the_end_of_follow_up_censors_competing_events_too(read):
 
 def test_a_table_needs_no_censored_row(read):
     frame = D[D["status"] != "well"]
-    assert read(frame).sample("cox").competing[0].cause.sum() == (CODES == 2).sum()
+    assert read(frame).study("cox").competing[0].cause.sum() == (CODES == 2).sum()
 
 
 def test_a_rare_cause_may_lie_outside_the_chosen_rows(read):

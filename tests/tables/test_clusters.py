@@ -8,7 +8,7 @@ from made_up_tables import COVARIATES, SURVIVAL, analysed, cohort_of, hospitals,
 from tauforest import ModelForest
 from tauforest.errors import DataWarning, InputError, NotEstimable
 from tauforest.estimates.estimand import Statistic
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 
 
 @pytest.fixture
@@ -43,8 +43,8 @@ def test_record_numbers_are_patients_under_any_name(read, options):
     cohort = read(frame, covariates=[], **options)
     assert cohort.about.roles["cluster"] == "who" and len(set(cohort.patients)) == 30
     with pytest.warns(DataWarning):
-        sample = Sample.read(frame[[*COVARIATES, "who"]], frame["score"], frame["drug"])
-    assert sample.cluster.max() + 1 == 30
+        study = Study.read(frame[[*COVARIATES, "who"]], frame["score"], frame["drug"])
+    assert study.cluster.max() + 1 == 30
     for name, as_is in [("who", ["who"]), ("hospital", [])]:
         cohort = read(frame.rename(columns={"who": name}), covariates=[], as_is=as_is)
         assert name in cohort.X and cohort.groups is None
@@ -71,13 +71,13 @@ def test_an_id_under_any_name_is_the_cluster_though_all_else_changes(read, form)
     for table in (frame, frame.drop(columns="patient_id")):
         cohort = read(table, covariates=[*COVARIATES, "k"])
         assert_keeps_patients_whole(cohort, frame["k"])
-        assert cohort.sample("normal").cluster_covariate is None
+        assert cohort.study("normal").cluster_covariate is None
 
 
 def test_four_rows_a_patient_give_the_error_of_one(read):
     frame = visits(300)
     effects = [
-        ModelForest(n_estimators=50).fit_sample(read(rows).sample("normal")).average_effect()
+        ModelForest(n_estimators=50).fit_study(read(rows).study("normal")).average_effect()
         for rows in (frame, frame[frame["visit"] == 0])
     ]
     assert 0.8 < effects[0].se / effects[1].se < 1.25  # a half, if rows counted as patients
@@ -107,7 +107,7 @@ def test_numbered_hospitals_are_adjusted_for_as_a_factor(read, name, options):
     frame = hospitals().rename(columns={"unit": name})
     cohort = read(frame, **{"covariates": []} | options)
     assert list(cohort.X[name]) == list(frame[name].astype(str))
-    effect = ModelForest(n_estimators=50).fit_sample(cohort.sample("normal")).average_effect()
+    effect = ModelForest(n_estimators=50).fit_study(cohort.study("normal")).average_effect()
     crude = frame.groupby("drug")["score"].mean().diff()[1]
     assert abs(effect.estimate) < 2.5 * effect.se < crude / 2
 
@@ -137,10 +137,10 @@ def test_patients_are_counted_by_their_id_and_not_by_their_hospital(read):
 def test_a_trial_s_hospitals_are_adjusted_for_alike_by_the_library_and_the_command(read):
     frame = hospitals(600, 12).assign(drug=np.arange(600) % 2)
     with pytest.warns(DataWarning, match="adjusted for"):
-        ours = Sample.read(frame[COVARIATES], frame["score"], frame["drug"], groups=frame["unit"])
-    samples = ours, read(frame, cluster="unit").sample("normal")
-    assert [sample.cluster_covariate for sample in samples] == ["(groups)", "unit"]
-    effects = [ModelForest(n_estimators=50).fit_sample(s).average_effect() for s in samples]
+        ours = Study.read(frame[COVARIATES], frame["score"], frame["drug"], groups=frame["unit"])
+    samples = ours, read(frame, cluster="unit").study("normal")
+    assert [study.cluster_covariate for study in samples] == ["(groups)", "unit"]
+    effects = [ModelForest(n_estimators=50).fit_study(s).average_effect() for s in samples]
     assert effects[0].se == pytest.approx(effects[1].se, rel=0.05)
 
 
@@ -150,8 +150,8 @@ def test_five_clusters_are_enough_for_the_inner_folds(by_hospital):
     if by_hospital:
         frame = frame.assign(score=frame["score"] - frame["drug"], drug=frame["unit"] % 2)
         frame["score"] += frame["drug"]
-    sample = Sample.build(frame[COVARIATES], frame["score"], frame["drug"], groups=frame["unit"])
-    groups = ModelForest(n_estimators=50).fit_sample(sample).benefit_groups(2)
+    study = Study.build(frame[COVARIATES], frame["score"], frame["drug"], groups=frame["unit"])
+    groups = ModelForest(n_estimators=50).fit_study(study).benefit_groups(2)
     assert groups["n"].sum() == 300 and np.allclose(groups["estimate"], 1, atol=0.5)
 
 
@@ -164,8 +164,8 @@ def test_three_arms_of_two_hospitals_each_get_a_report(tmp_path):
 
 def test_an_arm_in_one_hospital_is_ranked_but_has_no_absolute_interval():
     frame = registry(300).assign(unit=lambda d: d.index % 5, drug=lambda d: 1 * (d["unit"] == 0))
-    sample = Sample.build(frame[COVARIATES], frame["score"], frame["drug"], groups=frame["unit"])
-    forest = ModelForest(n_estimators=50).fit_sample(sample)
+    study = Study.build(frame[COVARIATES], frame["score"], frame["drug"], groups=frame["unit"])
+    forest = ModelForest(n_estimators=50).fit_study(study)
     assert forest.benefit_groups(2)["n"].sum() == 300
     with pytest.raises(NotEstimable, match="one cluster"):
         forest.absolute_effects()

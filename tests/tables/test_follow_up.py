@@ -11,7 +11,7 @@ from tauforest import ModelForest, PredMOB, load
 from tauforest.errors import DataWarning, InputError
 from tauforest.inputs.covariates import Variable
 from tauforest.inputs.overlap import find_overlap
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.tables.prepare import prepare
 from tauforest.tables.settings import Settings
 from tauforest.tables.table import TableError
@@ -27,7 +27,7 @@ def read(frame, **changes):
 def read_arrays(frame, columns=("id", *COVARIATES), **more):
     y = frame.filter(["start", "days", "died"])
     y = y.rename(columns={"start": "entry", "days": "time", "died": "event"})
-    return Sample.read(frame[list(columns)], y, frame["drug"], family="cox", **more)
+    return Study.read(frame[list(columns)], y, frame["drug"], family="cox", **more)
 
 
 def patients(n=300, seed=0):
@@ -88,8 +88,8 @@ def test_later_values_of_a_covariate_give_way_to_the_first():
     cohort = read(rows, **INTERVALS, id="id")
     assert list(by_id(cohort)["bmi"]) == list(table["bmi"]) and "'bmi'" in cohort.about.notes[0]
     with pytest.warns(DataWarning):
-        sample = read_arrays(rows)
-    assert list(sample.x[:, 1]) == list(rows["id"].map(table.set_index("id")["bmi"]))
+        study = read_arrays(rows)
+    assert list(study.x[:, 1]) == list(rows["id"].map(table.set_index("id")["bmi"]))
 
 
 @pytest.mark.filterwarnings("ignore::tauforest.errors.DataWarning")
@@ -125,10 +125,10 @@ def recurrent(n=1500, seed=0):
 @pytest.mark.filterwarnings("ignore::tauforest.errors.DataWarning")
 def test_recurrent_events_give_the_rate_ratio_of_all_and_the_risk_of_the_first(tmp_path):
     rows = recurrent()
-    sample = read(rows, **INTERVALS).sample("cox")
-    assert np.array_equal(sample.is_later, rows["start"] > 0)
-    assert np.array_equal(sample.is_later, read_arrays(rows).is_later)
-    ModelForest("cox", n_estimators=50).fit_sample(sample).save(tmp_path / "model")
+    study = read(rows, **INTERVALS).study("cox")
+    assert np.array_equal(study.is_later, rows["start"] > 0)
+    assert np.array_equal(study.is_later, read_arrays(rows).is_later)
+    ModelForest("cox", n_estimators=50).fit_study(study).save(tmp_path / "model")
     forest = load(tmp_path / "model")
     totals = rows.assign(days=rows["days"] - rows["start"]).groupby("drug")[["died", "days"]].sum()
     control, treated = totals["died"] / totals["days"]
@@ -153,8 +153,8 @@ def test_competing_events_end_a_spell():
     cohort = read(split(table), **INTERVALS, id="id", competing=[2])
     assert list(by_id(cohort)["event"]) == list(table["died"])
     with pytest.warns(DataWarning):
-        sample = read_arrays(split(table), cause=1)
-    assert sample.competing[0].cause[sample.used].sum() == (table["died"] == 2).sum()
+        study = read_arrays(split(table), cause=1)
+    assert study.competing[0].cause[study.used].sum() == (table["died"] == 2).sum()
 
 
 @pytest.mark.parametrize(
@@ -210,7 +210,7 @@ def test_the_library_names_immortal_time_too():
         with pytest.raises(InputError, match="immortal time"):
             estimator.fit(rows[COVARIATES], y, rows["drug"], groups=rows["id"].to_numpy())
     with pytest.raises(InputError, match="immortal time"):
-        Sample.read(rows[COVARIATES], rows["died"], rows["drug"], groups=rows["id"].to_numpy())
+        Study.read(rows[COVARIATES], rows["died"], rows["drug"], groups=rows["id"].to_numpy())
 
 
 def waiting(n=400, seed=0):

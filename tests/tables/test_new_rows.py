@@ -20,19 +20,17 @@ def cohort(tmp_path):
 def read(cohort, tmp_path):
     def read(frame, **options):
         frame.to_csv(tmp_path / "new.csv", index=False)
-        return read_new_rows(read_table(tmp_path / "new.csv"), cohort.sample("normal"), **options)
+        return read_new_rows(read_table(tmp_path / "new.csv"), cohort.study("normal"), **options)
 
     return read
 
 
 def test_the_training_rows_are_read_alike_however_they_are_spelt(cohort, read):
-    sample, typed = (
-        cohort.sample("normal"),
+    study, typed = (
+        cohort.study("normal"),
         D.assign(sex=D["sex"].str.upper(), unit=D["unit"] * 1.0),
     )
-    np.testing.assert_array_equal(
-        sample.encoding.encode(read(typed[typed.columns[::-1]])), sample.x
-    )
+    np.testing.assert_array_equal(study.encoding.encode(read(typed[typed.columns[::-1]])), study.x)
 
 
 def test_a_code_is_judged_against_the_training_rows(read):

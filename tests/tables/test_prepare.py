@@ -230,8 +230,8 @@ def test_a_data_frame_gives_the_cohort_of_its_file(read, convert):
     settings = Settings(file="", treatment="drug", covariates=COVARIATES, **SURVIVAL)
     cohort = prepare(settings, convert(D))
     pd.testing.assert_frame_equal(cohort.rows, read(**SURVIVAL).rows)
-    sample = cohort.sample("cox")
-    assert sample.encoding.names == COVARIATES and list(sample.outcome.event) == list(D["died"])
+    study = cohort.study("cox")
+    assert study.encoding.names == COVARIATES and list(study.outcome.event) == list(D["died"])
 
 
 def test_a_cohort_survives_its_file(read, tmp_path):

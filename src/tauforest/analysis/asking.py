@@ -49,7 +49,7 @@ def ask(
         Support.of(forest.overlap_),
         measure,
         calibration=calibration_of(forest, cohort),
-        doses=None if cohort.dose is None else Doses.of(fit.sample),
+        doses=None if cohort.dose is None else Doses.of(fit.study),
     )
     if measure is not None:
         try:
@@ -97,11 +97,11 @@ def arm_facts(view: ModelForest | PooledForest, findings: Findings, settings: Se
 def _measure(fit: Fit, cohort: Cohort, settings: Settings) -> Measure | None:
     if cohort.about.has_competing_events:  # censoring them would overstate the event's risk
         return None
-    sample = fit.sample
+    study = fit.study
     if cohort.recorded is not cohort:  # all imputations must get the same horizon or level
-        sample = cohort.recorded.sample(settings.family, settings.link)
-    horizon = settings.horizon if sample.outcome.is_time else None
-    return main_measure(sample, horizon, settings.at_least, settings.time_unit)
+        study = cohort.recorded.study(settings.family, settings.link)
+    horizon = settings.horizon if study.outcome.is_time else None
+    return main_measure(study, horizon, settings.at_least, settings.time_unit)
 
 
 def _with_absolute_effects(
@@ -109,7 +109,7 @@ def _with_absolute_effects(
 ) -> Findings:
     """At every horizon, or at an ordinal outcome's usual levels and the main one."""
     horizons = main.horizon and [main.horizon, *settings.more_horizons]
-    wanted = list(dict.fromkeys([*choose_measures(fit.sample, horizons), main]))
+    wanted = list(dict.fromkeys([*choose_measures(fit.study, horizons), main]))
     table = overview.absolute_effects(fit, [main] if findings.doses else wanted, CONFIDENCE)
     return replace(
         findings,
@@ -123,7 +123,7 @@ def _relative_details(fit: Fit, cohort: Cohort) -> Estimates:
     """tau among the patients with overlap, by predicted effect, and in the model's checks."""
     parts, supported = [], fit.record.overlap.supported
     recorded = cohort.population.used.index.isin(cohort.recorded.used.index)
-    for pair in fit.sample.treatment.pairs:
+    for pair in fit.study.treatment.pairs:
         if not supported.all() and groups.is_large_enough(supported, cohort):
             parts.append(overview.in_groups(fit, pair, {WITH_OVERLAP: supported}, None, CONFIDENCE))
         parts.append(overview.by_predicted_effect(fit, pair, 4, CONFIDENCE))
@@ -136,7 +136,7 @@ def _absolute_details(
 ) -> Estimates:
     """The curves, the quarters of baseline risk, and the rankings."""
     fit, parts = forest.fit_, []
-    for pair, view in zip(fit.sample.treatment.pairs, each_arm(forest), strict=True):
+    for pair, view in zip(fit.study.treatment.pairs, each_arm(forest), strict=True):
         if curve:
             parts.append(overview.over_time(fit, pair, curve, CONFIDENCE))
         parts.append(_filled(overview.by_baseline_risk(fit, pair, measure, 4, CONFIDENCE)))
@@ -162,6 +162,6 @@ def _curve(fit: Fit, cohort: Cohort, main: Measure) -> list[Measure]:
     if main.is_incidence:  # one cause's events run out long before the follow-up does
         times = describe.times_up_to(cohort.y, cohort.treatment, main.horizon, rules)
     else:
-        last = max(main.horizon, default_horizon(fit.sample))
+        last = max(main.horizon, default_horizon(fit.study))
         times = describe.curve_times(cohort.y, cohort.treatment, last, rules)
-    return [at_time(fit.sample.outcome, time) for time in times.tolist()] if times.size > 1 else []
+    return [at_time(fit.study.outcome, time) for time in times.tolist()] if times.size > 1 else []

@@ -18,14 +18,14 @@ from tauforest.tables.cohort import Cohort
 
 def calibration_of(forest: ModelForest, cohort: Cohort) -> Calibration | None:
     """Of the forest that was fitted to this cohort. None if its family has no mean to check."""
-    fit, sample = forest.fit_, forest.fit_.sample
-    if not sample.outcome.family.has_intercept:
+    fit, study = forest.fit_, forest.fit_.study
+    if not study.outcome.family.has_intercept:
         return None
-    arms = np.eye(len(sample.treatment.labels))[:, 1:]
-    eta = sample.treatment.own(np.column_stack([*map(fit.eta_from_other_folds, arms)]))
-    order = eta[cohort.observed] * sample.outcome.y_scale
+    arms = np.eye(len(study.treatment.labels))[:, 1:]
+    eta = study.treatment.own(np.column_stack([*map(fit.eta_from_other_folds, arms)]))
+    order = eta[cohort.observed] * study.outcome.y_scale
     nuisances = Nuisances.of(forest, cohort.observed)
-    return calibration(cohort, sample.outcome.family, nuisances, order)
+    return calibration(cohort, study.outcome.family, nuisances, order)
 
 
 def calibration(

@@ -62,9 +62,9 @@ def training_effects(
 
 def compared_doses(forest: ModelForest) -> dict[str, Any]:
     """The arguments that ask a forest for the two doses of its report. There are none for arms."""
-    if forest.fit_.sample.treatment.dose is None:
+    if forest.fit_.study.treatment.dose is None:
         return {}
-    doses = Doses.of(forest.fit_.sample)
+    doses = Doses.of(forest.fit_.study)
     return {"versus": doses.low, "arm": doses.high}
 
 

@@ -23,24 +23,24 @@ def fit_forest(cohort: Cohort, settings: Settings, n_threads: int = 1) -> ModelF
     forest, flags = _unfitted(settings, n_threads), cohort.observed.astype(float)
     propensity = known_chances(cohort, settings)
     if flags.all():
-        return forest.fit_sample(cohort.sample(settings.family, settings.link), propensity)
+        return forest.fit_study(cohort.study(settings.family, settings.link), propensity)
     rows = cohort.population.used
     outcomes = rows.filter([*OUTCOME_ROLES, "exposure"]).iloc[stand_ins(flags)].set_axis(rows.index)
-    everyone = replace(cohort, rows=rows.assign(**outcomes)).sample(settings.family, settings.link)
-    sample, missing = weighted_for_gaps(everyone, flags, settings.seed, n_threads)
-    return forest.fit_sample(sample, propensity, missing=missing)
+    everyone = replace(cohort, rows=rows.assign(**outcomes)).study(settings.family, settings.link)
+    study, missing = weighted_for_gaps(everyone, flags, settings.seed, n_threads)
+    return forest.fit_study(study, propensity, missing=missing)
 
 
 def compared_effects(cohort: Cohort, settings: Settings, n_threads: int = 1) -> pd.DataFrame:
     """Out-of-bag effects by each of the paper's methods in `settings.compare`."""
-    sample, effects = replace(cohort.sample(settings.family, settings.link), competing=[]), {}
+    study, effects = replace(cohort.study(settings.family, settings.link), competing=[]), {}
     propensity: object = settings.propensity
     offset = None
     for method in settings.compare:  # each hands the nuisances that it fitted to the next
         forest = _unfitted(settings, n_threads).set_params(method=method)
-        effects[method] = forest.fit_sample(sample, propensity, offset).oob_effect_
+        effects[method] = forest.fit_study(study, propensity, offset).oob_effect_
         propensity, eta_by_arm = forest.propensity_, forest.record_.eta_by_arm
-        offset = None if eta_by_arm is None else eta_by_arm * sample.outcome.y_scale
+        offset = None if eta_by_arm is None else eta_by_arm * study.outcome.y_scale
     return pd.DataFrame(effects, cohort.used.index)
 
 

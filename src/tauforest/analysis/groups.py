@@ -79,7 +79,7 @@ def in_subgroups(
             groups.at(label): (labels == label).to_numpy() for label in labels.cat.categories
         }
         members = {group: rows for group, rows in members.items() if is_large_enough(rows, cohort)}
-        for pair in fit.sample.treatment.pairs if len(members) > 1 else []:
+        for pair in fit.study.treatment.pairs if len(members) > 1 else []:
             parts.append(overview.in_groups(fit, pair, members, measure, level))
     return Estimates.joined(parts)
 

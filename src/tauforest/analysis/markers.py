@@ -53,8 +53,8 @@ def screen_markers(
         offset = nuisances.arms
         screen.set_params(adjustment="iptw", max_depth=_DEPTH_IN_LONG_TABLES)
     try:
-        sample = cohort.sample(family)
-        screen.fit_problem(MarkerProblem.of(sample, None, nuisances.propensity, offset))
+        study = cohort.study(family)
+        screen.fit_problem(MarkerProblem.of(study, None, nuisances.propensity, offset))
     except (InputError, NotEstimable) as error:
         return Markers(unavailable=str(error))
     return Markers(family, screen.importance_.to_dict("index"))

@@ -99,10 +99,10 @@ def new_differences(
         raise NotEstimable(
             "the model takes competing events for censoring; fit it with --competing"
         )
-    stored, sample = trained.settings, forest.fit_.sample
-    usual = main_measure(sample, *map(stored.get, ("horizon", "at_least", "time_unit")))
+    stored, study = trained.settings, forest.fit_.study
+    usual = main_measure(study, *map(stored.get, ("horizon", "at_least", "time_unit")))
     measure = main_measure(
-        sample,
+        study,
         usual.horizon if horizon is None else horizon,
         usual.at_least if at_least is None else at_least,
         None,

@@ -27,9 +27,9 @@ class Nuisances:
         """Those of a forest of the default method, for the training rows that `observed` flags."""
         record = forest.record_
         assert record.propensity is not None and record.eta_by_arm is not None
-        arms = record.eta_by_arm[observed] * record.sample.outcome.y_scale
+        arms = record.eta_by_arm[observed] * record.study.outcome.y_scale
         chance = 1.0 if record.missing is None else record.missing.chance[observed]
-        if dose := record.sample.treatment.dose:
+        if dose := record.study.treatment.dose:
             arms = arms[:, :1] + np.diff(arms) * dose.position([0, 1])
         return cls(np.asarray(forest.propensity_)[observed], arms, chance)
 

@@ -9,7 +9,7 @@ from tauforest.errors import InputError
 from tauforest.estimates.rounding import is_shared
 from tauforest.inference.measures import Measure, choose_measure, default_horizon, follow_up
 from tauforest.inputs.covariates import label_text
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Label, Settings, option
 from tauforest.tables.table import TableError, listing
@@ -57,9 +57,9 @@ def time_unit_of(word: str | None) -> str:
     return (word or "").strip().lower().removesuffix("s")
 
 
-def round_horizon(sample: Sample, time_unit: str | None) -> float:
+def round_horizon(study: Study, time_unit: str | None) -> float:
     """A round time to which a fifth of each arm is followed. The library's is one patient's."""
-    limit, times = default_horizon(sample), follow_up(sample)[sample.used]
+    limit, times = default_horizon(study), follow_up(study)[study.used]
     if limit <= 0 or (limit == times.max() and is_shared(limit, times)):  # the study's own end
         return limit
     power = 10.0 ** math.floor(math.log10(limit))
@@ -69,13 +69,13 @@ def round_horizon(sample: Sample, time_unit: str | None) -> float:
 
 
 def main_measure(
-    sample: Sample, horizon: float | None, at_least: Label | None, time_unit: str | None
+    study: Study, horizon: float | None, at_least: Label | None, time_unit: str | None
 ) -> Measure:
     """The absolute scale of patients' differences, subgroups and the rule."""
-    if sample.outcome.is_time:
-        horizon = round_horizon(sample, time_unit) if horizon is None else horizon
+    if study.outcome.is_time:
+        horizon = round_horizon(study, time_unit) if horizon is None else horizon
     elif horizon is not None:
         raise InputError("--horizon applies only to an outcome that is a time to an event.")
-    levels = {label_text(level): level for level in sample.outcome.levels or []}
+    levels = {label_text(level): level for level in study.outcome.levels or []}
     level = None if at_least is None else levels.get(label_text(at_least), at_least)
-    return choose_measure(sample, horizon, level)
+    return choose_measure(study, horizon, level)

@@ -23,8 +23,8 @@ def find_rule(forest: ModelForest, settings: Settings, measure: Measure) -> Trea
     """The rule, if the settings say which way is better. It does not ask for the cluster."""
     if settings.better is None:
         return None
-    sample = forest.fit_.sample
-    traits = [name for name in sample.encoding.names if name != sample.cluster_covariate]
+    study = forest.fit_.study
+    traits = [name for name in study.encoding.names if name != study.cluster_covariate]
     columns = settings.names("rule_covariates") or traits or None
     return forest.treatment_rule(
         settings.better,

@@ -22,8 +22,8 @@ from tauforest.estimates.table import Estimates
 from tauforest.forest import ModelForest
 from tauforest.inference.missing import whole_cohort
 from tauforest.inputs.covariates import GROUPS, label_text
-from tauforest.inputs.sample import Sample
 from tauforest.inputs.screening import named_like_patient
+from tauforest.inputs.study import Study
 from tauforest.tables.causes import occurring
 from tauforest.tables.cohort import COVARIATE, Cohort, of_arms
 from tauforest.tables.fitness import known_chances
@@ -56,20 +56,20 @@ def read_second_cohort(
     forest: ModelForest, file: Path, given: dict[str, Any]
 ) -> tuple[Cohort, Settings]:
     """The table, with the model's covariates, under the model's settings and the `given` ones."""
-    sample, stored = forest.fit_.sample, origin_of(forest).settings
-    if sample.treatment.dose is not None:
+    study, stored = forest.fit_.study, origin_of(forest).settings
+    if study.treatment.dose is not None:
         raise NotEstimable(
             "A model of a dose (--dose) cannot be validated: the checks compare arms. Analyse the "
             "second cohort on its own, and compare the two curves."
         )
     reading = {key: given.get(key) for key in ("sheet", "encoding", "decimal")}
-    table = read_table(file, sample.encoding.names, **reading)
-    optional = (GROUPS, sample.cluster_covariate)
-    levels = dict(zip(sample.encoding.names, sample.encoding.levels, strict=True))
+    table = read_table(file, study.encoding.names, **reading)
+    optional = (GROUPS, study.cluster_covariate)
+    levels = dict(zip(study.encoding.names, study.encoding.levels, strict=True))
     names = [name for name in levels if name not in optional]
-    model = {"family": sample.outcome.family.name, "link": sample.outcome.family.link}
-    if not sample.treatment.is_plain and "treated" not in given:
-        given = {"control": sample.treatment.labels[0]} | given
+    model = {"family": study.outcome.family.name, "link": study.outcome.family.link}
+    if not study.treatment.is_plain and "treated" not in given:
+        given = {"control": study.treatment.labels[0]} | given
     settings = Settings(
         **_inherited(stored, given, table)
         | given
@@ -86,7 +86,7 @@ def read_second_cohort(
         cohort = prepare_table(table, settings.model_copy(update=changes)).first_events
         used = replace(table, frame=table.frame.loc[cohort.population.used.index])
         vouched = settings.names("as_is")
-        return cohort, read_new_rows(used, sample, settings.missing, None, vouched, before)
+        return cohort, read_new_rows(used, study, settings.missing, None, vouched, before)
 
     # The model's times mean nothing in this table until its unit is known to be the same.
     cohort, X = read(censor_at=None, horizon=None)
@@ -96,23 +96,23 @@ def read_second_cohort(
     if "competing" not in given:
         _refuse_new_values(cohort, origin_of(forest).censored)
     roles = cohort.rows.loc[:, ~cohort.rows.columns.str.startswith(COVARIATE)]
-    rows = roles.join(_as_in_training(X, sample).add_prefix(COVARIATE))
-    is_adjusted = sample.cluster_covariate == cohort.about.roles.get("cluster", "")
+    rows = roles.join(_as_in_training(X, study).add_prefix(COVARIATE))
+    is_adjusted = study.cluster_covariate == cohort.about.roles.get("cluster", "")
     about = replace(cohort.about, unused_columns={}, adjusts_for_cluster=is_adjusted)
-    return _with_the_model_s_arms(Cohort(rows, about), sample).named(settings), settings
+    return _with_the_model_s_arms(Cohort(rows, about), study).named(settings), settings
 
 
 def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> Validated:
     """Judge each comparison in this cohort. Raises NotEstimable without absolute effects."""
-    origin, sample, everyone = origin_of(forest), forest.fit_.sample, cohort.population
+    origin, study, everyone = origin_of(forest), forest.fit_.study, cohort.population
     _refuse_other_events(forest, cohort)
     labels = Labels.read(cohort, settings.labels, Labels(**origin.labels))
-    measure = main_measure(sample, settings.horizon, settings.at_least, settings.time_unit)
+    measure = main_measure(study, settings.horizon, settings.at_least, settings.time_unit)
     rule = find_rule(forest, settings, measure)
     checks = forest.validate(
         everyone.X,
-        everyone.y_by_cause(sample.outcome.label),
-        replace(sample.treatment, arm=everyone.treatment),
+        everyone.y_by_cause(study.outcome.label),
+        replace(study.treatment, arm=everyone.treatment),
         measure.horizon,
         rule=rule,
         at_least=measure.at_least,
@@ -124,7 +124,7 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> V
     )
     each = list(checks.values()) if isinstance(checks, dict) else [checks]
     overlap = each[0].overlap
-    development = _training_covariates(sample)
+    development = _training_covariates(study)
     rules = _training_rules(forest)
     table, worded = Estimates.joined(check.table for check in each), None
     if rule is not None and (value := each[0].rule_value) is not None:
@@ -139,23 +139,23 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> V
     # The second cohort may lack some levels of an ordinal outcome, and so number them otherwise.
     theirs, supported = each[0].measure, overlap.supported[cohort.observed]
     table = Estimates({key.but(measure=theirs): answer for key, answer in table.items()})
-    findings = Findings(table, sample.scale, labels, Support.of(overlap), theirs, rule=worded)
+    findings = Findings(table, study.scale, labels, Support.of(overlap), theirs, rule=worded)
     return Validated(
         settings=settings,
         cohort=cohort,
         findings=with_fewest(findings, cohort, supported),
         supported=supported,
         development=development,
-        development_weights=whole_cohort(sample, forest.record_.missing).weight,
+        development_weights=whole_cohort(study, forest.record_.missing).weight,
         development_rules=rules,
         beyond_range=beyond_training_range(forest, cohort.X),
     )
 
 
-def _with_the_model_s_arms(cohort: Cohort, sample: Sample) -> Cohort:
+def _with_the_model_s_arms(cohort: Cohort, study: Study) -> Cohort:
     """Several arms must be the model's, and are put into its order."""
-    about, wanted = cohort.about, list(map(label_text, sample.treatment.labels))
-    if not (cohort.has_several_arms or sample.treatment.has_several_arms):
+    about, wanted = cohort.about, list(map(label_text, study.treatment.labels))
+    if not (cohort.has_several_arms or study.treatment.has_several_arms):
         return cohort
     if set(about.arm_labels) != set(wanted):
         theirs = listing(wanted, 10) if len(wanted) > 2 else "two"
@@ -187,12 +187,12 @@ def _refuse_other_units(
     forest: ModelForest, cohort: Cohort, X: pd.DataFrame, settings: Settings
 ) -> None:
     """The outcome, or its time or exposure, must be in the model's units."""
-    sample, roles = forest.fit_.sample, cohort.about.roles
+    study, roles = forest.fit_.study, cohort.about.roles
     name = next(roles[role] for role in ("exposure", "time", "outcome", "lower") if role in roles)
     if name in settings.names("as_is"):
         return
-    second = cohort.sample(settings.family, settings.link).outcome
-    if reason := why_other_outcome(forest.fit_.absolute, sample.encoding.encode(X), second):
+    second = cohort.study(settings.family, settings.link).outcome
+    if reason := why_other_outcome(forest.fit_.absolute, study.encoding.encode(X), second):
         raise TableError(on_another_scale(name, reason))
 
 
@@ -222,9 +222,9 @@ def _refuse_other_events(forest: ModelForest, cohort: Cohort) -> None:
         )
 
 
-def _as_in_training(X: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+def _as_in_training(X: pd.DataFrame, study: Study) -> pd.DataFrame:
     """Labels as factors with the model's levels."""
-    encoding = sample.encoding
+    encoding = study.encoding
     columns = zip(encoding.names, encoding.levels, encoding.ordered, strict=True)
     return X.astype(
         {name: pd.CategoricalDtype(levels, order) for name, levels, order in columns if levels}
@@ -233,16 +233,16 @@ def _as_in_training(X: pd.DataFrame, sample: Sample) -> pd.DataFrame:
 
 def _training_rules(forest: ModelForest) -> Disclosure:
     """A model from Python, or from an earlier release, knows only its clusters."""
-    sample, patients = forest.fit_.sample, origin_of(forest).patients
+    study, patients = forest.fit_.study, origin_of(forest).patients
     if patients is None:
-        are_patients = named_like_patient(sample.cluster_covariate or "")
-        patients = sample.cluster if are_patients else np.arange(sample.n)
-    return Disclosure(patients=patients, cluster=sample.cluster_covariate)
+        are_patients = named_like_patient(study.cluster_covariate or "")
+        patients = study.cluster if are_patients else np.arange(study.n)
+    return Disclosure(patients=patients, cluster=study.cluster_covariate)
 
 
-def _training_covariates(sample: Sample) -> pd.DataFrame:
-    X = pd.DataFrame(sample.x, columns=sample.encoding.names)
-    for name, levels in zip(X, sample.encoding.levels, strict=True):
+def _training_covariates(study: Study) -> pd.DataFrame:
+    X = pd.DataFrame(study.x, columns=study.encoding.names)
+    for name, levels in zip(X, study.encoding.levels, strict=True):
         if levels:
             X[name] = X[name].map(dict(enumerate(levels)))
-    return _as_in_training(X, sample)
+    return _as_in_training(X, study)

@@ -34,7 +34,7 @@ def run(
     forest = load(model).set_params(n_jobs=cores)
     table = read_table(file, list(forest.feature_names_in_), **reading)
     one = forest.forests_[0] if isinstance(forest, PooledForest) else forest  # all read rows alike
-    fitted = one.record_.sample if isinstance(one, ModelForest) else one.encoding_
+    fitted = one.record_.study if isinstance(one, ModelForest) else one.encoding_
     trained = origin_of(one)
     codes, before = [*trained.missing, *(missing or [])], trained.settings.get("as_is", [])
     scales = None if isinstance(one, ModelForest) else one.scales_

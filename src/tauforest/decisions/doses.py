@@ -11,14 +11,14 @@ from tauforest.fit.doses import dose_table, given_doses
 from tauforest.inference.bends import Bends
 from tauforest.inference.measures import choose_measure
 from tauforest.inference.wald import Test
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 
 _POINTS, _MOST_POINTS = 25, 1000
 
 
-def read_doses(sample: Sample, values: float | Column, name: str) -> Floats:
+def read_doses(study: Study, values: float | Column, name: str) -> Floats:
     """Doses that a user asks about. Nothing is known beyond those that were given."""
-    doses, given = checks.numbers(np.atleast_1d(values), name), given_doses(sample)
+    doses, given = checks.numbers(np.atleast_1d(values), name), given_doses(study)
     if not 0 < doses.size <= _MOST_POINTS:
         raise InputError(f"{name} has {doses.size} values; give 1 to {_MOST_POINTS}")
     if doses.min() < given.min() or doses.max() > given.max():
@@ -28,12 +28,12 @@ def read_doses(sample: Sample, values: float | Column, name: str) -> Floats:
     return doses
 
 
-def usual_doses(sample: Sample) -> tuple[float, float]:
+def usual_doses(study: Study) -> tuple[float, float]:
     """The doses that are compared by default: the quartiles, or if those are equal, wider ones.
 
     Each is moved to the nearest dose that the curve reaches.
     """
-    given = given_doses(sample)
+    given = given_doses(study)
     reached = given[Bends.learn(given).reaches(given)]
     for share in (0.25, 0.1, 0.025, 0):
         quantiles = np.quantile(given, [share, 1 - share], method="nearest")
@@ -43,9 +43,9 @@ def usual_doses(sample: Sample) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _default_doses(sample: Sample) -> Floats:
+def _default_doses(study: Study) -> Floats:
     """Each dose, or even steps over the middle 95%, as far as the curve reaches."""
-    given = given_doses(sample)
+    given = given_doses(study)
     bends, doses = Bends.learn(given), np.unique(given)
     if doses.size > _POINTS:
         middle = np.quantile(given, [0.025, 0.975], method="nearest")
@@ -85,10 +85,10 @@ class DoseQuestions(Questions):
             patients who could well have got the dose; for the others, the model extrapolates.
             The curve ends where the doses thin out, and estimates beyond are missing.
         """
-        sample, measure = self._sample, choose_measure(self._sample, horizon, at_least)
+        study, measure = self._study, choose_measure(self._study, horizon, at_least)
         self.fit_.refuse_arms()
-        doses = read_doses(sample, _default_doses(sample) if doses is None else doses, "doses")
-        first = None if versus is None else float(read_doses(sample, [versus], "versus")[0])
+        doses = read_doses(study, _default_doses(study) if doses is None else doses, "doses")
+        first = None if versus is None else float(read_doses(study, [versus], "versus")[0])
         return dose_table(self.fit_, doses, first, measure, level)
 
     def linearity_test(self) -> Test:

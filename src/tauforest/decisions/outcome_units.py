@@ -14,7 +14,7 @@ from tauforest.inputs.units import Scale, times
 
 def why_other_outcome(fit: Fit, x: Floats, second: Outcome) -> str | None:
     """The reason, which follows the column's name, if there is one. `x` are its covariates."""
-    first = fit.sample.outcome
+    first = fit.study.outcome
     if first.is_time != second.is_time:  # which validation refuses in any case
         return None
     if not (first.is_time or first.family.is_count):
@@ -23,7 +23,7 @@ def why_other_outcome(fit: Fit, x: Floats, second: Outcome) -> str | None:
     cohorts = FollowUp.of(first), FollowUp.of(second)
     if time_factor(*cohorts) is None:
         return None
-    case_mix = _predicted_rate(fit, x) / _predicted_rate(fit, fit.sample.x)
+    case_mix = _predicted_rate(fit, x) / _predicted_rate(fit, fit.study.x)
     if (factor := time_factor(*cohorts, case_mix)) is None:
         return None
     return (
@@ -42,7 +42,7 @@ def _as_given(outcome: Outcome) -> Floats:
 
 def _predicted_rate(fit: Fit, x: Floats) -> float:
     """The rows' mean rate of events without treatment, up to a factor that all rows share."""
-    measure = choose_measure(fit.sample)
+    measure = choose_measure(fit.study)
     predicted = fit.predictions(x, Choice(Pair())).by_arm(measure)[:, 0]
     if measure.horizon is not None:  # from a chance to the cumulative hazard
         event_free = 1 - predicted if measure.is_incidence else predicted

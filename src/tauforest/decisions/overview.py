@@ -44,14 +44,14 @@ def all_estimates(
     fit: Fit, horizon: Times | None, level: float, at_least: Levels | None
 ) -> Estimates:
     """The table behind `estimates`."""
-    measures = choose_measures(fit.sample, horizon, at_least)
+    measures = choose_measures(fit.study, horizon, at_least)
     table = overview.relative_effects(fit, level)
     with suppress(NotEstimable):  # as with interval censoring
         table |= overview.absolute_effects(fit, measures, level)
-    checks = (model_checks(fit, pair, level) for pair in fit.sample.treatment.pairs)
+    checks = (model_checks(fit, pair, level) for pair in fit.study.treatment.pairs)
     return Estimates.joined([table, overview.overall_tests(fit), *checks])
 
 
 def tidy(fit: Fit, table: Estimates) -> pd.DataFrame:
     """A table of this fit's, under the names that the fit was given."""
-    return views.tidy(table, fit.record.names or views.Names.of(fit.sample), fit.sample.scale)
+    return views.tidy(table, fit.record.names or views.Names.of(fit.study), fit.study.scale)

@@ -95,7 +95,7 @@ class PatientQuestions(Questions):
             `control`, `treated`, and treated less control as `estimate`, `lower` and `upper`.
             `columns.name` is the measure, such as "survival at 60".
         """
-        measure, choice = choose_measure(self._sample, horizon, at_least), self._choice(arm, versus)
+        measure, choice = choose_measure(self._study, horizon, at_least), self._choice(arm, versus)
         predictions = self.fit_.absolute.predictions(self._new_rows(X), choice, level)
         return _indexed_as(X, predictions.table(measure))
 
@@ -113,7 +113,7 @@ class PatientQuestions(Questions):
         Do not group the rows by these values and then compare outcomes: among patients who are
         alike, they are lowest where the outcome was highest. Use `risk_groups` or `ranking`.
         """
-        measure, choice = choose_measure(self._sample, horizon, at_least), self._choice(arm, versus)
+        measure, choice = choose_measure(self._study, horizon, at_least), self._choice(arm, versus)
         return self.fit_.absolute.predictions(None, choice, level).table(measure)
 
     def treatment_rule(
@@ -152,11 +152,11 @@ class PatientQuestions(Questions):
             It prints as sentences, and has `predict(X)` and `value`.
         """
         goal, depth = Goal(better, min_benefit), checks.check_integer(max_depth, "max_depth", 1, 2)
-        fit, sample = self.fit_.absolute, self.fit_.absolute.sample
-        scores = fit.adjustment.scores_of(choose_measure(sample, horizon, at_least))
-        fold, labels = sample.folds(fit.seed), sample.treatment.labels
+        fit, study = self.fit_.absolute, self.fit_.absolute.study
+        scores = fit.adjustment.scores_of(choose_measure(study, horizon, at_least))
+        fold, labels = study.folds(fit.seed), study.treatment.labels
         return TreatmentRule.find(
-            sample.encoding, sample.x, scores, fold, goal, depth, columns, level, labels
+            study.encoding, study.x, scores, fold, goal, depth, columns, level, labels
         )
 
     def ranking(
@@ -187,7 +187,7 @@ class PatientQuestions(Questions):
             The targeting `curve`, `autoc`, `qini`, `calibration_slope` and `groups`.
         """
         fit, count = self.fit_.absolute, _checked_groups(better, n_groups)
-        measure, pair = choose_measure(fit.sample, horizon, at_least), self._pair(arm, versus)
+        measure, pair = choose_measure(fit.study, horizon, at_least), self._pair(arm, versus)
         (scores,) = fit.scores([measure], pair)
         predicted, inflation = fit.differences_from_other_folds(measure, pair)
         ties = measure.sign * fit.ranks(pair)
@@ -244,7 +244,7 @@ class PatientQuestions(Questions):
         count = _checked_groups(better, n_groups)
         pairs = self._pairs(arm, versus)
         fit.refuse_dose()
-        first, x = fit.sample, self._new_rows(X)
+        first, x = fit.study, self._new_rows(X)
         second, missing = self._second_cohort(
             X, y, treatment, observed, sample_weight=sample_weight, groups=groups, exposure=exposure
         )
@@ -282,12 +282,12 @@ class PatientQuestions(Questions):
         return found if len(found) > 1 else found[labels[pairs[0].arm]]
 
     def _choice(self, arm: Label | None, versus: Label | None) -> Choice:
-        sample = self._sample
-        if (dose := sample.treatment.dose) is None:
+        study = self._study
+        if (dose := study.treatment.dose) is None:
             return Choice(self._pair(arm, versus))
-        low, high = usual_doses(sample)
-        first = read_doses(sample, [low if versus is None else versus], "versus")[0]
-        second = read_doses(sample, [high if arm is None else arm], "arm")[0]
+        low, high = usual_doses(study)
+        first = read_doses(study, [low if versus is None else versus], "versus")[0]
+        second = read_doses(study, [high if arm is None else arm], "arm")[0]
         if first == second:
             raise InputError(f"the dose {first:g} cannot be compared with itself")
         return Choice(Pair(), (float(dose.position(first)), float(dose.position(second))))

@@ -83,7 +83,7 @@ class PopulationQuestions(Questions):
         NotEstimable
             With left or interval censoring, or right truncation.
         """
-        measures = choose_measures(self._sample, horizon, at_least)
+        measures = choose_measures(self._study, horizon, at_least)
         population, pairs, frames = _population(target), self._pairs(arm, versus), {}
         groups = None if by is None else self._groups(by, "by", absolute.MOST_GROUPS)
         for pair in pairs:
@@ -99,9 +99,7 @@ class PopulationQuestions(Questions):
                         table, estimand, GIVEN_GROUPS, groups[1]
                     )
             frame = pd.concat(parts, names=["measure"]).rename_axis(columns=None)
-            frames[self._sample.treatment.labels[pair.arm]] = (
-                frame if groups else frame.droplevel(1)
-            )
+            frames[self._study.treatment.labels[pair.arm]] = frame if groups else frame.droplevel(1)
         return pd.concat(frames, names=["arm"]) if len(pairs) > 1 else frames.popitem()[1]
 
     def doubly_robust_scores(
@@ -123,8 +121,8 @@ class PopulationQuestions(Questions):
             The columns `control` and `treated`, or the arms' labels.
         """
         fit = self.fit_.absolute
-        measure = choose_measure(fit.sample, horizon, at_least)
-        columns = pd.Index(fit.sample.treatment.labels, name=measure.name)
+        measure = choose_measure(fit.study, horizon, at_least)
+        columns = pd.Index(fit.study.treatment.labels, name=measure.name)
         return pd.DataFrame(fit.adjustment.scores_of(measure).values, columns=columns)
 
     def survival_curves(
@@ -164,11 +162,11 @@ class PopulationQuestions(Questions):
         versus: Label | None,
     ) -> views.View:
         fit, pair = self.fit_, self._pair(arm, versus)
-        if not fit.sample.outcome.is_time:
+        if not fit.study.outcome.is_time:
             raise NotEstimable("survival curves need an outcome that is a time to an event")
         if times is None:
-            times = np.linspace(0, default_horizon(fit.sample), _CURVE_POINTS + 1)[1:]
-        measures = choose_measures(fit.sample, times)
+            times = np.linspace(0, default_horizon(fit.study), _CURVE_POINTS + 1)[1:]
+        measures = choose_measures(fit.study, times)
         table = overview.over_time(fit, pair, measures, level, _population(target))
         estimand = tau_of(pair).but(population=target)
         return views.View(table, partial(views.curves, estimand=estimand, measures=measures))
@@ -215,9 +213,9 @@ class PopulationQuestions(Questions):
         versus: Label | None,
     ) -> views.View:
         count = checks.check_integer(n_groups, "n_groups", 2, absolute.MOST_GROUPS)
-        measure, pair = choose_measure(self._sample, horizon, at_least), self._pair(arm, versus)
+        measure, pair = choose_measure(self._study, horizon, at_least), self._pair(arm, versus)
         table = overview.by_baseline_risk(self.fit_, pair, measure, count, level)
-        estimand, scale = tau_of(pair).but(measure=measure), self._sample.scale
+        estimand, scale = tau_of(pair).but(measure=measure), self._study.scale
         return views.View(table, partial(views.risk_groups, estimand=estimand, scale=scale))
 
     def covariate_strength(
@@ -265,11 +263,11 @@ class PopulationQuestions(Questions):
             also with the endings `_lower` and `_upper`.
         """
         count = checks.check_integer(n_covariates, "n_covariates", 1)
-        fit, sample = self.fit_, self.fit_.sample
-        measure, pair = choose_measure(sample, horizon, at_least), self._pair(arm, versus)
+        fit, study = self.fit_, self.fit_.study
+        measure, pair = choose_measure(study, horizon, at_least), self._pair(arm, versus)
         effect = relative.overall(fit.stacks.comparison(pair), level)
-        table = sensitivity.benchmarks(sample, fit.strength(pair), effect, count)
-        if not sample.outcome.is_plainly_observed or sample.treatment.dose is not None:
+        table = sensitivity.benchmarks(study, fit.strength(pair), effect, count)
+        if not study.outcome.is_plainly_observed or study.treatment.dose is not None:
             return table
         (scores,) = fit.scores([measure], pair)
         return sensitivity.with_differences(

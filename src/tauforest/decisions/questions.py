@@ -15,8 +15,8 @@ from tauforest.fit.fit import Fit
 from tauforest.inference.conventions import EffectEstimator
 from tauforest.inference.missing import MissingOutcomes, read_with_gaps
 from tauforest.inputs.covariates import as_frame
-from tauforest.inputs.sample import Sample
 from tauforest.inputs.screening import named_like_patient
+from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair
 from tauforest.inputs.units import read_new
 from tauforest.threads import thread_count
@@ -35,7 +35,7 @@ class Questions(EffectEstimator):
 
     def of_arm(self, arm: Label) -> Self:
         """The same fit, in which every question concerns this one of `contrasts_` by default."""
-        self._sample.treatment.pair(arm)
+        self._study.treatment.pair(arm)
         view = copy.copy(self)
         view._arm = arm
         return view
@@ -48,18 +48,18 @@ class Questions(EffectEstimator):
         return self._state
 
     @property
-    def _sample(self) -> Sample:
-        return self.fit_.sample
+    def _study(self) -> Study:
+        return self.fit_.study
 
     def _new_rows(self, X: Table) -> Floats:
-        return read_new(X, self._sample.encoding, self.fit_.scales)
+        return read_new(X, self._study.encoding, self.fit_.scales)
 
     def _pair(self, arm: Label | None, versus: Label | None) -> Pair:
-        return self._sample.treatment.pair(self._arm if arm is None else arm, versus)
+        return self._study.treatment.pair(self._arm if arm is None else arm, versus)
 
     def _pairs(self, arm: Label | None, versus: Label | None) -> list[Pair]:
         """The one pair that is named, or else every other arm against `versus`."""
-        treatment = self._sample.treatment
+        treatment = self._study.treatment
         if arm is not None or self._arm is not None or not treatment.has_several_arms:
             return [self._pair(arm, versus)]
         first = 0 if versus is None else treatment.position_of(versus, "versus")
@@ -68,16 +68,16 @@ class Questions(EffectEstimator):
     def _groups(self, labels: Column, name: str, most: int) -> tuple[Members, list[Label]]:
         """Each group's training rows, and the groups' labels."""
         checks.same_order(X=self._training_rows, **{name: labels})
-        codes, names = pd.factorize(checks.column(labels, name, self._sample.n), sort=True)
+        codes, names = pd.factorize(checks.column(labels, name, self._study.n), sort=True)
         if not 0 < len(names) <= most:
             raise InputError(f"{name} has {len(names)} groups; give 1 to {most}")
         return members_of(GIVEN_GROUPS, codes, range(len(names))), list(names)
 
     def _second_cohort(
         self, X: Table, y: Table, treatment: Column, observed: Any, **more: Any
-    ) -> tuple[Sample, MissingOutcomes | None]:
+    ) -> tuple[Study, MissingOutcomes | None]:
         """Other patients under the fitted model's family, with its covariates alone."""
-        fit, first = self.fit_, self._sample
+        fit, first = self.fit_, self._study
         checks.same_order(X=X, y=y, treatment=treatment, observed=observed, **more)
         family, names = first.outcome.family, first.encoding.names
         if isinstance(X := checks.as_pandas(X), pd.DataFrame):  # an id shows repeated patients

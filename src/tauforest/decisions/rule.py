@@ -18,7 +18,7 @@ from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.estimate import Estimate, estimate_table
 from tauforest.inference.measures import Measure
 from tauforest.inputs.covariates import Encoding
-from tauforest.inputs.sample import N_FOLDS
+from tauforest.inputs.study import N_FOLDS
 from tauforest.inputs.treatment import PLAIN
 from tauforest.inputs.units import Scale, read_new, scales_of
 from tauforest.threads import one_blas_thread

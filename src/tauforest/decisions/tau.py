@@ -115,11 +115,11 @@ class TauQuestions(Questions):
                 "sklearn.set_config(enable_metadata_routing=True)"
             )
         fit, method, options = self.fit_, METHODS["calibrated"], self.fit_.record.options
-        tau = fit.effects(self._sample.encoding.encode(X)) * self._sample.tau_scale
-        sample, _ = self._second_cohort(X, y, treatment, None)
+        tau = fit.effects(self._study.encoding.encode(X)) * self._study.tau_scale
+        study, _ = self._second_cohort(X, y, treatment, None)
         nuisances = fit_nuisances(
             method,
-            sample,
+            study,
             None,
             Nuisances(None, None),
             fit.seed,
@@ -127,11 +127,11 @@ class TauQuestions(Questions):
             options.effort,
         )
         gain = 0.0
-        for problem in method.problems(sample, nuisances, options, fit.n_threads):
+        for problem in method.problems(study, nuisances, options, fit.n_threads):
             base, offset, contrast = problem.base_model(), problem.offset, problem.centred_treatment
-            ours = base.fit(offset + problem.pair.of(tau) / sample.tau_scale * contrast)
+            ours = base.fit(offset + problem.pair.of(tau) / study.tau_scale * contrast)
             gain += base.fit(offset, contrast).loss - ours.loss
-        return gain / sample.n
+        return gain / study.n
 
     def average_effect(
         self, level: float = 0.95, *, arm: Label | None = None, versus: Label | None = None
@@ -161,13 +161,13 @@ class TauQuestions(Questions):
             A row per `arm` and `versus`: `estimate`, `se`, `lower`, `upper`, `p_value`, and any
             named ratio with its limits. Nothing is adjusted for the number of comparisons.
         """
-        sample, labels = self._sample, self._sample.treatment.labels
-        pairs = Pair.among(len(labels)) if all_pairs else sample.treatment.pairs
+        study, labels = self._study, self._study.treatment.labels
+        pairs = Pair.among(len(labels)) if all_pairs else study.treatment.pairs
         names = [(labels[pair.arm], labels[pair.versus]) for pair in pairs]
         found = [relative.overall(self.fit_.stacks.comparison(pair), level) for pair in pairs]
         table = estimate_table(dict(enumerate(found)), "pair")
         ratios = tau_columns(
-            sample.outcome.family.scale, *table[["estimate", "lower", "upper"]].to_numpy().T
+            study.outcome.family.scale, *table[["estimate", "lower", "upper"]].to_numpy().T
         )
         table = table.assign(**{k: v for k, v in ratios.items() if not k.startswith("tau")})
         return table.set_axis(pd.MultiIndex.from_tuples(names, names=["arm", "versus"]))
@@ -183,7 +183,7 @@ class TauQuestions(Questions):
 
         None if it is no ratio, or one per unit of dose.
         """
-        return e_values(self._sample, self.average_effect(level, arm=arm, versus=versus))
+        return e_values(self._study, self.average_effect(level, arm=arm, versus=versus))
 
     def heterogeneity_test(self, *, arm: Label | None = None, versus: Label | None = None) -> Test:
         """Test that tau is the same for all. The result has `p_value` and `statistic`.
@@ -217,7 +217,7 @@ class TauQuestions(Questions):
         DataFrame
             A row per term: `estimate`, `se`, `lower`, `upper` and `p_value`.
         """
-        terms = self._sample.encoding.dummies(self._sample.x, columns)
+        terms = self._study.encoding.dummies(self._study.x, columns)
         return relative.projection(self._comparison(arm, versus), terms, level)
 
     def subgroup_effects(
@@ -274,7 +274,7 @@ class TauQuestions(Questions):
         """
         fit = self.fit_
         learners = [fit.learners[pair.arm - 1] for pair in self._pairs(None, None)]
-        parts = [importance(fit.sample, e, fit.seed, fit.n_threads) for e in learners]
+        parts = [importance(fit.study, e, fit.seed, fit.n_threads) for e in learners]
         return sum(parts[1:], parts[0])
 
     def _comparison(self, arm: Label | None, versus: Label | None) -> Comparison:
@@ -284,7 +284,7 @@ class TauQuestions(Questions):
     def _reported(self, columns: list[Floats]) -> Floats:
         """On the caller's scale, as a matrix if there are several."""
         values = columns[0] if len(columns) == 1 else np.column_stack(columns)
-        return values * self._sample.tau_scale
+        return values * self._study.tau_scale
 
     def _effects(self, x: Floats | None, arm: Label | None, versus: Label | None) -> Floats:
         tau = self.fit_.effects(x)

@@ -22,7 +22,7 @@ from tauforest.inference.residuals import OutcomeModel, check_plainly_observed
 from tauforest.inference.survival_errors import censoring_risk
 from tauforest.inputs.balance import balance
 from tauforest.inputs.overlap import Overlap
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair, chances_by_arm
 from tauforest.learners.methods import METHODS, Nuisances
 from tauforest.learners.nuisances import cross_fit_outcome
@@ -65,7 +65,7 @@ class Validation(Ranking):
 
 
 def shared_measure(
-    first: Sample, second: Sample, horizon: float | None, at_least: Label | None
+    first: Study, second: Study, horizon: float | None, at_least: Label | None
 ) -> tuple[Measure, Measure]:
     """One measure as each cohort's outcome needs it. A default horizon suits both."""
     if first.outcome.is_time != second.outcome.is_time:
@@ -78,22 +78,22 @@ def shared_measure(
 
 
 def own_adjustment(
-    sample: Sample,
+    study: Study,
     missing: MissingOutcomes | None,
     propensity: Floats | None,
     seed: int,
     n_threads: int,
 ) -> tuple[Adjustment, Overlap]:
     """Cross-fit a cohort's nuisances, with no model of how its effect varies beside them."""
-    check_plainly_observed(sample)
+    check_plainly_observed(study)
     given = Nuisances(propensity, None)
-    chance, eta = fit_nuisances(METHODS["calibrated"], sample, missing, given, seed, n_threads)
+    chance, eta = fit_nuisances(METHODS["calibrated"], study, missing, given, seed, n_threads)
     assert chance is not None and eta is not None  # the calibrated method needs both
-    risk = censoring_risk(sample, seed, n_threads) if sample.outcome.is_time else None
-    others = map(sample.of_cause, range(len(sample.competing)))
+    risk = censoring_risk(study, seed, n_threads) if study.outcome.is_time else None
+    others = map(study.of_cause, range(len(study.competing)))
     etas = [eta, *(cross_fit_outcome(other, FitOptions(seed, n_threads)) for other in others)]
-    model = OutcomeModel(sample, etas, sample.treatment.arm, risk)
-    overlap = overlap_of(sample, missing, chance)
+    model = OutcomeModel(study, etas, study.treatment.arm, risk)
+    overlap = overlap_of(study, missing, chance)
     return Adjustment(model, missing, chances_by_arm(chance), overlap.supported), overlap
 
 
@@ -145,7 +145,7 @@ def judge_model(
     )
 
 
-def case_mix(first: Sample, x: Floats, weight: Floats) -> pd.DataFrame:
+def case_mix(first: Study, x: Floats, weight: Floats) -> pd.DataFrame:
     """Compare the rows `x` (m, p), encoded as `first` is and weighted by `weight`, with `first`."""
     variables = first.encoding.variables(np.vstack([first.x, x]))
     weights, is_second = np.append(first.weight, weight), np.repeat([0.0, 1.0], [first.n, len(x)])

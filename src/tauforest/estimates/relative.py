@@ -24,18 +24,18 @@ def _evidence(comparison: Comparison, rows: Flags) -> Scores | Estimate:
 
     The fitted variation of tau stays in the model, so that a ratio is not diluted by it.
     """
-    sample = comparison.sample
-    rows = rows & sample.used
-    cluster, weight = sample.cluster[rows], sample.weight[rows]
-    if not sample.treatment.has_all_arms(rows) or np.unique(cluster).size < 2:
+    study = comparison.study
+    rows = rows & study.used
+    cluster, weight = study.cluster[rows], study.weight[rows]
+    if not study.treatment.has_all_arms(rows) or np.unique(cluster).size < 2:
         return Estimate(math.nan, math.nan, 1)
     contrast, tau = comparison.centred_treatment[rows], comparison.tau[rows]
-    base = BaseModel(sample.outcome.take(rows), weight)
+    base = BaseModel(study.outcome.take(rows), weight)
     fit = base.fit(comparison.offset[rows] + tau * contrast, contrast)
-    crude = base.crude(sample.treated[rows])
+    crude = base.crude(study.treated[rows])
     if fit.penalised or crude.penalised:
-        return Estimate(crude.tau * sample.tau_scale, math.nan, 1, penalised=True)
-    return Scores.of_fit(fit, contrast, cluster, weight, sample.tau_scale, tau)
+        return Estimate(crude.tau * study.tau_scale, math.nan, 1, penalised=True)
+    return Scores.of_fit(fit, contrast, cluster, weight, study.tau_scale, tau)
 
 
 def average(comparison: Comparison, rows: Flags, level: float) -> Estimate:
@@ -45,25 +45,25 @@ def average(comparison: Comparison, rows: Flags, level: float) -> Estimate:
     """
     found = _evidence(comparison, rows)
     effect = found.mean(level) if isinstance(found, Scores) else found
-    return replace(effect, level=level, scale=comparison.sample.scale)
+    return replace(effect, level=level, scale=comparison.study.scale)
 
 
 def overall(comparison: Comparison, level: float) -> Estimate:
     """`average` over all rows, with its estimand in words."""
-    sample, treatment = comparison.sample, comparison.sample.treatment
-    effect = average(comparison, sample.used, level)
+    study, treatment = comparison.study, comparison.study.treatment
+    effect = average(comparison, study.used, level)
     who = "treated and untreated patients"
     if treatment.dose is not None:
         who = "patients"
     elif not treatment.is_plain:
         who = "patients on {1} and on {0}".format(*treatment.labels)
     estimand = (
-        f"The {sample.scale.name} between {who} with the same "
+        f"The {study.scale.name} between {who} with the same "
         "covariates, averaged with most weight on those for whom it is best measured."
     )
-    if not sample.outcome.family.link_function.collapsible:
+    if not study.outcome.family.link_function.collapsible:
         estimand += " It is conditional and not collapsible: whole populations differ by less."
-    if sample.outcome.label is not None:
+    if study.outcome.label is not None:
         estimand += " It is cause-specific: it concerns those who have had no event of any cause."
     if effect.penalised:
         estimand += (
@@ -74,14 +74,14 @@ def overall(comparison: Comparison, level: float) -> Estimate:
 
 def joint_test(stacks: Stacks) -> Test:
     """Wald's test that every arm's overall effect is 0. The effects share the control's rows."""
-    sample, effects, totals = stacks.sample, [], []
-    for pair in sample.treatment.pairs:
-        scores = _evidence(stacks.comparison(pair), sample.used)
+    study, effects, totals = stacks.study, [], []
+    for pair in study.treatment.pairs:
+        scores = _evidence(stacks.comparison(pair), study.used)
         if not isinstance(scores, Scores):
             raise NotEstimable("an arm's effect has no bound, as when the arm has no events")
         effects.append(effect := scores.mean())
         residual = scores.response - scores.information * effect.estimate
-        totals.append(np.bincount(scores.cluster, residual, sample.cluster.max() + 1))
+        totals.append(np.bincount(scores.cluster, residual, study.cluster.max() + 1))
     estimates, errors, df = np.array([(e.estimate, e.se, e.df) for e in effects]).T
     influence = np.array(totals, float)
     covariance = with_errors(influence @ influence.T, errors)
@@ -109,7 +109,7 @@ def with_interaction(table: Estimates) -> Estimates:
 
 def projection(comparison: Comparison, terms: pd.DataFrame, level: float) -> pd.DataFrame:
     """The information-weighted least-squares fit of tau(x) on the n rows of `terms`."""
-    sample, contrast, tau = comparison.sample, comparison.centred_treatment, comparison.tau
-    fit = BaseModel(sample.outcome, sample.weight).fit(comparison.offset + tau * contrast, contrast)
-    scores = Scores.of_fit(fit, contrast, sample.cluster, sample.weight, sample.tau_scale, tau)
+    study, contrast, tau = comparison.study, comparison.centred_treatment, comparison.tau
+    fit = BaseModel(study.outcome, study.weight).fit(comparison.offset + tau * contrast, contrast)
+    scores = Scores.of_fit(fit, contrast, study.cluster, study.weight, study.tau_scale, tau)
     return estimate_table(scores.projection(terms[fit.curvature != 0], level), "term")

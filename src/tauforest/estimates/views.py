@@ -14,7 +14,7 @@ from tauforest.families.scales import EffectScale
 from tauforest.inference.estimate import number_needed
 from tauforest.inference.measures import Measure
 from tauforest.inference.sensitivity import tau_columns
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 
 KEYS = ["outcome", "contrast", "measure", "time", "population", "group"]
 NUMBERS = ["estimate", "se", "df", "lower", "upper", "p_value"]
@@ -30,13 +30,13 @@ class Names:
     arms: list[str]  # the control first; of a dose, its column and one unit more
 
     @classmethod
-    def of(cls, sample: Sample, outcome: object = None, dose: object = None) -> Self:
+    def of(cls, study: Study, outcome: object = None, dose: object = None) -> Self:
         """With the names of the `outcome`'s and the `dose`'s columns, where they have any."""
-        causes = [str(cause.label) for cause in [sample.outcome, *sample.competing]]
-        outcomes = [str(outcome or "outcome")] if sample.outcome.label is None else causes
-        if sample.treatment.dose is not None:
+        causes = [str(cause.label) for cause in [study.outcome, *study.competing]]
+        outcomes = [str(outcome or "outcome")] if study.outcome.label is None else causes
+        if study.treatment.dose is not None:
             return cls.of_a_dose(outcomes, str(dose or "dose"))
-        return cls(outcomes, list(map(str, sample.treatment.labels)))
+        return cls(outcomes, list(map(str, study.treatment.labels)))
 
     @classmethod
     def of_a_dose(cls, outcomes: list[str], column: str) -> Self:

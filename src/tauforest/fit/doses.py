@@ -22,7 +22,7 @@ from tauforest.inference.dose import TOO_FEW_DOSES
 from tauforest.inference.measures import Measure
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.inputs.overlap import COMMON_DOSE
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 
 MOST_LEVELS = 12  # so few distinct doses are shown as they are
 _N_STEPS, _TAIL = 30, 0.025
@@ -37,9 +37,9 @@ class Doses:
     high: float
 
     @classmethod
-    def of(cls, sample: Sample) -> Self:
-        """For a sample with a dose."""
-        return cls.among(given_doses(sample))
+    def of(cls, study: Study) -> Self:
+        """For a study with a dose."""
+        return cls.among(given_doses(study))
 
     @classmethod
     def among(cls, doses: Floats) -> Self:
@@ -58,22 +58,22 @@ class Doses:
 
     def within_reach(self, fit: Fit) -> list[float]:
         """For each shown dose, the share of the patients who could well have got it."""
-        dose = fit.sample.treatment.dose
+        dose = fit.study.treatment.dose
         assert dose is not None  # or there would be no doses
         return list(map(fit.absolute.dose_response.supported, dose.position(self.shown)))
 
 
-def given_doses(sample: Sample) -> Floats:
+def given_doses(study: Study) -> Floats:
     """The doses of the rows with any weight."""
-    assert sample.treatment.dose is not None  # callers have seen to that
-    return sample.treatment.dose.values[sample.used]
+    assert study.treatment.dose is not None  # callers have seen to that
+    return study.treatment.dose.values[study.used]
 
 
 def dose_table(
     fit: Fit, doses: Floats, versus: float | None, measure: Measure, level: float
 ) -> pd.DataFrame:
     """A row per dose: the mean of the measure had all got it, less that at `versus` if any."""
-    fit, dose = fit.absolute, fit.sample.treatment.dose
+    fit, dose = fit.absolute, fit.study.treatment.dose
     assert dose is not None  # callers have seen to that
     first = None if versus is None else float(dose.position(versus))
     model, name = fit.dose_response, measure.name if versus is None else measure.difference.name

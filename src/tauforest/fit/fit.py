@@ -56,10 +56,10 @@ class Fit:
 
     def __init__(self, record: ForestRecord, n_threads: int) -> None:
         self.record, self.n_threads = record, n_threads
-        self.sample, self.seed = record.sample, record.options.seed
+        self.study, self.seed = record.study, record.options.seed
         self._competing = [Fit(other, n_threads) for other in record.competing]
         self._first_events = record.first_events and Fit(record.first_events, n_threads)
-        self._other_folds = OtherFolds(self.sample, record.options)
+        self._other_folds = OtherFolds(self.study, record.options)
         self._ranks: dict[Pair, Floats] = {}
         self._strengths: dict[Pair, Strength] = {}
         self._later: dict[str, Any] = {}  # the fields of the record that have been fitted since
@@ -106,21 +106,21 @@ class Fit:
     @cached_property
     def scales(self) -> list[Scale]:
         """What is usual for each covariate, to judge new patients' units and codes by."""
-        return scales_of(self.sample.encoding, self.sample.x)
+        return scales_of(self.study.encoding, self.study.x)
 
     @cached_property
     def stacks(self) -> Stacks:
         """The calibrated model. After a paper's method it is fitted now, with its own nuisances."""
-        sample, record, method = self.sample, self.record, METHODS["calibrated"]
+        study, record, method = self.study, self.record, METHODS["calibrated"]
         if not record.stacks:
             given, options = Nuisances(record.propensity, record.eta_by_arm), record.options
             given = given._replace(**dict.fromkeys(record.single_split))
             nuisances = fit_nuisances(
-                method, sample, record.missing, given, self.seed, self.n_threads, options.effort
+                method, study, record.missing, given, self.seed, self.n_threads, options.effort
             )
-            problems = method.problems(sample, nuisances, options, self.n_threads)
+            problems = method.problems(study, nuisances, options, self.n_threads)
             self._later["stacks"] = [Stack.fit(problem) for problem in problems]
-        return Stacks(sample, self._later.get("stacks", record.stacks))
+        return Stacks(study, self._later.get("stacks", record.stacks))
 
     @property
     def learners(self) -> Sequence[Learner]:
@@ -139,9 +139,9 @@ class Fit:
     @cached_property
     def censoring_risk(self) -> Floats | None:
         """(n,), for times. Raises NotEstimable if the outcome has no doubly robust scores."""
-        check_plainly_observed(self.sample)
-        if self.sample.outcome.is_time and self.record.censoring_risk is None:
-            self._later["censoring_risk"] = censoring_risk(self.sample, self.seed, self.n_threads)
+        check_plainly_observed(self.study)
+        if self.study.outcome.is_time and self.record.censoring_risk is None:
+            self._later["censoring_risk"] = censoring_risk(self.study, self.seed, self.n_threads)
         return self._later.get("censoring_risk", self.record.censoring_risk)
 
     @property
@@ -152,13 +152,13 @@ class Fit:
     @cached_property
     def adjustment(self) -> Adjustment:
         """What the doubly robust scores are made from. Raises NotEstimable if there are none."""
-        sample, record = self.sample, self.record
+        study, record = self.study, self.record
         self.refuse_dose()
         risk, chances, overlap = self.censoring_risk, self.stacks.chances, record.overlap
         if record.propensity is None or "propensity" in record.single_split:  # not the stack's
-            overlap = overlap_of(sample, record.missing, chances)
+            overlap = overlap_of(study, record.missing, chances)
         etas = [cause.stacks.eta_by_arm for cause in [self, *self.competing]]
-        model = OutcomeModel(sample, etas, sample.treatment.arm, risk)
+        model = OutcomeModel(study, etas, study.treatment.arm, risk)
         return Adjustment(model, record.missing, chances, overlap.supported)
 
     def scores(
@@ -179,7 +179,7 @@ class Fit:
 
     def _adjustment_towards(self, arm: int) -> Adjustment:
         """`adjustment` for another arm's own patients, who need counterparts in this arm alone."""
-        adjustment, cohort = self.adjustment, whole_cohort(self.sample, self.record.missing)
+        adjustment, cohort = self.adjustment, whole_cohort(self.study, self.record.missing)
         variables, in_arm = cohort.encoding.variables(cohort.x), cohort.treatment.arm == arm
         chance = self.stacks.chances[:, arm]
         supported = has_counterparts(variables, in_arm, chance, cohort.weight, cohort.cluster)
@@ -187,7 +187,7 @@ class Fit:
 
     def refuse_dose(self) -> None:
         """Raises NotEstimable unless the treatment has arms."""
-        if self.sample.treatment.dose is not None:
+        if self.study.treatment.dose is not None:
             raise NotEstimable(
                 "absolute effects by group, rules, rankings and validation need arms, not a dose. "
                 "Use dose_response and predict_difference, or cut the dose into arms"
@@ -195,7 +195,7 @@ class Fit:
 
     def refuse_arms(self) -> None:
         """Raises NotEstimable unless the treatment is a dose."""
-        if self.sample.treatment.dose is None:
+        if self.study.treatment.dose is None:
             raise NotEstimable("this model was fitted to arms, and not to a dose=")
 
     @cached_property
@@ -222,15 +222,15 @@ class Fit:
         Unlike the held-out values themselves, these may be sorted and then judged by the outcomes.
         """
         ranks = self._other_folds.outcome_ranks(contrasts, self.n_threads)
-        return _quantiles(self.stacks.eta(contrasts)[self.sample.used], ranks)
+        return _quantiles(self.stacks.eta(contrasts)[self.study.used], ranks)
 
     def baseline_from_other_folds(self, measure: Measure, arm: int) -> Floats:
         """(n,): values that rise with the outcome in this arm, or with the risk of its event."""
-        contrasts = np.eye(len(self.sample.treatment.labels))[arm, 1:]
+        contrasts = np.eye(len(self.study.treatment.labels))[arm, 1:]
         etas = [cause.eta_from_other_folds(contrasts) for cause in [self, *self.competing]]
         if measure.is_incidence:
             return without_rounding_error(measure.predicted(self.adjustment.outcome.models, etas))
-        return -etas[0] if self.sample.outcome.is_time else etas[0]
+        return -etas[0] if self.study.outcome.is_time else etas[0]
 
     def strength(self, pair: Pair) -> Strength:
         """How much each covariate explains."""
@@ -254,7 +254,7 @@ class Fit:
             default = self.stacks.tau
         elif self.record.forests and x is not None:
             default = np.column_stack([stack.predict(x, None, self.n_threads) for stack in stacks])
-        rows = self.sample.x if x is None else x
+        rows = self.study.x if x is None else x
         variance = np.column_stack([stack.variance(rows, self.n_threads) for stack in stacks])
         if self.record.diagnostics["overall_fit_penalised"]:
             variance[:, self._unbounded] = np.inf
@@ -268,7 +268,7 @@ class Fit:
         tau = self.effects(x)
         competing = [other.predictions(x, choice, level) for other in self.competing]
         predictions = self._predictions(x, tau, choice, competing)
-        rows = self.sample.x if x is None else x
+        rows = self.study.x if x is None else x
         half = 0.0 if level is None else self._half_width(level)
         if level is not None:
             variance = self.prognosis.variance(rows)
@@ -294,7 +294,7 @@ class Fit:
         along those ranks. The part of the order that the prognosis alone gives is free of that.
         """
         alike, tau = self._with_one_effect(pair), pair.of(self.stacks.tau)
-        ranked = replace(alike, tau=_quantiles(tau[self.sample.used], self.ranks(pair)))
+        ranked = replace(alike, tau=_quantiles(tau[self.study.used], self.ranks(pair)))
         varying, constant = (without_rounding_error(p.difference(measure)) for p in (ranked, alike))
         if np.ptp(constant) == 0:
             return varying, 2.0
@@ -307,32 +307,32 @@ class Fit:
         return replace(
             held_out,
             prognosis=self.eta_from_other_folds(self._anchor(pair)),
-            tau=np.full(self.sample.n, held_out.tau[self.sample.used].mean()),
+            tau=np.full(self.study.n, held_out.tau[self.study.used].mean()),
         )
 
     def _anchor(self, pair: Pair) -> Floats:
         """(arms - 1,): the contrasts at a point between the two arms, by their shares."""
-        share = self.sample.of_pair(pair).share_treated
-        arms = np.eye(len(self.sample.treatment.labels))[list(pair)]
+        share = self.study.of_pair(pair).share_treated
+        arms = np.eye(len(self.study.treatment.labels))[list(pair)]
         return (np.array([1 - share, share]) @ arms)[1:]
 
     def _predictions(
         self, x: Floats | None, tau: Floats, choice: Choice, competing: list[Predictions]
     ) -> Predictions:
-        sample, (pair, (first, second)) = self.sample, choice
-        share, anchor = sample.of_pair(pair).share_treated, self._anchor(pair)
+        study, (pair, (first, second)) = self.study, choice
+        share, anchor = study.of_pair(pair).share_treated, self._anchor(pair)
         if x is None:
             model, prognosis = self._held_out_model, self.stacks.eta(anchor)
         else:
             model = self._model
-            prognosis = self.prognosis.predict(x) + tau @ (anchor - sample.shares)
+            prognosis = self.prognosis.predict(x) + tau @ (anchor - study.shares)
         positions = first - share, second - share
         return Predictions(model, prognosis, pair.of(tau), positions, competing)
 
     def _departure(self) -> Departure | None:
         """Of a dose's response from a straight line. All causes' are sought at once."""
         is_known = self.record.has_sought_departure or "departure" in self._later
-        if self.sample.treatment.dose is not None and not is_known:
+        if self.study.treatment.dose is not None and not is_known:
             for position, cause in enumerate([self, *self.competing]):
                 cause._later |= {"departure": None, "has_sought_departure": True}
                 with suppress(NotEstimable):  # two doses or few events show nothing but a line
@@ -341,7 +341,7 @@ class Fit:
         return self._later.get("departure", self.record.departure)
 
     def _half_width(self, level: float) -> float:
-        return half_width(level, self.sample.n_clusters - 1)
+        return half_width(level, self.study.n_clusters - 1)
 
     @property
     def _unbounded(self) -> list[bool]:
@@ -351,7 +351,7 @@ class Fit:
 
     @cached_property
     def _held_out_effects(self) -> Floats:
-        found = [each.held_out_effects(self.sample.x, self.n_threads) for each in self.learners]
+        found = [each.held_out_effects(self.study.x, self.n_threads) for each in self.learners]
         tau, penalised, missing = _announced(found)
         counts = {"penalised_oob_effects": penalised, "missing_oob_effects": missing}
         self._later["diagnostics"] = self.record.diagnostics | counts
@@ -366,8 +366,8 @@ class Fit:
         return self._distribution(self.stacks.own_eta)
 
     def _distribution(self, eta: Floats) -> Distribution:
-        outcome = self.sample.outcome
-        return outcome.family.distribution(outcome, self.sample.weight, eta)
+        outcome = self.study.outcome
+        return outcome.family.distribution(outcome, self.study.weight, eta)
 
 
 def margin_of(pair: Pair, margins: Floats) -> Floats:

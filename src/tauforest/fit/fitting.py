@@ -1,4 +1,4 @@
-"""From a checked sample to a fitted forest's record."""
+"""From a checked study to a fitted forest's record."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,7 +9,7 @@ from tauforest.inference.comparison import Stacks
 from tauforest.inference.missing import MissingOutcomes, whole_cohort
 from tauforest.inference.outcomes import Prognosis
 from tauforest.inputs.overlap import Overlap, overlap_of_treatment
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.ensemble import ForestOptions
 from tauforest.learners.local import LocalForest
 from tauforest.learners.methods import Method, Nuisances, complete_nuisances
@@ -21,7 +21,7 @@ from tauforest.storage.records import ForestRecord
 
 def fit_nuisances(
     method: Method,
-    sample: Sample,
+    study: Study,
     missing: MissingOutcomes | None,
     given: Nuisances,
     seed: int,
@@ -31,16 +31,14 @@ def fit_nuisances(
     """`complete_nuisances`, where rows without an outcome also inform the propensity."""
     options = FitOptions(seed, n_threads, effort, method.stacks_nuisances)
     if missing is not None and method.centred and given.propensity is None:
-        propensity = cross_fit_propensity(whole_cohort(sample, missing), options)
+        propensity = cross_fit_propensity(whole_cohort(study, missing), options)
         given = given._replace(propensity=propensity)
-    return complete_nuisances(method, sample, given, options)
+    return complete_nuisances(method, study, given, options)
 
 
-def overlap_of(
-    sample: Sample, missing: MissingOutcomes | None, propensity: Floats | None
-) -> Overlap:
+def overlap_of(study: Study, missing: MissingOutcomes | None, propensity: Floats | None) -> Overlap:
     """Which rows have counterparts in every arm, whether or not they have an outcome."""
-    cohort = whole_cohort(sample, missing)
+    cohort = whole_cohort(study, missing)
     variables = cohort.encoding.variables(cohort.x)
     return overlap_of_treatment(
         variables, cohort.treatment, propensity, cohort.weight, cohort.cluster
@@ -49,7 +47,7 @@ def overlap_of(
 
 def fit_record(
     method: Method,
-    sample: Sample,
+    study: Study,
     missing: MissingOutcomes | None,
     given: Nuisances,
     options: ForestOptions,
@@ -63,56 +61,56 @@ def fit_record(
     them follows from that only if all patients are alike, so first events get a fit of their own.
     """
     seed, effort = options.seed, options.effort
-    nuisances = fit_nuisances(method, sample, missing, given, seed, n_threads, effort)
+    nuisances = fit_nuisances(method, study, missing, given, seed, n_threads, effort)
     unfitted = ForestRecord(
         settings=settings,
-        sample=sample,
+        study=study,
         options=options,
         propensity=nuisances.propensity,
         eta_by_arm=nuisances.eta_by_arm,
-        overlap=overlap_of(sample, missing, nuisances.propensity),
+        overlap=overlap_of(study, missing, nuisances.propensity),
         columns_given=columns_given,
         single_split=[] if method.stacks_nuisances else given.absent,
         missing=missing,
     )
     record = _with_learners(unfitted, method, n_threads)
     competing = []
-    for position in range(len(sample.competing)):
-        other = sample.of_cause(position)
+    for position in range(len(study.competing)):
+        other = study.of_cause(position)
         shared = Nuisances(record.propensity, None)
         _, eta = complete_nuisances(method, other, shared, options.for_models(n_threads))
         absent = [] if method.stacks_nuisances else given._replace(eta_by_arm=None).absent
-        of_cause = replace(unfitted, sample=other, eta_by_arm=eta, single_split=absent)
+        of_cause = replace(unfitted, study=other, eta_by_arm=eta, single_split=absent)
         competing.append(_with_learners(of_cause, method, n_threads))
     record = replace(record, competing=competing)
-    if sample.is_later is None:
+    if study.is_later is None:
         return record
-    cut_short, given = until_first_events(sample, missing), given._replace(eta_by_arm=None)
+    cut_short, given = until_first_events(study, missing), given._replace(eta_by_arm=None)
     first = fit_record(method, *cut_short, given, options, n_threads, settings, columns_given)
     return replace(record, first_events=first, overlap=first.overlap)
 
 
 def until_first_events(
-    sample: Sample, missing: MissingOutcomes | None
-) -> tuple[Sample, MissingOutcomes | None]:
+    study: Study, missing: MissingOutcomes | None
+) -> tuple[Study, MissingOutcomes | None]:
     """Both, without weight on the rows that follow a patient's first event."""
-    if missing is not None and sample.is_later is not None:
-        missing = replace(missing, weight=missing.weight * ~sample.is_later)
-    return sample.of_first_events(), missing
+    if missing is not None and study.is_later is not None:
+        missing = replace(missing, weight=missing.weight * ~study.is_later)
+    return study.of_first_events(), missing
 
 
 def _with_learners(record: ForestRecord, method: Method, n_threads: int) -> ForestRecord:
-    sample, nuisances = record.sample, Nuisances(record.propensity, record.eta_by_arm)
-    problems = method.problems(sample, nuisances, record.options, n_threads)
+    study, nuisances = record.study, Nuisances(record.propensity, record.eta_by_arm)
+    problems = method.problems(study, nuisances, record.options, n_threads)
     learners = [method.learner.fit(problem) for problem in problems]
     node_fits = [learner.node_fits for learner in learners]
     penalised = any(
-        learner.penalised or problem.base_model().crude(problem.sample.treated).penalised
+        learner.penalised or problem.base_model().crude(problem.study.treated).penalised
         for learner, problem in zip(learners, problems, strict=True)
     )
     stacks, prognosis = [learner for learner in learners if isinstance(learner, Stack)], None
     if stacks:
-        prognosis = Prognosis.fit(Stacks(sample, stacks), record.options, n_threads)
+        prognosis = Prognosis.fit(Stacks(study, stacks), record.options, n_threads)
     return replace(
         record,
         forests=[learner for learner in learners if isinstance(learner, LocalForest)],

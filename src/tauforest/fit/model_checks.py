@@ -23,7 +23,7 @@ from tauforest.families.registry import read_outcome
 from tauforest.fit.fit import Fit
 from tauforest.fit.overview import tau_of
 from tauforest.inference.crude import effect_among
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair, chances_by_arm
 
 EVENTS_PER_PERIOD = 30
@@ -37,7 +37,7 @@ def model_checks(fit: Fit, pair: Pair, level: float, recorded: Flags | None = No
     """
     tables = []
     for k, cause in enumerate(fit.each_cause()):
-        outcome, tau = cause.sample.outcome, tau_of(pair).but(causes=(k,))
+        outcome, tau = cause.study.outcome, tau_of(pair).but(causes=(k,))
         if outcome.family.has_intercept:  # these model the mean, which a calibration checks
             continue
         refit = _Refit.of(cause, pair, level)
@@ -65,7 +65,7 @@ def _is_right_censored(outcome: Outcome) -> bool:
 class _Refit:
     """Robinson's model of one pair of arms. All arrays are (n,)."""
 
-    sample: Sample
+    study: Study
     rows: Flags  # those of the two arms
     contrast: Floats
     offset: Floats
@@ -77,21 +77,21 @@ class _Refit:
 
         Differences between patients would otherwise pass for a change over time.
         """
-        sample, record, two = fit.sample, fit.record, fit.sample.of_pair(pair)
+        study, record, two = fit.study, fit.record, fit.study.of_pair(pair)
         if record.forests:  # a paper's method may have fitted no nuisances of its own
             chances, etas = fit.stacks.chances[:, pair], fit.stacks.eta_by_arm[:, pair]
         else:
             chances = chances_by_arm(np.asarray(record.propensity))[:, pair]
             etas = np.asarray(record.eta_by_arm)[:, pair]
         chance = chances[:, 1] / chances.sum(axis=1)
-        overall = relative.overall(fit.stacks.comparison(pair), level).estimate / sample.tau_scale
+        overall = relative.overall(fit.stacks.comparison(pair), level).estimate / study.tau_scale
         contrast = two.treated - chance
         offset = etas[:, 0] + chance * (etas[:, 1] - etas[:, 0])
         offset += (pair.of(fit.stacks.tau) - overall) * contrast
-        return cls(sample, two.used, contrast, offset, level)
+        return cls(study, two.used, contrast, offset, level)
 
     def by_period(self, recorded: Flags | None) -> Iterator[tuple[Group, Answer]]:
-        outcome, y = self.sample.outcome, _times(self.sample.outcome)
+        outcome, y = self.study.outcome, _times(self.study.outcome)
         had_it = self.rows & y["event"].to_numpy() & (True if recorded is None else recorded)
         count = int(np.clip(had_it.sum() // EVENTS_PER_PERIOD, 2, 4))
         cuts = [cut for cut in cut_points(outcome.values[had_it], count) if cut > 0]
@@ -104,7 +104,7 @@ class _Refit:
             yield group, self._effect(part, "cox", rows)
 
     def by_threshold(self) -> Iterator[tuple[Group, Answer]]:
-        outcome = self.sample.outcome
+        outcome = self.study.outcome
         values = outcome.values[self.rows]
         if (cuts := np.unique(values)).size > _MOST_THRESHOLDS + 1:
             cuts = np.quantile(values, [0.1, 0.3, 0.5, 0.7, 0.9], method="lower")
@@ -115,7 +115,7 @@ class _Refit:
             yield group, self._effect(1 * (outcome.values > cut), "ordinal")
 
     def by_family(self) -> Iterator[tuple[Group, Answer]]:
-        outcome = self.sample.outcome
+        outcome = self.study.outcome
         y = pd.DataFrame(outcome.intervals, columns=["lower", "upper", "entry", "cutoff"])
         y, flexible = (
             (_times(outcome), "cox") if _is_right_censored(outcome) else (y, "transformation")
@@ -126,10 +126,10 @@ class _Refit:
     def _effect(
         self, y: pd.DataFrame | np.ndarray, family: str, rows: Flags | None = None
     ) -> Answer:
-        sample, rows = self.sample, self.rows if rows is None else self.rows & rows
+        study, rows = self.study, self.rows if rows is None else self.rows & rows
         try:
-            outcome = read_outcome(y[rows], family, sample.outcome.family.link)
-            effect = effect_among(sample, rows, outcome, self.contrast, self.offset, self.level)
+            outcome = read_outcome(y[rows], family, study.outcome.family.link)
+            effect = effect_among(study, rows, outcome, self.contrast, self.offset, self.level)
         except (InputError, NotEstimable):
             return Answer()
         return Answer.of(effect)

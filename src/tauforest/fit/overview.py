@@ -44,10 +44,10 @@ def of_all_arms(n_arms: int) -> Estimand:
 def relative_effects(fit: Fit, level: float) -> Estimates:
     """tau for all pairs of arms. Against the control, also crude, and for each competing cause."""
     table, record, causes = Estimates(), fit.record, fit.each_cause()
-    for pair in Pair.among(len(fit.sample.treatment.labels)):
+    for pair in Pair.among(len(fit.study.treatment.labels)):
         tau = tau_of(pair)
         if pair.versus == 0:
-            crude = crude_effect(record.sample, record.missing, pair, level)
+            crude = crude_effect(record.study, record.missing, pair, level)
             table[tau.but(statistic=Statistic.CRUDE)] = Answer.of(crude)
         for k, cause in enumerate(causes if pair.versus == 0 else [fit]):
             effect = relative.overall(cause.stacks.comparison(pair), level)
@@ -57,7 +57,7 @@ def relative_effects(fit: Fit, level: float) -> Estimates:
 
 def overall_tests(fit: Fit) -> Estimates:
     """Of heterogeneity; and whether several arms differ at all, or a dose acts in a line."""
-    treatment, tests = fit.sample.treatment, {}
+    treatment, tests = fit.study.treatment, {}
     comparisons = {pair: fit.stacks.comparison(pair, common=False) for pair in treatment.pairs}
     for pair, comparison in comparisons.items():
         tests[tau_of(pair), Statistic.HETEROGENEITY_TEST] = partial(heterogeneity, [comparison])
@@ -79,10 +79,10 @@ def absolute_effects(
 
     Raises NotEstimable if the outcome has no absolute effects.
     """
-    if fit.sample.treatment.dose is not None:
+    if fit.study.treatment.dose is not None:
         return Estimates.joined(_along_the_dose(fit, measures, level))
     tables = []
-    for pair in Pair.among(len(fit.sample.treatment.labels)):
+    for pair in Pair.among(len(fit.study.treatment.labels)):
         for causes, scores in _scores_by_cause(fit, measures, pair, population):
             estimand = tau_of(pair).but(
                 measure=scores.measure, causes=causes, population=population
@@ -154,7 +154,7 @@ def _scores_by_cause(
 
 def _along_the_dose(fit: Fit, measures: list[Measure], level: float) -> Iterator[Estimates]:
     """The outcome's whole curve; a competing cause's only at the two compared doses."""
-    doses, (_, *competing) = Doses.of(fit.sample), fit.each_cause()
+    doses, (_, *competing) = Doses.of(fit.study), fit.each_cause()
     for measure in measures:
         yield curve(fit, doses.shown, doses.low, measure, (0,), level)
         for k, cause in enumerate(competing, start=1):

@@ -110,7 +110,7 @@ class ArmScores:
 
 @dataclass(frozen=True)
 class Adjustment:
-    """A sample with the cross-fitted models that its scores need."""
+    """A study with the cross-fitted models that its scores need."""
 
     outcome: OutcomeModel  # with a column for each arm
     missing: MissingOutcomes | None
@@ -120,7 +120,7 @@ class Adjustment:
     @cached_property
     def chances(self) -> Floats:
         """(n, arms): what the errors are divided by. It is `propensity` but for its extremes."""
-        cohort = whole_cohort(self.outcome.sample, self.missing)
+        cohort = whole_cohort(self.outcome.study, self.missing)
         return counted_chances(self.propensity, cohort.treatment.arm, cohort.weight, self.supported)
 
     def scores(
@@ -130,17 +130,17 @@ class Adjustment:
 
         `with_areas` adds the restricted mean survival after each survival, or the time lost.
         """
-        sample, indicators = self.outcome.sample, self.outcome.sample.treatment.indicators
-        weight = whole_cohort(sample, self.missing).weight * self.supported
-        seen = (indicators == 1) & (sample.used & self.supported)[:, None]
+        study, indicators = self.outcome.study, self.outcome.study.treatment.indicators
+        weight = whole_cohort(study, self.missing).weight * self.supported
+        seen = (indicators == 1) & (study.used & self.supported)[:, None]
         if seen.sum(axis=0).min() < _LEAST_PER_ARM:
             raise NotEstimable(
                 f"the rows with overlap do not hold {_LEAST_PER_ARM} patients of each arm"
             )
-        if not _spans_clusters(seen, sample.cluster):
+        if not _spans_clusters(seen, study.cluster):
             raise NotEstimable("all of one arm's patients are in one cluster")
-        member = np.ones(sample.n) if target is None else indicators[:, target]
-        inverse = indicators * sample.used[:, None] / self.chances
+        member = np.ones(study.n) if target is None else indicators[:, target]
+        inverse = indicators * study.used[:, None] / self.chances
         if target is not None:
             inverse *= self.chances[:, [target]]
         if self.missing is not None:
@@ -150,8 +150,8 @@ class Adjustment:
         inverse *= weight @ member / (weight @ inverse)
         for measure, predicted, error, events in self.outcome.residuals(measures, with_areas):
             values = member[:, None] * predicted + inverse * error[:, None]
-            size = measure.event_size(sample.outcome)
-            yield ArmScores(measure, values, member, weight, sample.cluster, seen, events, size)
+            size = measure.event_size(study.outcome)
+            yield ArmScores(measure, values, member, weight, study.cluster, seen, events, size)
 
     def scores_of(self, measure: Measure) -> ArmScores:
         """`scores` on one measure, for all rows."""

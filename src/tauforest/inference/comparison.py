@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tauforest.checks import Floats
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair, chances_by_arm
 from tauforest.learners.stack import Stack
 
@@ -15,7 +15,7 @@ from tauforest.learners.stack import Stack
 class Comparison:
     """Two arms, or a dose: eta = offset + tau * centred_treatment. All arrays are (n,)."""
 
-    sample: Sample  # with weight 0 on the rows of other arms
+    study: Study  # with weight 0 on the rows of other arms
     offset: Floats
     centred_treatment: Floats
     tau: Floats  # held out
@@ -25,7 +25,7 @@ class Comparison:
 class Stacks:
     """A stack for each arm against the control. All that it gives is held out."""
 
-    sample: Sample
+    study: Study
     members: list[Stack]
 
     @cached_property
@@ -37,9 +37,9 @@ class Stacks:
     def chances(self) -> Floats:
         """(n, arms): each row's chance of each arm."""
         within = self._chances_within_pairs
-        if not self.sample.treatment.has_several_arms:
+        if not self.study.treatment.has_several_arms:
             return chances_by_arm(within[:, 0])
-        odds = np.column_stack([np.ones(self.sample.n), within / (1 - within)])
+        odds = np.column_stack([np.ones(self.study.n), within / (1 - within)])
         return odds / odds.sum(axis=1, keepdims=True)
 
     def eta(self, contrasts: Floats) -> Floats:
@@ -49,7 +49,7 @@ class Stacks:
     @property
     def own_eta(self) -> Floats:
         """(n,): the linear predictors under the rows' own treatments."""
-        return self.eta(self.sample.treatment.contrasts)
+        return self.eta(self.study.treatment.contrasts)
 
     @property
     def eta_by_arm(self) -> Floats:
@@ -62,21 +62,21 @@ class Stacks:
         A pair's own rows count by the harmonic mean of its two chances. The common population has
         that of all arms' chances: the generalised overlap weights of Li and Li (2019).
         """
-        inverse, tilt = 1 / self.chances.clip(1e-300), np.ones(self.sample.n)
-        if common and self.sample.treatment.has_several_arms:
+        inverse, tilt = 1 / self.chances.clip(1e-300), np.ones(self.study.n)
+        if common and self.study.treatment.has_several_arms:
             tilt = inverse[:, pair].sum(axis=1) / inverse.sum(axis=1)
-        sample, tau = self.sample.of_pair(pair, tilt), pair.of(self.tau)
+        study, tau = self.study.of_pair(pair, tilt), pair.of(self.tau)
         if pair.versus == 0:
             stack = self.members[pair.arm - 1]
-            return Comparison(sample, stack.offset, stack.centred_treatment, tau)
+            return Comparison(study, stack.offset, stack.centred_treatment, tau)
         chance = self.chances[:, pair.arm] / self.chances[:, pair].sum(axis=1)
         offset = self.eta_by_arm[:, pair.versus] + chance * tau
-        return Comparison(sample, offset, sample.treatment.centred(chance), tau)
+        return Comparison(study, offset, study.treatment.centred(chance), tau)
 
     @cached_property
     def _chances_within_pairs(self) -> Floats:
         centred = np.column_stack([stack.centred_treatment for stack in self.members])
-        return self.sample.treatment.contrasts - centred
+        return self.study.treatment.contrasts - centred
 
     @cached_property
     def _under_control(self) -> Floats:

@@ -12,29 +12,29 @@ from tauforest.families.outcome import Outcome
 from tauforest.inference.estimate import Estimate
 from tauforest.inference.missing import MissingOutcomes, whole_cohort
 from tauforest.inference.scores import Scores
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair
 
 
 def crude_effect(
-    sample: Sample, missing: MissingOutcomes | None, pair: Pair, level: float
+    study: Study, missing: MissingOutcomes | None, pair: Pair, level: float
 ) -> Estimate:
     """tau for two arms or a dose, from the rows with an outcome, under their sampling weights."""
-    two = sample.of_pair(pair)
-    outcome, cohort = sample.outcome.take(two.used), whole_cohort(sample, missing)
-    return effect_among(cohort, two.used, outcome, two.treated, np.zeros(sample.n), level)
+    two = study.of_pair(pair)
+    outcome, cohort = study.outcome.take(two.used), whole_cohort(study, missing)
+    return effect_among(cohort, two.used, outcome, two.treated, np.zeros(study.n), level)
 
 
 def effect_among(
-    sample: Sample, rows: Flags, outcome: Outcome, contrast: Floats, offset: Floats, level: float
+    study: Study, rows: Flags, outcome: Outcome, contrast: Floats, offset: Floats, level: float
 ) -> Estimate:
     """`constant_effect` on the `outcome` of these `rows`. The other arrays cover all n rows."""
-    weight = checks.weights(sample.weight[rows], rows.sum())
-    cluster = np.unique(sample.cluster[rows], return_inverse=True)[1]
+    weight = checks.weights(study.weight[rows], rows.sum())
+    cluster = np.unique(study.cluster[rows], return_inverse=True)[1]
     effect, _ = constant_effect(outcome, contrast[rows], offset[rows], weight, cluster)
-    per_unit = sample.tau_scale / sample.outcome.y_scale  # a dose is fitted in units of its own
+    per_unit = study.tau_scale / study.outcome.y_scale  # a dose is fitted in units of its own
     estimate, se = effect.estimate * per_unit, effect.se * per_unit
-    return replace(effect, estimate=estimate, se=se, level=level, scale=sample.scale)
+    return replace(effect, estimate=estimate, se=se, level=level, scale=study.scale)
 
 
 def constant_effect(

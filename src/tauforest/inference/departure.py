@@ -10,7 +10,7 @@ from tauforest.families.base_model import centred
 from tauforest.inference.bends import Bends
 from tauforest.inference.dose import DoseResponse
 from tauforest.inference.outcomes import Predictions
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.additive import Additive, AdditiveFitter
 from tauforest.threads import one_blas_thread
 
@@ -27,15 +27,15 @@ class Smoothed:
     variance: float  # of what the function misses
 
     @classmethod
-    def fit(cls, sample: Sample, values: Floats, seed: int) -> Self:
+    def fit(cls, study: Study, values: Floats, seed: int) -> Self:
         """By the additive model."""
         if np.ptp(values) < 1e-9:
             return cls(None, 0.0, float(values[0]), 0.0)
-        sample = sample.with_outcome(values, "normal")
+        study = study.with_outcome(values, "normal")
         with one_blas_thread():
-            model = AdditiveFitter.prepare(sample, np.zeros(sample.n), 1.0).fit(sample.used, seed)
-        left = values - model.predict(sample.x)[:, 0] * sample.outcome.y_scale
-        return cls(model, sample.outcome.y_scale, float(left.mean()), float(left.var()))
+            model = AdditiveFitter.prepare(study, np.zeros(study.n), 1.0).fit(study.used, seed)
+        left = values - model.predict(study.x)[:, 0] * study.outcome.y_scale
+        return cls(model, study.outcome.y_scale, float(left.mean()), float(left.var()))
 
     def at(self, x: Floats) -> Floats:
         """(m,): for the encoded rows `x`."""
@@ -63,13 +63,13 @@ class Departure:
         """None unless the test of linearity rejects."""
         if response.linearity(cause).p_value >= LEVEL:
             return None
-        sample, curve, bends = response.reached, response.curves[cause], response.bends
+        study, curve, bends = response.reached, response.curves[cause], response.bends
         slope, coefficients = curve.added_slope, curve.regression.coefficients[3:]
-        at_own_dose = centred(curve.eta - curve.straight, sample.weight)
+        at_own_dose = centred(curve.eta - curve.straight, study.weight)
         intercept = at_own_dose - slope * response.dose - bends.at(response.dose) @ coefficients
         kept = [0, *range(3, 3 + coefficients.size)]
         covariance = curve.regression.robust_covariance[np.ix_(kept, kept)]
-        parts = Smoothed.fit(sample, intercept, seed), Smoothed.fit(sample, slope, seed)
+        parts = Smoothed.fit(study, intercept, seed), Smoothed.fit(study, slope, seed)
         return cls(*parts, bends, coefficients, covariance, ends_at_knots=True)
 
     def added_to(

@@ -24,7 +24,7 @@ from tauforest.inference.regression import Regression
 from tauforest.inference.residuals import OutcomeModel
 from tauforest.inference.scores import Scores
 from tauforest.inference.wald import Test, wald_test
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.nuisances import cross_fit_mean
 from tauforest.learners.options import ONE_CHAIN, FitOptions
 
@@ -56,8 +56,8 @@ class Curve:
 class DoseResponse:
     """The curved model of n rows. Doses are positions on the scale of `Dose`."""
 
-    sample: Sample
-    reached: Sample  # with weight 0 on the rows whose doses lie beyond the curve's ends
+    study: Study
+    reached: Study  # with weight 0 on the rows whose doses lie beyond the curve's ends
     dose: Floats  # (n,): the row's own, or for those rows any that the curve reaches
     expected: Floats  # (n,): the dose, given the covariates
     bends: Bends
@@ -66,22 +66,22 @@ class DoseResponse:
     @classmethod
     def fit(cls, causes: list[Stacks], seed: int, n_threads: int) -> Self:
         """Add the spline to the model of each cause."""
-        sample, expected = causes[0].sample, causes[0].chances[:, 1]
-        given = sample.treatment.dose
+        study, expected = causes[0].study, causes[0].chances[:, 1]
+        given = study.treatment.dose
         assert given is not None  # callers have seen to that
-        bends = Bends.learn(given.values[sample.used]).in_positions(given)
-        is_reached = bends.reaches(sample.treated)
-        reached = replace(sample, weight=sample.weight * is_reached)
+        bends = Bends.learn(given.values[study.used]).in_positions(given)
+        is_reached = bends.reaches(study.treated)
+        reached = replace(study, weight=study.weight * is_reached)
         try:
             reached.check_size()
         except InputError:
             raise NotEstimable(TOO_FEW_DOSES) from None
-        dose = np.where(is_reached, sample.treated, bends.knots[0])
-        if not is_reached[sample.used].all():
+        dose = np.where(is_reached, study.treated, bends.knots[0])
+        if not is_reached[study.used].all():
             expected = cross_fit_mean(reached, dose, FitOptions(seed, n_threads, ONE_CHAIN))
         shapes, scaled = bends.at(dose), centred(expected, reached.weight) / _sd(dose, reached)
         means = [_expectation(reached, column, scaled, seed, n_threads) for column in shapes.T]
-        response = cls(sample, reached, dose, expected, bends, [])
+        response = cls(study, reached, dose, expected, bends, [])
         curves = [
             response._fit_curve(stacks, np.column_stack([expected, *means])) for stacks in causes
         ]
@@ -103,7 +103,7 @@ class DoseResponse:
         residual = self.dose - self.expected
         moved = np.column_stack([slopes * residual[:, None], bends.at(self.dose) - means[:, 1:]])
         columns = np.column_stack([moved, means])
-        base = BaseModel(stacks.sample.outcome, weight)
+        base = BaseModel(stacks.study.outcome, weight)
         regression = Regression.fit(base, straight, columns, self._prior(), self.reached)
         eta = straight + columns @ regression.coefficients
         return Curve(eta, tau, straight, slopes, regression.first(moved.shape[1]))
@@ -145,11 +145,11 @@ class DoseResponse:
 
         It is missing beyond the curve's ends.
         """
-        sample, etas = self.sample, [curve.eta[:, None] for curve in self.curves]
-        model = OutcomeModel(self.reached, etas, np.zeros(sample.n, np.int64), censoring_risk)
+        study, etas = self.study, [curve.eta[:, None] for curve in self.curves]
+        model = OutcomeModel(self.reached, etas, np.zeros(study.n, np.int64), censoring_risk)
         if versus is None:
             error = np.where(self.reached.used, next(model.residuals([measure])).error, 0.0)
-            added = error * sample.weight.sum() / self.reached.weight.sum()
+            added = error * study.weight.sum() / self.reached.weight.sum()
             subtracted: Floats | float = 0.0
         else:
             at_versus, subtracted = self._predicted(model, measure, versus)
@@ -184,33 +184,33 @@ class DoseResponse:
         for k, change in enumerate(changes):
             nudged = [eta + _NUDGE * (j == k) for j, eta in enumerate(etas)]
             slope = (measure.predicted(model.models, nudged) - predicted) / _NUDGE
-            gradients.append(self.sample.weight * slope @ change)
+            gradients.append(self.study.weight * slope @ change)
         return predicted, np.array(gradients)
 
     def _mean(self, values: Floats, gradients: Floats, level: float) -> Estimate:
         """The mean of `values`, (n,), with the errors of the fits that they come from."""
-        weight, influence, unseen = self.sample.weight, np.zeros(values.size), 0.0
+        weight, influence, unseen = self.study.weight, np.zeros(values.size), 0.0
         for curve, gradient in zip(self.curves, gradients, strict=True):
             fit = curve.regression
             influence += fit.score * (fit.loadings @ gradient)
             unseen += fit.unseen_variance(gradient / weight.sum(), self.reached)
         values = values + centred(influence / np.where(weight > 0, weight, 1), weight)
-        mean = Scores.of_values(values, weight, self.sample.cluster).mean(level)
+        mean = Scores.of_values(values, weight, self.study.cluster).mean(level)
         return replace(mean, se=math.sqrt(mean.se**2 + unseen))
 
     def supported(self, dose: float) -> float:
         """The share of the patients who could well have got this dose."""
         low, high = np.quantile((self.dose - self.expected)[self.reached.used], _USUAL)
         gap = dose - self.expected
-        return float(np.average((low <= gap) & (gap <= high), weights=self.sample.weight))
+        return float(np.average((low <= gap) & (gap <= high), weights=self.study.weight))
 
 
-def _sd(dose: Floats, sample: Sample) -> float:
-    return math.sqrt(np.cov(dose, aweights=sample.weight, ddof=0))
+def _sd(dose: Floats, study: Study) -> float:
+    return math.sqrt(np.cov(dose, aweights=study.weight, ddof=0))
 
 
 def _expectation(
-    sample: Sample, column: Floats, expected: Floats, seed: int, n_threads: int
+    study: Study, column: Floats, expected: Floats, seed: int, n_threads: int
 ) -> Floats:
     """(n,): a column's mean given the covariates. Most of it goes with the `expected` dose.
 
@@ -218,6 +218,6 @@ def _expectation(
     row's own dose, which was left out of it. A ridge worth one row keeps that from being fitted.
     """
     powers = np.vander(expected.clip(*np.quantile(expected, [0.01, 0.99])), 4)
-    weighted = powers.T * sample.weight
+    weighted = powers.T * study.weight
     trend = powers @ np.linalg.solve(weighted @ powers + np.diag([1, 1, 1, 0]), weighted @ column)
-    return trend + cross_fit_mean(sample, column - trend, FitOptions(seed, n_threads, ONE_CHAIN))
+    return trend + cross_fit_mean(study, column - trend, FitOptions(seed, n_threads, ONE_CHAIN))

@@ -20,7 +20,7 @@ from tauforest.inference.comparison import Comparison
 from tauforest.inference.scores import Scores
 from tauforest.inference.wald import Slopes, Test
 from tauforest.inputs.limits import LONG_TABLE
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.terms import CURVE, LEVELS, MISSING, TREND, Term
 
 _LEAST_EVENTS = 5  # in each arm
@@ -43,13 +43,13 @@ def heterogeneity(comparisons: list[Comparison]) -> Test:
 
 
 def _slopes_of(comparison: Comparison) -> Slopes:
-    sample, offset, contrast = comparison.sample, comparison.offset, comparison.centred_treatment
-    _check_events(sample)
-    fit = BaseModel(sample.outcome, sample.weight).fit(offset, contrast)
+    study, offset, contrast = comparison.study, comparison.offset, comparison.centred_treatment
+    _check_events(study)
+    fit = BaseModel(study.outcome, study.weight).fit(offset, contrast)
     if fit.penalised:
         return {}
-    scores, rows = Scores.of_fit(fit, contrast, sample.cluster, sample.weight), fit.curvature != 0
-    return _slopes(scores, sample.x[rows], sample.encoding.n_levels, offset[rows])
+    scores, rows = Scores.of_fit(fit, contrast, study.cluster, study.weight), fit.curvature != 0
+    return _slopes(scores, study.x[rows], study.encoding.n_levels, offset[rows])
 
 
 def joint_test(slopes: Slopes) -> Test:
@@ -67,11 +67,11 @@ def joint_test(slopes: Slopes) -> Test:
     return replace(Test.of(p_value), slopes=slopes)
 
 
-def _check_events(sample: Sample) -> None:
+def _check_events(study: Study) -> None:
     """Without a few events in each arm, the effect has no bound in whole regions of x."""
-    outcome = sample.outcome
+    outcome = study.outcome
     what = "events" if outcome.is_time else "outcomes other than the commonest"
-    if sample.treatment.counts(outcome.is_telling & sample.used).min() < _LEAST_EVENTS:
+    if study.treatment.counts(outcome.is_telling & study.used).min() < _LEAST_EVENTS:
         raise NotEstimable(
             f"an arm has fewer than {_LEAST_EVENTS} {what}, which is too few to test whether the "
             "effect differs between patients"

@@ -13,7 +13,7 @@ from tauforest.families.distribution import Distribution
 from tauforest.families.outcome import Outcome
 from tauforest.families.scales import EffectScale
 from tauforest.inference.incidence import cumulative_incidence
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 
 _THRESHOLDS = 9  # of an ordinal outcome that are shown by default, at most
 _MOST_HORIZONS = 1000
@@ -106,49 +106,49 @@ def at_time(outcome: Outcome, time: float) -> Measure:
 
 
 def choose_measures(
-    sample: Sample, horizon: Times | None = None, at_least: Levels | None = None
+    study: Study, horizon: Times | None = None, at_least: Levels | None = None
 ) -> list[Measure]:
     """The measures for these times or ordinal levels, each one value or a list, in rising order."""
-    outcome, family = sample.outcome, sample.outcome.family
+    outcome, family = study.outcome, study.outcome.family
     if horizon is not None and not outcome.is_time:
         raise InputError(f"horizon belongs to survival outcomes, not to this {family.name} one")
     if at_least is not None and outcome.levels is None:
         raise InputError(f"at_least belongs to ordinal outcomes, not to this {family.name} one")
-    return [measure for kind in KINDS for measure in kind(sample, horizon, at_least)]
+    return [measure for kind in KINDS for measure in kind(study, horizon, at_least)]
 
 
 def choose_measure(
-    sample: Sample, horizon: float | None = None, at_least: Label | None = None
+    study: Study, horizon: float | None = None, at_least: Label | None = None
 ) -> Measure:
     """The first. An ordinal outcome is by default cut where the shares are nearest to a half."""
-    outcome = sample.outcome
+    outcome = study.outcome
     if outcome.levels is not None and at_least is None:
-        shares = np.bincount(outcome.values.astype(int), sample.weight, len(outcome.levels))
+        shares = np.bincount(outcome.values.astype(int), study.weight, len(outcome.levels))
         below = shares.cumsum()[:-1] / shares.sum()
         at_least = outcome.levels[int(np.abs(below - 0.5).argmin()) + 1]
-    first, *others = choose_measures(sample, horizon, at_least)
+    first, *others = choose_measures(study, horizon, at_least)
     if any((other.horizon or other.at_least) is not None for other in others):
         raise InputError("this question takes one horizon or level, not several")
     return first
 
 
-def _at_times(sample: Sample, horizon: Times | None, _: Levels | None) -> list[Measure]:
-    if not sample.outcome.is_time:
+def _at_times(study: Study, horizon: Times | None, _: Levels | None) -> list[Measure]:
+    if not study.outcome.is_time:
         return []
-    return [at_time(sample.outcome, time) for time in _horizons(sample, horizon)]
+    return [at_time(study.outcome, time) for time in _horizons(study, horizon)]
 
 
-def _mean(sample: Sample, *_: object) -> list[Measure]:
-    outcome, family = sample.outcome, sample.outcome.family
+def _mean(study: Study, *_: object) -> list[Measure]:
+    outcome, family = study.outcome, study.outcome.family
     return (
         [] if outcome.is_time or outcome.levels else [Measure(family.mean_name, family.is_binary)]
     )
 
 
-def _at_levels(sample: Sample, _: Times | None, at_least: Levels | None) -> list[Measure]:
-    if sample.outcome.levels is None:
+def _at_levels(study: Study, _: Times | None, at_least: Levels | None) -> list[Measure]:
+    if study.outcome.levels is None:
         return []
-    upper = sample.outcome.levels[1:]
+    upper = study.outcome.levels[1:]
     positions = np.linspace(0, len(upper) - 1, _THRESHOLDS).round().astype(int).tolist()
     if at_least is not None:
         asked = [checks.plain_label(level) for level in np.ravel(np.array(at_least, object))]
@@ -164,38 +164,38 @@ def _at_levels(sample: Sample, _: Times | None, at_least: Levels | None) -> list
     ]
 
 
-#: Each gives its measures for a sample, the times and the levels; none if it does not apply.
-KINDS: list[Callable[[Sample, Times | None, Levels | None], list[Measure]]] = [
+#: Each gives its measures for a study, the times and the levels; none if it does not apply.
+KINDS: list[Callable[[Study, Times | None, Levels | None], list[Measure]]] = [
     _at_times,
     _mean,
     _at_levels,
 ]
 
 
-def follow_up(sample: Sample) -> Floats:
+def follow_up(study: Study) -> Floats:
     """(n,): the last time at which each row was seen, or by which it had had its event."""
-    lower, upper = sample.outcome.intervals[:, :2].T
+    lower, upper = study.outcome.intervals[:, :2].T
     return np.where(np.isfinite(upper), upper, lower)
 
 
-def default_horizon(sample: Sample) -> float:
+def default_horizon(study: Study) -> float:
     """The time up to which a fifth of each arm is still followed."""
-    return float(min(np.quantile(t, 0.8, method="lower") for t in _follow_up_by_arm(sample)))
+    return float(min(np.quantile(t, 0.8, method="lower") for t in _follow_up_by_arm(study)))
 
 
-def _follow_up_by_arm(sample: Sample) -> list[Floats]:
-    sample = sample.of_first_events()
-    times, arm = follow_up(sample)[sample.used], sample.treatment.arm[sample.used]
+def _follow_up_by_arm(study: Study) -> list[Floats]:
+    study = study.of_first_events()
+    times, arm = follow_up(study)[study.used], study.treatment.arm[study.used]
     return [times[arm == k] for k in np.unique(arm)]
 
 
-def _horizons(sample: Sample, horizon: Times | None) -> list[float]:
+def _horizons(study: Study, horizon: Times | None) -> list[float]:
     if horizon is None:
-        return [default_horizon(sample)]
+        return [default_horizon(study)]
     horizons = np.unique(checks.numbers(np.atleast_1d(horizon), "horizon"))
     if not 0 < horizons.size <= _MOST_HORIZONS:
         raise InputError(f"horizon has {horizons.size} values; give 1 to {_MOST_HORIZONS}")
-    last = min(times.max() for times in _follow_up_by_arm(sample))
+    last = min(times.max() for times in _follow_up_by_arm(study))
     if not 0 < horizons[0] <= horizons[-1] <= last:
         raise InputError(
             f"horizon must be positive and at most {last:g}, where one arm's follow-up ends"

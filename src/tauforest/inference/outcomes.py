@@ -16,7 +16,7 @@ from tauforest.families.base_model import BaseModel
 from tauforest.families.distribution import Distribution
 from tauforest.inference.comparison import Stacks
 from tauforest.inference.measures import Measure, at_time
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.additive import Additive, AdditiveFitter
 from tauforest.learners.branches.fitting import fit_branches
 from tauforest.learners.branches.model import Branches
@@ -35,11 +35,11 @@ class Shape:
     level: Floats  # see `Branches.level`
 
     @classmethod
-    def fit(cls, sample: Sample, options: ForestOptions, n_threads: int) -> Self:
-        """At the sample's own share. The stack has usually fitted the model already."""
-        model = fit_branches(sample, True, options.for_models(n_threads)).model
-        mix = np.append(1.0, sample.shares)
-        return cls(model, mix, model.level(sample.x, mix))
+    def fit(cls, study: Study, options: ForestOptions, n_threads: int) -> Self:
+        """At the study's own share. The stack has usually fitted the model already."""
+        model = fit_branches(study, True, options.for_models(n_threads)).model
+        mix = np.append(1.0, study.shares)
+        return cls(model, mix, model.level(study.x, mix))
 
     def predict(self, x: Floats) -> Floats:
         """(m,): for the encoded rows `x`."""
@@ -72,18 +72,18 @@ class Prognosis:
         `as_format_1` gives the model by which a file of format 1 answered: it has no branches, and
         its coefficients come from the sampler's short run.
         """
-        sample = stacks.sample
-        known = np.sum(stacks.tau * (sample.treatment.contrasts - sample.shares), axis=1)
-        base, seed = BaseModel(sample.outcome, sample.weight), options.seed
+        study = stacks.study
+        known = np.sum(stacks.tau * (study.treatment.contrasts - study.shares), axis=1)
+        base, seed = BaseModel(study.outcome, study.weight), options.seed
         with one_blas_thread():
-            shape = None if as_format_1 else Shape.fit(sample, options, n_threads)
-            known += 0.0 if shape is None else shape.predict(sample.x)
-            fitter = AdditiveFitter.prepare(sample, known, 1.0)
-            posterior = fitter.fit(sample.used, seed, uncertainty=True)
-            additive = fitter.fit(sample.used, seed) if as_format_1 else posterior
-            eta = known + additive.predict(sample.x)[:, 0]
+            shape = None if as_format_1 else Shape.fit(study, options, n_threads)
+            known += 0.0 if shape is None else shape.predict(study.x)
+            fitter = AdditiveFitter.prepare(study, known, 1.0)
+            posterior = fitter.fit(study.used, seed, uncertainty=True)
+            additive = fitter.fit(study.used, seed) if as_format_1 else posterior
+            eta = known + additive.predict(study.x)[:, 0]
             fit = base.fit(eta)
-        of_level = base.dispersion(fit, np.ones(sample.n)) / np.abs(fit.curvature).sum()
+        of_level = base.dispersion(fit, np.ones(study.n)) / np.abs(fit.curvature).sum()
         return cls(additive, shape, posterior, float(of_level), eta)
 
     def predict(self, x: Floats) -> Floats:

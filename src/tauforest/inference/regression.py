@@ -9,7 +9,7 @@ from tauforest.checks import Floats
 from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseFit, BaseModel, centred
 from tauforest.inputs.clusters import sandwich
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 
 _MOST_STEPS = 50
 _TOLERANCE = 1e-6  # on the squared length of a step, in standard errors
@@ -33,12 +33,12 @@ class Regression:
 
     @classmethod
     def fit(
-        cls, base: BaseModel, offset: Floats, columns: Floats, precision: Floats, sample: Sample
+        cls, base: BaseModel, offset: Floats, columns: Floats, precision: Floats, study: Study
     ) -> Self:
         """eta = offset + mu + columns @ coefficients, whose normal prior has this `precision`."""
         if (fit := base.fit(offset)).penalised:
             raise NotEstimable("there are too few events for a curve along the dose")
-        precision = precision * base.dispersion(fit, np.ones(sample.n))
+        precision = precision * base.dispersion(fit, np.ones(study.n))
         coefficients, fit = _posterior_mode(base, offset, columns, precision, fit)
         curvature = np.abs(fit.curvature)
         shapes = centred(columns, curvature)
@@ -52,9 +52,9 @@ class Regression:
         to_coefficients = _inverse_root(left).T @ whitening.T
         loadings = shapes @ to_coefficients
         leverage = (curvature * np.sum(shapes**2, axis=1)).clip(max=_MOST_LEVERAGE)
-        score, n_clusters = fit.score / (1 - leverage), sample.n_clusters
-        robust = sandwich(loadings * score[:, None], sample.cluster) * n_clusters / (n_clusters - 1)
-        return cls(coefficients, loadings, score, robust, _scores_covariance(loadings, fit, sample))
+        score, n_clusters = fit.score / (1 - leverage), study.n_clusters
+        robust = sandwich(loadings * score[:, None], study.cluster) * n_clusters / (n_clusters - 1)
+        return cls(coefficients, loadings, score, robust, _scores_covariance(loadings, fit, study))
 
     def first(self, k: int) -> Self:
         """Only so many coefficients."""
@@ -63,15 +63,15 @@ class Regression:
             self.coefficients[:k], self.loadings[:, :k].copy(), self.score, *covariances
         )
 
-    def unseen_variance(self, gradient: Floats, sample: Sample) -> float:
+    def unseen_variance(self, gradient: Floats, study: Study) -> float:
         """By how much the robust variance of `gradient @ coefficients` is below its floor.
 
         A fitted risk near 0 leaves little variance by the model too. So the standard error is also
         at least what one more event would change.
         """
         floor = float(gradient @ self.model_covariance @ gradient)
-        if not sample.outcome.family.has_free_variance:
-            squares = (sample.weight * (self.loadings @ gradient)) ** 2
+        if not study.outcome.family.has_free_variance:
+            squares = (study.weight * (self.loadings @ gradient)) ** 2
             floor = max(floor, float(np.average(squares, weights=squares + 1e-300)))
         return max(float(floor - gradient @ self.robust_covariance @ gradient), 0.0)
 
@@ -99,16 +99,16 @@ def _posterior_mode(
     return coefficients, fit
 
 
-def _scores_covariance(loadings: Floats, fit: BaseFit, sample: Sample) -> Floats:
+def _scores_covariance(loadings: Floats, fit: BaseFit, study: Study) -> Floats:
     """Of `loadings.T @ score`, if all rows are as noisy, and each cluster's share a level."""
-    curvature, cluster = np.abs(fit.curvature), sample.cluster
+    curvature, cluster = np.abs(fit.curvature), study.cluster
 
     def of_pairs(values: Floats) -> float:
         return float(sandwich(values, cluster) - values @ values)
 
-    has_clusters = sample.n_clusters < sample.used.sum()
+    has_clusters = study.n_clusters < study.used.sum()
     shared = max(of_pairs(fit.score) / of_pairs(curvature), 0.0) if has_clusters else 0.0
-    noise = curvature * sample.weight
+    noise = curvature * study.weight
     dispersion = max(fit.score @ fit.score - shared * curvature @ curvature, 0.0) / noise.sum()
     within = dispersion * loadings.T @ (loadings * noise[:, None])
     return within + shared * sandwich(loadings * curvature[:, None], cluster)

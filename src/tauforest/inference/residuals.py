@@ -12,12 +12,12 @@ from tauforest.errors import NotEstimable
 from tauforest.families.distribution import Distribution
 from tauforest.inference.measures import Measure
 from tauforest.inference.survival_errors import LifeTable
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 
 
-def check_plainly_observed(sample: Sample) -> None:
+def check_plainly_observed(study: Study) -> None:
     """Raises NotEstimable unless the outcome has doubly robust scores."""
-    if not sample.outcome.is_plainly_observed:
+    if not study.outcome.is_plainly_observed:
         raise NotEstimable(
             "absolute effects need an outcome that is fully observed, or right-censored times; "
             "this one has left or interval censoring, or other truncation than delayed entry"
@@ -37,7 +37,7 @@ class Residuals(NamedTuple):
 class OutcomeModel:
     """Held-out linear predictors under some treatments, of which each row got one."""
 
-    sample: Sample
+    study: Study
     etas: list[Floats]  # (n, treatments) on the internal scale: the outcome's, then any competing
     own: Integers  # (n,): the row's own column
     censoring_risk: Floats | None  # (n,), for times
@@ -45,10 +45,10 @@ class OutcomeModel:
     @cached_property
     def models(self) -> list[Distribution]:
         """The distributions that go with `etas`."""
-        sample = self.sample
+        study = self.study
         return [
-            outcome.family.distribution(outcome, sample.weight, self._in_own(eta))
-            for outcome, eta in zip([sample.outcome, *sample.competing], self.etas, strict=True)
+            outcome.family.distribution(outcome, study.weight, self._in_own(eta))
+            for outcome, eta in zip([study.outcome, *study.competing], self.etas, strict=True)
         ]
 
     def predicted(self, measure: Measure, column: int) -> Floats:
@@ -57,7 +57,7 @@ class OutcomeModel:
 
     def residuals(self, measures: list[Measure], with_areas: bool = False) -> Iterator[Residuals]:
         """For each measure. `with_areas` adds the area under each curve, after its value."""
-        if not self.sample.outcome.is_time:
+        if not self.study.outcome.is_time:
             return map(self._uncensored, measures)
         if len(measures) != 1:
             return self._censored(measures, with_areas)
@@ -73,10 +73,10 @@ class OutcomeModel:
         return {}
 
     def _in_own(self, values: Floats) -> Floats:
-        return values[np.arange(self.sample.n), self.own]
+        return values[np.arange(self.study.n), self.own]
 
     def _uncensored(self, measure: Measure) -> Residuals:
-        outcome, family = self.sample.outcome, self.sample.outcome.family
+        outcome, family = self.study.outcome, self.study.outcome.family
         columns = range(self.etas[0].shape[1])
         predicted = np.column_stack([self.predicted(measure, column) for column in columns])
         observed = measure.observed(outcome)
@@ -85,8 +85,8 @@ class OutcomeModel:
 
     def _censored(self, measures: list[Measure], with_areas: bool) -> Iterator[Residuals]:
         assert self.censoring_risk is not None  # times always have one
-        outcome, times = self.sample.outcome, [measure.horizon or 0.0 for measure in measures]
-        table = LifeTable(self.sample, self.models, self.etas, self.own, self.censoring_risk)
+        outcome, times = self.study.outcome, [measure.horizon or 0.0 for measure in measures]
+        table = LifeTable(self.study, self.models, self.etas, self.own, self.censoring_risk)
         for measure, state in zip(measures, table.until(times), strict=True):
             events = ((outcome.cause == 1) & (outcome.values <= state.time)).astype(float)
             yield Residuals(measure, state.curve, state.error, events)

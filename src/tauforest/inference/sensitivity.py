@@ -14,7 +14,7 @@ from tauforest.inference.estimate import Estimate
 from tauforest.inference.measures import follow_up
 from tauforest.inference.outcomes import Predictions
 from tauforest.inference.strength import Strength
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 
 _END_OF_FOLLOW_UP = 0.95  # as a quantile; after it, few are left and a curve is erratic
 _LARGEST_LOG_MULTIPLE = 32.0
@@ -26,26 +26,26 @@ def e_value(ratio: float) -> float:
     return float(ratio + np.sqrt(ratio * (ratio - 1)))
 
 
-def e_values(sample: Sample, effect: Estimate) -> tuple[float, float] | None:
+def e_values(study: Study, effect: Estimate) -> tuple[float, float] | None:
     """E-values of an overall ratio and of its limit nearer to 1; None if it is no ratio of arms."""
-    family = sample.outcome.family
-    if not family.scale.is_ratio or sample.treatment.dose is not None:
+    family = study.outcome.family
+    if not family.scale.is_ratio or study.treatment.dose is not None:
         return None
-    risk, nearer = _overall_risk(sample), float(np.clip(0, effect.lower, effect.upper))
+    risk, nearer = _overall_risk(study), float(np.clip(0, effect.lower, effect.upper))
     first, second = (e_value(family.risk_ratio(tau, risk)) for tau in (effect.estimate, nearer))
     return first, second
 
 
-def _overall_risk(sample: Sample) -> float:
+def _overall_risk(study: Study) -> float:
     """The share with the event; for times, the share that would have it if none were censored."""
-    outcome = sample.outcome
+    outcome = study.outcome
     if outcome.event is None:
         return 1.0
-    seen = float(np.average(outcome.event, weights=sample.weight))
+    seen = float(np.average(outcome.event, weights=study.weight))
     if not outcome.is_time:
         return seen
-    end = np.quantile(follow_up(sample)[sample.used], [_END_OF_FOLLOW_UP], method="higher")
-    model = outcome.family.distribution(outcome, sample.weight, np.zeros(sample.n))
+    end = np.quantile(follow_up(study)[study.used], [_END_OF_FOLLOW_UP], method="higher")
+    model = outcome.family.distribution(outcome, study.weight, np.zeros(study.n))
     return max(seen, 1 - float(model.above(np.zeros(1), end)[0]))
 
 
@@ -66,7 +66,7 @@ def confounder_like(
     return of_outcome, np.where(of_treatment < 1, of_treatment, np.nan)
 
 
-def benchmarks(sample: Sample, strength: Strength, effect: Estimate, count: int) -> pd.DataFrame:
+def benchmarks(study: Study, strength: Strength, effect: Estimate, count: int) -> pd.DataFrame:
     """The overall effect, moved towards none by a confounder as strong as each leading covariate.
 
     This is the omitted variable bias of Cinelli and Hazlett (2020), in the model's linear
@@ -74,7 +74,7 @@ def benchmarks(sample: Sample, strength: Strength, effect: Estimate, count: int)
     """
     outcome, treatment = strength.outcome_in_regression, strength.treatment_in_regression
     shares = {"outcome_r2": outcome.partial_r2, "treatment_r2": treatment.partial_r2}
-    ratio_of_sds = np.sqrt(outcome.left / treatment.left) * sample.tau_scale
+    ratio_of_sds = np.sqrt(outcome.left / treatment.left) * study.tau_scale
 
     def bias(multiple: Floats | float) -> Floats:
         of_outcome, of_treatment = confounder_like(
@@ -87,8 +87,8 @@ def benchmarks(sample: Sample, strength: Strength, effect: Estimate, count: int)
     table["multiple_to_null"] = _multiple_for(abs(effect.estimate), bias)
     table = table.sort_values("bias", ascending=False, kind="stable").head(count)
     tau = effect.estimate - np.sign(effect.estimate) * table["bias"].replace(np.inf, np.nan)
-    margin = (effect.upper - effect.estimate) * _widening(table, sample.outcome.family)
-    return table.assign(**tau_columns(sample.outcome.family.scale, tau, tau - margin, tau + margin))
+    margin = (effect.upper - effect.estimate) * _widening(table, study.outcome.family)
+    return table.assign(**tau_columns(study.outcome.family.scale, tau, tau - margin, tau + margin))
 
 
 def _multiple_for(size: float, bias: Callable[[Floats | float], Floats]) -> Floats:

@@ -9,7 +9,7 @@ import pandas as pd
 from tauforest.checks import Floats
 from tauforest.families.base_model import BaseModel, centred
 from tauforest.inference.comparison import Comparison
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.terms import Term
 from tauforest.threads import one_blas_thread
 
@@ -53,33 +53,31 @@ class Strength:
 
         The outcome enters as its working response: the prognosis plus one Newton step.
         """
-        sample, contrast, tau = comparison.sample, comparison.centred_treatment, comparison.tau
-        base = BaseModel(sample.outcome, sample.weight)
+        study, contrast, tau = comparison.study, comparison.centred_treatment, comparison.tau
+        base = BaseModel(study.outcome, study.weight)
         fit = base.fit(own := comparison.offset + tau * contrast)
-        rows = np.random.default_rng(seed).permutation(np.flatnonzero(sample.used))[:_MOST_ROWS]
-        weight, information = sample.weight[rows], np.abs(fit.curvature[rows])
-        prognosis = centred(
-            (own - tau * (sample.treated - sample.share_treated))[rows], information
-        )
+        rows = np.random.default_rng(seed).permutation(np.flatnonzero(study.used))[:_MOST_ROWS]
+        weight, information = study.weight[rows], np.abs(fit.curvature[rows])
+        prognosis = centred((own - tau * (study.treated - study.share_treated))[rows], information)
         score, contrast = fit.score[rows], contrast[rows]
         with one_blas_thread():
             regressions = [
                 _Regression(information, information * prognosis + score, score),
                 _Regression(
-                    weight, weight * centred(sample.treated[rows], weight), weight * contrast
+                    weight, weight * centred(study.treated[rows], weight), weight * contrast
                 ),
             ]
-            terms = _leading_terms(sample, rows, regressions)
-            outcome, treatment = np.zeros((2, sample.x.shape[1]))
+            terms = _leading_terms(study, rows, regressions)
+            outcome, treatment = np.zeros((2, study.x.shape[1]))
             outcome[list(terms)], treatment[list(terms)] = (
                 regression.explained(list(terms.values())) for regression in regressions
             )
             as_treated = _Regression(information, information * own[rows] + score, score)
-            of_outcome, of_treatment = _in_one_regression(sample, rows, as_treated, terms)
+            of_outcome, of_treatment = _in_one_regression(study, rows, as_treated, terms)
         dispersion = np.sum(score**2 / weight) / information.sum()
         outcome_left = float(dispersion * weight.sum() / information.sum())
         return cls(
-            sample.encoding.names,
+            study.encoding.names,
             Variances(outcome, outcome_left),
             Variances(treatment, float(np.average(contrast**2, weights=weight))),
             Variances(of_outcome, outcome_left),
@@ -135,7 +133,7 @@ class _Regression:
 
 
 def _in_one_regression(
-    sample: Sample, rows: np.ndarray, outcome: _Regression, smooth: dict[int, Floats]
+    study: Study, rows: np.ndarray, outcome: _Regression, smooth: dict[int, Floats]
 ) -> tuple[Floats, Variances]:
     """What each covariate explains of the outcome, given the treatment, and of the treatment.
 
@@ -143,8 +141,8 @@ def _in_one_regression(
     weights and columns. A number enters as a line, unless the outcome needs its `smooth` term by
     the Bayesian information criterion.
     """
-    weight, x, n_levels = outcome.weight, sample.x[rows], sample.encoding.n_levels
-    treated = centred(sample.treated[rows], weight)
+    weight, x, n_levels = outcome.weight, study.x[rows], study.encoding.n_levels
+    treated = centred(study.treated[rows], weight)
     lines = {j: _line(x[:, j]) for j in smooth if n_levels[j] == 0 and smooth[j].shape[1] > 1}
     terms = [*smooth.values(), *lines.values(), treated[:, None]]
     gains = dict(zip(smooth, outcome.explained(terms, np.log(rows.size)), strict=False))
@@ -163,10 +161,10 @@ def _line(values: Floats) -> Floats:
 
 
 def _leading_terms(
-    sample: Sample, rows: np.ndarray, regressions: list[_Regression]
+    study: Study, rows: np.ndarray, regressions: list[_Regression]
 ) -> dict[int, Floats]:
     """Covariates' terms by position. If they are too many, those that explain most on their own."""
-    x, n_levels = sample.x[rows], sample.encoding.n_levels
+    x, n_levels = study.x[rows], study.encoding.n_levels
     learnt = {j: Term.learn(x[:, j], n_levels[j]) for j in range(x.shape[1])}
     terms = {j: term for j, term in learnt.items() if term.kinds.size}
     room = min(_MOST_COLUMNS, rows.size // _ROWS_PER_COLUMN)

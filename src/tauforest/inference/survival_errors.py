@@ -18,7 +18,7 @@ from tauforest.families.distribution import Distribution
 from tauforest.families.outcome import Outcome
 from tauforest.families.survival import breslow
 from tauforest.inference.incidence import share_of_first, survival_by_cause
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.nuisances import cross_fit_chance
 
 _INTERVALS = 64  # of equal length, and as many with equal numbers of patients leaving
@@ -27,23 +27,23 @@ _LEAST_FOLLOWED = 0.02  # chances below these limits are raised, so that no one 
 _LEAST_AT_RISK = 0.001
 
 
-def censoring_risk(sample: Sample, seed: int, n_threads: int) -> Floats:
+def censoring_risk(study: Study, seed: int, n_threads: int) -> Floats:
     """(n,): each row's relative hazard of being censored, from a cross-fitted Cox model."""
-    outcome = _of_any_cause(sample)
-    censored = (outcome.cause == 0) & sample.used
+    outcome = _of_any_cause(study)
+    censored = (outcome.cause == 0) & study.used
     # Those who are followed until the last time tell nothing about who leaves early.
-    if np.sum(censored & (outcome.values < outcome.values[sample.used].max())) < _LEAST_CENSORED:
-        return np.ones(sample.n)
+    if np.sum(censored & (outcome.values < outcome.values[study.used].max())) < _LEAST_CENSORED:
+        return np.ones(study.n)
     times = {"time": outcome.values, "event": censored, "entry": outcome.entry.clip(0)}
-    reverse = sample.with_outcome(pd.DataFrame(times), "cox")
+    reverse = study.with_outcome(pd.DataFrame(times), "cox")
     eta = cross_fit_chance(reverse, seed, n_threads)
     return np.exp(eta.mean() - eta)
 
 
-def _of_any_cause(sample: Sample) -> Outcome:
+def _of_any_cause(study: Study) -> Outcome:
     """The outcome's times, with an event of any cause as the event."""
-    events = [outcome.cause == 1 for outcome in [sample.outcome, *sample.competing]]
-    return replace(sample.outcome, cause=np.any(events, axis=0).astype(np.int64))
+    events = [outcome.cause == 1 for outcome in [study.outcome, *study.competing]]
+    return replace(study.outcome, cause=np.any(events, axis=0).astype(np.int64))
 
 
 @dataclass(frozen=True)
@@ -73,21 +73,21 @@ class LifeTable:
 
     def __init__(
         self,
-        sample: Sample,
+        study: Study,
         models: list[Distribution],
         etas: list[Floats],
         own: Integers,
         risk: Floats,
     ) -> None:
-        outcome = _of_any_cause(sample)
-        self.sample, self.models, self.etas, self.risk = sample, models, etas, risk
-        self.own, self.is_incidence = (np.arange(sample.n), own), outcome.label is not None
+        outcome = _of_any_cause(study)
+        self.study, self.models, self.etas, self.risk = study, models, etas, risk
+        self.own, self.is_incidence = (np.arange(study.n), own), outcome.label is not None
         self.time, self.entry, self.event = (
             outcome.values,
             outcome.entry.clip(0),
             outcome.cause == 1,
         )
-        self.censoring = breslow(outcome, sample.weight, risk, censoring=True)
+        self.censoring = breslow(outcome, study.weight, risk, censoring=True)
         self.at_exit, at_entry = (
             survival_by_cause(models, [eta[self.own] for eta in etas], times).prod(axis=0)
             for times in (self.time, self.entry)
@@ -96,10 +96,10 @@ class LifeTable:
 
     def until(self, times: Sequence[float]) -> Iterator[State]:
         """The state at each of the rising `times`. None depends on which others are asked for."""
-        ones, zeros = np.ones(np.shape(self.etas)), np.zeros(self.sample.n)
+        ones, zeros = np.ones(np.shape(self.etas)), np.zeros(self.study.n)
         curve = ones[0] - self.is_incidence
         state = State(-1.0, ones, curve, 0 * curve, *[zeros] * 4)  # an event can be at time 0
-        edges = _edges(self.time[self.sample.used])
+        edges = _edges(self.time[self.study.used])
         for time in times:
             for edge in edges[(state.time < edges) & (edges < time)]:
                 state = self._step(state, edge)
@@ -125,7 +125,7 @@ class LifeTable:
         if self.is_incidence:
             share = share_of_first(state.by_cause, by_cause)
             curve = state.curve + (earlier - survival) * share
-            residual = (died & (self.sample.outcome.cause == 1)) - expected * share[self.own]
+            residual = (died & (self.study.outcome.cause == 1)) - expected * share[self.own]
             of_cause = of_cause + residual / watched + added * curve[self.own]
         else:
             curve = survival
@@ -138,5 +138,5 @@ class LifeTable:
         """Per row, its arm's number at risk over the number expected: late entry lowers it."""
         if not self.entry.any():
             return np.ones(present.size)
-        arm, weight = self.sample.treatment.arm, self.sample.weight
+        arm, weight = self.study.treatment.arm, self.study.weight
         return (np.bincount(arm, weight * present) / np.bincount(arm, weight * expected))[arm]

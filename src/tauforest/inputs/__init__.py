@@ -1,1 +1,1 @@
-"""One checked sample, and the guards on what goes into it."""
+"""One checked study, and the guards on what goes into it."""

@@ -184,7 +184,7 @@ class ArrayDraft(Draft):
 
     @property
     def changes(self) -> dict[str, np.ndarray | None]:
-        """The other arguments of `Sample.build` that the guards have a say in."""
+        """The other arguments of `Study.build` that the guards have a say in."""
         changes = {"groups": self.groups}
         if self.in_use.sum() < np.count_nonzero(self.weight):
             changes["sample_weight"] = self.weight * self.in_use.to_numpy()
@@ -196,7 +196,7 @@ class ArrayDraft(Draft):
 def screen_covariates(
     X: Table, y: Column | Table, treatment: Column, cluster: Integers | None = None
 ) -> Table:
-    """Further covariates for a sample's rows, after the guards on covariates. Raises InputError."""
+    """Further covariates for a study's rows, after the guards on covariates. Raises InputError."""
     n = len(as_frame(X := checks.as_pandas(X)))
     draft = ArrayDraft(X, as_columns(y), Treatment.read(treatment, n), np.ones(n), cluster)
     draft.check(guards.OF_COVARIATES)

@@ -1,4 +1,4 @@
-"""The one set of limits on a sample, whether it comes from arrays or from a table."""
+"""The one set of limits on a study, whether it comes from arrays or from a table."""
 
 MAX_ROWS = 20_000_000
 MAX_COVARIATES = 10_000

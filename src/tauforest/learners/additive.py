@@ -21,7 +21,7 @@ from tauforest.core import gibbs
 from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseFit, BaseModel
 from tauforest.inputs.clusters import sandwich
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.columns import (
     CONSTANT,
     N_KINDS,
@@ -87,16 +87,16 @@ class Additive:
 class AdditiveFitter:
     """An additive model's data, ready to be fitted to any of the rows."""
 
-    sample: Sample
+    study: Study
     offset: Floats
     multipliers: Floats  # one column per part
     terms: list[Term]
 
     @classmethod
-    def prepare(cls, sample: Sample, offset: Floats, *multipliers: Floats | float) -> Self:
+    def prepare(cls, study: Study, offset: Floats, *multipliers: Floats | float) -> Self:
         """One part for each multiplier, which is (n,) or a number."""
-        by_part = np.column_stack([np.broadcast_to(m, sample.n) for m in multipliers])
-        return cls(sample, offset, by_part, terms_of(sample))
+        by_part = np.column_stack([np.broadcast_to(m, study.n) for m in multipliers])
+        return cls(study, offset, by_part, terms_of(study))
 
     def fit(self, used: Flags, seed: int | list[int], uncertainty: bool = False) -> Additive:
         """Fit to the rows in `used`. With `uncertainty`, also keep the posterior covariance."""
@@ -104,20 +104,20 @@ class AdditiveFitter:
 
     def held_out(self, cluster: Integers, seed: int | list[int]) -> tuple[Additive, Floats]:
         """The model of all rows, and its parts (n, parts) in each row without the row's cluster."""
-        sample = self.sample
-        model, part, matrix, draws, inflation = self._fit(sample.used, seed, uncertainty=True)
+        study = self.study
+        model, part, matrix, draws, inflation = self._fit(study.used, seed, uncertainty=True)
         some, rows, known = draws[::_THINNING], part.rows, part.with_mates(cluster)
         roots = ((some - some.mean(axis=0)) / np.sqrt(len(some))).astype(np.float32)
         roots = roots.T.reshape(self.multipliers.shape[1], -1, len(some))
         multipliers = self.multipliers[rows]
-        parts = matrix @ model.coefficients if rows.size == sample.n else model.predict(sample.x)
+        parts = matrix @ model.coefficients if rows.size == study.n else model.predict(study.x)
 
         def posterior(chosen: Integers) -> Posterior:
             is_fitted = chosen.max() < rows.size
-            columns = matrix[chosen] if is_fitted else model.columns.at(sample.x[known[chosen]])
+            columns = matrix[chosen] if is_fitted else model.columns.at(study.x[known[chosen]])
             return Posterior(parts[known[chosen]].T, columns.astype(np.float32) @ roots)
 
-        working = WorkingModel(sample, part, cluster)
+        working = WorkingModel(study, part, cluster)
         eta = self.offset[rows] + np.sum(parts[rows] * multipliers, axis=1)
         _, score, curvature = working.expand(eta)
         quadratic = Quadratic(eta, score / inflation, curvature / inflation)
@@ -126,13 +126,13 @@ class AdditiveFitter:
 
     def _fit(self, used: Flags, seed: int | list[int], uncertainty: bool) -> "_Fitted":
         random, by_arm = np.random.default_rng(seed), bool(np.ptp(self.multipliers[:, -1]))
-        used = used & self.sample.used
-        part = Subsample.draw(self.sample, used, PRIORS.additive_most_rows, by_arm, random)
-        rows, is_large = part.rows, self.sample.is_large and uncertainty  # only the default asks
-        outcome, weight = self.sample.outcome.take(rows), self.sample.weight[rows]
+        used = used & self.study.used
+        part = Subsample.draw(self.study, used, PRIORS.additive_most_rows, by_arm, random)
+        rows, is_large = part.rows, self.study.is_large and uncertainty  # only the default asks
+        outcome, weight = self.study.outcome.take(rows), self.study.weight[rows]
         # Truncation can lead a model without covariates far astray, so the first pass ignores it.
         base = BaseModel(outcome.family.untruncated(outcome), weight, part.stands_for)
-        x, offset, multipliers = self.sample.x[rows], self.offset[rows], self.multipliers[rows]
+        x, offset, multipliers = self.study.x[rows], self.offset[rows], self.multipliers[rows]
         eta, fit = offset, base.fit(offset)
         columns = self._screened(x, fit.score[:, None] * multipliers)
         matrix = columns.at(x)
@@ -180,7 +180,7 @@ class AdditiveFitter:
             change = np.sum(matrix @ (mean - beta) * multipliers, axis=1)
             beta = mean - (1 - _damped(base, eta, change, fit, noise)[0]) * (mean - beta)
             score, last = fit.score * multipliers[:, -1] / dispersion, draws[:, -len(beta) :]
-            covariance = _with_clusters(last, matrix, score, self.sample.cluster[rows])
+            covariance = _with_clusters(last, matrix, score, self.study.cluster[rows])
         return _Fitted(
             Additive(columns, beta, fit.theta, covariance), part, matrix, draws, inflation
         )

@@ -9,7 +9,7 @@ import numpy as np
 from tauforest.checks import Flags, Floats
 from tauforest.families.base_model import BaseModel
 from tauforest.inputs.limits import LONG_TABLE
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.priors import PRIORS
 from tauforest.threads import in_parallel
 
@@ -52,7 +52,7 @@ class Fold:
 
     def __init__(
         self,
-        sample: Sample,
+        study: Study,
         start: Start,
         by_arm: bool,
         held: Flags,
@@ -61,17 +61,17 @@ class Fold:
     ) -> None:
         import lightgbm  # it takes seconds to import
 
-        treatment, self.held, self.theta = sample.treatment, held, start.theta
+        treatment, self.held, self.theta = study.treatment, held, start.theta
         self.n_arms = len(treatment.labels) if by_arm and treatment.dose is None else 1
-        used = ~held & sample.used
-        features = np.hstack([sample.x, treatment.contrasts]) if self.n_arms > 1 else sample.x
+        used = ~held & study.used
+        features = np.hstack([study.x, treatment.contrasts]) if self.n_arms > 1 else study.x
         self.features, self.eta, self.held_eta = features[held], start.eta[used], start.eta[held]
-        self.training = BaseModel(sample.outcome.take(used), sample.weight[used])
-        self.testing = BaseModel(sample.outcome.take(held), sample.weight[held])
+        self.training = BaseModel(study.outcome.take(used), study.weight[used])
+        self.testing = BaseModel(study.outcome.take(held), study.weight[held])
         settings = _SETTINGS | settings
         settings["seed"] = int(np.random.default_rng(seed).integers(2**31))
         settings["num_leaves"] = int(np.clip(used.sum() // 500, 6, 31))
-        factors = np.flatnonzero(sample.encoding.n_levels > 2).tolist()
+        factors = np.flatnonzero(study.encoding.n_levels > 2).tolist()
         data = lightgbm.Dataset(
             features[used], np.zeros(used.sum()), categorical_feature=factors, params=settings
         )

@@ -17,7 +17,7 @@ from tauforest.core.trees.grow import grow_trees
 from tauforest.errors import InputError
 from tauforest.families.base_model import BaseModel
 from tauforest.families.outcome import Outcome
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.options import FitOptions
 from tauforest.threads import in_batches
 
@@ -166,7 +166,7 @@ def grower_for(outcome: Outcome, tree: TreeOptions) -> Entry:
 
 
 def grow(
-    sample: Sample,
+    study: Study,
     base: BaseModel,
     table: Floats,
     model: Model,
@@ -174,8 +174,8 @@ def grow(
     n_threads: int,
 ) -> Ensemble:
     """One tree per seed, each on half of the clusters. `table` and `model` come from `base`."""
-    n_levels, likelihood = sample.encoding.n_levels, base.outcome.likelihood
-    data = core_data(sample.x, n_levels, base.rows, table, sample.treatment.arm, sample.cluster)
+    n_levels, likelihood = study.encoding.n_levels, base.outcome.likelihood
+    data = core_data(study.x, n_levels, base.rows, table, study.treatment.arm, study.cluster)
     grower = grower_for(base.outcome, options.tree)
     seeds = tree_seeds(options.seed, options.n_trees)
     drawn = max((int(data.cluster.max()) + 1) // 2, 1)

@@ -36,7 +36,7 @@ class Feature:
 
 @dataclass(frozen=True)
 class Features:
-    """All features of a sample's covariates."""
+    """All features of a study's covariates."""
 
     items: list[Feature]
 

@@ -48,14 +48,14 @@ class LocalForest:
     @classmethod
     def fit(cls, problem: Problem) -> Self:
         """Grow the trees."""
-        sample, base, contrast = problem.sample, problem.base_model(), problem.centred_treatment
+        study, base, contrast = problem.study, problem.base_model(), problem.centred_treatment
         overall = base.fit(problem.offset, contrast)
         table, model = base.table(problem.offset, contrast), base.model(overall.theta)
         moments = None
         if base.family.is_linear:
             moments = _moments(overall.score, overall.curvature, contrast)
-        trees = grow(sample, base, table, model, problem.options, problem.n_threads)
-        return cls(trees, sample.outcome, table, model, moments, overall.penalised)
+        trees = grow(study, base, table, model, problem.options, problem.n_threads)
+        return cls(trees, study.outcome, table, model, moments, overall.penalised)
 
     @property
     def node_fits(self) -> Integers:

@@ -8,7 +8,7 @@ import numpy as np
 from tauforest.checks import Floats
 from tauforest.core.layout import TEST_MU, TEST_TAU
 from tauforest.errors import InputError
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair
 from tauforest.learners.ensemble import ForestOptions
 from tauforest.learners.local import LocalForest
@@ -36,33 +36,33 @@ class Method:
         return self.offset or self.gao
 
     def columns(
-        self, sample: Sample, propensity: Floats | None, eta_by_arm: Floats | None
+        self, study: Study, propensity: Floats | None, eta_by_arm: Floats | None
     ) -> tuple[Floats, Floats]:
         """The offset and the treatment's column, both (n,).
 
         `eta_by_arm` is on the internal scale: eta0 and eta1 as (n, 2), or m(x) alone as (n, 1).
         """
-        centre = propensity if self.centred and propensity is not None else np.zeros(sample.n)
-        offset = np.zeros(sample.n)
+        centre = propensity if self.centred and propensity is not None else np.zeros(study.n)
+        offset = np.zeros(study.n)
         if eta_by_arm is not None and self.gao:
             if eta_by_arm.shape[1] != 2:
                 raise InputError("Gao's methods need an offset with two columns, eta0 and eta1")
-            control, treated = sample.outcome.family.arm_information(
-                sample.outcome, sample.weight, sample.treated, eta_by_arm
+            control, treated = study.outcome.family.arm_information(
+                study.outcome, study.weight, study.treated, eta_by_arm
             ).T
             centre = centre * treated / (centre * treated + (1 - centre) * control)
         if eta_by_arm is not None and self.offset:
             offset = eta_by_arm[:, 0] + centre * (eta_by_arm[:, -1] - eta_by_arm[:, 0])
-        return offset, sample.treatment.centred(centre)
+        return offset, study.treatment.centred(centre)
 
     def problems(
-        self, sample: Sample, nuisances: "Nuisances", options: ForestOptions, n_threads: int
+        self, study: Study, nuisances: "Nuisances", options: ForestOptions, n_threads: int
     ) -> list[Problem]:
         """One for each arm against the control, or one for a dose."""
         problems = []
-        for pair in sample.treatment.pairs:
-            columns = self.columns(sample.of_pair(pair), *nuisances.of_pair(pair))
-            problems.append(Problem(sample, *columns, options, n_threads, pair))
+        for pair in study.treatment.pairs:
+            columns = self.columns(study.of_pair(pair), *nuisances.of_pair(pair))
+            problems.append(Problem(study, *columns, options, n_threads, pair))
         return problems
 
 
@@ -78,7 +78,7 @@ METHODS = {
 
 
 class Nuisances(NamedTuple):
-    """What a method needs beside the sample. What it does not need may be None."""
+    """What a method needs beside the study. What it does not need may be None."""
 
     propensity: Floats | None  # as `cross_fit_propensity` gives it
     eta_by_arm: Floats | None  # (n, arms), or m(x) as (n, 1); on the internal scale
@@ -99,17 +99,17 @@ class Nuisances(NamedTuple):
 
 
 def complete_nuisances(
-    method: Method, sample: Sample, given: Nuisances, options: FitOptions
+    method: Method, study: Study, given: Nuisances, options: FitOptions
 ) -> Nuisances:
     """Fit those that the method needs and that are not given, in the method's own way."""
     options = options._replace(stacked=method.stacks_nuisances)
 
     def propensity() -> Floats | None:
         is_due = method.centred and given.propensity is None
-        return cross_fit_propensity(sample, options) if is_due else given.propensity
+        return cross_fit_propensity(study, options) if is_due else given.propensity
 
     def eta_by_arm() -> Floats | None:
         is_due = method.needs_outcome_model and given.eta_by_arm is None
-        return cross_fit_outcome(sample, options) if is_due else given.eta_by_arm
+        return cross_fit_outcome(study, options) if is_due else given.eta_by_arm
 
     return Nuisances(*side_by_side([propensity, eta_by_arm], options.n_threads, "Nuisances"))

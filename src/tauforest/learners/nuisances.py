@@ -13,7 +13,7 @@ from scipy.special import expit
 from tauforest.checks import Floats
 from tauforest.families.base_model import BaseFit, BaseModel, centred, normal_equations
 from tauforest.families.joint import fit_jointly
-from tauforest.inputs.sample import N_FOLDS, Sample
+from tauforest.inputs.study import N_FOLDS, Study
 from tauforest.learners.additive import Additive, AdditiveFitter
 from tauforest.learners.boosting import RANDOMISED, Fold, Start, boost, for_length
 from tauforest.learners.branches.fitting import fit_branches
@@ -41,7 +41,7 @@ class _Stacked(NamedTuple):
         return np.hstack(scaled, dtype=np.float32)
 
 
-def cross_fit_propensity(sample: Sample, options: FitOptions) -> Floats:
+def cross_fit_propensity(study: Study, options: FitOptions) -> Floats:
     """Each row's expected treatment.
 
     That is (n,) for the chance of the second of two arms, or for the position of a dose. More arms
@@ -49,147 +49,147 @@ def cross_fit_propensity(sample: Sample, options: FitOptions) -> Floats:
     """
 
     def chance(is_in_arm: Floats) -> Floats:
-        logit = _expected(sample.with_outcome(is_in_arm, "binomial"), options)
+        logit = _expected(study.with_outcome(is_in_arm, "binomial"), options)
         return expit(logit.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT))
 
-    if sample.treatment.dose is not None:
-        return cross_fit_mean(sample, sample.treated, options)
-    if not sample.treatment.has_several_arms:
-        return chance(sample.treated)
-    indicators = sample.treatment.indicators
+    if study.treatment.dose is not None:
+        return cross_fit_mean(study, study.treated, options)
+    if not study.treatment.has_several_arms:
+        return chance(study.treated)
+    indicators = study.treatment.indicators
     chances = np.column_stack([chance(is_in_arm) for is_in_arm in indicators.T])
     for _ in range(_RESCALINGS):  # until rows add up to 1, and columns to the arms' sizes
-        chances *= sample.weight @ indicators / (sample.weight @ chances)
+        chances *= study.weight @ indicators / (study.weight @ chances)
         chances /= chances.sum(axis=1, keepdims=True)
     return chances
 
 
-def cross_fit_mean(sample: Sample, values: Floats, options: FitOptions) -> Floats:
+def cross_fit_mean(study: Study, values: Floats, options: FitOptions) -> Floats:
     """(n,): the expectation of `values`, given the covariates."""
-    sample = sample.with_outcome(values, "normal")
-    return _expected(sample, options) * sample.outcome.y_scale
+    study = study.with_outcome(values, "normal")
+    return _expected(study, options) * study.outcome.y_scale
 
 
-def _expected(sample: Sample, options: FitOptions) -> Floats:
+def _expected(study: Study, options: FitOptions) -> Floats:
     """(n,): eta with its intercept, in a model without the treatment."""
     if not options.stacked:
-        return _single_split(sample, False, options)[:, 0]
-    fit = _stacked(sample, False, options)
+        return _single_split(study, False, options)[:, 0]
+    fit = _stacked(study, False, options)
     with one_blas_thread():
-        eta = undersmoothed(sample, fit.eta_by_arm[:, 0], fit.spread)
-    return eta + BaseModel(sample.outcome, sample.weight).fit(eta).theta[0]
+        eta = undersmoothed(study, fit.eta_by_arm[:, 0], fit.spread)
+    return eta + BaseModel(study.outcome, study.weight).fit(eta).theta[0]
 
 
-def cross_fit_outcome(sample: Sample, options: FitOptions) -> Floats:
+def cross_fit_outcome(study: Study, options: FitOptions) -> Floats:
     """(n, arms): eta on the internal scale."""
     if options.stacked:
-        return _stacked(sample, True, options).eta_by_arm
-    return _single_split(sample, True, options)
+        return _stacked(study, True, options).eta_by_arm
+    return _single_split(study, True, options)
 
 
-def cross_fit_chance(sample: Sample, seed: int, n_threads: int) -> Floats:
+def cross_fit_chance(study: Study, seed: int, n_threads: int) -> Floats:
     """(n,): eta in each row's own arm, with less effort, for a model that only gives weights."""
     options = FitOptions(seed, n_threads, ONE_CHAIN)
-    return _in_own_arm(sample, cross_fit_outcome(sample, options))
+    return _in_own_arm(study, cross_fit_outcome(study, options))
 
 
-def _additive(sample: Sample, by_arm: bool) -> AdditiveFitter:
-    contrasts = list((sample.treatment.contrasts - sample.shares).T) if by_arm else []
-    return AdditiveFitter.prepare(sample, np.zeros(sample.n), 1.0, *contrasts)
+def _additive(study: Study, by_arm: bool) -> AdditiveFitter:
+    contrasts = list((study.treatment.contrasts - study.shares).T) if by_arm else []
+    return AdditiveFitter.prepare(study, np.zeros(study.n), 1.0, *contrasts)
 
 
-def _by_arm(sample: Sample, parts: Floats) -> Floats:
+def _by_arm(study: Study, parts: Floats) -> Floats:
     """(n, arms), from eta at the arms' shares and each effect, as columns; or from (n, 1)."""
     if parts.shape[1] == 1:
         return parts
-    return parts[:, :1] + parts[:, 1:] @ _centred_contrasts(sample)
+    return parts[:, :1] + parts[:, 1:] @ _centred_contrasts(study)
 
 
-def _centred_contrasts(sample: Sample) -> Floats:
+def _centred_contrasts(study: Study) -> Floats:
     """(arms - 1, arms): the value of each contrast in each arm, less its mean."""
-    return np.eye(len(sample.treatment.labels))[1:] - sample.shares[:, None]
+    return np.eye(len(study.treatment.labels))[1:] - study.shares[:, None]
 
 
-def _in_own_arm(sample: Sample, eta_by_arm: Floats) -> Floats:
-    return eta_by_arm[:, 0] if eta_by_arm.shape[1] == 1 else sample.treatment.own(eta_by_arm)
+def _in_own_arm(study: Study, eta_by_arm: Floats) -> Floats:
+    return eta_by_arm[:, 0] if eta_by_arm.shape[1] == 1 else study.treatment.own(eta_by_arm)
 
 
-def _intercept(sample: Sample, start: Start) -> float:
+def _intercept(study: Study, start: Start) -> float:
     """What makes eta give the mean; or where there is no intercept, makes it average 0."""
-    return float(start.theta[0] if sample.outcome.family.has_intercept else -start.eta.mean())
+    return float(start.theta[0] if study.outcome.family.has_intercept else -start.eta.mean())
 
 
-def _single_split(sample: Sample, by_arm: bool, options: FitOptions) -> Floats:
+def _single_split(study: Study, by_arm: bool, options: FitOptions) -> Floats:
     """In each fold the additive model, then boosting from there."""
     seed, n_threads = options.seed, options.n_threads
-    fitter, fold_of = _additive(sample, by_arm), sample.nuisance_folds(seed)
-    result = np.empty((sample.n, fitter.multipliers.shape[1]))
+    fitter, fold_of = _additive(study, by_arm), study.nuisance_folds(seed)
+    result = np.empty((study.n, fitter.multipliers.shape[1]))
 
     def prepare(k: int) -> Fold:
         held = fold_of == k
         additive = fitter.fit(~held, [seed, k])
-        parts = additive.predict(sample.x)
+        parts = additive.predict(study.x)
         start = Start(np.sum(parts * fitter.multipliers, axis=1), additive.theta)
-        result[held] = _by_arm(sample, parts)[held] + _intercept(sample, start)
-        return Fold(sample, start, by_arm, held, [seed, k], RANDOMISED)
+        result[held] = _by_arm(study, parts)[held] + _intercept(study, start)
+        return Fold(study, start, by_arm, held, [seed, k], RANDOMISED)
 
     with one_blas_thread():
         folds = in_parallel(prepare, range(N_FOLDS), n_threads, "Additive models")
     return result + boost(folds, 0.0, n_threads, "Boosting")
 
 
-def _stacked(sample: Sample, by_arm: bool, options: FitOptions) -> _Stacked:
+def _stacked(study: Study, by_arm: bool, options: FitOptions) -> _Stacked:
     """The sum of branches and the additive model, stacked, then boosting from there."""
-    seed, n_threads, n_folds = options.seed, options.n_threads, fold_count(sample)
-    fold_of = sample.nuisance_folds(seed, n_folds)
+    seed, n_threads, n_folds = options.seed, options.n_threads, fold_count(study)
+    fold_of = study.nuisance_folds(seed, n_folds)
     tasks = (
-        lambda: fit_branches(sample, by_arm, options),
-        lambda: _additive(sample, by_arm).held_out(sample.nuisance_clusters, seed),
+        lambda: fit_branches(study, by_arm, options),
+        lambda: _additive(study, by_arm).held_out(study.nuisance_clusters, seed),
     )
     (branches_model, functions), (additive_model, additive) = side_by_side(
         tasks, n_threads, "Bayesian models"
     )
     branches = functions.T.copy()
     if by_arm:
-        branches[:, 0] += sample.shares @ functions[1:]
+        branches[:, 0] += study.shares @ functions[1:]
     with one_blas_thread():
         members = [
-            _by_arm(sample, centred(parts, sample.weight))
+            _by_arm(study, centred(parts, study.weight))
             for parts in (branches[:, : additive.shape[1]], additive)
         ]
-        eta_by_arm, fit = _weigh(sample, np.stack(members, axis=-1))
-    start = Start(_in_own_arm(sample, eta_by_arm), fit.theta)
+        eta_by_arm, fit = _weigh(study, np.stack(members, axis=-1))
+    start = Start(_in_own_arm(study, eta_by_arm), fit.theta)
 
     def prepare(k: int) -> Fold:
-        return Fold(sample, start, by_arm, fold_of == k, [seed, k], for_length(sample.used.sum()))
+        return Fold(study, start, by_arm, fold_of == k, [seed, k], for_length(study.used.sum()))
 
     folds = in_parallel(prepare, range(n_folds), n_threads, "Binning")
-    dispersion = BaseModel(sample.outcome, sample.weight).dispersion(fit, np.ones(sample.n))
+    dispersion = BaseModel(study.outcome, study.weight).dispersion(fit, np.ones(study.n))
     boosted = boost(folds, PRIORS.least_boosting_gain * dispersion, n_threads, "Boosting")
-    eta_by_arm += boosted + _intercept(sample, start)
+    eta_by_arm += boosted + _intercept(study, start)
     return _Stacked(eta_by_arm, branches_model, additive_model)
 
 
-def _weigh(sample: Sample, members: Floats) -> tuple[Floats, BaseFit]:
+def _weigh(study: Study, members: Floats) -> tuple[Floats, BaseFit]:
     """The best sum of the members, (n, arms, members), and of one effect for all; and its fit.
 
     The weights need not add up to 1, so that the sum is recalibrated too.
     """
-    base, by_arm = BaseModel(sample.outcome, sample.weight), members.shape[1] > 1
-    etas = np.column_stack([_in_own_arm(sample, member) for member in members.transpose(2, 0, 1)])
+    base, by_arm = BaseModel(study.outcome, study.weight), members.shape[1] > 1
+    etas = np.column_stack([_in_own_arm(study, member) for member in members.transpose(2, 0, 1)])
 
     def refit(weights: Floats) -> tuple[Floats | float, BaseFit]:
         if not by_arm:
             return 0.0, base.fit(etas @ weights)
-        effects, fit = fit_jointly(base, etas @ weights, sample.treatment.contrasts - sample.shares)
-        return effects @ _centred_contrasts(sample), fit
+        effects, fit = fit_jointly(base, etas @ weights, study.treatment.contrasts - study.shares)
+        return effects @ _centred_contrasts(study), fit
 
     weights = expected = np.array(PRIORS.nuisance_weights)
     prior = np.eye(expected.size) / PRIORS.nuisance_weight_sd**2
     effect, fit = refit(weights)
     for _ in range(3):
         gram, slope = normal_equations(etas, np.abs(fit.curvature), fit.score)
-        dispersion = base.dispersion(fit, np.ones(sample.n))
+        dispersion = base.dispersion(fit, np.ones(study.n))
         gram /= dispersion
         target = slope / dispersion + gram @ weights + prior @ expected
         root = np.linalg.cholesky(gram + prior)

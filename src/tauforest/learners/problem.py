@@ -7,7 +7,7 @@ from typing import Protocol, Self
 
 from tauforest.checks import Floats, Integers
 from tauforest.families.base_model import BaseModel
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair
 from tauforest.learners.ensemble import ForestOptions
 
@@ -20,7 +20,7 @@ class Problem:
     on that pair's effect except through the nuisances, which all arms share.
     """
 
-    whole: Sample
+    whole: Study
     offset: Floats  # (n,)
     centred_treatment: Floats  # (n,)
     options: ForestOptions
@@ -28,13 +28,13 @@ class Problem:
     pair: Pair = field(default_factory=Pair)
 
     @cached_property
-    def sample(self) -> Sample:
+    def study(self) -> Study:
         """The rows of the pair."""
         return self.whole.of_pair(self.pair)
 
     def base_model(self) -> BaseModel:
-        """The sample's likelihood."""
-        return BaseModel(self.sample.outcome, self.sample.weight)
+        """The study's likelihood."""
+        return BaseModel(self.study.outcome, self.study.weight)
 
 
 class Learner(Protocol):

@@ -7,7 +7,7 @@ import numpy as np
 
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.inputs.limits import LONG_TABLE
-from tauforest.inputs.sample import N_FOLDS, Sample
+from tauforest.inputs.study import N_FOLDS, Study
 from tauforest.learners.priors import PRIORS
 
 
@@ -26,13 +26,13 @@ def in_chunks(
     return np.concatenate([function(part) for part in parts], axis)
 
 
-def fold_count(sample: Sample) -> int:
+def fold_count(study: Study) -> int:
     """The usual number of folds, or fewer in a long table, where each model has many rows."""
-    n = sample.used.sum()
+    n = study.used.sum()
     if n <= LONG_TABLE:
         return N_FOLDS
-    events = sample.treatment.counts(sample.used & sample.outcome.is_telling)
-    is_ample = n >= PRIORS.ample_rows and min(*events, sample.n_clusters) >= PRIORS.ample_events
+    events = study.treatment.counts(study.used & study.outcome.is_telling)
+    is_ample = n >= PRIORS.ample_rows and min(*events, study.n_clusters) >= PRIORS.ample_events
     return 2 if is_ample else 4
 
 
@@ -45,7 +45,7 @@ class Subsample(NamedTuple):
 
     @classmethod
     def draw(
-        cls, sample: Sample, among: Flags, most: int, by_arm: bool, random: np.random.Generator
+        cls, study: Study, among: Flags, most: int, by_arm: bool, random: np.random.Generator
     ) -> Self:
         """All rows `among`, or `most` of them and more of those that are rare and tell most.
 
@@ -55,9 +55,9 @@ class Subsample(NamedTuple):
         rows = np.flatnonzero(among)
         if rows.size <= most:
             return cls(rows, np.ones(rows.size), rows[:0])
-        is_drawn, usual = np.zeros(sample.n, bool), most / rows.size
+        is_drawn, usual = np.zeros(study.n, bool), most / rows.size
         is_drawn[random.choice(rows, most, replace=False)] = True
-        arm, telling = sample.treatment.arm * by_arm, sample.outcome.is_telling
+        arm, telling = study.treatment.arm * by_arm, study.outcome.is_telling
         least = PRIORS.least_event_share * most / (arm.max() + 1)
 
         def chance_among(some: Flags) -> Floats:

@@ -55,7 +55,7 @@ class Stack:
     @classmethod
     def fit(cls, problem: Problem) -> Self:
         """Fit every candidate of the registry, then weigh them."""
-        problem.sample.check_size()
+        problem.study.check_size()
         tasks = [partial(candidate.propose, problem) for candidate in CANDIDATES.values()]
         proposed = side_by_side(tasks, problem.n_threads, "Modelling the effect")
         proposals: dict[str, Proposal] = dict(zip(CANDIDATES, proposed, strict=True))
@@ -63,7 +63,7 @@ class Stack:
             held_out = np.column_stack([proposal.held_out for proposal in proposals.values()])
             counts = [candidate.prior_count for candidate in CANDIDATES.values()]
             weights, fit = _weigh(problem, held_out, np.array([*counts, PRIORS.constant_count]))
-        if (crude := problem.base_model().crude(problem.sample.treated)).penalised:
+        if (crude := problem.base_model().crude(problem.study.treated)).penalised:
             # The nuisances have then run off towards infinity, and tell nothing about the size.
             weights, fit = 0 * weights, crude
         members = {
@@ -155,7 +155,7 @@ def _weigh(problem: Problem, held_out: Floats, counts: Floats) -> tuple[Floats, 
         information, score = np.abs(fit.curvature) * contrast * contrast, fit.score * contrast
         gram, slope = normal_equations(held_out, information, score)
         scores, change = centred(held_out, information).sum(axis=1) * score, grid - weights
-        dispersion = base.dispersion(fit, contrast) * _design_effect(scores, problem.sample.cluster)
+        dispersion = base.dispersion(fit, contrast) * _design_effect(scores, problem.study.cluster)
         gain = change @ slope - np.sum(change @ gram * change, axis=1) / 2
         weights = special.softmax(log_prior + gain / dispersion) @ grid
     weights[weights < PRIORS.least_weight] = 0.0
@@ -170,13 +170,13 @@ def _design_effect(scores: Floats, cluster: Integers) -> float:
 
 def _variance_of_constant(problem: Problem, fit: BaseFit) -> float:
     """Its robust variance, raised where it has fewer degrees of freedom than there are clusters."""
-    sample, used, curvature = problem.sample, problem.sample.used, np.abs(fit.curvature)
+    study, used, curvature = problem.study, problem.study.used, np.abs(fit.curvature)
     contrast = centred(problem.centred_treatment, curvature)
     residual, information = fit.score * contrast, curvature * contrast**2 + 1e-300
     variance, df = mean_variance(
-        residual[used], information[used], sample.weight[used], sample.cluster[used]
+        residual[used], information[used], study.weight[used], study.cluster[used]
     )
     if df < LEAST_DF:
         return math.inf
-    quantile, usual_quantile = stats.t.ppf(0.975, [df, sample.n_clusters - 1])
+    quantile, usual_quantile = stats.t.ppf(0.975, [df, study.n_clusters - 1])
     return float(variance * (quantile / usual_quantile) ** 2)

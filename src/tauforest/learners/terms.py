@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tauforest.checks import Floats
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import typical_rows
 
@@ -61,19 +61,19 @@ class Term:
         return np.diff(self.table, axis=0, append=0.0)
 
 
-def terms_of(sample: Sample) -> list[Term]:
-    """Each covariate's term, from the rows with any weight. The sample remembers them."""
-    if _KEY not in sample.remembered:
-        used = np.flatnonzero(sample.used)
-        x = sample.x[used[typical_rows(used.size, PRIORS.term_rows)]]
-        counts = sample.encoding.n_levels
-        sample.remembered[_KEY] = [Term.learn(x[:, j], k) for j, k in enumerate(counts)]
-    return sample.remembered[_KEY]
+def terms_of(study: Study) -> list[Term]:
+    """Each covariate's term, from the rows with any weight. The study remembers them."""
+    if _KEY not in study.remembered:
+        used = np.flatnonzero(study.used)
+        x = study.x[used[typical_rows(used.size, PRIORS.term_rows)]]
+        counts = study.encoding.n_levels
+        study.remembered[_KEY] = [Term.learn(x[:, j], k) for j, k in enumerate(counts)]
+    return study.remembered[_KEY]
 
 
-def lend_terms(sample: Sample, part: Sample) -> None:
-    """Spare a part of the sample from learning terms of its own. They know no outcome."""
-    part.remembered[_KEY] = terms_of(sample)
+def lend_terms(study: Study, part: Study) -> None:
+    """Spare a part of the study from learning terms of its own. They know no outcome."""
+    part.remembered[_KEY] = terms_of(study)
 
 
 def _indicators(codes: Floats, n_levels: int) -> Floats:

@@ -14,7 +14,7 @@ from scipy import linalg
 
 from tauforest.checks import Floats, Integers
 from tauforest.families.base_model import BaseModel
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.posterior import Posterior, left_out
 from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import Subsample, in_chunks, typical_rows
@@ -24,19 +24,19 @@ _STEPS = 5  # of Newton's method
 _CHUNK = 10_000
 
 
-def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats]) -> Floats:
+def undersmoothed(study: Study, eta: Floats, spread: Callable[[Floats], Floats]) -> Floats:
     """(n,): the held-out linear predictors `eta`, refitted and held out again. Any level goes.
 
     `spread` gives a root of the posterior covariance, (m, d), for encoded rows.
     """
-    reach = float(np.interp(_gain(sample, eta), PRIORS.freedom_gains, [0, 1])) ** 0.5
+    reach = float(np.interp(_gain(study, eta), PRIORS.freedom_gains, [0, 1])) ** 0.5
     if reach == 0:  # as in a trial, where there is only chance to be found
         return eta
     random = np.random.default_rng(0)
-    part = Subsample.draw(sample, sample.used, PRIORS.undersmoothing_most_rows, False, random)
-    rows, cluster = part.rows, sample.nuisance_clusters
-    working = WorkingModel(sample, part, cluster)
-    directions = _leading_directions(sample.x, rows, spread) * reach
+    part = Subsample.draw(study, study.used, PRIORS.undersmoothing_most_rows, False, random)
+    rows, cluster = part.rows, study.nuisance_clusters
+    working = WorkingModel(study, part, cluster)
+    directions = _leading_directions(study.x, rows, spread) * reach
     n_segments = PRIORS.link_segments
     knots = np.quantile(eta[rows], np.linspace(0, 1, n_segments + 1))
     middles = (knots[:-1] + knots[1:]) / 2
@@ -71,7 +71,7 @@ def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats
     leverage = np.sum((weighted @ inverse) ** 2, axis=1)
     if np.average(leverage, weights=quadratic.curvature) > PRIORS.most_mean_leverage:
         return eta  # the rows are too few for so much freedom
-    result = in_chunks(lambda some: linearised(some)[0], np.arange(sample.n), _CHUNK)
+    result = in_chunks(lambda some: linearised(some)[0], np.arange(study.n), _CHUNK)
 
     def posterior(some: Integers) -> Posterior:
         is_fitted = some.max() < rows.size
@@ -82,10 +82,10 @@ def undersmoothed(sample: Sample, eta: Floats, spread: Callable[[Floats], Floats
     return result
 
 
-def _gain(sample: Sample, eta: Floats) -> float:
-    base = BaseModel(sample.outcome, sample.weight)
-    constant = base.fit(np.zeros(sample.n))
-    return (constant.loss - base.fit(eta).loss) / base.dispersion(constant, np.ones(sample.n))
+def _gain(study: Study, eta: Floats) -> float:
+    base = BaseModel(study.outcome, study.weight)
+    constant = base.fit(np.zeros(study.n))
+    return (constant.loss - base.fit(eta).loss) / base.dispersion(constant, np.ones(study.n))
 
 
 def _leading_directions(x: Floats, rows: Integers, spread: Callable[[Floats], Floats]) -> Floats:

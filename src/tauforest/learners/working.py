@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tauforest.checks import Floats, Integers
 from tauforest.families.base_model import BaseModel
 from tauforest.inputs.clusters import cluster_totals
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import Subsample
 from tauforest.learners.variance import relative_precision
@@ -35,7 +35,7 @@ class WorkingModel:
 
     def __init__(
         self,
-        sample: Sample,
+        study: Study,
         part: Subsample,
         cluster: Integers,
         features: NDArray[np.floating] | None = None,
@@ -47,12 +47,12 @@ class WorkingModel:
         covariates. If `by_arm`, the noise may also depend on the treatment.
         """
         rows, self.stands_for = part.rows, part.stands_for
-        self.own_weight, self.cluster = sample.weight[rows], cluster[rows]
-        self.base = BaseModel(sample.outcome.take(rows), self.own_weight, self.stands_for)
+        self.own_weight, self.cluster = study.weight[rows], cluster[rows]
+        self.base = BaseModel(study.outcome.take(rows), self.own_weight, self.stands_for)
         self.weight = self.own_weight * self.stands_for
-        self.features = np.nan_to_num(sample.x[rows].T) if features is None else features
-        self.contrasts = list(sample.treatment.contrasts[rows].T) if by_arm else []
-        self.arm = sample.treatment.arm[rows] * by_arm
+        self.features = np.nan_to_num(study.x[rows].T) if features is None else features
+        self.contrasts = list(study.treatment.contrasts[rows].T) if by_arm else []
+        self.arm = study.treatment.arm[rows] * by_arm
         self.probes = None
         if np.unique(self.cluster).size < rows.size:
             probes = self.features[: PRIORS.most_probes]

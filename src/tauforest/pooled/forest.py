@@ -103,7 +103,7 @@ class PooledForest:
     """
 
     def __init__(self, forests: Sequence[ModelForest]) -> None:
-        samples = [forest.fit_.sample for forest in forests]
+        samples = [forest.fit_.study for forest in forests]
         shapes = {
             (s.n, s.scale, s.outcome.label, *s.treatment.labels, *s.encoding.names) for s in samples
         }
@@ -151,8 +151,8 @@ class PooledForest:
     ) -> pd.DataFrame:
         """As for `ModelForest`. The default horizon is the earliest of the forests'."""
         fits = [forest.fit_ for forest in self.forests_]
-        if horizon is None and fits[0].sample.outcome.is_time:
-            horizon = min(default_horizon(fit.sample) for fit in fits)
+        if horizon is None and fits[0].study.outcome.is_time:
+            horizon = min(default_horizon(fit.study) for fit in fits)
         tables = [all_estimates(fit, horizon, level, at_least) for fit in fits]
         return tidy(fits[0], Estimates.pooled(tables, level))
 
@@ -198,7 +198,7 @@ class PooledForest:
         """E-values of the pooled ratio and of its limit nearer to 1; None if it is no ratio."""
         effect = self.average_effect(level, arm=arm, versus=versus)
         # Each forest has its own share of events, if the outcome was imputed.
-        values: Any = [e_values(forest.fit_.sample, effect) for forest in self.forests_]
+        values: Any = [e_values(forest.fit_.study, effect) for forest in self.forests_]
         return values[0] and tuple(np.mean(values, axis=0).tolist())
 
     @property

@@ -38,7 +38,7 @@ class Weighting(NamedTuple):
 def weigh(
     problem: MarkerProblem, kind: str | None, stabilize: bool, trim: float, distance: str
 ) -> Weighting:
-    sample = problem.sample
+    study = problem.study
     if kind == "inverse":
         result = _inverse_probability(problem, stabilize, trim)
     elif kind is not None:
@@ -46,41 +46,41 @@ def weigh(
             problem.matchings[kind, distance] = _matched(problem, kind, distance)
         result = problem.matchings[kind, distance]
     else:
-        result = Weighting(sample.weight, sample.cluster)
-    return result._replace(weights=result.weights * sample.weight.sum() / result.weights.sum())
+        result = Weighting(study.weight, study.cluster)
+    return result._replace(weights=result.weights * study.weight.sum() / result.weights.sum())
 
 
 def _inverse_probability(problem: MarkerProblem, stabilize: bool, trim: float) -> Weighting:
-    sample, propensity = problem.sample, problem.propensity
+    study, propensity = problem.study, problem.propensity
     # Stabilised arms are unequal. Without an intercept, the coding must follow, or prognostic
     # variables would pass for predictive ones.
-    share = float(np.average(sample.treated, weights=sample.weight)) if stabilize else 0.5
-    weights = np.where(sample.treated == 1, share / propensity, (1 - share) / (1 - propensity))
+    share = float(np.average(study.treated, weights=study.weight)) if stabilize else 0.5
+    weights = np.where(study.treated == 1, share / propensity, (1 - share) / (1 - propensity))
     if trim > 0:
-        weights = np.minimum(weights, np.quantile(weights[sample.weight > 0], 1 - trim))
-        share = float(np.average(sample.treated, weights=weights * sample.weight))
-    return Weighting(weights * sample.weight, sample.cluster, propensity, share)
+        weights = np.minimum(weights, np.quantile(weights[study.weight > 0], 1 - trim))
+        share = float(np.average(study.treated, weights=weights * study.weight))
+    return Weighting(weights * study.weight, study.cluster, propensity, share)
 
 
 def _matched(problem: MarkerProblem, kind: str, distance: str) -> Weighting:
-    sample, propensity = problem.sample, None
-    if sample.cluster.max() + 1 < sample.n:
+    study, propensity = problem.study, None
+    if study.cluster.max() + 1 < study.n:
         raise InputError(
             "Matching subsamples matched sets, so it cannot also keep groups whole. "
             "Use adjustment='doubly_robust', 'covariate' or 'iptw' with groups=."
         )
-    used, sets = sample.weight > 0, np.full(sample.n, matching.UNMATCHED)
+    used, sets = study.weight > 0, np.full(study.n, matching.UNMATCHED)
     if kind == "exact":
         values = np.column_stack([variable.values for variable in problem.confounders])
-        sets[used] = matching.exact_matching(values[used], sample.treated[used])
+        sets[used] = matching.exact_matching(values[used], study.treated[used])
     else:
-        matching.check_matching_size(sample.treated[used])
+        matching.check_matching_size(study.treated[used])
         if distance == "mahalanobis":
             columns = np.hstack([problem.terms.dense, indicators(problem.terms).toarray()])
             points = matching.whiten(columns[used])
         else:
             propensity = problem.propensity
             points = (logit(propensity) if distance == "logit" else propensity)[used, None]
-        sets[used] = matching.full_matching(points, sample.treated[used])
-    weights = matching.matching_weights(sets, sample.treated, sample.weight)
+        sets[used] = matching.full_matching(points, study.treated[used])
+    weights = matching.matching_weights(sets, study.treated, study.weight)
     return Weighting(weights, sets, propensity)

@@ -165,15 +165,15 @@ class PredMOB(EffectEstimator):
         )
         self.fit_problem(problem)
         self._note_columns(list(as_frame(X)))
-        sample, drawn = problem.sample, self.weights_ > 0
-        self.oob_effect_ = np.empty(sample.n)
-        oob = mean_leaf_effect(self.trees_, self.n_levels_, sample.x[drawn], True)
+        study, drawn = problem.study, self.weights_ > 0
+        self.oob_effect_ = np.empty(study.n)
+        oob = mean_leaf_effect(self.trees_, self.n_levels_, study.x[drawn], True)
         self.oob_effect_[drawn] = oob * self.y_scale_
         if not drawn.all():
-            self.oob_effect_[~drawn] = self._effects(sample.x[~drawn])
-        self.balance_ = balance(problem.confounders, sample.treated, sample.weight, self.weights_)
+            self.oob_effect_[~drawn] = self._effects(study.x[~drawn])
+        self.balance_ = balance(problem.confounders, study.treated, study.weight, self.weights_)
         leaves = self.trees_.values[self.trees_.nodes[:, VARIABLE] == LEAF]
-        held = 0 if sample.outcome.family.is_linear else int(np.sum(np.abs(leaves) >= LIMIT))
+        held = 0 if study.outcome.family.is_linear else int(np.sum(np.abs(leaves) >= LIMIT))
         self.diagnostics_ |= {"leaves": leaves.size, "leaves_at_limit": held}
         if held > _TOLERATED_AT_LIMIT * leaves.size:
             warnings.warn(
@@ -184,10 +184,10 @@ class PredMOB(EffectEstimator):
             )
         self.overlap_ = find_overlap(
             problem.confounders,
-            sample.treated,
+            study.treated,
             self.propensity_,
-            sample.weight,
-            cluster=sample.cluster,
+            study.weight,
+            cluster=study.cluster,
         )
         if self.overlap_.findings:
             warnings.warn(str(self.overlap_), DataWarning, stacklevel=2)
@@ -209,7 +209,7 @@ class PredMOB(EffectEstimator):
         trees, measures, statuses = grow_forest(
             problem, weighting, adjustment.regresses, share, options, seeds, n_threads
         )
-        sample, outcome = problem.sample, problem.sample.outcome
+        study, outcome = problem.study, problem.study.outcome
         p_values = marker_p_values(problem, seed) if self.marker_test else np.nan
         if self.marker_test and np.isnan(p_values).any():
             message = "p_value is missing: it needs twice as many effective rows as terms."
@@ -223,14 +223,14 @@ class PredMOB(EffectEstimator):
                 "split_share": measures[importance.USED],
                 "p_value": p_values,
             },
-            index=pd.Index(sample.encoding.names, name="variable"),
+            index=pd.Index(study.encoding.names, name="variable"),
         )
         self.diagnostics_ = {"failed_tree_fits": int(np.sum(statuses == FAILED))}
-        self.trees_, self.encoding_, self.y_scale_ = trees, sample.encoding, outcome.y_scale
+        self.trees_, self.encoding_, self.y_scale_ = trees, study.encoding, outcome.y_scale
         self.n_levels_, self.scale_ = variable_kinds(problem), outcome.family.scale
         self.weights_, self.propensity_ = weighting.weights, weighting.propensity
-        self.scales_ = scales_of(sample.encoding, sample.x)
-        self._note_columns(sample.encoding.names)
+        self.scales_ = scales_of(study.encoding, study.x)
+        self._note_columns(study.encoding.names)
         return self
 
     def _tree_options(self) -> TreeOptions:

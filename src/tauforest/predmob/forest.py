@@ -21,7 +21,7 @@ _ROWS_PER_BATCH = 100_000  # summed over its trees
 
 def variable_kinds(problem: MarkerProblem) -> np.ndarray:
     """`Data.n_levels`, with the marks that the fluctuation tests read."""
-    kinds = np.where(problem.sample.encoding.ordered, ORDERED, problem.sample.encoding.n_levels)
+    kinds = np.where(problem.study.encoding.ordered, ORDERED, problem.study.encoding.n_levels)
     two_valued = [v.distinct.size <= 2 and len(v.levels or ()) <= 2 for v in problem.candidates]
     return np.where(two_valued, TWO_VALUED, kinds).astype(np.int64)
 
@@ -36,7 +36,7 @@ def grow_forest(
     n_threads: int,
 ) -> tuple[Trees, Floats, Integers]:
     """The trees, grown on the rows with any weight, their mean importances, and their statuses."""
-    sample, outcome = problem.sample, problem.sample.outcome
+    study, outcome = problem.study, problem.study.outcome
     rows = np.flatnonzero(weighting.weights)
     rows_per_tree = round(share * rows.size)
     terms = no_terms(rows.size)
@@ -52,11 +52,11 @@ def grow_forest(
             DataWarning,
             stacklevel=4,
         )
-    weight, contrast = weighting.weights[rows], sample.treated[rows] - weighting.centre
+    weight, contrast = weighting.weights[rows], study.treated[rows] - weighting.centre
     fit = fit_linear(outcome.take(rows), terms, contrast, weight, problem.offset[rows])
     linear = Linear(terms, fit.table, fit.parameters, fit.limit)
     kinds = variable_kinds(problem)
-    data = core_data(sample.x, kinds, rows, fit.table, sample.treated, weighting.clusters)
+    data = core_data(study.x, kinds, rows, fit.table, study.treated, weighting.clusters)
     n_clusters = int(data.cluster.max()) + 1
     drawn = max(min(round(share * n_clusters), n_clusters - (share < 1)), 1)
 

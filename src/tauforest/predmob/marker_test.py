@@ -21,7 +21,7 @@ from tauforest.families.base_model import BaseModel
 from tauforest.inputs.clusters import effective_rows, sandwich
 from tauforest.inputs.covariates import Encoding, Variable
 from tauforest.inputs.limits import LONG_TABLE
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.branches.fitting import fit_branches
 from tauforest.learners.options import ONE_CHAIN, FitOptions
 from tauforest.predmob.linear import (
@@ -47,30 +47,30 @@ _MAX_LEVELS, _ROWS_PER_LEVEL = 40, 10  # rarer levels are tested as one
 
 def marker_p_values(problem: MarkerProblem, seed: int) -> Floats:
     """One adjusted p-value per candidate; all NaN if the rows are too few for the models."""
-    sample, known = problem.sample, {v.values.tobytes() for v in problem.confounders}
+    study, known = problem.study, {v.values.tobytes() for v in problem.confounders}
     inputs = problem.confounders + [
         v for v in problem.candidates if v.values.tobytes() not in known
     ]
     main = Columns.main_effects(inputs)
-    n = effective_rows(sample.weight)
+    n = effective_rows(study.weight)
     if main.size > min(n // 2, MAX_TERMS):
         return np.full(len(problem.candidates), np.nan)
 
     columns = main.plus(_splines(inputs, problem))
     propensity = _propensity(problem, columns)
-    score = _outcome_model(problem, columns.terms(), sample.treated - 0.5).score
-    residuals = [sample.weight * (sample.treated - propensity), score]
+    score = _outcome_model(problem, columns.terms(), study.treated - 0.5).score
+    residuals = [study.weight * (study.treated - propensity), score]
     if products := _products(main.numeric, residuals, min(_MAX_PRODUCTS, n // _ROWS_PER_KNOT)):
         columns = columns.plus(products)
         propensity = _propensity(problem, columns)
     if problem.given_propensity is None:
         # An in-sample fit gains half a unit of log-likelihood per term, even if the model is true.
-        bar = _log_likelihood(sample, propensity) - columns.size / 2 + _LEAST_GAIN
-        if learnt := _learnt_log_odds(sample, inputs, bar, seed):
+        bar = _log_likelihood(study, propensity) - columns.size / 2 + _LEAST_GAIN
+        if learnt := _learnt_log_odds(study, inputs, bar, seed):
             columns = columns.plus(learnt)
             propensity = _propensity(problem, columns)
 
-    contrast = sample.treated - propensity
+    contrast = study.treated - propensity
     columns = columns.plus([propensity, contrast])
     shapes_of = [_shapes(variable) for variable in problem.candidates]
     p_values, floor = np.ones(len(shapes_of)), 0.0
@@ -94,45 +94,45 @@ def marker_p_values(problem: MarkerProblem, seed: int) -> Floats:
 def _propensity(problem: MarkerProblem, columns: Columns) -> Floats:
     if problem.given_propensity is not None:
         return problem.given_propensity
-    return logistic_propensity(columns.terms(), problem.sample.treated, problem.sample.weight)
+    return logistic_propensity(columns.terms(), problem.study.treated, problem.study.weight)
 
 
 def _outcome_model(problem: MarkerProblem, terms: Terms, contrast: Floats) -> LinearFit:
-    sample = problem.sample
-    return fit_linear(sample.outcome, terms, contrast, sample.weight, problem.offset)
+    study = problem.study
+    return fit_linear(study.outcome, terms, contrast, study.weight, problem.offset)
 
 
-def _log_likelihood(sample: Sample, propensity: Floats) -> float:
+def _log_likelihood(study: Study, propensity: Floats) -> float:
     """Of the treatment, on the scale of the effective rows."""
-    own_arm = np.where(sample.treated == 1, propensity, 1 - propensity)
-    return effective_rows(sample.weight) * np.average(np.log(own_arm), weights=sample.weight)
+    own_arm = np.where(study.treated == 1, propensity, 1 - propensity)
+    return effective_rows(study.weight) * np.average(np.log(own_arm), weights=study.weight)
 
 
-def _learnt_log_odds(sample: Sample, inputs: list[Variable], bar: float, seed: int) -> list[Floats]:
+def _learnt_log_odds(study: Study, inputs: list[Variable], bar: float, seed: int) -> list[Floats]:
     """A sum of branches' log odds of treatment, if its held-out log-likelihood is above `bar`."""
     names, levels = [v.name for v in inputs], [v.levels for v in inputs]
-    sample = replace(
-        sample.with_outcome(sample.treated, "binomial"),
+    study = replace(
+        study.with_outcome(study.treated, "binomial"),
         encoding=Encoding(names, levels, [False] * len(inputs)),
         x=np.column_stack([v.values for v in inputs]),
     )
-    model, (held_out, _) = fit_branches(sample, False, FitOptions(seed, effort=ONE_CHAIN))
-    level = BaseModel(sample.outcome, sample.weight).fit(held_out).theta[0]
-    if _log_likelihood(sample, special.expit(held_out + level)) <= bar:
+    model, (held_out, _) = fit_branches(study, False, FitOptions(seed, effort=ONE_CHAIN))
+    level = BaseModel(study.outcome, study.weight).fit(held_out).theta[0]
+    if _log_likelihood(study, special.expit(held_out + level)) <= bar:
         return []
     # Not the held-out values: beside the main effects, a regression could work out from them
     # each row's own treatment.
-    return [model.predict(sample.x)[0]]
+    return [model.predict(study.x)[0]]
 
 
 def _splines(inputs: list[Variable], problem: MarkerProblem) -> list[Floats]:
     """Linear splines, with as many knots as the rows, events and smaller arm can bear."""
     numeric = [variable for variable in inputs if not variable.is_factor]
-    counts = [np.bincount(problem.sample.treated.astype(int)).min()]
-    outcome = problem.sample.outcome
+    counts = [np.bincount(problem.study.treated.astype(int)).min()]
+    outcome = problem.study.outcome
     if (event := outcome.event) is not None:
         counts += [event.sum()] if outcome.is_time else [event.sum(), (~event).sum()]
-    fewest = min(counts) * effective_rows(problem.sample.weight) // problem.sample.n
+    fewest = min(counts) * effective_rows(problem.study.weight) // problem.study.n
     n_knots = min(_MAX_KNOTS, 3 * fewest // (_ROWS_PER_KNOT * max(len(numeric), 1)))
     ramps = []
     for variable in numeric:
@@ -181,13 +181,13 @@ class _Scores:
     """Score tests for adding columns to one outcome model, with a sandwich variance."""
 
     def __init__(self, problem: MarkerProblem, columns: Columns) -> None:
-        sample, terms = problem.sample, columns.terms()
-        fit = _outcome_model(problem, terms, np.zeros(sample.n))
+        study, terms = problem.study, columns.terms()
+        fit = _outcome_model(problem, terms, np.zeros(study.n))
         self.residualise = _projection(terms, fit.curvature)
-        self.score, self.cluster = fit.score, sample.cluster
+        self.score, self.cluster = fit.score, study.cluster
         self.curvature = fit.curvature
         # Residuals are smaller than errors, by the share of the rows that the fit has used up.
-        self.shrinkage = 1 - columns.size / effective_rows(sample.weight)
+        self.shrinkage = 1 - columns.size / effective_rows(study.weight)
 
     def log_p_values(
         self, tested: list[tuple[Variable, Floats]], contrast: Floats

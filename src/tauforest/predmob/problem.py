@@ -14,15 +14,15 @@ from tauforest.errors import InputError, NotEstimable
 from tauforest.families.registry import FAMILIES, get_family
 from tauforest.inputs.arrays import screen_covariates
 from tauforest.inputs.covariates import Encoding, Variable, as_frame
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.predmob.linear import MAX_TERMS, Columns, logistic_propensity
 
 
 @dataclass(frozen=True)
 class MarkerProblem:
-    """A sample whose covariates are the candidate markers, and the confounders to adjust for."""
+    """A study whose covariates are the candidate markers, and the confounders to adjust for."""
 
-    sample: Sample
+    study: Study
     candidates: list[Variable]
     confounders: list[Variable]
     offset: Floats  # (n,): known, and midway between the arms; on the outcome's internal scale
@@ -32,17 +32,17 @@ class MarkerProblem:
     @classmethod
     def of(
         cls,
-        sample: Sample,
+        study: Study,
         confounders: list[Variable] | None = None,
         propensity: float | Column | None = None,
         offset: Column | Table | None = None,
     ) -> Self:
-        """From a checked sample. By default its covariates are the confounders too."""
-        n, candidates = sample.n, sample.encoding.variables(sample.x)
+        """From a checked study. By default its covariates are the confounders too."""
+        n, candidates = study.n, study.encoding.variables(study.x)
         known = np.zeros(n) if offset is None else checks.offsets(offset, n).mean(axis=1)
         given = None if propensity is None else checks.propensities(propensity, n)
-        known = known / sample.outcome.y_scale
-        return cls(sample, candidates, confounders or candidates, known, given)
+        known = known / study.outcome.y_scale
+        return cls(study, candidates, confounders or candidates, known, given)
 
     @classmethod
     def read(
@@ -61,7 +61,7 @@ class MarkerProblem:
         served = [name for name in FAMILIES if get_family(name).predmob_family == name]
         checks.choice(family, "family", served)
         checks.same_order(X=X, y=y, confounders=confounders, propensity=propensity, offset=offset)
-        sample = Sample.read(
+        study = Study.read(
             X,
             y,
             treatment,
@@ -71,9 +71,9 @@ class MarkerProblem:
             groups=groups,
         )
         if confounders is None:
-            return cls.of(sample, None, propensity, offset)
-        variables = _read_confounders(confounders, X, y, sample)
-        return cls.of(sample, variables, propensity, offset)
+            return cls.of(study, None, propensity, offset)
+        variables = _read_confounders(confounders, X, y, study)
+        return cls.of(study, variables, propensity, offset)
 
     @cached_property
     def columns(self) -> Columns:
@@ -83,7 +83,7 @@ class MarkerProblem:
     @cached_property
     def terms(self) -> Terms:
         """The confounders' main effects."""
-        self.check_terms(self.sample.n)
+        self.check_terms(self.study.n)
         return self.columns.terms()
 
     def check_terms(self, n_rows: int) -> None:
@@ -102,11 +102,11 @@ class MarkerProblem:
         """(n,): the given propensity, or that of a logistic model of the confounders."""
         if self.given_propensity is not None:
             return self.given_propensity
-        return logistic_propensity(self.terms, self.sample.treated, self.sample.weight)
+        return logistic_propensity(self.terms, self.study.treated, self.study.weight)
 
 
 def _read_confounders(
-    confounders: Any, X: Table, y: Column | Table, sample: Sample
+    confounders: Any, X: Table, y: Column | Table, study: Study
 ) -> list[Variable]:
     """From names of columns of X, or from a table of their own."""
     if isinstance(confounders, list | tuple) and np.ndim(confounders) == 1:
@@ -114,11 +114,11 @@ def _read_confounders(
         if absent := [name for name in names if name not in frame]:
             raise InputError(f"confounders names columns that X lacks: {absent}")
         confounders = frame[names]
-    if np.ndim(confounders) != 2 or len(confounders) != sample.n or not np.size(confounders):
+    if np.ndim(confounders) != 2 or len(confounders) != study.n or not np.size(confounders):
         raise InputError(
-            f"confounders must be column names of X, or a table with its {sample.n} rows, "
+            f"confounders must be column names of X, or a table with its {study.n} rows, "
             f"but has shape {np.shape(confounders)}"
         )
-    frame = as_frame(screen_covariates(confounders, y, sample.treated, sample.cluster))
+    frame = as_frame(screen_covariates(confounders, y, study.treated, study.cluster))
     encoding = Encoding.learn(frame)
     return encoding.variables(encoding.encode(frame))

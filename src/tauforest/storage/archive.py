@@ -16,7 +16,7 @@ import numpy as np
 from tauforest import __version__
 from tauforest.errors import InputError
 from tauforest.files import atomic
-from tauforest.storage import format_1
+from tauforest.storage import format_1, format_2
 from tauforest.storage.codec import converter
 from tauforest.storage.consistency import check_record
 from tauforest.storage.records import RECORDS, Record
@@ -105,6 +105,8 @@ def _read(archive: zipfile.ZipFile) -> Record:
         description = format_1.migrate(description, arrays)
     else:
         description = json.loads(text, object_hook=resolve)
+        if description["format"] == 2:
+            description = format_2.migrate(description)
     record: Record = converter.structure(description["record"], RECORDS[description["estimator"]])
     check_record(record)
     return record

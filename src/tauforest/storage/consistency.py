@@ -37,25 +37,25 @@ def check_record(record: Record) -> None:
         drawn = int(np.count_nonzero(record.weights))
         _trees(record.trees, record.variable_kinds, record.encoding, drawn)
         return
-    sample, encoding = record.sample, record.sample.encoding
-    n_arms = len(sample.treatment.labels)
+    study, encoding = record.study, record.study.encoding
+    n_arms = len(study.treatment.labels)
     _require({len(record.forests), len(record.stacks)} - {0} == {n_arms - 1}, "models")
-    _require(_within(sample.treatment.arm, n_arms), "arms")
-    _require(len(record.competing) in (0, len(sample.competing)), "causes")
+    _require(_within(study.treatment.arm, n_arms), "arms")
+    _require(len(record.competing) in (0, len(study.competing)), "causes")
     if (first := record.first_events) is not None:
-        _require(first.sample.x.shape == sample.x.shape, "first events")
+        _require(first.study.x.shape == study.x.shape, "first events")
     for other in [*record.competing, *filter(None, [first])]:
         check_record(other)
-    _require(sample.x.shape == (len(sample.treatment.arm), len(encoding.names)), "covariates")
-    for codes, count in zip(sample.x.T, encoding.n_levels, strict=True):
+    _require(study.x.shape == (len(study.treatment.arm), len(encoding.names)), "covariates")
+    for codes, count in zip(study.x.T, encoding.n_levels, strict=True):
         _require(count == 0 or _within(codes[~np.isnan(codes)], count), "factor codes")
-    for outcome in [sample.outcome, *sample.competing]:
+    for outcome in [study.outcome, *study.competing]:
         _outcome(outcome)
     models = [member.model for stack in record.stacks for member in stack.members.values()]
     for forest in [*record.forests, *models]:
         if isinstance(forest, LocalForest | StepForest):
             ensemble = forest.ensemble
-            _require(_within(ensemble.rows, sample.n), "training rows")
+            _require(_within(ensemble.rows, study.n), "training rows")
             _trees(ensemble.trees, ensemble.n_levels, encoding, len(ensemble.rows))
     shape = record.prognosis and record.prognosis.shape
     for part in [shape, *models]:

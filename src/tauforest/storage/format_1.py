@@ -50,7 +50,7 @@ def _forest(old: Plain) -> Plain:
     is_local = "table" in learner
     stack = old["_calibrated"] if is_local else learner
     return {
-        "sample": {
+        "study": {
             "encoding": design["encoding"],
             "x": design["x"],
             "treatment": {

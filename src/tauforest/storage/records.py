@@ -18,7 +18,7 @@ from tauforest.inference.missing import MissingOutcomes
 from tauforest.inference.outcomes import Prognosis
 from tauforest.inputs.covariates import Encoding
 from tauforest.inputs.overlap import Overlap
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.inputs.units import Scale
 from tauforest.learners.ensemble import ForestOptions
 from tauforest.learners.local import LocalForest
@@ -49,7 +49,7 @@ class ForestRecord:
     """
 
     settings: dict[str, Any]  # the estimator's parameters
-    sample: Sample
+    study: Study
     options: ForestOptions
     propensity: Floats | None  # this and the next are those of `Nuisances`
     eta_by_arm: Floats | None

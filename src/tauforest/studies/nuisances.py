@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.nuisances import cross_fit_outcome, cross_fit_propensity
 from tauforest.learners.options import FitOptions
 from tauforest.studies.batch import Arrays, outcome
@@ -13,9 +13,9 @@ def fit_nuisances(data: Arrays, families: Sequence[str], overlay: bool) -> Array
     options, nuisances = FitOptions(int(data["seed"]), stacked=False), {}
     for family in families:
         y, groups = outcome(data, family, overlay), data.get("groups")
-        sample = Sample.build(data["x"], y, data["treatment"], family, groups=groups)
-        eta_by_arm = cross_fit_outcome(sample, options)
-        nuisances[family] = eta_by_arm * sample.outcome.y_scale
+        study = Study.build(data["x"], y, data["treatment"], family, groups=groups)
+        eta_by_arm = cross_fit_outcome(study, options)
+        nuisances[family] = eta_by_arm * study.outcome.y_scale
     if "propensity" in data:
         return nuisances | {"propensity": data["propensity"]}
-    return nuisances | {"propensity": cross_fit_propensity(sample, options)}
+    return nuisances | {"propensity": cross_fit_propensity(study, options)}

@@ -10,8 +10,8 @@ import pandas as pd
 
 from tauforest.inputs.covariates import label_text
 from tauforest.inputs.draft import COPIES, IS_LATER, PATIENT
-from tauforest.inputs.sample import Sample
 from tauforest.inputs.screening import AS_IS, named_like_patient
+from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import PLAIN, Treatment
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
 from tauforest.tables.table import TableError, listing
@@ -228,12 +228,12 @@ class Cohort:
             return None
         return self.used["event" if "event" in self.used else "outcome"].to_numpy() == 1
 
-    def sample(self, family: str, link: str | None = None) -> Sample:
+    def study(self, family: str, link: str | None = None) -> Study:
         """The rows in use, ready to fit. `prepare` has screened them, so that is not repeated."""
         cause = self.about.event if self.about.competing else None
         given = family, link, self.weights, self.groups, self.exposure
         y, is_later = self.y_by_cause(cause), self._optional(IS_LATER)
-        return Sample.build(self.X, y, self.given, *given, cause=cause, is_later=is_later)
+        return Study.build(self.X, y, self.given, *given, cause=cause, is_later=is_later)
 
     def named(self, settings: Settings) -> "Cohort":
         """The same under the settings' names for the arms and the event.

@@ -8,8 +8,8 @@ import pandas as pd
 from tauforest.checks import Floats
 from tauforest.inputs import spelling
 from tauforest.inputs.covariates import GROUPS, Encoding
-from tauforest.inputs.sample import Sample
 from tauforest.inputs.screening import AS_IS
+from tauforest.inputs.study import Study
 from tauforest.inputs.units import Scale, scales_of
 from tauforest.tables import cells, dates, labels
 from tauforest.tables.table import Table, TableError, listing
@@ -17,7 +17,7 @@ from tauforest.tables.table import Table, TableError, listing
 
 def read_new_rows(
     table: Table,
-    fitted: Sample | Encoding,
+    fitted: Study | Encoding,
     missing: Collection[object] = (),
     id_column: str | None = None,
     as_is: Collection[str] = (),
@@ -26,13 +26,13 @@ def read_new_rows(
 ) -> pd.DataFrame:
     """The model's covariates, in its order. Raises one TableError with all the problems.
 
-    `fitted` is the model's training sample, or its encoding if it keeps no more. A cluster that the
+    `fitted` is the model's training study, or its encoding if it keeps no more. A cluster that the
     model adjusts for may be absent or new, and then counts as missing. `as_is_before` are
     the columns that the model's analysis vouched for, which says nothing of this table's units. A
-    model without a sample gives its `scales`.
+    model without a study gives its `scales`.
     """
-    encoding = fitted.encoding if isinstance(fitted, Sample) else fitted
-    optional = {GROUPS, fitted.cluster_covariate if isinstance(fitted, Sample) else None}
+    encoding = fitted.encoding if isinstance(fitted, Study) else fitted
+    optional = {GROUPS, fitted.cluster_covariate if isinstance(fitted, Study) else None}
     table.as_is = {*as_is, *as_is_before}
     needed = [name for name in [*encoding.names, id_column] if name and name not in optional]
     problems = [table.absent(name) for name in needed if name not in table.frame]
@@ -44,13 +44,13 @@ def read_new_rows(
         try:
             cells.refuse_errors(table, column := cells.tidy(table, name, missing))
             if levels is None:
-                trained = fitted.x[:, j] if isinstance(fitted, Sample) else np.empty(0)
+                trained = fitted.x[:, j] if isinstance(fitted, Study) else np.empty(0)
                 columns[name] = _numbers(table, column, trained[~np.isnan(trained)])
             else:
                 columns[name] = _labels(table, column, levels, may_be_new=name in optional)
         except TableError as error:
             problems += error.problems
-    for scale in scales_of(encoding, fitted.x) if isinstance(fitted, Sample) else scales or []:
+    for scale in scales_of(encoding, fitted.x) if isinstance(fitted, Study) else scales or []:
         is_open = scale.name in columns and scale.name not in as_is
         if is_open and (reason := scale.why_not(columns[scale.name].to_numpy(float))):
             problems.append(on_another_scale(scale.name, reason))

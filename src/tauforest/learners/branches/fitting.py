@@ -1,4 +1,4 @@
-"""Fitting the sum of branches to a sample."""
+"""Fitting the sum of branches to a study."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tauforest.checks import Floats
 from tauforest.core.branches.shapes import N_CUTS
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.branches.model import Branches
 from tauforest.learners.branches.sampler import Draw, Rows, Sampler
 from tauforest.learners.branches.thresholds import sharpened
@@ -27,18 +27,18 @@ class BranchesFit(NamedTuple):
     held_out: Floats  # (arms, n): the prognosis, then the effects
 
 
-def fit_branches(sample: Sample, by_arm: bool, options: FitOptions) -> BranchesFit:
-    """Fit the sample's outcome, with an effect of treatment if `by_arm`.
+def fit_branches(study: Study, by_arm: bool, options: FitOptions) -> BranchesFit:
+    """Fit the study's outcome, with an effect of treatment if `by_arm`.
 
-    The outcome model and the stack both need the same fit, so the sample remembers it.
+    The outcome model and the stack both need the same fit, so the study remembers it.
     """
     effort = min(options.effort, PRIORS.most_effort)
-    n_chains = max(int(effort * _usual_chains(sample.used.sum(), by_arm)), 1)
+    n_chains = max(int(effort * _usual_chains(study.used.sum(), by_arm)), 1)
     key = "branches", by_arm, options.seed, n_chains
-    if key not in sample.remembered:
+    if key not in study.remembered:
         with one_blas_thread():
-            sample.remembered[key] = _fit(sample, by_arm, options, n_chains)
-    return sample.remembered[key]
+            study.remembered[key] = _fit(study, by_arm, options, n_chains)
+    return study.remembered[key]
 
 
 def _usual_chains(n_rows: int, by_arm: bool) -> int:
@@ -59,19 +59,19 @@ def _cuts(features: Features, values: NDArray[np.float32]) -> NDArray[np.float32
     return np.ascontiguousarray(np.column_stack([quantiles, values.mean(axis=1)]))
 
 
-def _fit(sample: Sample, by_arm: bool, options: FitOptions, n_chains: int) -> BranchesFit:
+def _fit(study: Study, by_arm: bool, options: FitOptions, n_chains: int) -> BranchesFit:
     seed = options.seed
-    share = int(PRIORS.branches_row_share * sample.used.sum())
+    share = int(PRIORS.branches_row_share * study.used.sum())
     most = min(max(share, PRIORS.branches_all_rows), PRIORS.branches_most_rows)
-    part = Subsample.draw(sample, sample.used, most, by_arm, np.random.default_rng(seed))
-    used, x = part.rows, sample.x[part.rows]
-    features = Features.learn(x, sample.encoding.n_levels)
-    indicators = sample.treatment.indicators[used]
-    values, cluster = features.at(x), sample.nuisance_clusters
+    part = Subsample.draw(study, study.used, most, by_arm, np.random.default_rng(seed))
+    used, x = part.rows, study.x[part.rows]
+    features = Features.learn(x, study.encoding.n_levels)
+    indicators = study.treatment.indicators[used]
+    values, cluster = features.at(x), study.nuisance_clusters
     rows = Rows(values, _cuts(features, values), features.variables, indicators if by_arm else None)
 
     def working_model() -> WorkingModel:
-        return WorkingModel(sample, part, cluster, values, by_arm)
+        return WorkingModel(study, part, cluster, values, by_arm)
 
     def run(chain: int) -> list[Draw]:
         return Sampler(rows, working_model(), np.random.default_rng([seed, chain])).run()
@@ -87,14 +87,14 @@ def _fit(sample: Sample, by_arm: bool, options: FitOptions, n_chains: int) -> Br
 
     if part.spared.size:  # in a shorter table, the sampler's cuts are as fine as the data
         model = sharpened(model, x, multipliers, expanded(model.predict(x)))
-    held_out = model.predict(sample.x)
+    held_out = model.predict(study.x)
     quadratic, known = expanded(held_out[:, used]), part.with_mates(cluster)
     # Chains that have settled on different branches would stay apart whichever row were left out.
     held_out[:, known] = left_out(
-        lambda some: model.posterior(sample.x[known[some]], within_chains=True),
+        lambda some: model.posterior(study.x[known[some]], within_chains=True),
         multipliers,
         quadratic,
         cluster[known],
-        sample.treatment.arm[used] * by_arm,
+        study.treatment.arm[used] * by_arm,
     )
     return BranchesFit(model, held_out)

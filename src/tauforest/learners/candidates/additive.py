@@ -21,12 +21,12 @@ class AdditiveEffect(Candidate):
 
     @classmethod
     def propose(cls, problem: Problem) -> Proposal:
-        sample, seed = problem.sample, problem.options.seed
-        fitter = AdditiveFitter.prepare(sample, problem.offset, problem.centred_treatment)
-        model, held_out = fitter.held_out(sample.cluster, seed)
-        centre = mean_prediction(lambda x: model.predict(x)[:, 0], sample)
+        study, seed = problem.study, problem.options.seed
+        fitter = AdditiveFitter.prepare(study, problem.offset, problem.centred_treatment)
+        model, held_out = fitter.held_out(study.cluster, seed)
+        centre = mean_prediction(lambda x: model.predict(x)[:, 0], study)
         return Proposal(
-            cls(model.about_its_mean(sample.x[typical_rows(sample.n)]), centre),
+            cls(model.about_its_mean(study.x[typical_rows(study.n)]), centre),
             held_out[:, 0] - centre,
         )
 

@@ -29,11 +29,11 @@ class BranchesEffect(Candidate):
 
     @classmethod
     def propose(cls, problem: Problem) -> Proposal:
-        sample, options = problem.sample, problem.options.for_models(problem.n_threads)
+        study, options = problem.study, problem.options.for_models(problem.n_threads)
         fit = fit_branches(problem.whole, True, options)
         model = fit.model.effect_alone(problem.pair)
-        centre = mean_prediction(lambda x: model.predict(x)[1], sample)
-        level = model.level(sample.x, _EFFECT)
+        centre = mean_prediction(lambda x: model.predict(x)[1], study)
+        level = model.level(study.x, _EFFECT)
         return Proposal(cls(model, centre, level), problem.pair.of(fit.held_out[1:].T) - centre)
 
     def predict(self, x: Floats, identity: Integers | None, n_threads: int) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from tauforest.checks import Floats, Integers
 from tauforest.core.newton import FAILED
 from tauforest.inputs.limits import LONG_TABLE
-from tauforest.inputs.sample import Sample
+from tauforest.inputs.study import Study
 from tauforest.learners.priors import PRIORS
 from tauforest.learners.problem import Problem
 from tauforest.learners.rows import typical_rows
@@ -44,12 +44,12 @@ class Candidate(ABC):
         return True
 
 
-def mean_prediction(predict: Callable[[Floats], Floats], sample: Sample) -> float:
+def mean_prediction(predict: Callable[[Floats], Floats], study: Study) -> float:
     """The weighted mean over the training rows, or over enough of them."""
-    rows = np.arange(sample.n)
-    if sample.n > LONG_TABLE:
-        rows = rows[sample.used][typical_rows(int(sample.used.sum()), LONG_TABLE)]
-    return float(np.average(predict(sample.x[rows]), weights=sample.weight[rows]))
+    rows = np.arange(study.n)
+    if study.n > LONG_TABLE:
+        rows = rows[study.used][typical_rows(int(study.used.sum()), LONG_TABLE)]
+    return float(np.average(predict(study.x[rows]), weights=study.weight[rows]))
 
 
 @dataclass(frozen=True)

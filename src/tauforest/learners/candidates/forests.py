@@ -30,19 +30,19 @@ class StepForest(Candidate):
     @classmethod
     def propose(cls, problem: Problem) -> Proposal:
         base = problem.base_model()
-        sample, options, contrast = problem.sample, problem.options, problem.centred_treatment
-        n = int(sample.used.sum())
+        study, options, contrast = problem.study, problem.options, problem.centred_treatment
+        n = int(study.used.sum())
         tree = options.tree._replace(min_leaf=max(options.tree.min_leaf, math.isqrt(n)))
         options = replace(options, tree=tree, n_trees=_tree_count(options.n_trees, n))
         fit = base.fit(problem.offset, contrast)
         table, model = base.table(problem.offset, contrast), base.model(fit.theta)
-        ensemble = grow(sample, base, table, model, options, problem.n_threads)
+        ensemble = grow(study, base, table, model, options, problem.n_threads)
 
         information, score = np.abs(fit.curvature) * contrast * contrast, fit.score * contrast
         random = np.random.default_rng(options.seed)
-        signs = random.choice([-1, 1], (sample.cluster.max() + 1, PRIORS.forest_flips))
-        statistics = np.column_stack([information, score, signs[sample.cluster] * score[:, None]])
-        sums = ensemble.sums(sample.x, np.arange(sample.n), statistics, problem.n_threads)
+        signs = random.choice([-1, 1], (study.cluster.max() + 1, PRIORS.forest_flips))
+        statistics = np.column_stack([information, score, signs[study.cluster] * score[:, None]])
+        sums = ensemble.sums(study.x, np.arange(study.n), statistics, problem.n_threads)
         ridge = PRIORS.forest_ridge * float(sums[:, 0].mean()) + 1e-12
         steps = sums[:, 1:] / (sums[:, :1] + ridge)
         noise = float(steps[:, 1:].var(axis=0).mean())

@@ -138,7 +138,7 @@ def _absolute(forest: ModelForest, kind: Kind, patients: Patients) -> dict[str, 
 
 def _least_marker_p(forest: ModelForest, data: tuple[Any, ...], given: dict[str, Any]) -> float:
     """predMOB's marker test under its default settings. Its trees do not enter the test."""
-    family = forest.fit_.sample.outcome.family.predmob_family
+    family = forest.fit_.study.outcome.family.predmob_family
     if family is None:
         return math.nan
     return float(PredMOB(family, n_estimators=1).fit(*data, **given).importance_["p_value"].min())

@@ -165,7 +165,7 @@ def small_effects(r: Results) -> Checks:
 
 
 @claim
-def larger_sample(r: Results) -> Checks:
+def larger_study(r: Results) -> Checks:
     """F with more patients: IPTW and matching recover; unadjusted, confounders stand out."""
     yield from _found(r, "F.1-large F.2-large", IPTW, EXACT, FULL)
     yield Check("Unadjusted: PI of X7 in F.2-large", r.mean("F.2-large", NONE, "X7"), NEAR_ZERO)

@@ -57,9 +57,10 @@ def _of_cohort(cohort: Cohort, settings: Settings) -> Analysis:
     check_questions(cohort, settings)
     forest = fit_forest(cohort, settings)
     findings, rule = ask(forest, cohort, settings, Labels.read(cohort, None))
+    tree = None if rule is None else replace(rule, tree=rule.found_tree)
     return Analysis(
         Analysed(settings, cohort, findings, forest.overlap_.supported[cohort.observed]),
         [training_effects(view, cohort, findings.measure, rule) for view in each_arm(forest)],
         forest,
-        rule and replace(rule, tree=rule.found_tree).arms(cohort.population.X).astype(float),
+        None if tree is None else tree.arms(cohort.population.X).astype(float),
     )

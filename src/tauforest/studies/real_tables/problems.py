@@ -58,7 +58,7 @@ class Problem:
 
 def draw_problem(table: RealTable, whole: pd.DataFrame, design: Design, random: Random) -> Problem:
     """From `whole`, which holds all of the table's rows."""
-    settings = table.settings | {"covariates": table.covariates, "better": "higher"}
+    settings: dict[str, Any] = table.settings | {"covariates": table.covariates, "better": "higher"}
     frame, cluster = _some_rows(whole, settings.get("cluster"), design.most_rows, random)
     real = frame[settings.get("event") or settings["outcome"]]
     traits = _by_prognosis(frame[table.covariates], real)
@@ -126,7 +126,7 @@ def _assign(design: Design, severity: Floats, cluster: Integers, random: Random)
     """Half of the coins are tossed for whole clusters."""
     is_coin = design.assigned == "coin"
     pull = severity * (0 if is_coin else random.uniform(0.5, 1.2))
-    luck = _uniform(cluster, is_coin * random.integers(2), random)
+    luck = _uniform(cluster, float(random.integers(2)) * is_coin, random)
     if design.treatment == "dose":
         usual, step = USUAL_DOSE * np.exp(0.2 * pull), random.choice([0.1, 5])
         dose = usual * stats.gamma.ppf(luck, 10) / 10

@@ -75,6 +75,7 @@ class World:
         if model is None:
             return np.ones(given.given.size)
         if given.chances is None:
+            assert given.dose_variance is not None
             return model.law.information(self.eta(given.given), cause) * given.dose_variance
         arms = estimand.contrast.arms or []
         noise = {k: 1 / (model.law.information(self.eta(k), cause) + 1e-12) for k in arms}

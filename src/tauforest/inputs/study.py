@@ -1,4 +1,4 @@
-"""The checked data of a fit. Everything above this layer takes a `Sample`, and checks no more."""
+"""The checked data of a fit. Everything above this layer takes a `Study`, and checks no more."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -24,7 +24,7 @@ N_FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Sample:
+class Study:
     """What was known of n patients, how they were treated, and how they fared."""
 
     encoding: Encoding
@@ -46,7 +46,7 @@ class Sample:
         propensity: float | Column | Table | None = None,
         **more: Any,
     ) -> Self:
-        """A sample from a user's arrays. The arguments are as for `build`.
+        """A study from a user's arrays. The arguments are as for `build`.
 
         They pass through `guards.GUARDS`, and each change is announced in a DataWarning. The guards
         look at `y` only in the `observed` rows. One `propensity` for all rows declares a trial,
@@ -81,7 +81,7 @@ class Sample:
         cause: Label | None = None,
         is_later: Flags | None = None,
     ) -> Self:
-        """A sample from covariates that have been screened for ids and leaks.
+        """A study from covariates that have been screened for ids and leaks.
 
         The arguments are those of `ModelForest` and its `fit`. With `y=None` the outcome is
         whether a row is outside the control arm. Raises InputError for what cannot be used.
@@ -155,7 +155,7 @@ class Sample:
 
     @cached_property
     def remembered(self) -> dict[Any, Any]:
-        """Costly fits to this very sample that more than one step needs."""
+        """Costly fits to this very study that more than one step needs."""
         return {}
 
     def with_outcome(self, y: Column | Table, family: str) -> Self:
