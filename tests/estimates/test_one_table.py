@@ -144,3 +144,9 @@ def test_pooled_curves_and_risk_groups_are_the_same_at_both_doors(tmp_path):
     groups = pd.DataFrame(results.summary["risk_groups"]["groups"]).T[["lower", "tau_lower"]]
     library = results.forest.risk_groups(horizon=365)
     np.testing.assert_allclose(library[list(groups)], groups.astype(float))
+
+
+def test_a_probability_s_limits_end_at_0_and_1():
+    table = fitted(D, "binomial", D.index % 50 != 0).estimates()
+    risks = table[table["measure"] == "risk"]
+    assert risks["upper"].tolist() == [1, 1] and risks["lower"].between(0.8, 0.99).all()

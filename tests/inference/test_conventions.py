@@ -22,7 +22,7 @@ ESTIMATORS = [ModelForest(method="naive", n_estimators=20), PredMOB(n_estimators
 @pytest.mark.parametrize("estimator", [*ESTIMATORS, ModelForest(n_estimators=5)])
 def test_display_computes_nothing(estimator, monkeypatch):
     unfitted, fitted = sklearn.clone(estimator), sklearn.clone(estimator).fit(x, y, w)
-    for name in ("oob_effect_", "importance_", "_sample", "record_"):
+    for name in ("oob_effect_", "importance_", "_study", "record_"):
         monkeypatch.setattr(ModelForest, name, property(lambda _: pytest.fail("it was computed")))
     for shown in (unfitted, fitted):
         assert type(estimator).__name__ in estimator_html_repr(shown)

@@ -74,7 +74,7 @@ class Questions(EffectEstimator):
         return members_of(GIVEN_GROUPS, codes, range(len(names))), list(names)
 
     def _second_cohort(
-        self, X: Table, y: Table, treatment: Column, observed: Any, **more: Any
+        self, X: Table, y: Table, treatment: Column, observed: Column | None, **more: Any
     ) -> tuple[Study, MissingOutcomes | None]:
         """Other patients under the fitted model's family, with its covariates alone."""
         fit, first = self.fit_, self._study

@@ -1,15 +1,16 @@
 """Whom to treat: a small tree, and its value on patients who did not help to choose it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.checks import Floats, Integers, Table
+from tauforest.checks import Floats, Integers, Label, Table
 from tauforest.decisions import sentences
 from tauforest.decisions.bins import Bins
 from tauforest.decisions.search import Split, Tree, arms_given, best_trees
@@ -94,7 +95,7 @@ class TreatmentRule:
 
     value: pd.DataFrame
     tree_value: pd.DataFrame
-    shares: dict[Any, float]
+    shares: dict[Label, float]
     measure: Measure
     goal: Goal
     level: float
@@ -115,9 +116,9 @@ class TreatmentRule:
         fold: Integers,
         goal: Goal,
         depth: int,
-        columns: Any,
+        columns: str | Sequence[str] | None,
         level: float,
-        labels: list[Any],
+        labels: list[Label],
     ) -> Self:
         """Search among the named `columns` of the encoded rows `x`, by default among all.
 
@@ -271,7 +272,7 @@ class TreatmentRule:
         return sentences.condition(self._name(j), labels, bins, flags)
 
 
-def uniform_policies(labels: list[Any]) -> dict[str, int]:
+def uniform_policies(labels: list[Label]) -> dict[str, int]:
     """The names of the policies that give one arm to all, with that arm's position."""
     if len(labels) == 2:
         return {"treat all": 1, "treat none": 0}
@@ -280,7 +281,7 @@ def uniform_policies(labels: list[Any]) -> dict[str, int]:
 
 
 def rule_value(
-    scores: ArmScores, arms: Integers, labels: list[Any], level: float, further_se: float = 0.0
+    scores: ArmScores, arms: Integers, labels: list[Label], level: float, further_se: float = 0.0
 ) -> pd.DataFrame:
     """The mean outcome if each row got the arm in `arms` (n,), against giving one arm to all.
 
@@ -309,7 +310,7 @@ def _under(arms: Integers, values: Floats) -> Floats:
     return values[np.arange(arms.size), arms]
 
 
-def _positions(encoding: Encoding, columns: Any, depth: int) -> list[int]:
+def _positions(encoding: Encoding, columns: str | Sequence[str] | None, depth: int) -> list[int]:
     names = encoding.names
     asked = names if columns is None else [columns] if isinstance(columns, str) else columns
     chosen = sorted({names.index(checks.choice(str(name), "a column", names)) for name in asked})

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 from scipy import optimize
 
@@ -88,6 +89,13 @@ def as_ratio(answer: Answer, scale: EffectScale) -> Answer:
     return replace(answer, estimate=scale.transform(answer.estimate), lower=lower, upper=upper)
 
 
+def _as_probability(answer: Answer) -> Answer:
+    """With limits that end at 0 and 1, or at the estimate if its noise took it beyond them."""
+    ends = min(answer.estimate, 0.0), max(answer.estimate, 1.0)
+    lower, upper = np.clip([answer.lower, answer.upper], *ends)
+    return replace(answer, lower=lower, upper=upper)
+
+
 def tidy(table: Estimates, names: Names, scale: EffectScale) -> pd.DataFrame:
     """All rows, with the same columns for every kind of study. Ratios stand as ratios."""
     rows = []
@@ -102,6 +110,8 @@ def tidy(table: Estimates, names: Names, scale: EffectScale) -> pd.DataFrame:
             words, time = measure.kind, measure.horizon or math.nan
             if estimand.contrast.versus is None:
                 answer = replace(answer, p_value=math.nan)  # an outcome of 0 is no hypothesis
+                if measure.is_share and estimand.statistic is Statistic.ADJUSTED:
+                    answer = _as_probability(answer)
             else:
                 words = f"difference in {words}"
         keys = [names.outcome(estimand.causes), names.contrast(estimand.contrast)]

@@ -1,7 +1,7 @@
 """`tauforest.pool`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, overload
 
 import pandas as pd
 
@@ -9,11 +9,19 @@ from tauforest.errors import InputError
 from tauforest.forest import ModelForest
 from tauforest.inference.estimate import Estimate
 from tauforest.inference.pooled_tables import intervals_in, pool_tables
-from tauforest.inference.pooling import pool_estimates, pool_tests
+from tauforest.inference.pooling import PooledEstimate, pool_estimates, pool_tests
 from tauforest.inference.wald import Test
 from tauforest.pooled.forest import PooledForest
 
 
+@overload
+def pool(estimates: Iterable[Estimate], level: float = ...) -> PooledEstimate: ...
+@overload
+def pool(estimates: Iterable[Test], level: float = ...) -> Test: ...
+@overload
+def pool(estimates: Iterable[ModelForest], level: float = ...) -> PooledForest: ...
+@overload
+def pool(estimates: Iterable[pd.DataFrame], level: float = ...) -> pd.DataFrame: ...
 def pool(estimates: Iterable[Any], level: float = 0.95) -> Any:
     """Join the answers that several imputations of one table gave, by Rubin's rules.
 
