@@ -3,16 +3,20 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 from made_up_tables import analysed, dosed, registry, three_arms
 
+from tauforest.analysis.markers import Markers
 from tauforest.estimates.estimand import By, Contrast, Group, Statistic
 from tauforest.estimates.table import Answer
 from tauforest.inference.estimate import Estimate
 from tauforest.inputs.treatment import Pair
-from tauforest.report import advice, answers
+from tauforest.report import advice, answers, model_checks
 from tauforest.report.analysis import analysis_page
 from tauforest.report.headline import answered_questions
+from tauforest.report.sections.patients import marker_sentence
 
 BINARY = {"family": "binomial", "outcome": "cured", "better": "higher"}
 CLEAR, NO_SIGN = Answer(p_value=1e-6), Answer(p_value=0.9)
@@ -60,7 +64,9 @@ def three(analyse):
     [(1, "is higher with drug = 1"), (-1, "is lower with drug = 1"), (0, "direction is uncertain")],
 )
 def test_the_direction_of_two_arms(two, tau, words):
-    assert words in answers.relative_effect(planted(two, {two.tau: answer(tau)}))
+    results = planted(two, {two.tau: answer(tau)})
+    assert words in answers.relative_effect(results)
+    assert ("compatible with no effect already" in analysis_page(results, {})) == (tau == 0)
 
 
 @pytest.mark.parametrize(
@@ -89,6 +95,12 @@ def test_benefit_or_harm_and_whom_to_treat(two, difference, better, one, whom):
 def test_whether_the_effect_varies(two, test, words):
     results = planted(two, {two.tau.but(statistic=Statistic.HETEROGENEITY_TEST): test})
     assert words in answers.heterogeneity(results)
+    effect = pd.Series(np.linspace(0, 0.3, 100))  # a slight spread is shown only if it is proven
+    patients = pd.DataFrame({"effect": effect, "lower": effect - 0.5, "upper": effect + 0.5})
+    markers = Markers("binomial", {"age": {"p_value": 0.001}})
+    vars(results).update(patients=patients, markers=markers)
+    assert answers.tau_varies(results) == (test is CLEAR)
+    assert ("does not confirm" in marker_sentence(results)) == (test is NO_SIGN)
 
 
 @pytest.mark.parametrize(("factor", "words"), [(8, "a factor of 8.0"), (5000, "too few to rule")])
@@ -145,6 +157,23 @@ def test_the_tests_of_all_arms(three, kind):
         assert f"{finds} {claim}" in first_screen(results)
 
 
+@pytest.mark.parametrize("area", [0.1, -0.1])
+def test_an_arm_s_patients_are_described_only_if_its_ranking_works(three, area):
+    changes = {}
+    for own in three.comparisons:
+        changes[own.tau.but(statistic=Statistic.HETEROGENEITY_TEST)] = NO_SIGN
+        changes[own.difference.but(statistic=Statistic.AUTOC)] = answer(area)
+    assert ("For no arm do the data show" in first_screen(planted(three, changes))) == (area < 0)
+
+
+@pytest.mark.parametrize("gap", [0, 1])
+@pytest.mark.parametrize("by", [By.THRESHOLD, By.FAMILY])
+def test_a_model_check_is_a_concern_if_its_effects_differ(two, by, gap):
+    groups = Group(by, level="first"), Group(by, level="second")
+    results = planted(two, {two.tau.but(group=g): answer(k * gap) for k, g in enumerate(groups)})
+    assert model_checks.worded_checks(results)[-1]["concern"] == bool(gap)
+
+
 def test_which_arm_s_effect_varies(three):
     tests = [own.tau.but(statistic=Statistic.HETEROGENEITY_TEST) for own in three.comparisons]
     for (varying, other), name in [(tests, "surgery"), (tests[::-1], "tablets")]:
@@ -178,3 +207,7 @@ def test_whether_a_dose_s_response_is_bent(analyse):
     linearity = results.tau.but(statistic=Statistic.LINEARITY_TEST)
     assert "The response is bent" in first_screen(planted(results, {linearity: CLEAR}))
     assert "no clear sign that a step" in first_screen(planted(results, {linearity: NO_SIGN}))
+    varies = results.tau.but(statistic=Statistic.HETEROGENEITY_TEST)
+    for test in (CLEAR, NO_SIGN):
+        text = first_screen(planted(results, {linearity: CLEAR, varies: test}))
+        assert ("The bend alone can cause this" in text) == (test is CLEAR)
