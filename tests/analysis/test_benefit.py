@@ -116,6 +116,7 @@ def test_validate_confirms_the_model_in_a_like_cohort(validate, tmp_path):
     assert summary["calibration_slope"]["estimate"] == pytest.approx(1, abs=0.25)
     gain = summary["rule"]["value"]["rule - treat all"]
     assert gain["lower"] < -truth.clip(0).mean() < gain["upper"] < 0
+    assert summary["headline"][3].startswith("Treat if")
     assert pd.read_csv(tmp_path / "out" / "tables" / "case-mix.csv")["SMD"].abs().max() < 0.15
 
 
