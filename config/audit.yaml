@@ -12,7 +12,7 @@ audit:
   trees: 500
 
 real_tables:
-  seed: 2027
-  runs: 860 # 20 on each table
-  runs_per_job: 20
+  seed: 2028
+  runs: 688 # 16 on each table
+  runs_per_job: 16
   trees: 500

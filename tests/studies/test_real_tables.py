@@ -16,6 +16,8 @@ from tauforest.studies.real_tables.outcomes import Law
 from tauforest.studies.real_tables.problems import CHANCES, Design, draw_problem
 from tauforest.studies.real_tables.tables import catalogue
 from tauforest.studies.real_tables.truth import Truth
+from tauforest.studies.seeds import stream
+from tauforest.tables.imputations import prepare_imputations
 from tauforest.tables.settings import Settings
 
 TABLES = {table.name: table for table in catalogue()}
@@ -87,3 +89,11 @@ def test_a_seeded_slice_keeps_its_levels(monkeypatch):
     assert 0.01 < intervals["wrong"].mean() < 0.1 and others["wrong"].mean() < 0.1
     assert intervals["rms_error"].between(0.2, 0.8).all()
     assert "difference, by baseline risk" in real_tables_section(summary).html
+
+
+def test_imputations_share_the_first_one_s_guess_of_who_is_a_copy():
+    table, random = TABLES["AER/DoctorVisits"], stream(2027, "real tables", 711)
+    problem = draw_problem(table, table.read(), Design.draw(random), random)
+    _, each = prepare_imputations(Settings(file="", **problem.settings), problem.frame)
+    assert len(each) == 3 and all(np.array_equal(one.groups, each[0].groups) for one in each)
+    assert each[0].groups is not None

@@ -130,9 +130,16 @@ def by_predicted_effect(fit: Fit, pair: Pair, count: int, level: float) -> Estim
     ranks: Floats = fit.ranks(pair)
     codes = quantile_groups(ranks, np.ones(ranks.size), count)
     members = members_of(Group(By.PREDICTED_EFFECT, arm=pair.arm), codes, range(1, count + 1))
-    table = in_groups(fit, pair, members, None, level)
-    # Folds that rank one another are not independent, as a test across their groups assumes.
-    return table.where(lambda estimand: estimand.statistic is Statistic.ADJUSTED)
+    # Folds that rank one another are not independent, which can double the variance of the trend
+    # over the groups. Each group has its share of that, and there is no test across them.
+    trend = np.arange(count) - (count - 1) / 2
+    widening = np.sqrt(1 + trend**2 / (trend @ trend))
+    comparison, table = fit.stacks.comparison(pair), Estimates()
+    for (group, rows), factor in zip(members.items(), widening, strict=True):
+        effect = relative.average(comparison, rows, level)
+        effect = replace(effect, se=effect.se * factor)
+        table[tau_of(pair).but(group=group)] = Answer.of(effect, n=int(rows.sum()), members=rows)
+    return table
 
 
 def _scores_by_cause(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from tauforest import checks
+from tauforest.inputs.draft import COPIES
 from tauforest.inputs.limits import MIN_ROWS_PER_ARM
 from tauforest.tables import stacks
 from tauforest.tables.cohort import COVARIATE, IMPUTED_OUTCOME, Cohort
@@ -38,6 +39,8 @@ def prepare_imputations(settings: Settings, frame: checks.Table | None = None) -
     if problems := list(_unlike_columns(cohorts)):
         raise TableError(*problems)
     first, *others = cohorts.values()
+    if first.about.roles.get("cluster") == COPIES:  # a guess, which imputed values can change
+        others = [replace(c, rows=c.rows.assign(cluster=first.rows["cluster"])) for c in others]
     differs = pd.DataFrame(False, first.rows.index, first.rows.columns)
     for other in others:
         differs |= (first.rows != other.rows) & (first.rows.notna() | other.rows.notna())
@@ -49,7 +52,7 @@ def prepare_imputations(settings: Settings, frame: checks.Table | None = None) -
     flags = {IMPUTED_OUTCOME: of_outcome} if of_outcome.any() else {}
     each = [
         Cohort(cohort.rows.assign(**flags), replace(cohort.about, causes=first.about.causes))
-        for cohort in cohorts.values()
+        for cohort in [first, *others]
     ]
     return Imputed(_as_recorded(each, imputed, layout), each)
 

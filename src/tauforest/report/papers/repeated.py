@@ -58,6 +58,7 @@ def real_tables_section(summary: pd.DataFrame) -> Section:
 
     def table(types: list[str], columns: dict[str, tuple[str, str]]) -> pd.DataFrame:
         rows = overall[overall["type"].isin(types)]
+        rows = rows[(rows["runs"] > 0) | (rows["type"] != "interval")]  # predictions have none
         return _table(pd.DataFrame({"Kind": rows["kind"]}), rows, columns)
 
     html = render(
