@@ -43,8 +43,8 @@ def run_all(run: int, seed: int, trees: int) -> list[dict[str, Any]]:
 
 def audit(problem: Problem, seed: int, trees: int) -> pd.DataFrame:
     """The `SUMS` of one analysis, by type and kind. A refusal's kind is its reason."""
-    settings = Settings(file="", seed=seed, **problem.settings)
-    settings = settings.model_copy(update={"trees": trees})  # a study may have fewer than a user
+    trees = min(max(trees, 50), 10_000)  # as `analyze` allows
+    settings = Settings(file="", trees=trees, seed=seed, **problem.settings)
     try:
         analysis = analyse(problem.frame, settings)
     except (InputError, NotEstimable) as error:
