@@ -274,7 +274,7 @@ def test_a_repeated_study_joins_its_batches_also_under_its_earlier_name(project,
     snakemake(project, "--cores", "2", "--directory", tmp_path, sections=earlier)
     summary = pd.read_csv(tmp_path / "results" / "real_tables" / "summary.csv")
     assert summary["runs"].max() == 2
-    assert "by risk" in (tmp_path / "results" / "report.html").read_text(encoding="utf-8")
+    assert "by covariate" in (tmp_path / "results" / "report.html").read_text(encoding="utf-8")
     publish(tmp_path / "results", tmp_path / "docs", {"real_tables": tiny}, [])
     (evidence,) = verify(tmp_path / "docs", Path(), seed=1)
     assert (evidence.faults, evidence.tables, len(evidence.reruns)) == ([], 1, 2)
