@@ -21,6 +21,7 @@ from benchmarks import (
     small,
     sorting,
 )
+from benchmarks.random_problems import judging, problems
 from benchmarks.task import RSCRIPT
 from tauforest import DataWarning
 from tauforest.report import style
@@ -40,12 +41,14 @@ PARTS = {
     **BESIDE_R,
     "sorting": sorting.run,
     "small": small.run,
+    "random": lambda: judging.run(problems.DEVELOPMENT),
     "tables": commands.larger_tables,
     "threads": scaling.threads,
     "growth": scaling.growth,
     "million": commands.longest_table,
     "clone": commands.fresh_clone,
 }
+ON_REQUEST = {"random_held_out": lambda: judging.run(problems.HELD_OUT)}
 FOLDER = Path("results", "benchmark")
 
 
@@ -72,15 +75,16 @@ def plot(table: pd.DataFrame) -> Figure:
 
 
 def main(names: list[str]) -> None:
-    if unknown := set(names) - set(PARTS):
-        sys.exit(f"No benchmark is called {min(unknown)!r}; choose from {', '.join(PARTS)}.")
+    parts = PARTS | ON_REQUEST
+    if unknown := set(names) - set(parts):
+        sys.exit(f"No benchmark is called {min(unknown)!r}; choose from {', '.join(parts)}.")
     if set(BESIDE_R) & set(names) and not shutil.which(RSCRIPT):
         sys.exit("The peers need Rscript with grf, dbarts and partykit: see docs/performance.md.")
     FOLDER.mkdir(parents=True, exist_ok=True)
     subprocess.run([sys.executable, "-m", "tauforest.core"], check=True)  # compiles what is not yet
     for name in names:
         with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=DataWarning):
-            table = PARTS[name]()
+            table = parts[name]()
         table.to_csv(FOLDER / f"{name}.csv", index=False, float_format="%.4g")
         print(table.round(3).to_string(index=False), end="\n\n", flush=True)
         if name == "peers":

@@ -40,12 +40,8 @@ def _in_r(rival: str, cohort: Cohort) -> Result:
 
 def _process_per_arm(cohort: Cohort) -> Result:
     def work() -> np.ndarray:
-        x = pd.get_dummies(cohort.X).to_numpy(float)
-        x = (x - x.mean(axis=0)) / (x.std(axis=0) + 1e-9)
-        arms = cohort.treated == 0, cohort.treated == 1
-        control, treated = (gaussian_process.posterior(x[arm], cohort.y[arm], x) for arm in arms)
-        error = np.sqrt(control[1] + treated[1])
-        return treated[0] - control[0] + np.outer([0, -1.96, 1.96], error)
+        tau, error = gaussian_process.difference(pd.get_dummies(cohort.X), cohort.y, cohort.treated)
+        return tau + np.outer([0, -1.96, 1.96], error)
 
     return timed(work)
 

@@ -4,6 +4,7 @@ scikit-learn's holds an n by n gradient for each covariate, which makes it far t
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import linalg, optimize
 from scipy.spatial.distance import cdist
 
@@ -36,11 +37,19 @@ def _chosen(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 50}).x
 
 
-def posterior(x: np.ndarray, y: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _posterior(x: np.ndarray, y: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The function's mean and variance at the `new` rows. The covariates must be standardised."""
-    z = (y - y.mean()) / y.std()
+    z = (y - y.mean()) / (y.std() or 1.0)
     logs = _chosen(x[:_MOST_ROWS], z[:_MOST_ROWS])
     root = linalg.cholesky(_kernel(x, x, logs) + np.exp(logs[1]) * np.eye(y.size), lower=True)
     crossed = linalg.solve_triangular(root, _kernel(x, new, logs), lower=True)
     mean = crossed.T @ linalg.solve_triangular(root, z, lower=True)
     return y.mean() + y.std() * mean, y.var() * (np.exp(logs[0]) - np.sum(crossed**2, axis=0))
+
+
+def difference(X: ArrayLike, y: ArrayLike, treated: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's effect and its standard error, from one process for each arm."""
+    x, y = np.asarray(X, float), np.asarray(y, float)
+    x = (x - x.mean(axis=0)) / (x.std(axis=0) + 1e-9)
+    control, other = (_posterior(x[treated == arm], y[treated == arm], x) for arm in (0, 1))
+    return other[0] - control[0], np.sqrt(control[1] + other[1])

@@ -46,7 +46,7 @@ class Task:
 
 def run_r(script: str, *arguments: Any) -> None:
     """Run one of this folder's R scripts."""
-    subprocess.run([RSCRIPT, Path(__file__).with_name(script), *map(str, arguments)], check=True)
+    subprocess.run([RSCRIPT, Path(__file__).parent / script, *map(str, arguments)], check=True)
 
 
 def timed(
