@@ -35,13 +35,13 @@ BESIDE_R = {
     "rotterdam": commands.rotterdam,
     "library": features.library,
     "commands": features.commands,
+    "random": lambda: judging.run(problems.DEVELOPMENT),
 }
 PARTS = {
     "scaling": scaling.run,  # first, since its processes inherit the peak memory of this one
     **BESIDE_R,
     "sorting": sorting.run,
     "small": small.run,
-    "random": lambda: judging.run(problems.DEVELOPMENT),
     "tables": commands.larger_tables,
     "threads": scaling.threads,
     "growth": scaling.growth,
@@ -79,7 +79,7 @@ def main(names: list[str]) -> None:
     if unknown := set(names) - set(parts):
         sys.exit(f"No benchmark is called {min(unknown)!r}; choose from {', '.join(parts)}.")
     if set(BESIDE_R) & set(names) and not shutil.which(RSCRIPT):
-        sys.exit("The peers need Rscript with grf, dbarts and partykit: see docs/performance.md.")
+        sys.exit("The peers need Rscript with their packages: see docs/performance.md.")
     FOLDER.mkdir(parents=True, exist_ok=True)
     subprocess.run([sys.executable, "-m", "tauforest.core"], check=True)  # compiles what is not yet
     for name in names:

@@ -1,4 +1,4 @@
-"""Random functions of the covariates. None of them is one of the default method's own shapes."""
+"""Random functions of the covariates."""
 
 import lightgbm
 import numpy as np
