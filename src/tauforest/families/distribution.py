@@ -36,6 +36,12 @@ class Distribution:
 
     def mean(self, eta: Floats) -> Floats:
         """The mean for each predictor; for counts with an exposure, per unit of exposure."""
+        edges, points = self.steps()
+        steps = zip(np.diff(edges), points[:, None], strict=True)
+        return sum((width * self.above(eta, y) for width, y in steps), np.full(eta.size, edges[0]))
+
+    def steps(self) -> tuple[Floats, Floats]:
+        """The edges of the steps over which `above` adds up to the mean, and a point in each."""
         raise NotEstimable(f"the {self.outcome.family.name} family has no mean")
 
     def table(self, eta: Floats, times: Floats | None) -> pd.DataFrame:

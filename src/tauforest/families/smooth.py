@@ -34,7 +34,7 @@ class _Transformed(Distribution):
         h[possible] = basis.at(y[possible]) @ self.theta
         return 1 - self.outcome.family.link_function.inverse(h - (eta - self.centre))
 
-    def mean(self, eta: Floats) -> Floats:
+    def steps(self) -> tuple[Floats, Floats]:
         basis, bounds = _basis(self.outcome), self.outcome.intervals[:, [LOWER, UPPER]]
         known = np.unique(bounds[np.isfinite(bounds)])
         if basis.knots.size > 2:  # the outcome takes the values that were seen
@@ -47,8 +47,7 @@ class _Transformed(Distribution):
             if basis.log_shift == 1:  # counts, in a model of the first release
                 edges = np.unique(edges.round())
                 points = (edges[1:] + edges[:-1] - 1) / 2
-        steps = zip(np.diff(edges), points[:, None], strict=True)
-        return sum((width * self.above(eta, y) for width, y in steps), np.full(eta.size, edges[0]))
+        return edges, points
 
 
 class Smooth(Family):

@@ -27,7 +27,8 @@ from tauforest.inference.estimate import half_width
 from tauforest.inference.measures import Measure
 from tauforest.inference.missing import whole_cohort
 from tauforest.inference.other_folds import OtherFolds, without_rounding_error
-from tauforest.inference.outcomes import Predictions, Prognosis
+from tauforest.inference.predictions import Predictions, Refit
+from tauforest.inference.prognosis import Prognosis
 from tauforest.inference.residuals import OutcomeModel, check_plainly_observed
 from tauforest.inference.strength import Strength
 from tauforest.inference.survival_errors import censoring_risk
@@ -271,12 +272,16 @@ class Fit:
         rows = self.study.x if x is None else x
         half = 0.0 if level is None else self._half_width(level)
         if level is not None:
-            variance = self.prognosis.variance(rows)
+            variance, margins = self.prognosis.variance(rows), self.margins(x, tau, level)
+            if self.record.recalibration is not None:  # which has its own error of the level
+                of_constant = np.array([stack.of_constant for stack in self.stacks.members])
+                margins = np.sqrt((margins**2 - half**2 * of_constant).clip(0))
             predictions = replace(
                 predictions,
-                tau_margin=margin_of(choice.pair, self.margins(x, tau, level)),
+                tau_margin=margin_of(choice.pair, margins),
                 prognosis_margin=half * np.sqrt(variance),
             )
+        predictions = self._refitted(predictions, tau, choice.pair, half)
         if departure is None:
             return predictions
         return departure.added_to(predictions, rows, np.array(choice.positions), half)
@@ -291,24 +296,31 @@ class Fit:
 
         Each row gets the fitted tau and prognosis that match its ranks by other folds, and the mean
         tau of any competing cause. Folds that rank one another can double the variance of a sum
-        along those ranks. The part of the order that the prognosis alone gives is free of that.
+        along those ranks, and so can a recalibration, which has seen all rows. The part of the
+        order that the prognosis alone gives is free of that.
         """
         alike, tau = self._with_one_effect(pair), pair.of(self.stacks.tau)
-        ranked = replace(alike, tau=_quantiles(tau[self.study.used], self.ranks(pair)))
+        ranked = self._with_one_effect(pair, refitted=True)
+        ranked = replace(ranked, tau=_quantiles(tau[self.study.used], self.ranks(pair)))
         varying, constant = (without_rounding_error(p.difference(measure)) for p in (ranked, alike))
         if np.ptp(constant) == 0:
             return varying, 2.0
         return varying, 2.0 - max(stats.spearmanr(varying, constant).statistic, 0.0) ** 2
 
-    def _with_one_effect(self, pair: Pair) -> Predictions:
+    def _with_one_effect(self, pair: Pair, refitted: bool = False) -> Predictions:
         """For the training rows: each cause's mean tau, and its prognosis from other folds."""
-        competing = [other._with_one_effect(pair) for other in self.competing]
-        held_out = self._predictions(None, self.stacks.tau, Choice(pair), competing)
-        return replace(
-            held_out,
-            prognosis=self.eta_from_other_folds(self._anchor(pair)),
-            tau=np.full(self.study.n, held_out.tau[self.study.used].mean()),
-        )
+        competing = [other._with_one_effect(pair, refitted) for other in self.competing]
+        tau = np.tile(self.stacks.tau[self.study.used].mean(axis=0), (self.study.n, 1))
+        plain = self._predictions(None, tau, Choice(pair), competing)
+        plain = replace(plain, prognosis=self.eta_from_other_folds(self._anchor(pair)))
+        return self._refitted(plain, tau, pair, 0.0) if refitted else plain
+
+    def _refitted(self, plain: Predictions, tau: Floats, pair: Pair, half: float) -> Predictions:
+        """With any recalibration. `tau` is each arm's, (m, arms - 1)."""
+        if self.record.recalibration is None:
+            return plain
+        beside = np.pad(tau, ((0, 0), (1, 0))).T - tau @ self._anchor(pair)
+        return replace(plain, refit=Refit(self.record.recalibration, pair, beside, half))
 
     def _anchor(self, pair: Pair) -> Floats:
         """(arms - 1,): the contrasts at a point between the two arms, by their shares."""

@@ -7,7 +7,8 @@ from tauforest.checks import Floats
 from tauforest.core import newton
 from tauforest.inference.comparison import Stacks
 from tauforest.inference.missing import MissingOutcomes, whole_cohort
-from tauforest.inference.outcomes import Prognosis
+from tauforest.inference.prognosis import Prognosis
+from tauforest.inference.recalibration.model import Recalibration
 from tauforest.inputs.overlap import Overlap, overlap_of_treatment
 from tauforest.inputs.study import Study
 from tauforest.learners.ensemble import ForestOptions
@@ -17,6 +18,7 @@ from tauforest.learners.nuisances import cross_fit_propensity
 from tauforest.learners.options import FitOptions
 from tauforest.learners.stack import Stack
 from tauforest.storage.records import ForestRecord
+from tauforest.threads import one_blas_thread
 
 
 def fit_nuisances(
@@ -108,14 +110,16 @@ def _with_learners(record: ForestRecord, method: Method, n_threads: int) -> Fore
         learner.penalised or problem.base_model().crude(problem.study.treated).penalised
         for learner, problem in zip(learners, problems, strict=True)
     )
-    stacks, prognosis = [learner for learner in learners if isinstance(learner, Stack)], None
+    stacks = [learner for learner in learners if isinstance(learner, Stack)]
     if stacks:
-        prognosis = Prognosis.fit(Stacks(study, stacks), record.options, n_threads)
+        together = Stacks(study, stacks)
+        prognosis = Prognosis.fit(together, record.options, n_threads)
+        with one_blas_thread():
+            record = replace(record, prognosis=prognosis, recalibration=Recalibration.fit(together))
     return replace(
         record,
         forests=[learner for learner in learners if isinstance(learner, LocalForest)],
         stacks=stacks,
-        prognosis=prognosis,
         diagnostics={
             "node_fits": int(sum(counts.sum() for counts in node_fits)),
             "failed_node_fits": int(sum(counts[newton.FAILED] for counts in node_fits)),

@@ -9,7 +9,7 @@ from tauforest.checks import Floats
 from tauforest.families.base_model import centred
 from tauforest.inference.bends import Bends
 from tauforest.inference.dose import DoseResponse
-from tauforest.inference.outcomes import Predictions
+from tauforest.inference.predictions import Predictions
 from tauforest.inputs.study import Study
 from tauforest.learners.additive import Additive, AdditiveFitter
 from tauforest.threads import one_blas_thread

@@ -12,7 +12,7 @@ from tauforest.families.scales import EffectScale
 from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.estimate import Estimate
 from tauforest.inference.measures import follow_up
-from tauforest.inference.outcomes import Predictions
+from tauforest.inference.predictions import Predictions
 from tauforest.inference.strength import Strength
 from tauforest.inputs.study import Study
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, special
 
 from tauforest import checks
 from tauforest.checks import Column, Floats, Integers
@@ -99,3 +99,14 @@ def mean_variance(
         loadings, residual[:, None], own_fit, information, weight, cluster
     )
     return float(variance[0]), float(df[0])
+
+
+def mean_variance_at_usual_df(
+    residual: Floats, information: Floats, weight: Floats, cluster: Integers
+) -> float:
+    """`mean_variance`, raised where it has fewer degrees of freedom than there are clusters."""
+    variance, df = mean_variance(residual, information, weight, cluster)
+    if df < LEAST_DF:
+        return np.inf
+    quantile, usual_quantile = special.stdtrit([df, np.unique(cluster).size - 1], 0.975)
+    return float(variance * (quantile / usual_quantile) ** 2)

@@ -8,6 +8,8 @@ memory, stand beside their code.
 from dataclasses import dataclass
 from typing import NamedTuple
 
+Mixture = tuple[tuple[float, float], ...]
+
 
 class OddsAgainst(NamedTuple):
     """The additive model's prior odds against a term, by its kind, in the order of their codes."""
@@ -131,6 +133,22 @@ class Priors:
     most_noise_features: int = 8  # that the noise may depend on
     longest_residual: float = 4.0  # in mean absolute residuals
     most_noise_ratio: float = 2.0  # of a row's standard deviation and the typical one, either way
+
+    # Recalibration on the outcome's own scale. A pair holds a standard deviation, on the link's
+    # scale, and its chance.
+    scale_chances: tuple[float, float] = (0.55, 0.45)  # of the link's, and of a plain difference
+    level_sds: Mixture = (0.3, 0.6), (1.0, 0.3), (3.0, 0.1)
+    trend_sds: Mixture = (0.0, 0.7), (0.25, 0.3)  # for each standard deviation of the prognosis
+    change_sds: Mixture = (0.0, 0.2), (0.5, 0.5), (1.3, 0.3)  # between periods
+    first_to_last: float = 0.5  # the correlation of those changes
+    whole_change: float = 5.0  # the variance of a factor on the effect, over that of an addition
+    change_over_levels: float = 0.1  # the variance of the changes, over that for times
+    most_periods: int = 12
+    events_per_period: int = 10  # at least
+    least_spread: float = 0.1  # of the prognosis; less is not blown up to a standard deviation
+    prognosis_reach: float = 3.0  # in standard deviations; further values are drawn in
+    least_noise: float = 0.1  # added to each row's variance, as a share of the mean variance
+    least_mean_share: float = 0.05  # of a mean on the link's scale, that recalibration leaves
 
     # Long tables.
     least_event_share: float = 0.25  # of a subsample, for all arms' events, if there are so many

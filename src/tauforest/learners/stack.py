@@ -4,7 +4,6 @@ Each candidate gets the weight that its held-out predictions earn. This is stack
 under the loss of Nie and Wager (2021).
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,12 +11,12 @@ from itertools import combinations
 from typing import Self
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from tauforest.checks import Floats, Integers
 from tauforest.core.newton import CONVERGED
 from tauforest.families.base_model import BaseFit, centred, normal_equations
-from tauforest.inputs.clusters import LEAST_DF, mean_variance, sandwich
+from tauforest.inputs.clusters import mean_variance_at_usual_df, sandwich
 from tauforest.learners.candidates.candidate import Candidate, Proposal
 from tauforest.learners.candidates.registry import CANDIDATES
 from tauforest.learners.priors import PRIORS
@@ -51,6 +50,7 @@ class Stack:
     disagreement: Floats  # (members, members): that mean of squares, as a form in the predictions
     node_fits: Integers
     penalised: bool
+    of_constant: float = 0.0  # the constant's part of `floor`; earlier formats lack it
 
     @classmethod
     def fit(cls, problem: Problem) -> Self:
@@ -71,15 +71,17 @@ class Stack:
             for (name, proposal), weight in zip(proposals.items(), weights.tolist(), strict=True)
         }
         noise = float(weights @ [proposal.noise for proposal in proposals.values()])
+        of_constant = _variance_of_constant(problem, fit)
         return cls(
             offset=problem.offset,
             centred_treatment=problem.centred_treatment,
             constant=fit.tau,
             members=members,
-            floor=_variance_of_constant(problem, fit) + noise,
+            floor=of_constant + noise,
             disagreement=np.diag(weights) - np.outer(weights, weights),
             node_fits=np.sum([proposal.node_fits for proposal in proposals.values()], axis=0),
             penalised=fit.penalised,
+            of_constant=of_constant,
         )
 
     @property
@@ -169,14 +171,9 @@ def _design_effect(scores: Floats, cluster: Integers) -> float:
 
 
 def _variance_of_constant(problem: Problem, fit: BaseFit) -> float:
-    """Its robust variance, raised where it has fewer degrees of freedom than there are clusters."""
     study, used, curvature = problem.study, problem.study.used, np.abs(fit.curvature)
     contrast = centred(problem.centred_treatment, curvature)
     residual, information = fit.score * contrast, curvature * contrast**2 + 1e-300
-    variance, df = mean_variance(
+    return mean_variance_at_usual_df(
         residual[used], information[used], study.weight[used], study.cluster[used]
     )
-    if df < LEAST_DF:
-        return math.inf
-    quantile, usual_quantile = stats.t.ppf(0.975, [df, study.n_clusters - 1])
-    return float(variance * (quantile / usual_quantile) ** 2)

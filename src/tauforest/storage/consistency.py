@@ -17,7 +17,7 @@ from tauforest.core.layout import (
 )
 from tauforest.errors import InputError
 from tauforest.families.outcome import Outcome
-from tauforest.inference.outcomes import Shape
+from tauforest.inference.prognosis import Shape
 from tauforest.inputs.covariates import Encoding
 from tauforest.learners.branches.model import Branches
 from tauforest.learners.candidates.branches import BranchesEffect

@@ -15,7 +15,8 @@ from tauforest.estimates.views import Names
 from tauforest.families.scales import EffectScale
 from tauforest.inference.departure import Departure
 from tauforest.inference.missing import MissingOutcomes
-from tauforest.inference.outcomes import Prognosis
+from tauforest.inference.prognosis import Prognosis
+from tauforest.inference.recalibration.model import Recalibration
 from tauforest.inputs.covariates import Encoding
 from tauforest.inputs.overlap import Overlap
 from tauforest.inputs.study import Study
@@ -70,6 +71,7 @@ class ForestRecord:
     of_format_1: bool = False  # if so, its prognosis is fitted as that format's release did
     first_events: "ForestRecord | None" = None  # where events recur: the fit for absolute effects
     names: Names | None = None  # earlier formats lack them
+    recalibration: Recalibration | None = None  # of the default method; earlier formats lack it
 
     def of_cause(self, position: int) -> "ForestRecord":
         """The same fits, with another cause as the one of interest. Its own position is 0."""
