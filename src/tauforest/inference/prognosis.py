@@ -13,6 +13,7 @@ from tauforest.learners.additive import Additive, AdditiveFitter
 from tauforest.learners.branches.fitting import fit_branches
 from tauforest.learners.branches.model import Branches
 from tauforest.learners.ensemble import ForestOptions
+from tauforest.learners.variance import without_outliers
 from tauforest.threads import one_blas_thread
 
 
@@ -68,7 +69,8 @@ class Prognosis:
         with one_blas_thread():
             shape = None if as_format_1 else Shape.fit(study, options, n_threads)
             known += 0.0 if shape is None else shape.predict(study.x)
-            fitter = AdditiveFitter.prepare(study, known, 1.0)
+            rows = study if as_format_1 else without_outliers(study, stacks.own_eta)
+            fitter = AdditiveFitter.prepare(rows, known, 1.0)
             posterior = fitter.fit(study.used, seed, uncertainty=True)
             additive = fitter.fit(study.used, seed) if as_format_1 else posterior
             eta = known + additive.predict(study.x)[:, 0]

@@ -29,9 +29,9 @@ class Priors:
     # The stack of effects. A count in the Dirichlet prior of its weights says how much a candidate
     # is trusted beforehand.
     branches_count: float = 2.0
-    additive_count: float = 0.4
-    other_count: float = 0.05  # of the forest, and of a candidate that names none
-    constant_count: float = 0.1  # of one effect for all
+    additive_count: float = 0.2
+    other_count: float = 0.03  # of the forest, and of a candidate that names none
+    constant_count: float = 0.8  # of one effect for all
     weight_steps: int = 20  # the weights' posterior is summed over multiples of 1 / this
     least_weight: float = 0.02  # below this a candidate is not worth storing
 
@@ -132,7 +132,11 @@ class Priors:
     most_probes: int = 50  # features along which the cost of clusters is judged
     most_noise_features: int = 8  # that the noise may depend on
     longest_residual: float = 4.0  # in mean absolute residuals
-    most_noise_ratio: float = 2.0  # of a row's standard deviation and the typical one, either way
+    outlier_reach: float = 4.0  # in standard deviations; a row beyond counts as a noisier one
+    # The power of its precision by which a row counts in the stack's weights and constant. Under 1,
+    # since an effect that differs in the noisy rows must still move the constant.
+    precision_power: float = 0.6
+    most_noise_ratio: float = 8.0  # of a row's standard deviation and the typical one, either way
 
     # Recalibration on the outcome's own scale. A pair holds a standard deviation, on the link's
     # scale, and its chance.

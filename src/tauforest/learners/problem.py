@@ -1,7 +1,7 @@
 """What a learner of tau(x) is given, and what it must give back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol, Self
 
@@ -35,6 +35,19 @@ class Problem:
     def base_model(self) -> BaseModel:
         """The study's likelihood."""
         return BaseModel(self.study.outcome, self.study.weight)
+
+    def reweighted(
+        self, weigh: Callable[[Study, Floats], Study], shape: Floats | float = 0
+    ) -> Self:
+        """With the rows that `weigh` gives at the fit of tau = a constant + `shape`."""
+        if not self.study.outcome.family.has_free_variance:
+            return self
+        offset = self.offset + shape * self.centred_treatment
+        eta = (
+            offset
+            + self.base_model().fit(offset, self.centred_treatment).tau * self.centred_treatment
+        )
+        return replace(self, whole=weigh(self.study, eta), pair=Pair())
 
 
 class Learner(Protocol):

@@ -21,6 +21,7 @@ from tauforest.learners.candidates.candidate import Candidate, Proposal
 from tauforest.learners.candidates.registry import CANDIDATES
 from tauforest.learners.priors import PRIORS
 from tauforest.learners.problem import Problem
+from tauforest.learners.variance import evened, without_outliers
 from tauforest.threads import one_blas_thread, side_by_side
 
 
@@ -61,17 +62,26 @@ class Stack:
         proposals: dict[str, Proposal] = dict(zip(CANDIDATES, proposed, strict=True))
         with one_blas_thread():
             held_out = np.column_stack([proposal.held_out for proposal in proposals.values()])
-            counts = [candidate.prior_count for candidate in CANDIDATES.values()]
-            weights, fit = _weigh(problem, held_out, np.array([*counts, PRIORS.constant_count]))
+            counts = np.array(
+                [*(c.prior_count for c in CANDIDATES.values()), PRIORS.constant_count]
+            )
+            shape = held_out @ counts[:-1] / counts.sum()
+            even = problem.reweighted(evened, shape)
+            weights = _weigh(even.reweighted(without_outliers, shape), held_out, counts)
+            contrast = problem.centred_treatment
+            offset = problem.offset + held_out @ weights * contrast
+            fit = even.base_model().fit(offset, contrast)
+            plain = fit if even is problem else problem.base_model().fit(offset, contrast)
         if (crude := problem.base_model().crude(problem.study.treated)).penalised:
             # The nuisances have then run off towards infinity, and tell nothing about the size.
-            weights, fit = 0 * weights, crude
+            weights, fit, plain = 0 * weights, crude, crude
         members = {
             name: Member(weight, proposal.held_out, proposal.model if weight else None, weight)
             for (name, proposal), weight in zip(proposals.items(), weights.tolist(), strict=True)
         }
         noise = float(weights @ [proposal.noise for proposal in proposals.values()])
-        of_constant = _variance_of_constant(problem, fit)
+        # What evening has changed may be bias, where the noisy rows have another effect.
+        of_constant = _variance_of_constant(even, fit) + (fit.tau - plain.tau) ** 2
         return cls(
             offset=problem.offset,
             centred_treatment=problem.centred_treatment,
@@ -140,8 +150,8 @@ class Stack:
         return predictions
 
 
-def _weigh(problem: Problem, held_out: Floats, counts: Floats) -> tuple[Floats, BaseFit]:
-    """The candidates' weights, and the fit of a constant beside them.
+def _weigh(problem: Problem, held_out: Floats, counts: Floats) -> Floats:
+    """The candidates' weights.
 
     The weights are the posterior mean under a Dirichlet prior with these `counts`, of which the
     last is the constant's. Unlike the best weights, they change little when the data do.
@@ -161,7 +171,7 @@ def _weigh(problem: Problem, held_out: Floats, counts: Floats) -> tuple[Floats, 
         gain = change @ slope - np.sum(change @ gram * change, axis=1) / 2
         weights = special.softmax(log_prior + gain / dispersion) @ grid
     weights[weights < PRIORS.least_weight] = 0.0
-    return weights, base.fit(offset + held_out @ weights * contrast, contrast)
+    return weights
 
 
 def _design_effect(scores: Floats, cluster: Integers) -> float:

@@ -12,7 +12,7 @@ from tauforest.inputs.clusters import cluster_totals
 from tauforest.inputs.study import Study
 from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import Subsample
-from tauforest.learners.variance import relative_precision
+from tauforest.learners.variance import outlier_weights, relative_precision
 
 
 class Quadratic(NamedTuple):
@@ -65,7 +65,7 @@ class WorkingModel:
         Scores and curvatures are divided by the dispersion, which holds the normal family's
         variance, overdispersion, and the cost of unequal weights and of clusters. Residuals of a
         fit with `n_parameters` are smaller than errors, and that is allowed for. If `uneven`, a
-        free variance may depend on eta and on the features.
+        free variance may depend on eta and on the features, and outliers count less.
         """
         fit = self.base.fit(eta, start=self.theta)
         self.theta, family, used = fit.theta, self.base.family, self.weight > 0
@@ -75,6 +75,7 @@ class WorkingModel:
             residual = fit.score / np.sqrt(curvature * self.weight)
             self._sources_of_noise[-1] = eta
             precision = relative_precision(residual, self._sources_of_noise)
+            precision[used] *= outlier_weights((residual * np.sqrt(precision))[used])
         spread = np.sum((precision * fit.score**2)[used] / self.weight[used]) / curvature.sum()
         spread /= max(1 - n_parameters / used.sum(), 0.5)
         if not family.has_free_variance:

@@ -8,6 +8,7 @@ from tauforest.learners.candidates.candidate import Candidate, Proposal, mean_pr
 from tauforest.learners.priors import PRIORS
 from tauforest.learners.problem import Problem
 from tauforest.learners.rows import typical_rows
+from tauforest.learners.variance import without_outliers
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class AdditiveEffect(Candidate):
 
     @classmethod
     def propose(cls, problem: Problem) -> Proposal:
-        study, seed = problem.study, problem.options.seed
+        study, seed = problem.reweighted(without_outliers).study, problem.options.seed
         fitter = AdditiveFitter.prepare(study, problem.offset, problem.centred_treatment)
         model, held_out = fitter.held_out(study.cluster, seed)
         centre = mean_prediction(lambda x: model.predict(x)[:, 0], study)
