@@ -23,6 +23,7 @@ def _chosen(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     start = np.append([0.0, -1.5], np.full(x.shape[1], np.log(2 * np.sqrt(x.shape[1]))))
 
     def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = logs.clip(-30, 30)  # a trial step can be huge, as in an arm without events
         signal, noise = _kernel(x, x, logs), np.exp(logs[1])
         factor = linalg.cho_factor(signal + (noise + 1e-8) * np.eye(y.size))
         inverse = linalg.cho_solve(factor, np.eye(y.size))
