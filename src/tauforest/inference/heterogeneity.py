@@ -1,10 +1,12 @@
 """Is the effect the same for all?
 
 The effect is regressed on one shape of the covariates at a time, with the small-sample variance
-of `inputs.clusters`. The shapes' p-values are joined by the weighted form of Simes's rule
-(Benjamini and Hochberg 1997). No fitted tau(x) enters, so nothing has to allow for its overfit.
+of `inputs.clusters`. The shapes' p-values are joined by the Cauchy combination (Liu and Xie 2020),
+in which shapes that are alike support each other. No fitted tau(x) enters, so nothing has to allow
+for its overfit.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, groupby
@@ -27,10 +29,10 @@ _LEAST_EVENTS = 5  # in each arm
 _LEAST_DF = 2.0  # of a shape's test, for it to count
 _MOST_PAIRED = 25  # covariates whose trends are multiplied
 _BATCH = 32  # products that are held at once
-# How the test's level is shared among the kinds of shape.
-_TRENDS, _CURVES, _PRODUCTS = range(3)
-_SHARES = np.array([0.65, 0.2, 0.15])
-_PRODUCT = -1  # a kind of shape beside those of a `Term`
+_PRODUCT, _STEP = -1, -2  # kinds of shape beside those of a `Term`
+_CUTS = 0.2, 0.35, 0.5, 0.65, 0.8  # of the steps, as quantiles
+# How the test's level is shared among the kinds. Levels and gaps count as trends.
+_SHARES = {TREND: 0.45, _STEP: 0.3, CURVE: 0.1, _PRODUCT: 0.15}
 
 
 def heterogeneity(comparisons: list[Comparison]) -> Test:
@@ -61,9 +63,13 @@ def joint_test(slopes: Slopes) -> Test:
         )
     batches = list(_p_values(slopes))
     p_values = np.concatenate([p for _, p in batches])
-    kinds = np.repeat([kind for kind, _ in batches], [p.size for _, p in batches])
-    weights, order = _SHARES[kinds] / np.bincount(kinds)[kinds], np.argsort(p_values)
-    p_value = float(np.min(p_values[order] / weights[order].cumsum()) * weights.sum())
+    kinds = [kind for kind, p in batches for _ in p]
+    counts = Counter(kinds)
+    weights = np.array([_SHARES[kind] / counts[kind] for kind in kinds])
+    weights /= weights.sum()
+    # One p-value next to 1 would otherwise cancel any evidence from the other shapes.
+    p_values = p_values.clip(1e-300, np.maximum(1 - weights, 0.9))
+    p_value = float(stats.cauchy.sf(weights @ stats.cauchy.isf(p_values)))
     return replace(Test.of(p_value), slopes=slopes)
 
 
@@ -79,14 +85,14 @@ def _check_events(study: Study) -> None:
 
 
 def _p_values(slopes: Slopes) -> Iterator[tuple[int, Floats]]:
-    """Batches of p-values, each with the share of the level that it draws on."""
+    """Batches of p-values, each with the kind whose share of the level it draws on."""
     for (kind, _), keys in groupby(slopes, key=lambda key: key[:2]):
         t, df = np.transpose([slopes[key] for key in keys])
         p = 2 * special.stdtr(df, -np.abs(t))
         if kind == LEVELS and p.size > 4:  # one level may stand out, or all may differ a little
             together = stats.combine_pvalues(p.clip(1e-300)).pvalue
             p = np.minimum([p.min() * p.size, together], 1.0)
-        yield {CURVE: _CURVES, _PRODUCT: _PRODUCTS}.get(kind, _TRENDS), p
+        yield kind if kind in _SHARES else TREND, p
 
 
 def _slopes(scores: Scores, x: Floats, n_levels: np.ndarray, offset: Floats) -> Slopes:
@@ -112,6 +118,9 @@ def _slopes(scores: Scores, x: Floats, n_levels: np.ndarray, offset: Floats) -> 
         at_last_knot = term.table[-2, kinds == CURVE][:2]  # a curve's own sign is arbitrary
         curves = columns[:, kinds == CURVE][:, :2] * np.copysign(1, at_last_knot)
         add([(CURVE, j, k) for k in range(curves.shape[1])], curves)
+        if CURVE in kinds:
+            cuts, first = np.unique(np.quantile(trends[j], _CUTS, method="lower"), return_index=True)
+            add([(_STEP, j, k) for k in first], 1.0 * (trends[j][:, None] > cuts))
         levels = term.table[:-1, kinds == LEVELS].argmax(axis=0)
         add([(LEVELS, j, level) for level in levels], columns[:, kinds == LEVELS])
     # With many covariates, pair those that matter most for the prognosis.
