@@ -158,6 +158,11 @@ def _stacked(study: Study, by_arm: bool, options: FitOptions) -> _Stacked:
             for parts in (branches[:, : additive.shape[1]], additive)
         ]
         eta_by_arm, fit = _weigh(study, np.stack(members, axis=-1))
+        if by_arm:
+            index = eta_by_arm @ np.append(1 - study.shares.sum(), study.shares)
+            bent = undersmoothed(study, index, offset=_in_own_arm(study, eta_by_arm) - index)
+            eta_by_arm += (bent - index)[:, None]
+            fit = BaseModel(study.outcome, study.weight).fit(_in_own_arm(study, eta_by_arm))
     start = Start(_in_own_arm(study, eta_by_arm), fit.theta)
 
     def prepare(k: int) -> Fold:

@@ -1,9 +1,10 @@
-"""Taking back some of a propensity model's shrinkage.
+"""Taking back some of a nuisance model's shrinkage.
 
 The model that predicts best leaves out weak signals. Where the outcome's model leaves out the same
 ones, the product of the two errors biases the effect. Extra noise in the propensity only widens
 the interval a little. So the fit is allowed to move further in the directions in which its
 posterior is unsure, and its link is allowed to bend, as in a single-index model (Ichimura 1993).
+The outcome's model gets the bends alone: the move would fit its noise, and narrow the interval.
 On undersmoothing, see Hejazi, Benkeser, Díaz and van der Laan (arXiv 2205.05777).
 """
 
@@ -24,19 +25,28 @@ _STEPS = 5  # of Newton's method
 _CHUNK = 10_000
 
 
-def undersmoothed(study: Study, eta: Floats, spread: Callable[[Floats], Floats]) -> Floats:
+def undersmoothed(
+    study: Study,
+    eta: Floats,
+    spread: Callable[[Floats], Floats] | None = None,
+    offset: Floats | None = None,
+) -> Floats:
     """(n,): the held-out linear predictors `eta`, refitted and held out again. Any level goes.
 
-    `spread` gives a root of the posterior covariance, (m, d), for encoded rows.
+    `spread` gives a root of the posterior covariance, (m, d), for encoded rows. Without it, only
+    the link bends. `offset`, (n,), is a further part of the linear predictors, which is left alone.
     """
-    reach = float(np.interp(_gain(study, eta), PRIORS.freedom_gains, [0, 1])) ** 0.5
+    offset = np.zeros(study.n) if offset is None else offset
+    reach = float(np.interp(_gain(study, eta, offset), PRIORS.freedom_gains, [0, 1])) ** 0.5
     if reach == 0:  # as in a trial, where there is only chance to be found
         return eta
     random = np.random.default_rng(0)
     part = Subsample.draw(study, study.used, PRIORS.undersmoothing_most_rows, False, random)
     rows, cluster = part.rows, study.nuisance_clusters
     working = WorkingModel(study, part, cluster)
-    directions = _leading_directions(study.x, rows, spread) * reach
+    directions = np.zeros((study.n, 0))
+    if spread is not None:
+        directions = _leading_directions(study.x, rows, spread) * reach
     n_segments = PRIORS.link_segments
     knots = np.quantile(eta[rows], np.linspace(0, 1, n_segments + 1))
     middles = (knots[:-1] + knots[1:]) / 2
@@ -60,7 +70,7 @@ def undersmoothed(study: Study, eta: Floats, spread: Callable[[Floats], Floats])
 
     for step in range(_STEPS + 1):
         fitted, derivatives = linearised(rows)
-        quadratic = working.expand(fitted)
+        quadratic = working.expand(fitted + offset[rows])
         weighted = derivatives * np.sqrt(quadratic.curvature)[:, None]
         root = np.linalg.cholesky(weighted.T @ weighted + np.eye(parameters.size))
         if step < _STEPS:
@@ -82,10 +92,12 @@ def undersmoothed(study: Study, eta: Floats, spread: Callable[[Floats], Floats])
     return result
 
 
-def _gain(study: Study, eta: Floats) -> float:
+def _gain(study: Study, eta: Floats, offset: Floats) -> float:
     base = BaseModel(study.outcome, study.weight)
-    constant = base.fit(np.zeros(study.n))
-    return (constant.loss - base.fit(eta).loss) / base.dispersion(constant, np.ones(study.n))
+    constant = base.fit(offset)
+    return (constant.loss - base.fit(eta + offset).loss) / base.dispersion(
+        constant, np.ones(study.n)
+    )
 
 
 def _leading_directions(x: Floats, rows: Integers, spread: Callable[[Floats], Floats]) -> Floats:
