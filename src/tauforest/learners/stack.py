@@ -79,7 +79,7 @@ class Stack:
             name: Member(weight, proposal.held_out, proposal.model if weight else None, weight)
             for (name, proposal), weight in zip(proposals.items(), weights.tolist(), strict=True)
         }
-        noise = float(weights @ [proposal.noise for proposal in proposals.values()])
+        shared = float(weights @ [proposal.shared_variance for proposal in proposals.values()])
         # What evening has changed may be bias, where the noisy rows have another effect.
         of_constant = _variance_of_constant(even, fit) + (fit.tau - plain.tau) ** 2
         return cls(
@@ -87,7 +87,7 @@ class Stack:
             centred_treatment=problem.centred_treatment,
             constant=fit.tau,
             members=members,
-            floor=of_constant + noise,
+            floor=of_constant + shared,
             disagreement=np.diag(weights) - np.outer(weights, weights),
             node_fits=np.sum([proposal.node_fits for proposal in proposals.values()], axis=0),
             penalised=fit.penalised,

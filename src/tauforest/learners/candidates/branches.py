@@ -10,6 +10,7 @@ from tauforest.learners.branches.model import Branches
 from tauforest.learners.candidates.candidate import Candidate, Proposal, mean_prediction
 from tauforest.learners.priors import PRIORS
 from tauforest.learners.problem import Problem
+from tauforest.learners.rows import typical_rows
 
 _EFFECT = np.array([0.0, 1.0])  # of the model's two functions
 
@@ -33,8 +34,14 @@ class BranchesEffect(Candidate):
         fit = fit_branches(problem.whole, True, options)
         model = fit.model.effect_alone(problem.pair)
         centre = mean_prediction(lambda x: model.predict(x)[1], study)
-        level = model.level(study.x, _EFFECT)
-        return Proposal(cls(model, centre, level), problem.pair.of(fit.held_out[1:].T) - centre)
+        spread = model.posterior(study.x[typical_rows(study.n)]).spread[1]
+        level = spread.mean(axis=0)
+        # The posterior knows nothing of what its shapes cannot reach. That is little where a few
+        # branches suffice. An effect that needs many is likely to have more that were not found.
+        doubt = np.interp(model.draw.size / model.n_draws, PRIORS.doubted_branches, [0, 1])
+        unreached = float(doubt * spread.var(axis=0).sum())
+        held_out = problem.pair.of(fit.held_out[1:].T) - centre
+        return Proposal(cls(model, centre, level.astype(float)), held_out, unreached)
 
     def predict(self, x: Floats, identity: Integers | None, n_threads: int) -> Floats:
         return self.model.predict(x)[1] - self.centre

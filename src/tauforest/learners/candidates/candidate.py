@@ -58,5 +58,5 @@ class Proposal:
 
     model: Candidate
     held_out: Floats  # (n,): each training row's prediction from a fit that never saw it
-    noise: float = 0.0  # the variance that those predictions have by chance
+    shared_variance: float = 0.0  # what each prediction has beside the model's `variance`
     node_fits: Integers = field(default_factory=lambda: np.zeros(FAILED + 1, np.int64))
