@@ -14,9 +14,9 @@ from tauforest.checks import Flags
 from tauforest.decisions.rule import SIGNS
 from tauforest.errors import InputError
 from tauforest.estimates import views
-from tauforest.estimates.estimand import Contrast, Estimand, Statistic
+from tauforest.estimates.estimand import By, Contrast, Estimand, Group, Statistic
 from tauforest.estimates.table import Answer, Estimates
-from tauforest.estimates.verdicts import BestArm, Verdict
+from tauforest.estimates.verdicts import BestArm, Course, Verdict
 from tauforest.fit.overview import of_all_arms, tau_of
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.inputs.treatment import Pair
@@ -170,4 +170,13 @@ class Analysed:
             [comparison.relative(Statistic.ADJUSTED) for comparison in each],
             [comparison.relative(Statistic.HETEROGENEITY_TEST) for comparison in each],
             [comparison.summed_up(Statistic.AUTOC) for comparison in each],
+        )[self.arm - 1]
+
+    @cached_property
+    def course(self) -> Course:
+        """Of this arm's hazard ratio, allowing for the others."""
+        periods = Group(By.PERIOD)
+        return Course.of_each(
+            [self.table.answer(each.tau.test_across(periods)) for each in self.siblings],
+            [self.table.by_group(each.tau, periods).values() for each in self.siblings],
         )[self.arm - 1]

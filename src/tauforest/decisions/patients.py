@@ -22,10 +22,13 @@ from tauforest.estimates.table import Estimates
 from tauforest.fit.fit import Choice
 from tauforest.fit.fitting import until_first_events
 from tauforest.fit.overview import tau_of
-from tauforest.inference.measures import choose_measure
+from tauforest.inference.measures import choose_measure, curve_measures
 from tauforest.inference.missing import whole_cohort
 from tauforest.inputs.treatment import Pair
 from tauforest.inputs.units import refuse
+
+_CURVE_POINTS = 20
+_AREAS = {"estimate": "area", "lower": "area_lower", "upper": "area_upper"}
 
 
 class PatientQuestions(Questions):
@@ -39,7 +42,7 @@ class PatientQuestions(Questions):
         arm: Label | None = None,
         versus: Label | None = None,
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Each row's outcome without and with treatment, whose contrast is `predict(X)`.
+        """Each row's outcome without and with treatment.
 
         Parameters
         ----------
@@ -98,6 +101,49 @@ class PatientQuestions(Questions):
         measure, choice = choose_measure(self._study, horizon, at_least), self._choice(arm, versus)
         predictions = self.fit_.absolute.predictions(self._new_rows(X), choice, level)
         return _indexed_as(X, predictions.table(measure))
+
+    def predict_curves(
+        self,
+        X: Table,
+        times: Times | None = None,
+        level: float = 0.95,
+        *,
+        arm: Label | None = None,
+        versus: Label | None = None,
+    ) -> pd.DataFrame:
+        """`predict_difference` over time, with the difference in restricted mean.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (m, p)
+        times : array, optional
+            By default 20 even steps up to the default horizon.
+        level, arm, versus
+            As for `predict_difference`.
+
+        Returns
+        -------
+        DataFrame with a row for each row of X and each time
+            The columns of `predict_difference`; the band is pointwise. Then the area under the
+            difference up to that time, as `area`, `area_lower` and `area_upper`. That is the
+            difference in restricted mean survival, or with competing risks in the time lost.
+        """
+        measures, choice = (
+            curve_measures(self._study, times, _CURVE_POINTS),
+            self._choice(arm, versus),
+        )
+        predictions = self.fit_.absolute.predictions(self._new_rows(X), choice, level)
+        each = []
+        for measure in measures:
+            area = predictions.table(measure.area)[list(_AREAS)].rename(columns=_AREAS)
+            each.append(predictions.table(measure).join(area))
+        rows = _indexed_as(X, each[0]).index
+        horizons = np.tile([measure.horizon for measure in measures], len(rows))
+        index = pd.MultiIndex.from_arrays(
+            [rows.to_flat_index().repeat(len(each)), horizons], names=[rows.name or "row", "time"]
+        )
+        values = np.stack(each, axis=1).reshape(len(index), -1)
+        return pd.DataFrame(values, index, each[0].columns.rename(measures[0].kind))
 
     def oob_difference(
         self,

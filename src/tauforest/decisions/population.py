@@ -9,7 +9,6 @@ import pandas as pd
 from tauforest import checks
 from tauforest.checks import Column, Label, Times
 from tauforest.decisions.questions import GIVEN_GROUPS, Questions
-from tauforest.errors import NotEstimable
 from tauforest.estimates import absolute, relative, views
 from tauforest.estimates.estimand import Population
 from tauforest.fit import overview
@@ -19,7 +18,7 @@ from tauforest.inference.measures import (
     Levels,
     choose_measure,
     choose_measures,
-    default_horizon,
+    curve_measures,
 )
 
 _CURVE_POINTS = 50
@@ -162,11 +161,7 @@ class PopulationQuestions(Questions):
         versus: Label | None,
     ) -> views.View:
         fit, pair = self.fit_, self._pair(arm, versus)
-        if not fit.study.outcome.is_time:
-            raise NotEstimable("survival curves need an outcome that is a time to an event")
-        if times is None:
-            times = np.linspace(0, default_horizon(fit.study), _CURVE_POINTS + 1)[1:]
-        measures = choose_measures(fit.study, times)
+        measures = curve_measures(fit.study, times, _CURVE_POINTS)
         table = overview.over_time(fit, pair, measures, level, _population(target))
         estimand = tau_of(pair).but(population=target)
         return views.View(table, partial(views.curves, estimand=estimand, measures=measures))

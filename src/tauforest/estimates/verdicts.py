@@ -1,11 +1,11 @@
 """Conclusions from the table of estimates, as typed values. `report/` only puts them into words."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
 from itertools import permutations
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from scipy.special import ndtri
@@ -15,6 +15,7 @@ from tauforest.estimates.table import Answer, Estimates
 from tauforest.inputs.treatment import Pair
 
 LEVEL = 0.05  # of every test in a report
+Key = TypeVar("Key")
 
 
 class Direction(IntEnum):
@@ -75,6 +76,37 @@ def lie_apart(effects: Collection[Answer]) -> bool:
 def differ_by_half_an_error(first: Answer, second: Answer) -> bool:
     """Do two estimates of one effect, from the same patients, differ enough to matter?"""
     return abs(first.estimate - second.estimate) > 0.5 * max(first.se, second.se)
+
+
+def opposite_extremes(curve: Mapping[Key, Answer]) -> list[Key]:
+    """Where a curve is lowest and highest, in its order, if it is clearly on both sides of 0."""
+    sides = [[k for k in curve if Direction.of(curve[k]) == side] for side in (-1, 1)]
+    if not all(sides):
+        return []
+    extremes = [max(keys, key=lambda key: abs(curve[key].estimate)) for keys in sides]
+    return [key for key in curve if key in extremes]
+
+
+class Course(Enum):
+    """How a hazard ratio goes on during follow-up."""
+
+    STEADY = auto()  # as far as the data show
+    CHANGES = auto()
+    REVERSES = auto()  # it changes, and its estimates lie on both sides of no effect
+
+    @classmethod
+    def of_each(
+        cls, tests: Sequence[Answer], periods: Sequence[Collection[Answer]]
+    ) -> list["Course"]:
+        """From each arm's test of a change, and its effects by period."""
+
+        def course(changes: bool, effects: Collection[Answer]) -> Course:
+            signs = [np.sign(effect.estimate) for effect in effects if not effect.withheld]
+            if not changes or len(signs) < 2:
+                return cls.STEADY
+            return cls.REVERSES if min(signs) < 0 < max(signs) else cls.CHANGES
+
+        return list(map(course, reject_together(tests), periods))
 
 
 class Offset(Enum):

@@ -119,10 +119,10 @@ def _slopes(scores: Scores, x: Floats, n_levels: np.ndarray, offset: Floats) -> 
         curves = columns[:, kinds == CURVE][:, :2] * np.copysign(1, at_last_knot)
         add([(CURVE, j, k) for k in range(curves.shape[1])], curves)
         if CURVE in kinds:
-            cuts, first = np.unique(
+            cuts, places = np.unique(
                 np.quantile(trends[j], _CUTS, method="lower"), return_index=True
             )
-            add([(_STEP, j, k) for k in first], 1.0 * (trends[j][:, None] > cuts))
+            add([(_STEP, j, k) for k in places], np.where(trends[j][:, None] > cuts, 1.0, 0.0))
         levels = term.table[:-1, kinds == LEVELS].argmax(axis=0)
         add([(LEVELS, j, level) for level in levels], columns[:, kinds == LEVELS])
     # With many covariates, pair those that matter most for the prognosis.

@@ -8,11 +8,11 @@ import numpy as np
 
 from tauforest import checks
 from tauforest.checks import Floats, Label, Times
-from tauforest.errors import InputError
+from tauforest.errors import InputError, NotEstimable
 from tauforest.families.distribution import Distribution
 from tauforest.families.outcome import Outcome
 from tauforest.families.scales import EffectScale
-from tauforest.inference.incidence import cumulative_incidence
+from tauforest.inference.incidence import area_under, cumulative_incidence
 from tauforest.inputs.study import Study
 
 _THRESHOLDS = 9  # of an ordinal outcome that are shown by default, at most
@@ -91,6 +91,8 @@ class Measure:
 
     def predicted(self, models: Sequence[Distribution], etas: Sequence[Floats]) -> Floats:
         """(m,): at the linear predictors (m,) of the outcome, and then of any competing causes."""
+        if self.threshold is None and self.horizon is not None:
+            return area_under(models, etas, self.horizon, self.is_incidence)
         if self.threshold is None:
             return models[0].mean(etas[0])
         if self.is_incidence:
@@ -130,6 +132,15 @@ def choose_measure(
     if any((other.horizon or other.at_least) is not None for other in others):
         raise InputError("this question takes one horizon or level, not several")
     return first
+
+
+def curve_measures(study: Study, times: Times | None, count: int) -> list[Measure]:
+    """The points of a curve: at these times, or `count` of them up to the default horizon."""
+    if not study.outcome.is_time:
+        raise NotEstimable("survival curves need an outcome that is a time to an event")
+    if times is None:
+        times = np.linspace(0, default_horizon(study), count + 1)[1:]
+    return choose_measures(study, times)
 
 
 def _at_times(study: Study, horizon: Times | None, _: Levels | None) -> list[Measure]:

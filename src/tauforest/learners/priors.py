@@ -55,7 +55,7 @@ class Priors:
     concentration: float = 0.7  # of the features' Dirichlet prior, for each covariate
     free_variance: float = 25.0  # of the intercept, and of one effect for all
     most_branches: int = 150
-    # Between these numbers of branches in the effect, its mean posterior variance comes to count twice.
+    # Between these numbers of the effect's branches, its mean variance comes to count twice.
     doubted_branches: tuple[float, float] = (4.0, 10.0)
     # The quadratic model of the likelihood is renewed after each stage of a chain.
     warm_up_stages: int = 5

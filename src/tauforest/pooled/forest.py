@@ -130,6 +130,7 @@ class PooledForest:
     risk_groups = _pooled_view(ModelForest.risk_groups, ModelForest._risk_groups)
     survival_curves = _pooled_view(ModelForest.survival_curves, ModelForest._survival_curves)
     predict_difference = _pooled(ModelForest.predict_difference)
+    predict_curves = _pooled(ModelForest.predict_curves)
     oob_difference = _pooled(ModelForest.oob_difference)
     predict_outcomes = _pooled(
         ModelForest.predict_outcomes,

@@ -5,6 +5,7 @@ from tauforest.analysis.findings import Rule
 from tauforest.analysis.withholding import WHY
 from tauforest.estimates.estimand import RULE, Contrast, Estimand, Strategy
 from tauforest.estimates.table import Answer
+from tauforest.estimates.verdicts import Course
 from tauforest.report import answers, outcome, wording
 from tauforest.report.outcome import Measured
 from tauforest.report.terms import terms
@@ -47,10 +48,12 @@ def advice(results: Analysed) -> str | None:
 
 
 def with_caveat(text: str | None, results: Analysed) -> str | None:
-    """Advice, with what it overlooks where events compete."""
-    return text and text + outcome.curve_terms(results).caveat.format(
-        event=outcome.event_name(results)
-    )
+    """Advice, with what it overlooks where events compete, or where an effect reverses."""
+    caveat = outcome.curve_terms(results).caveat.format(event=outcome.event_name(results))
+    scale = answers.main_scale(results)
+    if scale and any(each.course is Course.REVERSES for each in results.comparisons):
+        caveat += f" This is for {scale.name}: another --horizon can reverse it."
+    return text and text + caveat
 
 
 def rule_itself(rule: Rule) -> str:

@@ -9,10 +9,10 @@ from tauforest.analysis import counts
 from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import By, Group, Statistic
-from tauforest.estimates.verdicts import LEVEL, Direction, rejects, widest_gap
+from tauforest.estimates.verdicts import LEVEL, Course, Direction, rejects, widest_gap
 from tauforest.families.registry import get_family
 from tauforest.families.scales import EffectScale
-from tauforest.report import outcome, repeats, wording
+from tauforest.report import course, outcome, repeats, wording
 from tauforest.report.comparison import traits
 from tauforest.report.outcome import Measured
 from tauforest.report.terms import say, terms
@@ -122,14 +122,29 @@ def differences(results: Results) -> pd.Series | None:
 
 def adjusted_effect(comparison: Results) -> str:
     """The overall effect on the model's own scale, without a full stop."""
+    lead = f"{say(terms(comparison).versus, comparison)} adjusted {tau_name(comparison)}"
+    if comparison.course is Course.REVERSES:
+        return f"{lead} reverses over time"
     shown = wording.interval(comparison.average, comparison.scale).spelt_out(
         _unit_of_tau(comparison)
     )
-    return f"{say(terms(comparison).versus, comparison)} adjusted {tau_name(comparison)} is {shown}"
+    return f"{lead} is {shown}"
+
+
+def change_over_time(comparison: Results) -> str | None:
+    """The ratio by period, if it changes."""
+    text = course.by_period(comparison)
+    return (
+        text
+        and f"{say(terms(comparison).versus, comparison)} adjusted {tau_name(comparison)} {text}"
+    )
 
 
 def relative_effect(results: Results) -> str:
-    """`adjusted_effect`, and what it means."""
+    """`adjusted_effect`, and what it means. An average of harm and benefit is left out."""
+    by_period = course.by_period(results)
+    if results.course is Course.REVERSES:
+        return change_over_time(results) or ""
     if results.average.penalised:
         meaning = "The data set no limit to it, as when an arm has no events: its size means little"
     elif not results.average.has_interval:
@@ -139,7 +154,8 @@ def relative_effect(results: Results) -> str:
         meaning = f"On average {shift} with {results.treated}{proviso(results)}"
     else:
         meaning = "The interval is compatible with no effect, so the direction is uncertain"
-    return f"{adjusted_effect(results)}. {meaning}."
+    text = f"{adjusted_effect(results)}. {meaning}."
+    return f"{text} The ratio {by_period}" if by_period else text
 
 
 def absolute_effect(results: Results) -> str:
@@ -223,7 +239,12 @@ def heterogeneity(results: Results) -> str:
         return f"Whether the effect differs between patients could not be tested: {why}."
     claim = f"evidence that the {scale.name} differs between patients ({wording.p_value(test)})"
     if results.verdict.varies:
-        return f"There is {claim}. For whom is exploratory, and needs confirming in other data."
+        text = f"There is {claim}. For whom is exploratory, and needs confirming in other data."
+        if results.course is not Course.STEADY:
+            text += (
+                " The change over time alone can cause this, as some patients' events come sooner."
+            )
+        return text
     quarters = results.table.by_group(results.tau, Group(By.PREDICTED_EFFECT, arm=results.arm))
     most = scale.transform(scale.sign * widest_gap(list(quarters.values())))
     if not most < (_MOST_TELLING_FACTOR if scale.is_ratio else math.inf):

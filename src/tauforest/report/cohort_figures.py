@@ -37,6 +37,7 @@ from tauforest.report.style import (
 from tauforest.report.terms import terms
 from tauforest.tables.cohort import Cohort
 
+_ENDS = "", "_lower", "_upper"  # of the columns of a curve and its limits
 _ARM_COLOURS = [BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, GREY, "#7B4B12", "#A6A000"]
 
 
@@ -107,23 +108,34 @@ def crude_curves_figure(results: Analysed, event: str = "the event") -> Figure:
 
 @styled()
 def adjusted_survival_figure(results: Analysed) -> Figure:
-    """The arms' curves. Only two arms get bands."""
+    """The arms' curves, and below them their differences. Only two arms get bands."""
     tables = [
         views.curves(results.table, comparison.tau, results.findings.curve)
         for comparison in results.comparisons
     ]
     per, label = outcome.time_axis(tables[0].index[-1], results)
-    figure = Figure(figsize=(COLUMN_WIDTH, 2.6 + 0.1 * (len(tables) - 1)))
+    figure = Figure(figsize=(COLUMN_WIDTH, 3.9 + 0.1 * (len(tables) - 1)))
     times = np.r_[0, tables[0].index] / per
-    axes, lines, start = figure.subplots(), [], outcome.curve_terms(results).start
+    axes, below = figure.subplots(2, sharex=True, height_ratios=[5, 3])
+    lines, start = [], outcome.curve_terms(results).start
     for arm in results.cohort.arms:
         table, side = tables[max(arm - 1, 0)], "treated" if arm else "control"
-        curve, lower, upper = (np.r_[start, table[side + end]] for end in ("", "_lower", "_upper"))
+        curve, lower, upper = (np.r_[start, table[side + end]] for end in _ENDS)
         style = arm_style(results.cohort, arm)
         lines += axes.plot(times, curve, **style)
         if by_arm.drawn_alone(results):
             axes.fill_between(times, lower, upper, color=style["color"], alpha=0.18, linewidth=0)
-    _curve_axes(axes, times[-1], label, results)
+        if arm:
+            gap, lower, upper = (np.r_[0, 100 * table["difference" + end]] for end in _ENDS)
+            below.plot(times, gap, **style)
+            if by_arm.drawn_alone(results):
+                below.fill_between(
+                    times, lower, upper, color=style["color"], alpha=0.18, linewidth=0
+                )
+    _curve_axes(axes, times[-1], "", results)
+    below.axhline(0, color=GREY, linewidth=0.8)
+    below.set(xlabel=wrapped(label), ylabel="Difference,\npoints")
+    figure.align_ylabels()
     add_legend(figure, lines, _labels(results.cohort))
     return figure
 

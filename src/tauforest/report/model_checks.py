@@ -1,6 +1,5 @@
 """The checks of the base model, in words."""
 
-import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -9,10 +8,10 @@ from tauforest.analysis.findings import Calibration
 from tauforest.analysis.results import Results
 from tauforest.estimates import verdicts
 from tauforest.estimates.estimand import By, Group
-from tauforest.estimates.rounding import cut_text
 from tauforest.estimates.table import Answer
+from tauforest.estimates.verdicts import Course
 from tauforest.families.registry import get_family
-from tauforest.report import by_arm, wording
+from tauforest.report import by_arm, course, wording
 from tauforest.report.terms import terms
 
 Effects = dict[Group, Answer]
@@ -80,35 +79,22 @@ def _of_all_arms(each: dict[Results, Check], n_comparisons: int) -> dict[str, An
 
 
 def _hazards(effects: Effects, comparison: Results) -> Check:
-    tests = {
-        each.arm: each.table.answer(each.tau.test_across(Group(By.PERIOD)))
-        for each in comparison.siblings
-    }
-    changes = dict(zip(tests, verdicts.reject_together(list(tests.values())), strict=True))[
-        comparison.arm
-    ]
-    p = wording.p_value(tests[comparison.arm])
+    changes = comparison.course is not Course.STEADY
+    p = wording.p_value(comparison.table.answer(comparison.tau.test_across(Group(By.PERIOD))))
     verdict = f"There is no clear sign that the hazard ratio changes ({p})."
     if changes:
         advice = ", and prefer the absolute effects" if comparison.absolute else ""
         verdict = f"The hazard ratio changes over time ({p}). "
-        verdict += f"Read the overall ratio as an average{advice}."
-
-    def span(period: Group) -> str:
-        start = cut_text(max(period.low, 0))
-        times = (
-            f"after {start}" if period.high == math.inf else f"{start} to {cut_text(period.high)}"
-        )
-        return f"{times} {comparison.settings.time_unit or ''}".strip()
+        verdict += f"Read all ratios for the whole of follow-up as averages{advice}."
 
     return Check(
         "proportional-hazards",
         "Proportional hazards",
-        "The model takes the hazard ratio to be the same throughout follow-up, so the estimates "
-        "for these periods should agree within their intervals.",
+        "If one hazard ratio holds throughout follow-up, the estimates for these periods agree "
+        "within their intervals.",
         verdict,
         changes,
-        {span(period): effect for period, effect in effects.items()},
+        {course.span(period, comparison): effect for period, effect in effects.items()},
     )
 
 

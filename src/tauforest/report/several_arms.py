@@ -9,7 +9,7 @@ from tauforest.analysis import counts
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import Contrast, Statistic
 from tauforest.estimates.table import Answer, Status
-from tauforest.estimates.verdicts import Direction, holm, rejects
+from tauforest.estimates.verdicts import Course, Direction, holm, rejects
 from tauforest.inputs.treatment import Pair
 from tauforest.report import advice, answers, causes, outcome, repeats, wording
 from tauforest.report.blocks import Block, Cell, Plot, Table, Text
@@ -39,6 +39,9 @@ def sentences(results: Results) -> dict[str, str | None]:
     why = answers.why_no_absolute(results)
     return {
         "Do the arms differ?": _joint(results),
+        "Change over time": " ".join(
+            filter(None, map(answers.change_over_time, results.comparisons))
+        ),
         "Absolute effects": why and f"Absolute effects cannot be estimated: {why}.",
         "Competing events": causes.competing_events_by_arm(results),
         f"Is each {results.scale.name} the same for all?": _heterogeneity(results),
@@ -60,11 +63,12 @@ def _joint(results: Results) -> str:
 def _against_the_control(results: Results) -> Iterator[str]:
     each, clauses = results.comparisons, []
     adjusted = holm([comparison.average for comparison in each])
+    reversing = [comparison for comparison in each if comparison.course is Course.REVERSES]
     for direction in (Direction.UP, Direction.DOWN):
         if names := [
             f"{comparison.treated} ({wording.p_value(test)})"
             for comparison, test in zip(each, adjusted, strict=True)
-            if comparison.verdict.direction is direction
+            if comparison.verdict.direction is direction and comparison not in reversing
         ]:
             clauses.append(
                 f"{outcome.shifted(results, direction > 0)} with {wording.listed(names)}"
@@ -77,11 +81,14 @@ def _against_the_control(results: Results) -> Iterator[str]:
             f"For {wording.listed(unbounded)} there is no interval and no test, so the size of the "
             f"{results.scale.name} means little."
         )
+    if reversing:
+        arms = wording.listed(comparison.treated for comparison in reversing)
+        yield f"For {arms} the effect reverses over time."
     lead = f"Allowing for the {len(each)} comparisons with {results.cohort.about.control}"
     if clauses:
         yield f"{lead}, {', and '.join(clauses)}{answers.proviso(results)}."
-    elif len(untested) < len(each):
-        arm = "other arm" if untested else "arm"
+    elif len(untested) + len(reversing) < len(each):
+        arm = "other arm" if untested or reversing else "arm"
         yield f"{lead}, no {arm} clearly differs from it, which does not show them equal."
 
 
@@ -164,8 +171,10 @@ def at_a_glance(results: Results) -> Iterator[Table]:
                 if answers.second_scale(comparison)
                 else {}
             )
-        row[wording.capitalised(answers.tau_name(comparison))] = wording.interval(
-            comparison.average, comparison.scale
+        row[wording.capitalised(answers.tau_name(comparison))] = (
+            "reverses over time"
+            if comparison.course is Course.REVERSES
+            else wording.interval(comparison.average, comparison.scale)
         )
         if scale and (either := causes.any_event(comparison)):
             row["Any event: difference, points"] = scale.cell(either)

@@ -44,7 +44,7 @@ def overall(results: Results) -> Iterator[Block]:
         yield Plot(
             f"adjusted-{curve.name}",
             f"The {curve.of} {outcome.event_name(results)} if {who} had been in one arm, or in "
-            f"{terms(results).another}. {terms(results).bands}",
+            f"{terms(results).another}. Below are the differences. " + terms(results).bands,
             partial(adjusted_survival_figure, results),
         )
 
