@@ -1,9 +1,10 @@
-"""Cumulative incidence from a model for each cause. The first cause is the one of interest.
+"""Cumulative incidence from a model for each cause, and sums like it. The first is of interest.
 
 Within a short interval, the events are shared among the causes in proportion to their hazards.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,45 +25,53 @@ def share_of_first(before: Floats, after: Floats) -> Floats:
     return hazards[0] / (hazards.sum(axis=0) + 1e-300)
 
 
-def cumulative_incidence(
-    models: Sequence[Distribution], etas: Sequence[Floats], time: float
-) -> Floats:
-    """(m,): the chance of the first cause by `time`, given each cause's linear predictors (m,)."""
-    return sum(_rises(models, etas, _edges(models, time)), np.zeros(np.shape(etas[0])))
+class Tally(NamedTuple):
+    """A measure as a start, plus a weight for the first cause's event in each of some intervals."""
 
+    start: float
+    edges: Floats  # the intervals' upper ends
+    weights: Floats
 
-def area_under(
-    models: Sequence[Distribution], etas: Sequence[Floats], time: float, of_incidence: bool
-) -> Floats:
-    """(m,): under that incidence from 0 to `time`, or else under the survival of one cause.
+    @classmethod
+    def of_incidence(cls, models: Sequence[Distribution], time: float) -> "Tally":
+        """The chance of the first cause by `time`."""
+        events = _event_times(models)
+        ends = np.append(events[events < time], time)
+        edges = np.unique(np.quantile(ends, np.linspace(0, 1, _INTERVALS + 1)[1:], method="lower"))
+        return cls(0.0, edges, np.ones(edges.size))
 
-    An interval's events are taken to come at the mean time of those that were seen in it.
-    """
-    edges, events = _edges(models, time), _event_times(models)
-    index = np.searchsorted(edges, events[events <= time])
-    counts = np.bincount(index, minlength=edges.size)
-    seen = np.bincount(index, events[events <= time], edges.size) / counts.clip(1)
-    when = np.where(counts > 0, seen, (edges + np.append(0, edges[:-1])) / 2)
-    lost = sum(rise * (time - t) for rise, t in zip(_rises(models, etas, edges), when, strict=True))
-    return np.asarray(lost if of_incidence else time - lost)
+    @classmethod
+    def of_time_lost(cls, models: Sequence[Distribution], time: float) -> "Tally":
+        """The area under that chance. An interval's events come at the mean time of those seen."""
+        edges, events = cls.of_incidence(models, time).edges, _event_times(models)
+        events = events[events <= time]
+        index = np.searchsorted(edges, events)
+        counts = np.bincount(index, minlength=edges.size)
+        seen = np.bincount(index, events, edges.size) / counts.clip(1)
+        middles = (edges + np.append(0, edges[:-1])) / 2
+        return cls(0.0, edges, time - np.where(counts > 0, seen, middles))
+
+    def taken_from(self, whole: float) -> "Tally":
+        """`whole` less this measure."""
+        return Tally(whole - self.start, self.edges, -self.weights)
+
+    def value(self, models: Sequence[Distribution], etas: Sequence[Floats]) -> Floats:
+        """(m,): given each cause's linear predictors (m,)."""
+        parts = (weight * rise for _, weight, rise, _ in self.steps(models, etas))
+        return sum(parts, np.full(np.shape(etas[0]), self.start))
+
+    def steps(
+        self, models: Sequence[Distribution], etas: Sequence[Floats]
+    ) -> Iterator[tuple[Floats, float, Floats, Floats]]:
+        """Each interval's end (1,) and weight; its chance of the first cause; survival after."""
+        before = np.ones(np.shape(etas))
+        for edge, weight in zip(self.edges[:, None], self.weights, strict=True):
+            after = survival_by_cause(models, etas, edge)
+            survival = after.prod(axis=0)
+            rise = (before.prod(axis=0) - survival) * share_of_first(before, after)
+            yield edge, weight, rise, survival
+            before = after
 
 
 def _event_times(models: Sequence[Distribution]) -> Floats:
     return np.concatenate([model.outcome.values[model.outcome.cause == 1] for model in models])
-
-
-def _edges(models: Sequence[Distribution], time: float) -> Floats:
-    events = _event_times(models)
-    ends = np.append(events[events < time], time)
-    return np.unique(np.quantile(ends, np.linspace(0, 1, _INTERVALS + 1)[1:], method="lower"))
-
-
-def _rises(
-    models: Sequence[Distribution], etas: Sequence[Floats], edges: Floats
-) -> Iterator[Floats]:
-    """The chance of the first cause in each interval, (m,)."""
-    before = np.ones(np.shape(etas))
-    for edge in edges:
-        after = survival_by_cause(models, etas, np.array([edge]))
-        yield (before.prod(axis=0) - after.prod(axis=0)) * share_of_first(before, after)
-        before = after

@@ -12,7 +12,7 @@ from tauforest.errors import InputError, NotEstimable
 from tauforest.families.distribution import Distribution
 from tauforest.families.outcome import Outcome
 from tauforest.families.scales import EffectScale
-from tauforest.inference.incidence import area_under, cumulative_incidence
+from tauforest.inference.incidence import Tally
 from tauforest.inputs.study import Study
 
 _THRESHOLDS = 9  # of an ordinal outcome that are shown by default, at most
@@ -91,13 +91,23 @@ class Measure:
 
     def predicted(self, models: Sequence[Distribution], etas: Sequence[Floats]) -> Floats:
         """(m,): at the linear predictors (m,) of the outcome, and then of any competing causes."""
-        if self.threshold is None and self.horizon is not None:
-            return area_under(models, etas, self.horizon, self.is_incidence)
-        if self.threshold is None:
+        if self.threshold is None and self.horizon is None:
             return models[0].mean(etas[0])
-        if self.is_incidence:
-            return cumulative_incidence(models, etas, self.threshold)
+        if self.threshold is None or self.is_incidence:
+            return self.tally(models).value(models, etas)
         return models[0].above(etas[0], np.array([self.threshold]))
+
+    def tally(self, models: Sequence[Distribution]) -> Tally:
+        """This measure as a sum over intervals. The models must know more than the mean."""
+        if self.threshold is not None and self.is_incidence:
+            return Tally.of_incidence(models, self.threshold)
+        if self.threshold is not None:
+            return Tally(1.0, np.array([self.threshold]), -np.ones(1))
+        if self.horizon is not None:
+            lost = Tally.of_time_lost(models, self.horizon)
+            return lost if self.is_incidence else lost.taken_from(self.horizon)
+        edges, points = models[0].steps()
+        return Tally(edges[-1], points, edges[:-1] - edges[-1])
 
 
 def at_time(outcome: Outcome, time: float) -> Measure:

@@ -16,10 +16,10 @@ from tauforest.checks import Floats
 from tauforest.families.distribution import Distribution
 from tauforest.inference.measures import Measure, at_time
 from tauforest.inference.recalibration.model import Recalibrated, Recalibration
+from tauforest.inference.recalibration.periods import slopes
 from tauforest.inputs.treatment import Pair
 
 _WITHOUT_BOUND = 3.0  # the margin of tau for a competing cause of which an arm has no events
-_NUDGE = 1e-4  # of a mean, to find a derivative
 
 
 class Refit(NamedTuple):
@@ -47,7 +47,7 @@ class Predictions:
 
     def measured(self, measure: Measure, arm: int) -> Floats:
         """(m,): the measure under the first or the second treatment."""
-        return self._measured(measure, arm, [cause._models[arm] for cause in self._causes])
+        return measure.predicted(*self._under(arm))
 
     def by_arm(self, measure: Measure) -> Floats:
         """(m, 2): the measure under each treatment."""
@@ -75,7 +75,7 @@ class Predictions:
         control, treated = self.by_arm(measure).T
         estimate, unbounded = treated - control, np.isinf(self.tau_margin)
         moved = np.array([[p.difference(measure) for p in ends] for ends in self._at_limits()])
-        of_refits = sum(self._squared_margins_of_refits(measure, estimate))
+        of_refits = sum(self._squared_margins_of_refits(measure))
         down, up = (
             np.sqrt(np.sum(change.max(axis=1).clip(0) ** 2, axis=0) + of_refits)
             for change in (estimate - moved, moved - estimate)
@@ -94,8 +94,9 @@ class Predictions:
     def _eta(self, arm: int) -> Floats:
         return self.prognosis + self.tau * self.positions[arm]
 
-    def _measured(self, measure: Measure, arm: int, models: Sequence[Distribution]) -> Floats:
-        return measure.predicted(models, [cause._eta(arm) for cause in self._causes])
+    def _under(self, arm: int) -> tuple[list[Distribution], list[Floats]]:
+        """Each cause's model and linear predictors under one treatment."""
+        return [c._models[arm] for c in self._causes], [c._eta(arm) for c in self._causes]
 
     @cached_property
     def _models(self) -> Sequence[Distribution]:
@@ -109,24 +110,12 @@ class Predictions:
         eta[list(self.refit.pair)] = self._eta(0), self._eta(1)
         return Recalibrated(self.refit.recalibration, self.model, eta, self.refit.pair)
 
-    def _squared_margins_of_refits(self, measure: Measure, estimate: Floats) -> Iterator[Floats]:
+    def _squared_margins_of_refits(self, measure: Measure) -> Iterator[Floats]:
         """What each cause's recalibration adds to the difference's, by the delta method."""
-
-        def slope(k: int, period: int) -> Floats:
-            """Of the difference, in the gap between the arms' means for one cause and period."""
-            cause, found = self._causes[k], []
-            arms = cause._recalibrated.distributions
-            step = _NUDGE * np.minimum(arms[0].means[period], arms[1].means[period]) + 1e-12
-            for arm, own in enumerate(arms):
-                models = [other._models[arm] for other in self._causes]
-                models[k] = own.moved(period, step * cause.positions[arm])
-                found.append(self._measured(measure, arm, models))
-            return (found[1] - found[0] - estimate) / step
-
         for k, cause in enumerate(self._causes):
             if cause.refit is not None:
-                periods = range(cause.refit.recalibration.factors.size)
-                gradient = np.array([slope(k, period) for period in periods])
+                control, treated = (slopes(measure, *self._under(arm), k) for arm in (0, 1))
+                gradient = treated * cause.positions[1] - control * cause.positions[0]
                 yield cause.refit.half_width**2 * cause._recalibrated.variance(gradient)
 
     def _at_limits(self) -> Iterator[list["Predictions"]]:

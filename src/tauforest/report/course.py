@@ -42,7 +42,7 @@ def _turn(comparison: Results) -> str:
         measure: comparison.table.answer(comparison.tau.but(measure=measure))
         for measure in comparison.findings.curve
     }
-    clauses = []
+    clauses: list[str] = []
     for measure in verdicts.opposite_extremes(curve):
         scale = outcome.measured(measure, comparison)
         name = scale.name.replace(scale.event, "", 1) if clauses else scale.name

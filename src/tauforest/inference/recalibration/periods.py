@@ -5,7 +5,8 @@ in a piecewise exponential model. Ordered values are read as times: a patient is
 level until they reach their own. An outcome of which only the mean is modelled has one period.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from tauforest.checks import Floats
 from tauforest.families.distribution import Distribution
+from tauforest.inference.measures import Measure
 from tauforest.inputs.study import Study
 from tauforest.learners.priors import PRIORS
 
@@ -111,11 +113,30 @@ class Rescaled(Distribution):
         new, old = self.means, self.plain_means
         return new.cumsum(axis=0) - new, old.cumsum(axis=0) - old, new / old
 
-    def moved(self, period: int, step: Floats) -> Self:
-        """With `step`, (m,), added to the means of one period."""
-        means = self.means.copy()
-        means[period] += step
-        return replace(self, means=means)
+    def spent(self, eta: Floats, y: Floats) -> Floats:
+        """(periods, m): the share of each period's mean that lies before `y`, which is (1,)."""
+        shares = (_hazard(self.plain, eta, y) - self._at_starts[1]) / self.plain_means
+        shares[:-1] = shares[:-1].clip(max=1)
+        return shares.clip(0)
+
+
+def slopes(
+    measure: Measure, models: Sequence[Distribution], etas: Sequence[Floats], cause: int
+) -> Floats:
+    """(periods, m): how the measure changes with the means of one cause's `Rescaled` model.
+
+    More hazard in an interval brings more of that cause there, and leaves fewer for later events.
+    """
+    model = models[cause]
+    assert isinstance(model, Rescaled)
+    total, before = np.zeros((2, *model.means.shape))
+    if not model.periods.ends.size:
+        return total + 1
+    for edge, weight, rise, survival in measure.tally(models).steps(models, etas):
+        after = model.spent(etas[cause], edge)
+        total += weight * ((cause == 0) * survival * (after - before) - rise * before)
+        before = after
+    return total
 
 
 def _hazard(model: Distribution, eta: Floats, y: Floats) -> Floats:
