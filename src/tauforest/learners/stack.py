@@ -40,7 +40,8 @@ class Stack:
     """A fitted stack on the internal scale.
 
     Its variance is that of a mixture of the candidates (Burnham and Anderson 2004): the
-    weighted mean of their own variances and of their squared distances from the stack.
+    weighted mean of their own variances and of their squared distances from the stack. The
+    distances count less as the data settle the weights.
     """
 
     offset: Floats  # (n,)
@@ -48,7 +49,7 @@ class Stack:
     constant: float
     members: dict[str, Member]
     floor: float  # the variance that all predictions share
-    disagreement: Floats  # (members, members): that mean of squares, as a form in the predictions
+    disagreement: Floats  # (members, members): the distances' part, as a form in the predictions
     node_fits: Integers
     penalised: bool
     of_constant: float = 0.0  # the constant's part of `floor`; earlier formats lack it
@@ -67,7 +68,7 @@ class Stack:
             )
             shape = held_out @ counts[:-1] / counts.sum()
             even = problem.reweighted(evened, shape)
-            weights = _weigh(even.reweighted(without_outliers, shape), held_out, counts)
+            weights, disagreement = _weigh(even.reweighted(without_outliers, shape), held_out, counts)
             contrast = problem.centred_treatment
             offset = problem.offset + held_out @ weights * contrast
             fit = even.base_model().fit(offset, contrast)
@@ -88,7 +89,7 @@ class Stack:
             constant=fit.tau,
             members=members,
             floor=of_constant + shared,
-            disagreement=np.diag(weights) - np.outer(weights, weights),
+            disagreement=disagreement * np.outer(weights > 0, weights > 0),
             node_fits=np.sum([proposal.node_fits for proposal in proposals.values()], axis=0),
             penalised=fit.penalised,
             of_constant=of_constant,
@@ -150,8 +151,8 @@ class Stack:
         return predictions
 
 
-def _weigh(problem: Problem, held_out: Floats, counts: Floats) -> Floats:
-    """The candidates' weights.
+def _weigh(problem: Problem, held_out: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """The candidates' weights, and `Stack.disagreement`.
 
     The weights are the posterior mean under a Dirichlet prior with these `counts`, of which the
     last is the constant's. Unlike the best weights, they change little when the data do.
@@ -169,9 +170,12 @@ def _weigh(problem: Problem, held_out: Floats, counts: Floats) -> Floats:
         scores, change = centred(held_out, information).sum(axis=1) * score, grid - weights
         dispersion = base.dispersion(fit, contrast) * _design_effect(scores, problem.study.cluster)
         gain = change @ slope - np.sum(change @ gram * change, axis=1) / 2
-        weights = special.softmax(log_prior + gain / dispersion) @ grid
+        chances = special.softmax(log_prior + gain / dispersion)
+        weights = chances @ grid
+    # Under the prior, this multiple of the weights' covariance is that of picking one candidate.
+    disagreement = (counts.sum() + 1) * (grid - weights).T * chances @ (grid - weights)
     weights[weights < PRIORS.least_weight] = 0.0
-    return weights
+    return weights, disagreement
 
 
 def _design_effect(scores: Floats, cluster: Integers) -> float:
