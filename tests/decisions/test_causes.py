@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from tauforest import InputError, ModelForest, load
+from tauforest.inference.measures import at_time
 
 pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 
@@ -93,9 +94,9 @@ def test_a_longer_time_is_a_lower_incidence(case):
 def test_without_censoring_a_score_is_the_textbooks(family):
     X, y, w, _ = cohort(500, 3, follow_up=1e9)
     forest = fit(X, y, w, family, propensity=np.full(len(w), w.mean()))
-    scores, predicted = forest.doubly_robust_scores(1), forest.oob_difference(1)
-    had = (y.event == 1) & (y.time <= 1)
-    expected = predicted.treated + w / w.mean() * (had - predicted.treated)
+    scores, had = forest.doubly_robust_scores(1), (y.event == 1) & (y.time <= 1)
+    predicted = forest.fit_.adjustment.outcome.predicted(at_time(forest.fit_.study.outcome, 1), 1)
+    expected = predicted + w / w.mean() * (had - predicted)
     assert scores.treated.to_numpy() == pytest.approx(expected, abs=0.01)
 
 

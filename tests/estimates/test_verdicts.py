@@ -9,7 +9,7 @@ from statsmodels.stats.multitest import multipletests
 from tauforest.estimates import verdicts
 from tauforest.estimates.estimand import Contrast, Estimand
 from tauforest.estimates.table import Answer, Estimates
-from tauforest.estimates.verdicts import BestArm, Direction, Offset, Verdict
+from tauforest.estimates.verdicts import BestArm, Course, Direction, Offset, Verdict
 from tauforest.inference.estimate import Estimate
 from tauforest.inputs.treatment import Pair
 
@@ -125,3 +125,16 @@ def test_the_widest_gap_is_between_the_outer_groups_that_have_patients():
     groups = [Answer(n=0), answer(1, 3, n=9), answer(9, n=9), answer(-1, 4, n=9)]
     assert verdicts.widest_gap(groups) == pytest.approx(2 + 1.96 * 5, abs=0.01)
     assert math.isnan(verdicts.widest_gap(groups[:2]))
+
+
+def test_a_ratio_reverses_only_if_it_clearly_changes_and_lies_on_both_sides():
+    both_sides, one_side = [answer(-3), answer(1)], [answer(1), answer(6)]
+    tests = [Answer(p_value=p) for p in (0.001, 0.001, 0.03, 0.5)]
+    courses = Course.of_each(tests, [both_sides, one_side, both_sides, both_sides])
+    assert courses == [Course.REVERSES, Course.CHANGES, Course.STEADY, Course.STEADY]
+
+
+def test_a_curve_crosses_only_if_it_is_clearly_on_both_sides():
+    curve = dict(zip("abcde", map(answer, [3, 4, 0, -5, -3]), strict=True))
+    assert verdicts.opposite_extremes(curve) == ["b", "d"]
+    assert verdicts.opposite_extremes({"a": answer(4), "b": answer(-1)}) == []

@@ -71,10 +71,15 @@ def test_rows_outside_the_subsample_are_held_out_with_their_cluster(monkeypatch)
 
 @pytest.mark.parametrize(
     ("n", "sd", "seed", "error"),
-    [(20_000, 0.3, 2, 0.01), (20_000, 0.01, 1, 0.0004), (5000, 0.01, 2, 0.2)],
+    [
+        (20_000, 0.3, 2, 0.01),
+        (20_000, 0.01, 1, 0.0004),
+        (5000, 0.01, 2, 0.001),
+        (2000, 0.01, 3, 0.002),
+    ],
 )
 def test_rounding_does_not_break_a_fit_to_many_equal_rows(n, sd, seed, error):
-    """A long table is fitted to a few standard errors. A short one is mended only on failure."""
+    """The prognosis is found to within a few standard errors."""
     random = np.random.default_rng(seed)
     x, treated = random.integers(2, size=(n, 3)).astype(float), random.integers(2, size=n)
     truth = x[:, 0] * x[:, 1] - x[:, 2]

@@ -26,9 +26,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 STORED = Path(__file__).parents[1] / "format-2"
 ANSWERS = json.loads((STORED / "answers.json").read_text())
-#: Questions that the release answered wrongly: see the changelog.
+#: Questions that the release answered wrongly or too cautiously: see the changelog.
 MENDED = {"benefit_groups", "risk_groups", "ranking", "sensitivity", "dose_response"}
-MENDED |= {"linearity_test"}
+MENDED |= {"linearity_test", "heterogeneity_test"}
 #: Their intervals now allow for few events and long tails.
 MAY_BE_WIDER = {"absolute_effects", "absolute_by_group", "rule", "survival_curves"}
 #: Today's code fits what a file lacks, so these answers are only near the release's.

@@ -135,6 +135,7 @@ class Priors:
     most_noise_features: int = 8  # that the noise may depend on
     longest_residual: float = 4.0  # in mean absolute residuals
     outlier_reach: float = 4.0  # in standard deviations; a row beyond counts as a noisier one
+    wild_reach: float = 6.0  # the same for the outcome itself, before anything explains it
     # The power of its precision by which a row counts in the stack's weights and constant. Under 1,
     # since an effect that differs in the noisy rows must still move the constant.
     precision_power: float = 0.6
@@ -148,7 +149,6 @@ class Priors:
     change_sds: Mixture = (0.0, 0.2), (0.5, 0.5), (1.3, 0.3)  # between periods
     first_to_last: float = 0.5  # the correlation of those changes
     whole_change: float = 5.0  # the variance of a factor on the effect, over that of an addition
-    change_over_levels: float = 0.1  # the variance of the changes, over that for times
     most_periods: int = 12
     events_per_period: int = 10  # at least
     least_spread: float = 0.1  # of the prognosis; less is not blown up to a standard deviation

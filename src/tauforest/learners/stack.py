@@ -68,7 +68,9 @@ class Stack:
             )
             shape = held_out @ counts[:-1] / counts.sum()
             even = problem.reweighted(evened, shape)
-            weights, disagreement = _weigh(even.reweighted(without_outliers, shape), held_out, counts)
+            weights, disagreement = _weigh(
+                even.reweighted(without_outliers, shape), held_out, counts
+            )
             contrast = problem.centred_treatment
             offset = problem.offset + held_out @ weights * contrast
             fit = even.base_model().fit(offset, contrast)

@@ -39,7 +39,7 @@ def relative_precision(residual: Floats, features: NDArray[np.floating]) -> Floa
     return np.exp(-2 * log_sd)
 
 
-def outlier_weights(residual: Floats) -> Floats:
+def outlier_weights(residual: Floats, reach: float = PRIORS.outlier_reach) -> Floats:
     """(n,): 1 for most rows, and less for one that is too far out for the others' variance.
 
     Such a row is taken to be so much noisier that it is only just an outlier. Otherwise one huge
@@ -47,7 +47,7 @@ def outlier_weights(residual: Floats) -> Floats:
     """
     squares, weights = residual**2 + 1e-300, np.ones(residual.size)
     for _ in range(_ROUNDS):
-        weights = np.minimum(PRIORS.outlier_reach**2 * np.mean(weights * squares) / squares, 1)
+        weights = np.minimum(reach**2 * np.mean(weights * squares) / squares, 1)
     return weights
 
 
@@ -68,7 +68,7 @@ def evened(study: Study, eta: Floats) -> Study:
     """
     if not study.outcome.family.is_linear:
         return study
-    features = np.vstack([np.nan_to_num(study.x[study.used].T), eta[study.used]], dtype=np.float32)
+    features = np.vstack([np.nan_to_num(study.x[study.used].T), eta[study.used]])
     precision = relative_precision(_residuals(study, eta), features)
     return _reweighted(study, precision**PRIORS.precision_power)
 

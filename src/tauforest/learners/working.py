@@ -70,12 +70,15 @@ class WorkingModel:
         fit = self.base.fit(eta, start=self.theta)
         self.theta, family, used = fit.theta, self.base.family, self.weight > 0
         curvature = np.abs(fit.curvature) + 1e-12 * used
-        precision = np.ones(eta.size)
+        precision, trust = np.ones(eta.size), self._trust.copy()
         if uneven and family.has_free_variance:
             residual = fit.score / np.sqrt(curvature * self.weight)
             self._sources_of_noise[-1] = eta
             precision = relative_precision(residual, self._sources_of_noise)
-            precision[used] *= outlier_weights((residual * np.sqrt(precision))[used])
+            trust[used] = np.minimum(
+                trust[used], outlier_weights((residual * np.sqrt(precision))[used])
+            )
+        precision *= trust
         spread = np.sum((precision * fit.score**2)[used] / self.weight[used]) / curvature.sum()
         spread /= max(1 - n_parameters / used.sum(), 0.5)
         if not family.has_free_variance:
@@ -91,6 +94,15 @@ class WorkingModel:
             curvature = raised * curvature.sum() / raised.sum()
         precision /= dispersion
         return Quadratic(eta, fit.score * precision, curvature * precision)
+
+    @cached_property
+    def _trust(self) -> Floats:
+        """(m,): less than 1 for a wild outcome. A fit that had chased it would hide it."""
+        trust, base = np.ones(self.weight.size), self.base
+        if base.family.has_free_variance:
+            values = base.outcome.values
+            trust[base.rows] = outlier_weights(values - np.median(values), PRIORS.wild_reach)
+        return trust
 
     @cached_property
     def _sources_of_noise(self) -> NDArray[np.float32]:

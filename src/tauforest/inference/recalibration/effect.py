@@ -75,9 +75,7 @@ class Effect:
         products = (terms[:, None] * terms).reshape(N_TERMS**2, -1)
         gram = (scales**2 * information @ products.T).reshape(*scales.shape[:2], N_TERMS, N_TERMS)
         slope, dispersion = scales * score @ terms.T, _dispersion(study, left, on_tau)
-        change = 1.0 if study.outcome.is_time else PRIORS.change_over_levels
-        coefficients = posterior(gram / dispersion, slope / dispersion, level, change)
-        return cls(level, usual_slope, coefficients)
+        return cls(level, usual_slope, posterior(gram / dispersion, slope / dispersion, level))
 
     def at(self, linked: Linked) -> Floats:
         """(periods, m)."""

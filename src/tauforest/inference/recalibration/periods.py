@@ -19,6 +19,7 @@ from tauforest.inputs.study import Study
 from tauforest.learners.priors import PRIORS
 
 _TINY = 1e-12  # added to each period's hazard, so that it can be divided by
+_CERTAIN = 600.0  # a cumulative hazard that nobody outlasts
 
 
 class Observed(NamedTuple):
@@ -98,7 +99,7 @@ class Rescaled(Distribution):
         before, plainly_before, factor = (
             values[period].T.reshape(hazard.shape) for values in self._at_starts
         )
-        return np.exp(-before - factor * (hazard - plainly_before).clip(0))
+        return np.exp(-before - factor * (hazard - plainly_before).clip(0)) * (hazard < _CERTAIN)
 
     def mean(self, eta: Floats) -> Floats:
         """See `Distribution`."""
@@ -140,4 +141,4 @@ def slopes(
 
 
 def _hazard(model: Distribution, eta: Floats, y: Floats) -> Floats:
-    return -np.log(model.above(eta, y).clip(1e-300))
+    return np.minimum(-np.log(model.above(eta, y).clip(1e-300)), _CERTAIN)

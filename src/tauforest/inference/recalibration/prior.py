@@ -27,14 +27,13 @@ class Normal(NamedTuple):
     covariance: Floats
 
 
-def posterior(gram: Floats, slope: Floats, level: float, change: float) -> Normal:
+def posterior(gram: Floats, slope: Floats, level: float) -> Normal:
     """From the log-likelihood's slope at 0, (scales, periods, terms), and its information.
 
-    That is (scales, periods, terms, terms). `level` is the stack's mean effect, and `change` is a
-    factor on the prior variance between periods.
+    That is (scales, periods, terms, terms). `level` is the stack's mean effect.
     """
     n_scales, n_periods = slope.shape[:2]
-    chances, priors = map(np.array, zip(*_accounts(n_periods, level, change), strict=True))
+    chances, priors = map(np.array, zip(*_accounts(n_periods, level), strict=True))
     information = np.array([linalg.block_diag(*blocks) for blocks in gram])[:, None]
     at_zero, expected = slope.reshape(n_scales, 1, -1), np.tile([0.0, 1.0, 0.0], n_periods)
     at_prior = at_zero - information @ expected
@@ -52,14 +51,14 @@ def posterior(gram: Floats, slope: Floats, level: float, change: float) -> Norma
     return Normal(mean, linalg.block_diag(*by_scale) - np.outer(mean, mean))
 
 
-def _accounts(n_periods: int, level: float, change: float) -> Iterator[tuple[float, Floats]]:
+def _accounts(n_periods: int, level: float) -> Iterator[tuple[float, Floats]]:
     """Each one's chance, and the covariance of its coefficients on one scale."""
     place, centring = np.arange(n_periods) / n_periods, np.eye(n_periods) - 1 / n_periods
     alike = PRIORS.first_to_last ** np.abs(place - place[:, None])
     # A period can add to the level, and it can strengthen or weaken the whole effect.
     adds, whole = np.array([1.0, 0, 0]), np.array([level, 1, 0])
     changes = np.outer(adds, adds) + PRIORS.whole_change * np.outer(whole, whole)
-    changing = np.kron(change * centring @ alike @ centring, changes)
+    changing = np.kron(centring @ alike @ centring, changes)
     for parts in product(PRIORS.level_sds, PRIORS.trend_sds, PRIORS.change_sds):
         (level_sd, trend_sd, change_sd), chances = zip(*parts, strict=True)
         lasting = np.tile(np.diag([level_sd, 0, trend_sd]) ** 2, (n_periods, n_periods))

@@ -56,14 +56,12 @@ def _few_gammas(random: np.random.Generator, shapes: Array) -> Floats:
 
 
 def _dithered(quadratic: Quadratic) -> Quadratic:
-    """In a long table, the same with each row's weight moved by up to 1%.
+    """The same with each row's weight moved by up to 1%.
 
     The moves sum in single precision. Many equal terms are all rounded the same way, by more than
     tells two similar branches apart, and the chain then diverges. Unequal terms' errors cancel.
     """
     eta, score, curvature = quadratic
-    if eta.size <= LONG_TABLE:
-        return quadratic
     factor = 1 + 0.01 * np.sin(np.arange(eta.size))
     return Quadratic(eta, score * factor, curvature * factor)
 
@@ -165,9 +163,9 @@ class Sampler:
         kinds = np.minimum(np.arange(len(self.multipliers)), 1)
         fresh = np.outer(df / random.chisquare(df, n_moves), self.scales[kinds])
         advance(chain, evidence, odds / odds[-1], rates[kinds] * (kinds[-1] + 1), fresh)
-        # The moves' rounding adds up over many rows, and can derail an outcome with little noise.
-        is_sound = np.abs(chain.mean[: self.size]).max() < _WILD_COEFFICIENT
-        if evidence.response.size > LONG_TABLE or not is_sound:
+        # The moves' rounding adds up over many rows, and as much over few rows with little noise.
+        squares = max(evidence.response.size, evidence.response @ evidence.response)
+        if squares > LONG_TABLE or not np.abs(chain.mean[: self.size]).max() < _WILD_COEFFICIENT:
             self._sum_exactly(evidence.response)
             self._solve(evidence)
         return draw
