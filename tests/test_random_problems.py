@@ -41,7 +41,7 @@ def test_the_stored_rivals_met_today_s_problems():
 
 def test_the_summary_sets_each_problem_against_its_own_best_rival():
     rows = pd.DataFrame({"seed": [0, 0, 1], "error": [1, 1, 8], "coverage": [1, 1, 0.5]})
-    rows[judging.KINDS] = "any"
+    rows[judging.KINDS], rows["overall_coverage"] = "any", 1
     rows[rivals.FLEXIBLE] = [[2, 3, 4], [4, 2, 3], [9, 9, 1]]
     rows[rivals.SIMPLE] = [[9, 1, np.nan], [9, 1, np.nan], [9, 9, 0.5]]
     overall = judging.summarise(rows).iloc[0]

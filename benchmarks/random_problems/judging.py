@@ -14,7 +14,8 @@ from benchmarks.random_problems.rivals import FLEXIBLE, KEYS, SIMPLE, rms
 from tauforest import DataWarning, ModelForest
 
 KINDS = ["outcome", "covariates", "rows", "treated", "confounding", "surface", "scale"]
-KINDS += ["noise", "course", "question"]
+KINDS += ["noise", "course", "question", "course and question"]
+_RATIOS = {"to_flexible": FLEXIBLE, "to_any": FLEXIBLE + SIMPLE, "to_grf": ["grf"]}
 
 
 def run(seeds: Sequence[int]) -> pd.DataFrame:
@@ -41,25 +42,26 @@ def _ours(seed: int) -> Iterator[dict[str, Any]]:
         for name, (asked, truth) in outcome.questions.items():
             found = forest.predict_difference(problem.X, **asked)
             lower, upper = found["lower"], found["upper"]
+            overall = forest.absolute_effects(**asked).iloc[0]
+            mean = truth[forest.overlap_.supported].mean()
             yield problem.about | {
                 "seed": seed,
                 "question": name,
                 "truth": rms(truth),
                 "error": rms(found["estimate"].to_numpy() - truth),
                 "coverage": np.mean((lower <= truth) & (truth <= upper)),
+                "overall_coverage": float(overall["lower"] <= mean <= overall["upper"]),
             }
 
 
 def summarise(rows: pd.DataFrame) -> pd.DataFrame:
     """Ratios are geometric means, to whichever rival was best in each problem."""
-    rows = rows.assign(
-        to_flexible=np.log(rows["error"] / rows[FLEXIBLE].min(axis=1)),
-        to_any=np.log(rows["error"] / rows[FLEXIBLE + SIMPLE].min(axis=1)),
-        all="problems",
-    )
-    long = rows.melt(["seed", "to_flexible", "to_any", "coverage"], ["all", *KINDS], "by", "kind")
+    logs = {name: np.log(rows["error"] / rows[some].min(axis=1)) for name, some in _RATIOS.items()}
+    both = {"course and question": rows["course"] + ", " + rows["question"]}
+    rows = rows.assign(**logs, **both, all="problems")
+    long = rows.melt(["seed", *logs, "coverage", "overall_coverage"], ["all", *KINDS], "by", "kind")
     by_problem = long.groupby(["by", "kind", "seed"], sort=False).mean()  # a time has two horizons
     groups = by_problem.groupby(["by", "kind"], sort=False)
     table = groups.mean().assign(problems=groups.size())
-    table[["to_flexible", "to_any"]] = np.exp(table[["to_flexible", "to_any"]])
+    table[list(logs)] = np.exp(table[list(logs)])
     return table.reset_index()

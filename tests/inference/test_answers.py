@@ -8,7 +8,9 @@ from made_up import KINDS, cohort
 from scipy.special import expit
 
 from tauforest import ModelForest
+from tauforest.inference.heterogeneity import joint_test
 from tauforest.inference.sensitivity import e_value
+from tauforest.learners.terms import TREND
 
 pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")
 
@@ -208,3 +210,16 @@ def test_questions_that_cannot_be_answered_are_refused(stepped):
     ]:
         with pytest.raises(ValueError, match=message):
             ask()
+
+
+def test_a_shape_without_any_slope_does_not_cancel_the_evidence_of_another():
+    assert joint_test({(TREND, 0): (3.5, 1e3), (TREND, 1): (0.0, 1e3)}).p_value < 0.002
+
+
+def test_the_joint_p_value_holds_its_level_for_any_correlation_of_the_shapes():
+    random = np.random.default_rng(0)
+    for shared in 0, 0.5, 1:
+        own, common = random.normal(size=(600, 12)), random.normal(size=(600, 1))
+        each = np.sqrt(1 - shared) * own + np.sqrt(shared) * common
+        tests = [joint_test({(TREND, j): (t, 1e6) for j, t in enumerate(row)}) for row in each]
+        assert 0.025 < np.mean([test.p_value < 0.05 for test in tests]) < 0.085

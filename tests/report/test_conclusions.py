@@ -211,3 +211,24 @@ def test_whether_a_dose_s_response_is_bent(analyse):
     for test in (CLEAR, NO_SIGN):
         text = first_screen(planted(results, {linearity: CLEAR, varies: test}))
         assert ("The bend alone can cause this" in text) == (test is CLEAR)
+
+
+@pytest.fixture(scope="module")
+def timed(analyse):
+    return analyse(registry(900), family="cox", time="days", event="died", better="higher")
+
+
+@pytest.mark.parametrize(
+    ("test", "first", "has_average", "has_periods"),
+    [(NO_SIGN, -1, True, False), (CLEAR, 0.1, True, True), (CLEAR, -1, False, True)],
+)
+def test_a_ratio_that_averages_harm_with_benefit_is_no_headline(
+    timed, test, first, has_average, has_periods
+):
+    early, *later = timed.table.by_group(timed.tau, Group(By.PERIOD))
+    changes = {timed.tau.but(group=period): answer(0.5) for period in later}
+    changes |= {timed.tau.but(group=early): answer(first), timed.tau: answer(0.3)}
+    text = first_screen(planted(timed, changes | {timed.tau.test_across(Group(By.PERIOD)): test}))
+    assert ("0.74" in text) == ("On average" in text) == has_average
+    assert (f"is {math.exp(-first):.2f} (" in text) == ("0.61 (" in text) == has_periods
+    assert ("another --horizon" in text) != has_average

@@ -146,8 +146,9 @@ class Priors:
     scale_chances: tuple[float, float] = (0.55, 0.45)  # of the link's, and of a plain difference
     level_sds: Mixture = (0.3, 0.6), (1.0, 0.3), (3.0, 0.1)
     trend_sds: Mixture = (0.0, 0.7), (0.25, 0.3)  # for each standard deviation of the prognosis
-    change_sds: Mixture = (0.0, 0.2), (0.5, 0.5), (1.3, 0.3)  # between periods
-    first_to_last: float = 0.5  # the correlation of those changes
+    drift_sds: Mixture = (0.0, 0.2), (0.5, 0.25), (1.3, 0.15)  # over the periods
+    first_to_last: float = 0.5  # the correlation within such a drift
+    jump_sd: tuple[float, float] = 0.8, 0.4  # from one period on, in place of a drift
     whole_change: float = 5.0  # the variance of a factor on the effect, over that of an addition
     most_periods: int = 12
     events_per_period: int = 10  # at least

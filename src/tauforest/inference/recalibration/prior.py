@@ -3,8 +3,8 @@
 On each scale, each period has three coefficients: the effect's level, a factor on the variation
 that the stack found, and a further trend along the prognosis. Each part of the mixture is one
 simple *account* of the effect. It acts on one scale, is small or large, has such a trend or none,
-and changes over the periods or not. The data weigh the accounts, so where a simple one fits, the
-others cost little precision.
+and over the periods stays the same, drifts, or jumps once. The data weigh the accounts, so where a
+simple one fits, the others cost little precision.
 """
 
 from collections.abc import Iterator
@@ -53,13 +53,22 @@ def posterior(gram: Floats, slope: Floats, level: float) -> Normal:
 
 def _accounts(n_periods: int, level: float) -> Iterator[tuple[float, Floats]]:
     """Each one's chance, and the covariance of its coefficients on one scale."""
-    place, centring = np.arange(n_periods) / n_periods, np.eye(n_periods) - 1 / n_periods
-    alike = PRIORS.first_to_last ** np.abs(place - place[:, None])
     # A period can add to the level, and it can strengthen or weaken the whole effect.
     adds, whole = np.array([1.0, 0, 0]), np.array([level, 1, 0])
-    changes = np.outer(adds, adds) + PRIORS.whole_change * np.outer(whole, whole)
-    changing = np.kron(centring @ alike @ centring, changes)
-    for parts in product(PRIORS.level_sds, PRIORS.trend_sds, PRIORS.change_sds):
-        (level_sd, trend_sd, change_sd), chances = zip(*parts, strict=True)
+    in_a_period = np.outer(adds, adds) + PRIORS.whole_change * np.outer(whole, whole)
+    changes = [(chance, np.kron(course, in_a_period)) for chance, course in _courses(n_periods)]
+    for (level_sd, of_level), (trend_sd, of_trend) in product(PRIORS.level_sds, PRIORS.trend_sds):
         lasting = np.tile(np.diag([level_sd, 0, trend_sd]) ** 2, (n_periods, n_periods))
-        yield float(np.prod(chances)), lasting + change_sd**2 * changing
+        yield from ((of_level * of_trend * chance, lasting + change) for chance, change in changes)
+
+
+def _courses(n_periods: int) -> Iterator[tuple[float, Floats]]:
+    """The chance of each course in time, and the covariance of the periods about their mean."""
+    place, centring = np.arange(n_periods) / n_periods, np.eye(n_periods) - 1 / n_periods
+    alike = PRIORS.first_to_last ** np.abs(place - place[:, None])
+    for sd, chance in PRIORS.drift_sds:
+        yield chance, sd**2 * centring @ alike @ centring
+    sd, chance = PRIORS.jump_sd
+    for start in place[1:]:
+        jump = sd * centring @ (place >= start)
+        yield chance / (n_periods - 1), np.outer(jump, jump)
