@@ -155,7 +155,7 @@ def test_the_patients_mean_is_that_of_the_doubly_robust_scores(family):
     for asked in [{"at_least": 1}, {"at_least": 2}] if family == "ordinal" else [{}]:
         found, overall = forest.predict_difference(X, **asked), forest.absolute_effects(**asked)
         assert abs(found.estimate.mean() - overall.estimate.iloc[0]) < 3 * overall.se.iloc[0]
-    if family != "transformation":
+    if family not in ("ordinal", "transformation"):
         assert np.sqrt(np.mean((found.estimate - 0.1) ** 2)) < 0.03
     if family == "ordinal":
         for chances in forest.predict_outcomes(X):

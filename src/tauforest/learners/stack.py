@@ -61,16 +61,13 @@ class Stack:
         tasks = [partial(candidate.propose, problem) for candidate in CANDIDATES.values()]
         proposed = side_by_side(tasks, problem.n_threads, "Modelling the effect")
         proposals: dict[str, Proposal] = dict(zip(CANDIDATES, proposed, strict=True))
+        held_out = np.column_stack([proposal.held_out for proposal in proposals.values()])
+        counts = np.array([*(c.prior_count for c in CANDIDATES.values()), PRIORS.constant_count])
         with one_blas_thread():
-            held_out = np.column_stack([proposal.held_out for proposal in proposals.values()])
-            counts = np.array(
-                [*(c.prior_count for c in CANDIDATES.values()), PRIORS.constant_count]
-            )
             shape = held_out @ counts[:-1] / counts.sum()
             even = problem.reweighted(evened, shape)
-            weights, disagreement = _weigh(
-                even.reweighted(without_outliers, shape), held_out, counts
-            )
+            tamed = even.reweighted(without_outliers, shape)
+            weights, disagreement = _weigh(tamed, held_out, counts)
             contrast = problem.centred_treatment
             offset = problem.offset + held_out @ weights * contrast
             fit = even.base_model().fit(offset, contrast)
@@ -78,11 +75,14 @@ class Stack:
         if (crude := problem.base_model().crude(problem.study.treated)).penalised:
             # The nuisances have then run off towards infinity, and tell nothing about the size.
             weights, fit, plain = 0 * weights, crude, crude
+        # The constant's count steadies the estimate, but is no reason to be surer of it.
+        believed = weights / max(weights.sum(), counts[:-1].sum() / counts.sum())
+        parts = zip(proposals.items(), weights.tolist(), believed.tolist(), strict=True)
         members = {
-            name: Member(weight, proposal.held_out, proposal.model if weight else None, weight)
-            for (name, proposal), weight in zip(proposals.items(), weights.tolist(), strict=True)
+            name: Member(weight, proposal.held_out, proposal.model if weight else None, share)
+            for (name, proposal), weight, share in parts
         }
-        shared = float(weights @ [proposal.shared_variance for proposal in proposals.values()])
+        shared = float(believed @ [proposal.shared_variance for proposal in proposals.values()])
         # What evening has changed may be bias, where the noisy rows have another effect.
         of_constant = _variance_of_constant(even, fit) + (fit.tau - plain.tau) ** 2
         return cls(
