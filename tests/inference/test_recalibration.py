@@ -238,3 +238,14 @@ def test_the_posterior_is_that_of_a_mixture_of_regressions(seed, n_periods):
     np.testing.assert_allclose(found.mean, mean, atol=1e-8)
     covariance = np.average(squares, 0, weights) - np.outer(mean, mean)
     np.testing.assert_allclose(found.covariance, covariance, atol=1e-8)
+
+
+def test_survival_is_right_where_times_are_whole_years():
+    random, n = np.random.default_rng(0), 4000
+    X, w = random.normal(size=(n, 3)), random.integers(2, size=n)
+    rate = np.exp(0.5 * X[:, 0] - 0.5 * w)
+    time = np.ceil(random.exponential(1 / rate))
+    y = pd.DataFrame({"time": time.clip(max=4), "event": time <= 4})
+    found = ModelForest("cox", n_estimators=100).fit(X, y, w).predict_difference(X, 1)
+    for arm, side in enumerate(["control", "treated"]):
+        assert found[side].mean() == pytest.approx(np.exp(-rate[w == arm]).mean(), abs=0.03)

@@ -232,5 +232,5 @@ def test_a_ratio_that_averages_harm_with_benefit_is_no_headline(
     changes |= {timed.tau.but(group=early): answer(first), timed.tau: answer(0.3)}
     text = first_screen(planted(timed, changes | {timed.tau.test_across(Group(By.PERIOD)): test}))
     assert ("0.74" in text) == ("On average" in text) == has_average
-    assert (f"is {math.exp(-first):.3g} (" in text) == ("0.607 (" in text) == has_periods
+    assert (f"is {math.exp(-first):.2f}" in text) == ("0.607 (" in text) == has_periods
     assert ("another --horizon" in text) != has_average

@@ -142,7 +142,7 @@ class PatientQuestions(Questions):
         index = pd.MultiIndex.from_arrays(
             [rows.to_flat_index().repeat(len(each)), horizons], names=[rows.name or "row", "time"]
         )
-        values = np.stack(each, axis=1).reshape(len(index), -1)
+        values = np.stack(each, axis=1).reshape(len(index), each[0].shape[1])
         return pd.DataFrame(values, index, each[0].columns.rename(measures[0].kind))
 
     def oob_difference(

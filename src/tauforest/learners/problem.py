@@ -42,11 +42,9 @@ class Problem:
         """With the rows that `weigh` gives at the fit of tau = a constant + `shape`."""
         if not self.study.outcome.family.has_free_variance:
             return self
-        offset = self.offset + shape * self.centred_treatment
-        eta = (
-            offset
-            + self.base_model().fit(offset, self.centred_treatment).tau * self.centred_treatment
-        )
+        contrast = self.centred_treatment
+        offset = self.offset + shape * contrast
+        eta = offset + self.base_model().fit(offset, contrast).tau * contrast
         return replace(self, whole=weigh(self.study, eta), pair=Pair())
 
 

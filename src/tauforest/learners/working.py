@@ -75,9 +75,8 @@ class WorkingModel:
             residual = fit.score / np.sqrt(curvature * self.weight)
             self._sources_of_noise[-1] = eta
             precision = relative_precision(residual, self._sources_of_noise)
-            trust[used] = np.minimum(
-                trust[used], outlier_weights((residual * np.sqrt(precision))[used])
-            )
+            standardised = residual[used] * np.sqrt(precision[used])
+            trust[used] = np.minimum(trust[used], outlier_weights(standardised))
         precision *= trust
         spread = np.sum((precision * fit.score**2)[used] / self.weight[used]) / curvature.sum()
         spread /= max(1 - n_parameters / used.sum(), 0.5)

@@ -61,20 +61,19 @@ class Periods:
         if not self.ends.size:
             exposure = np.exp(outcome.shift * outcome.family.takes_exposure)
             return Observed(values[None], exposure[None])
-        leaves = _hazard(model, eta, values)
+        has_event = outcome.cause == 1 if outcome.is_time else np.ones(values.size, bool)
         enters = np.where(outcome.entry > 0, _hazard(model, eta, outcome.entry.clip(0)), 0)
-        if not outcome.is_time:
-            # A value stands for all above the next lower one. Take the expected place in between.
-            distinct, rank = np.unique(values, return_inverse=True)
-            reaches = np.where(rank > 0, _hazard(model, eta, distinct[rank - 1]), 0)
-            gap = (leaves - reaches).clip(_TINY, 50)
-            leaves = reaches + 1 - gap / np.expm1(gap)
+        # Values can be tied, so one stands for all since the last. An event is expected in between.
+        distinct, rank = np.unique(values, return_inverse=True)
+        reaches = np.maximum((rank > 0) * _hazard(model, eta, distinct[rank - 1]), enters)
+        leaves = _hazard(model, eta, values)
+        gap = (leaves - reaches).clip(_TINY, 50)
+        leaves = np.where(has_event, reaches + 1 - gap / np.expm1(gap), leaves)
         means = self.means(model, eta)
         starts = means.cumsum(axis=0) - means
         left, entered = (((hazard - starts) / means).clip(0, 1) for hazard in (leaves, enters))
-        ends_in = np.searchsorted(self.ends, values) == np.arange(self.ends.size)[:, None]
-        amount = ends_in * (outcome.cause == 1 if outcome.is_time else True)
-        return Observed(amount.astype(float), left - entered)
+        is_in = np.searchsorted(self.ends, values) == np.arange(self.ends.size)[:, None]
+        return Observed((is_in & has_event).astype(float), left - entered)
 
     def log_at_risk(self, means: Floats) -> Floats:
         """Like `means`: the log of the chance of being at risk in the middle of each period."""
