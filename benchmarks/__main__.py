@@ -42,6 +42,7 @@ PARTS = {
     **BESIDE_R,
     "sorting": sorting.run,
     "small": small.run,
+    "small_trials": accuracy.in_small_trials,
     "tables": commands.larger_tables,
     "threads": scaling.threads,
     "growth": scaling.growth,

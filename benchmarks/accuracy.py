@@ -4,13 +4,15 @@ import tempfile
 import warnings
 from collections.abc import Iterable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
 from benchmarks import gaussian_process
-from benchmarks.cohorts import Cohort, acic_cohorts, all_cohorts, small_trial
+from benchmarks.cohorts import SUBGROUPS, Cohort, acic_cohorts, all_cohorts, small_trial
 from benchmarks.task import run_r, timed
 from tauforest import DataWarning, ModelForest
 
@@ -62,6 +64,19 @@ def run() -> pd.DataFrame:
 def on_acic() -> pd.DataFrame:
     """Only ACIC, and only beside BART."""
     return _compare(acic_cohorts(), ["tauforest", "dbarts"])
+
+
+def in_small_trials() -> pd.DataFrame:
+    """How often the test of heterogeneity rejects at 5%, in 300 trials of each kind."""
+
+    def rejects(subgroup: str, seed: int) -> bool:
+        trial = small_trial(subgroup, seed)
+        forest = ModelForest(n_estimators=80, n_jobs=1).fit(trial.X, trial.y, trial.treated)
+        return forest.heterogeneity_test().p_value < 0.05
+
+    trials = pd.DataFrame(product(SUBGROUPS, range(5000, 5300)), columns=["trial", "seed"])
+    trials["rejects"] = Parallel(-1)(delayed(rejects)(*trial) for trial in trials.to_numpy())
+    return trials.groupby("trial", sort=False, as_index=False)["rejects"].mean()
 
 
 def _compare(cohorts: Iterable[tuple[str, Cohort]], names: list[str]) -> pd.DataFrame:

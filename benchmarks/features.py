@@ -77,6 +77,7 @@ FITS: dict[str, Callable[[Registry], Any]] = {
 QUESTIONS: dict[str, Callable[[ModelForest, Registry], Any]] = {
     "predict_interval": lambda forest, new: forest.predict_interval(new.X),
     "predict_difference": lambda forest, new: forest.predict_difference(new.X),
+    "predict_curves, 100 patients": lambda forest, new: forest.predict_curves(new.X[:100]),
     "average_effect": lambda forest, _: forest.average_effect(),
     "heterogeneity_test": lambda forest, _: forest.heterogeneity_test(),
     "best_linear_projection": lambda forest, _: forest.best_linear_projection(["x1", "x2"]),

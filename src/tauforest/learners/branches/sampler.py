@@ -164,7 +164,7 @@ class Sampler:
         fresh = np.outer(df / random.chisquare(df, n_moves), self.scales[kinds])
         advance(chain, evidence, odds / odds[-1], rates[kinds] * (kinds[-1] + 1), fresh)
         # The moves' rounding adds up over many rows, and as much over few rows with little noise.
-        load = max(evidence.response.size, evidence.response @ evidence.response)
+        load = max(evidence.response.size, float(evidence.response @ evidence.response))
         if load > LONG_TABLE or not np.abs(chain.mean[: self.size]).max() < _WILD_COEFFICIENT:
             self._sum_exactly(evidence.response)
             self._solve(evidence)
