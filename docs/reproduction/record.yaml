@@ -1,7 +1,7 @@
 kind: simulation
 settings: {}
-platform: znver3, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6, scikit-learn 1.9.1,
+platform: znver5, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6, scikit-learn 1.9.1,
   scipy 1.17.1
-sha256: {agreement.csv: 3d395f4959a1b660c5b9f4b55ae2d4f66eb49afe567bcf255251e2a8c38af698, by_group.csv: 9ce511add8284818730dab3ec429a1d9b5eab392e9559c186c87b87c2aa3fbf8,
-  directions.csv: 87558e7778ecb2c5c1ba0102fd7a405ff6ee8e498a0e49bad25bd74abe408ff6, means.csv: 35938eefc5da41e7811687304693bff422646a45fc1c3e05184956f08e262334,
+sha256: {agreement.csv: 1b340e8d01c7b07b63d346df21e758d7969e825c220c3c35301e0e4bb890ff62, by_group.csv: 13d4d776c3a9d4809ed3cdbe4b480d2f872794d5b27be2840b0125beafafde66,
+  directions.csv: 87558e7778ecb2c5c1ba0102fd7a405ff6ee8e498a0e49bad25bd74abe408ff6, means.csv: c4f516f0fd242ecf1751824e73985317633b10a11366c9acdde36716a631cdd1,
   ratios.csv: 2d2b3ad3439afaa4681b849fcaf112319b77f7a73e91a2037084ccb9cdea830a}

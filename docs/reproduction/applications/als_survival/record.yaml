@@ -1,10 +1,10 @@
 kind: application
 settings: {}
-platform: znver3, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6, scikit-learn 1.9.1,
+platform: znver5, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6, scikit-learn 1.9.1,
   scipy 1.17.1
-sha256: {adjusted-survival.png: 1ad58186009496f59fd9e62e6d9d4c5603a283c49424b7da2a4fc49d86b67b22, balance.png: b4ca31dfb9d4838ebe45bab0cc557fbf180f54a402ef0cd8aa907574a0580da0,
-  check-proportional-hazards.png: dbded4a535117decf07377facd611f49d7aaaf99f2bbc61846eec68aa35eba83, compared-dependence-1.png: 663b76ea3e8f207b09df58ff2e6ec44c1ee612a7a72a74261c1e3f3b3a915677,
-  compared-spread.png: edaf9c90b08654337c30e0132b3be5bdee47b79173bd6f457ba8be3746d65efe, differences.png: f87ac985a61b6ea42f8ec15a895f784705f0b9581c74c97eb1e314224f6f9036,
-  kaplan-meier.png: ca245a6f1516ae4b839655c6ce920a90e131b89264a64c72fab07cec96308192, propensity.png: 41b44f49915b9ae7aef0125b06f344dc6db4b2d56b3f9e747efd18a20e30254c,
-  risk-groups.png: f9cb55ec3c969b6677eb61d16e3481e7cb02d5b0554f9a71ea7ac39a06caee09, subgroups.png: 93a36c64852de447fc90d6be8cecde0da1d1ba0ec56f2e861f1c2c3aea4de7f1,
-  summary.json: 066ce7ef4a9653e2c15d47f082340eebfdcb2e227d86637689a44e9ad2fc6ce4, targeting.png: 47b86f9bb718596b9d045beaf8f0a757325d2434ab02e408380d34d52116cb76}
+sha256: {adjusted-survival.png: ad79e9ddfdd98ddeaf5918dc6c4ba8857295244019573033df6c4c9e2e87eeb5, balance.png: 09ac07aa750b7f9618b73be748b257624373b0163b176ac3acfba639ad2e5c9f,
+  check-proportional-hazards.png: 1393049128dbe9fbe6e166772af7ac938e3a5bcd38f54ffa7753d4aaadb0c127, compared-dependence-1.png: 1b5f33bfa67cf38b1be1aff8a0acc47fe4798c714caa82fa1ae0a99752d938ba,
+  compared-spread.png: cc62375e05b7cca4082212da309b79ad081a66250e13d665ffc321e495e42b5e, differences.png: 65ca4858a698e07a9c1f5efbdd26fedb25bd1413abe7d7f212092372d5db9b0c,
+  kaplan-meier.png: ca245a6f1516ae4b839655c6ce920a90e131b89264a64c72fab07cec96308192, propensity.png: 3f3d555c2ff071592a99b18d61d5bdb080569feef341d24ebfe5522098b1063e,
+  risk-groups.png: ab83f45834add509fd52cdca8e9881237d749a0fc6708e75b080161bc4014500, subgroups.png: d4d958a20b720e2c57eabc2a452c8a43ca69512a424b98fd8467cc451199cdc3,
+  summary.json: a78f5113057eaf307151433bd7c4315c24c3764f2acd2ba27b71508cf94c4b96, targeting.png: 6ae56a246d1dd6434272c91a4b0ea1a9ae6525309c5de5ab6130efc2bb8c33ac}

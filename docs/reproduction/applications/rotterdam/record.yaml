@@ -1,10 +1,10 @@
 kind: application
 settings: {}
-platform: znver3, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6, scikit-learn 1.9.1,
+platform: znver5, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6, scikit-learn 1.9.1,
   scipy 1.17.1
-sha256: {adjusted-survival.png: 15e21a801156b31113423e8d903b5199106f16928afca059e567d02d0d1f6d66, balance.png: bed557bd275d40cfee173b57551aace134fef29d0cb41f8253ab102c13bbea6c,
-  check-proportional-hazards.png: f7e4a900e3d38a5e0a179fc0ba507016abd584d9666606766216644506b82f18, compared-dependence-1.png: 6a9f7dea9607311a0989da0ba7e3eac576d718890e01b493896913cbac85eafc,
-  compared-spread.png: f5974d2423148688f28b77e1f30d5962b45cb17b6612f1e0f02bbf102d62085b, differences.png: 1515988d8827e37e1f2f310f53b963e38893f4ff36ed95bd186ed12f58e4c84a,
-  kaplan-meier.png: be50054ed6f630c0a0dc891f06b73bc405487139902ec384d723b30bb6c14e06, propensity.png: 23ecc2477cafa2e787f1d1887eb16947a714766a497f34efbc7de6252f700f4d,
-  risk-groups.png: 35a13353c2b961f614d316a2b198b2043f6d5e784422541032b851cb786eec85, subgroups.png: 6864cdf72f0160cdef86004d990cdfcd56d5fc7d8502f124b50f04d2547f61bf,
-  summary.json: 39471345436ab932af9a411327b4a17828416ca490b125df3fc219904888c7f4, targeting.png: ef899f2a9556c60bf7b596277acaa1dd9f486427ea52b9010733debae90d5876}
+sha256: {adjusted-survival.png: 844aa245716e71fb3c3aa1ca58ee588f87ccdf5f4acbb2ee07f382c7ea79ccf7, balance.png: 8b3ca8ca1486fe7ab6c32f5b125cfc129ea0c98744ab9fe1f233fe65e0f41c57,
+  check-proportional-hazards.png: fbe9dd9d2dfc34cf54cb4b83fa693e7cf5070eb35d91c1f322152514d8010786, compared-dependence-1.png: 4a8adf2a56e6e5c0ebea976c78cd026e9d48ba719516b9be602c089ca80da9b6,
+  compared-spread.png: 8cd028597c1eb5a6e2e9996655fb3a3daf634e4a83b84dbbee2370a4217eba5b, differences.png: 6d973ecc46754b72e7d47eeadf0ba7722b928baa6a4484a7d83c26d409d86282,
+  kaplan-meier.png: be50054ed6f630c0a0dc891f06b73bc405487139902ec384d723b30bb6c14e06, propensity.png: 065445e8673389b4802b13d3e962ca1e6197852953a347a917b8a662708ef82f,
+  risk-groups.png: 10cd4898e64f960387b2fa6944ce0a6a65566eadfea0f05dfe95482cc75db37b, subgroups.png: 970ec8d5ca692da4c7a05bd708bd5fe604a54b6c3cce659b0d32842870855ac8,
+  summary.json: 69e1ce4b042ad0c92a1dc43e1eab616bf07391aa588996e4a986954de9f4c2c6, targeting.png: 287598914065d9e2de1c020df8a133df6380b84408f4a08cc638ea6305d6593a}

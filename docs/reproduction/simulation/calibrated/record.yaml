@@ -16,10 +16,10 @@ settings:
   trees: 500
   test_rows: 1000
   ordinal_scores: all
-platform: znver3, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6, scikit-learn 1.9.1,
+platform: znver5, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6, scikit-learn 1.9.1,
   scipy 1.17.1
-sha256: {beside_published.csv: 29bf796253be6067a8140bc6da54175c91e5a604d1f3bbb87dbba0a0581f64b8, beside_published.png: 874020163652b0cf6ce901a87df157327ead65769fc2131f5e91bf2958e8b036,
-  boxplots.png: b30fb9f4ac055f05d762fa7722bff806710d60df9c1c90d93b94d2dde659956d, calibrated.csv: 39f7695dbe2b2ff60efb753aea8482f3cc4f61c085c21559df443bff18d34b41,
-  coverage.csv: 179581d2d2d1056f8bd332046cd89808f19604802de61c224ae2f02572ac213d, coverage.png: 383ce357a82ad2f7e64901047ba9c673eccee265b05f86bf9c4145f4f3542a34,
-  fits.csv.xz: 2b46bfbc10f1498473ac379342e23981e30a420eed756a4e0fca5acd5edd857f, means.csv: a6da0baebb8bf14a03eb71aeadbf93a97dcdce5ee4f998923a5fbc5c4850a158,
-  ratios.csv: 07114259ca562fe621de043d29226bcc8d9f296e14050be66d91ec94f282b655}
+sha256: {beside_published.csv: a169ad7827e4bc822fde1dfb92fbcee082d843e5a593cbae959e95ee8a5e806a, beside_published.png: 874020163652b0cf6ce901a87df157327ead65769fc2131f5e91bf2958e8b036,
+  boxplots.png: 419b3933e544878fe497801cf758ad73cdc12bc221e59ee437543c845ac856eb, calibrated.csv: 497b02aadf27ceb879acbcba4e612d6cdba0b349da870cb57a1b3524324f5edf,
+  coverage.csv: 4afc09b4778827231e799a418d1eb74b332820fe2e9fdd1b1b4cf547e23f8d89, coverage.png: 85386be13564c45416962cc263ef14d39f92e2471d318e18d2e8a9757f8e7391,
+  fits.csv.xz: 85f7d48a40bdfbaa73fa007246f4fbebc99a26a89cf43874bea6fc8dc0a9785e, means.csv: 4de1fabd98d770840cadbbee12f953fc4892cdf7f74b67413c81da4fdf420bba,
+  ratios.csv: d32bbb286ad5cdf3daad3b1983485fb7cb791f8f2bb84ac080ab1432dd2e21aa}

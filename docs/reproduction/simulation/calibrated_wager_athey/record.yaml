@@ -16,10 +16,10 @@ settings:
   trees: 500
   test_rows: 1000
   ordinal_scores: all
-platform: znver3, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6, scikit-learn 1.9.1,
+platform: znver5, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6, scikit-learn 1.9.1,
   scipy 1.17.1
-sha256: {beside_published.csv: a5b7a1de62316716ddf869fad6d2a8cc5d43a259d7ec939c961008b5491e5565, beside_published.png: 73ac1ace0aead0e6f9b65935aafc0ac022ab9813c6fa7c04d6e2e82332e3bea3,
-  boxplots.png: 868be6836b0dd1818cd1cf70bd2dcd6d3248d46b38cd6ab4c4f60535a587defc, calibrated.csv: 69bbce81553964f6f17c37e4e0e058db61669e888c1bfeaaad27d41c6f3258b0,
-  coverage.csv: 99b3c0a8900c78fc025d23cb77c5cc370bf143d87bc417553d708991c291c5e7, coverage.png: 89bd8079dd13e060051ad4915932ea6beeb553e450bf9b3170fef3ad43a8ef9c,
-  fits.csv.xz: 5287a75db3aac628b37b0a8adc277d58e5926fd312adeaec06be468abef3bcab, means.csv: 45b3f5b6eab27289e30fcd97d5af8b707a77a312fda9f4eeab7fa9075c9b5bbd,
-  ratios.csv: 0c1d62857013ae618c4360378db42f1957f071f4844029c23e3936cf5130830f}
+sha256: {beside_published.csv: 9331618a85d5109ea812e37c3b165ff12b5d61af627a139f47b0458de13292b9, beside_published.png: 73ac1ace0aead0e6f9b65935aafc0ac022ab9813c6fa7c04d6e2e82332e3bea3,
+  boxplots.png: b603e195060605c22cd230281a76a072654807b5a9890dd5cd80e883f5da4b59, calibrated.csv: e6cfc189604f81baf04dcade381a7754d482e2ae3f1ca00d8801d3da5eb4a5d0,
+  coverage.csv: 1ee13727a0274b7735c128735268c266f1538b6ff709c6d75a533e1140baaa07, coverage.png: cf1bf985b577eea90df2f0f8e47d34cfe5af89be57ccbef7982b295108d2da13,
+  fits.csv.xz: cd9c4e9a204ba9efc3abf51cfad135b75ecbd0a6f0ef111ccd203697283cc987, means.csv: d4fc8010b4c2f5587f8ef88396722991b5b24de5ffa5477caf845c5a6f8eac44,
+  ratios.csv: 426a35256b0696464604c4d9dd215535113c8ff37ef1e18c2df44602a869dae5}
