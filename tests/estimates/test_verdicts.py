@@ -127,11 +127,17 @@ def test_the_widest_gap_is_between_the_outer_groups_that_have_patients():
     assert math.isnan(verdicts.widest_gap(groups[:2]))
 
 
-def test_a_ratio_reverses_only_if_it_clearly_changes_and_lies_on_both_sides():
-    both_sides, one_side = [answer(-3), answer(1)], [answer(1), answer(6)]
-    tests = [Answer(p_value=p) for p in (0.001, 0.001, 0.03, 0.5)]
-    courses = Course.of_each(tests, [both_sides, one_side, both_sides, both_sides])
-    assert courses == [Course.REVERSES, Course.CHANGES, Course.STEADY, Course.STEADY]
+@pytest.mark.parametrize(
+    ("changes", "average", "periods", "course"),
+    [
+        (False, 1, [-3, 3], Course.STEADY),
+        (True, 1, [-3, 3], Course.REVERSES),
+        (True, 1, [-3, 1], Course.REVERSES),
+        (True, 1, [-1, 3], Course.CHANGES),
+    ],
+)
+def test_a_ratio_reverses_only_if_a_period_clearly_goes_against(changes, average, periods, course):
+    assert Course.of(changes, answer(average), list(map(answer, periods))) is course
 
 
 def test_a_curve_crosses_only_if_it_is_clearly_on_both_sides():

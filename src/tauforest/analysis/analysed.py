@@ -16,7 +16,7 @@ from tauforest.errors import InputError
 from tauforest.estimates import views
 from tauforest.estimates.estimand import By, Contrast, Estimand, Group, Statistic
 from tauforest.estimates.table import Answer, Estimates
-from tauforest.estimates.verdicts import BestArm, Course, Verdict
+from tauforest.estimates.verdicts import BestArm, Course, Verdict, reject_together
 from tauforest.fit.overview import of_all_arms, tau_of
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.inputs.treatment import Pair
@@ -176,7 +176,6 @@ class Analysed:
     def course(self) -> Course:
         """Of this arm's hazard ratio, allowing for the others."""
         periods = Group(By.PERIOD)
-        return Course.of_each(
-            [self.table.answer(each.tau.test_across(periods)) for each in self.siblings],
-            [self.table.by_group(each.tau, periods).values() for each in self.siblings],
-        )[self.arm - 1]
+        tests = [self.table.answer(each.tau.test_across(periods)) for each in self.siblings]
+        effects = self.table.by_group(self.tau, periods).values()
+        return Course.of(reject_together(tests)[self.arm - 1], self.average, effects)

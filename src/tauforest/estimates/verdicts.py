@@ -92,21 +92,16 @@ class Course(Enum):
 
     STEADY = auto()  # as far as the data show
     CHANGES = auto()
-    REVERSES = auto()  # it changes, and its estimates lie on both sides of no effect
+    REVERSES = auto()  # a period clearly goes against another, or against the average
 
     @classmethod
-    def of_each(
-        cls, tests: Sequence[Answer], periods: Sequence[Collection[Answer]]
-    ) -> list["Course"]:
-        """From each arm's test of a change, and its effects by period."""
-
-        def course(changes: bool, effects: Collection[Answer]) -> Course:
-            signs = [np.sign(effect.estimate) for effect in effects if not effect.withheld]
-            if not changes or len(signs) < 2:
-                return cls.STEADY
-            return cls.REVERSES if min(signs) < 0 < max(signs) else cls.CHANGES
-
-        return list(map(course, reject_together(tests), periods))
+    def of(cls, changes: bool, average: Answer, periods: Collection[Answer]) -> "Course":
+        """Given whether the test finds a change."""
+        shown = [effect for effect in periods if not effect.withheld]
+        if not changes or len(shown) < 2:
+            return cls.STEADY
+        sides = {np.sign(average.estimate), *map(Direction.of, shown)}
+        return cls.REVERSES if {-1, 1} <= sides else cls.CHANGES
 
 
 class Offset(Enum):
