@@ -61,7 +61,8 @@ def test_each_comparison_is_the_library_s_and_near_the_truth(results):
 def test_the_rule_gives_each_patient_the_best_arm(results):
     given = pd.read_csv(results.folder / "effects.csv")["rule"]
     assert np.mean(given == np.where(D["sex"] == "female", "surgery", "tablets")) > 0.95
-    assert results.summary["rule"]["shares"]["surgery"] == round(np.mean(given == "surgery"), 2)
+    share = results.summary["rule"]["shares"]["surgery"]  # among the rows with overlap
+    assert share == pytest.approx(np.mean(given == "surgery"), abs=0.015)
     assert "Give Pills <b> if sex is male" in results.summary["headline"][-1]
 
 

@@ -190,7 +190,7 @@ def test_the_many_rows_of_one_patient_make_no_bend():
 def test_the_band_of_a_skewed_dose_holds_up_to_its_end():
     """Most take none, the sick take most, and the response levels off."""
     errors, at_the_top = [], []
-    for seed in range(12):
+    for seed in range(40):
         X, _, random = cohort(800, seed)
         amount = np.exp(random.normal(1.8 + 0.6 * X.sick, 1.0)).round(1)
         dose = amount * (random.logistic(X.sick.to_numpy()) > 0.5)

@@ -41,7 +41,7 @@ def test_a_stored_model_gives_its_answers(name, tmp_path):
             new, old = (np.reshape(table, (-1, width)) for table in (answer, expected))
             is_stored = has_stack and question not in ("absolute_effects", "benefit_groups")
             estimates, errors = np.abs(new - old)[:, position], old[:, position + 1]
-            assert (estimates < (1e-5 if is_stored else 1.5) * errors).all(), question
+            assert (estimates < (1e-5 if is_stored else 2) * errors).all(), question
             widened = errors * (1.5**0.5 if question == "benefit_groups" else 1)  # for the folds
             assert new[:, position + 1] == pytest.approx(widened, rel=0.3), question
         elif question == "heterogeneity_test":

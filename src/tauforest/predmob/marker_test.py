@@ -9,6 +9,7 @@ marker then joins the model and the others are tested again, so that its correla
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
@@ -17,6 +18,7 @@ from scipy import linalg, special, stats
 
 from tauforest.checks import Floats
 from tauforest.core.regression import Terms
+from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseModel
 from tauforest.inputs.clusters import effective_rows, sandwich
 from tauforest.inputs.covariates import Encoding, Variable
@@ -67,8 +69,9 @@ def marker_p_values(problem: MarkerProblem, seed: int) -> Floats:
         # An in-sample fit gains half a unit of log-likelihood per term, even if the model is true.
         bar = _log_likelihood(study, propensity) - columns.size / 2 + _LEAST_GAIN
         if learnt := _learnt_log_odds(study, inputs, bar, seed):
-            columns = columns.plus(learnt)
-            propensity = _propensity(problem, columns)
+            with suppress(NotEstimable):  # among few kinds of patient it can repeat the others
+                more = columns.plus(learnt)
+                columns, propensity = more, _propensity(problem, more)
 
     contrast = study.treated - propensity
     columns = columns.plus([propensity, contrast])
