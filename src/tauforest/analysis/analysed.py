@@ -178,4 +178,5 @@ class Analysed:
         periods = Group(By.PERIOD)
         tests = [self.table.answer(each.tau.test_across(periods)) for each in self.siblings]
         effects = self.table.by_group(self.tau, periods).values()
-        return Course.of(reject_together(tests)[self.arm - 1], self.average, effects)
+        overall = self.table.answer(self.tau)  # which a validation lacks
+        return Course.of(reject_together(tests)[self.arm - 1], overall, effects)
