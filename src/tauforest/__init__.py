@@ -13,6 +13,7 @@ __all__ = [
     "ModelForest",
     "NotEstimable",
     "PredMOB",
+    "TargetTrial",
     "analyze",
     "load",
     "pool",
@@ -20,6 +21,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from tauforest.forest import ModelForest
+    from tauforest.inputs.target_trial import TargetTrial
     from tauforest.loading import load
     from tauforest.pooled.answers import pool
     from tauforest.predmob.estimator import PredMOB
@@ -29,6 +31,7 @@ else:
     _HOME = {
         "ModelForest": "forest",
         "PredMOB": "predmob.estimator",
+        "TargetTrial": "inputs.target_trial",
         "analyze": "steps.analyze",
         "load": "loading",
         "pool": "pooled.answers",

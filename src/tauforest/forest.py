@@ -23,13 +23,23 @@ from tauforest.families.registry import families_with
 from tauforest.fit.fit import Fit
 from tauforest.fit.fitting import fit_record
 from tauforest.inference.missing import MissingOutcomes, read_with_gaps
-from tauforest.inputs.covariates import as_frame
+from tauforest.inputs.covariates import DECISION_TIME, as_frame
+from tauforest.inputs.history_arrays import has_times_of_start, read_histories
 from tauforest.inputs.study import Study
-from tauforest.learners.ensemble import MAX_TREES, ForestOptions, grower_for, with_limits
+from tauforest.inputs.target_trial import TargetTrial
+from tauforest.learners.ensemble import (
+    MAX_TREES,
+    USUAL_TREES,
+    ForestOptions,
+    grower_for,
+    with_limits,
+)
 from tauforest.learners.methods import METHODS, Method, Nuisances
+from tauforest.learners.options import FitOptions
 from tauforest.storage.archive import write_record
 from tauforest.storage.records import ForestRecord, plain_settings
 from tauforest.threads import thread_count
+from tauforest.trials.study import emulated_study, refuse_with_a_trial
 
 
 class ModelForest(
@@ -143,6 +153,7 @@ class ModelForest(
         control: Label | None = None,
         dose: Column | None = None,
         cause: Label | None = None,
+        trial: TargetTrial | None = None,
     ) -> Self:
         """Fit the forest. Rows are matched by position.
 
@@ -181,6 +192,11 @@ class ModelForest(
         cause : label, optional
             For competing risks, the value of y's `event` that is of interest. 0 is censored, and
             any other value a competing cause.
+        trial : TargetTrial, optional
+            For treatment that starts during follow-up: the trial to emulate. `y` then also has
+            the column `treatment_time`, in place of `treatment` and NaN for never. Or the rows are
+            intervals, and `y` has `id` and `entry`. It may have `eligible`. The training rows
+            are then those of `trials_`. docs/time-zero.md has the rest.
 
         Returns
         -------
@@ -193,6 +209,16 @@ class ModelForest(
         """
         checks.same_order(X=X, y=y, propensity=propensity, offset=offset)
         seed = checks.seed(self.random_state)
+        if trial is not None or has_times_of_start(y):
+            unsuited = {"propensity": propensity, "offset": offset, "exposure": exposure}
+            refuse_with_a_trial(**unsuited, observed=observed, control=control, dose=dose)
+            options = FitOptions(seed, thread_count(self.n_jobs), self.n_estimators / USUAL_TREES)
+            data = read_histories(X, y, treatment, sample_weight, groups, cause)
+            _, study = emulated_study(
+                *data, trial or TargetTrial(), self.family, self.ties, options
+            )
+            names = Names.of(study, "event")
+            return self._fit(study, None, list(as_frame(X)), None, None, seed, names)
         study, missing = read_with_gaps(
             X,
             y,
@@ -282,6 +308,20 @@ class ModelForest(
         """Counts of failed, unbounded and penalised fits."""
         return self.fit_.diagnostics
 
+    @property
+    def trials_(self) -> pd.DataFrame:
+        """The training rows of an emulated trial, one for each patient and trial.
+
+        `row` is the position in X that gave the covariates, and `treated` the arm. `weight` is the
+        row's in the absolute effects: 0 without overlap, or if it cannot reach the horizon.
+        """
+        fit, followed = self.fit_, self.fit_.study.followed
+        if followed is None:
+            raise AttributeError("only the model of an emulated trial has trials_")
+        weight = followed.sampling_weight * followed.stands_for * fit.adjustment.rows
+        columns = {"row": followed.source, DECISION_TIME: followed.opened}
+        return pd.DataFrame(columns | {"treated": fit.study.treatment.arm, "weight": weight})
+
     def of_cause(self, cause: Label) -> Self:
         """The same fit, with another of `causes_` as the one of interest. Nothing is refitted."""
         record = self.record_
@@ -296,6 +336,8 @@ class ModelForest(
 
     def _options(self, method: Method, study: Study, seed: int) -> ForestOptions:
         family = study.outcome.family
+        if study.followed is not None and self.method != "calibrated":
+            raise InputError(f"method {self.method!r} is defined for a treatment that is fixed")
         if method.gao and not family.has_arm_information:
             raise InputError(
                 f"method {self.method!r} is defined for the families "

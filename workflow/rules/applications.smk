@@ -28,7 +28,7 @@ rule analysis_prepare:
         table=table_digest,
     message:
         "Preparing the table ({wildcards.analysis})"
-    threads: 1
+    threads: threads_to_prepare
     resources:
         mem_mb=by_file(1500, 200),
         runtime=by_file(5, 0.5),

@@ -53,6 +53,11 @@ def settings(step):
     return lambda wildcards: entry_of(wildcards).read_by(step)
 
 
+def threads_to_prepare(wildcards):
+    """An emulated trial has models of its own."""
+    return 8 if entry_of(wildcards).may_emulate else 1
+
+
 def table_digest(wildcards):
     """In `params`, in place of an input: Snakemake would take braces in a path for wildcards."""
     return file_digest(entry_of(wildcards).file)

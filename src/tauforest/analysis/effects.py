@@ -48,6 +48,9 @@ def training_effects(
     table["reason"] = cohort.rows["reason"]
     table.loc[failed, "reason"] = "no estimate: similar patients lack an arm or events"
     table = table.join(cohort.rows.filter(["id"]))
+    if cohort.followed is not None:
+        trials = forest.trials_.drop(columns="row").rename(columns={"treated": "arm"})
+        table = table.join(trials.set_axis(rows))
     if measure is None:
         return table
     asked: dict[str, Any] = {"horizon": measure.horizon, "at_least": measure.at_least}
@@ -58,6 +61,11 @@ def training_effects(
         scores = scores.loc[everyone.first_events.used.index]
         table = table.join(scores.rename(columns=label_text).add_prefix("score_"))
     return table
+
+
+def by_input_row(table: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
+    """A patient-trial goes by the number of the row that gave its covariates."""
+    return table if cohort.followed is None else table.set_axis(cohort.followed.source + 1)
 
 
 def compared_doses(forest: ModelForest) -> dict[str, Any]:

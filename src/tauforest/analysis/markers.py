@@ -28,7 +28,8 @@ class Markers:
 def can_screen(cohort: Cohort, settings: Settings) -> bool:
     """Has predMOB a model for this outcome and treatment?"""
     has_family = get_family(settings.family, settings.link).predmob_family is not None
-    return has_family and not cohort.has_several_arms and cohort.dose is None
+    is_plain = not cohort.has_several_arms and cohort.dose is None and cohort.followed is None
+    return has_family and is_plain
 
 
 def screen_markers(
@@ -39,7 +40,8 @@ def screen_markers(
     if family is None:
         return Markers()
     if not can_screen(cohort, settings):
-        return Markers(unavailable="it is defined for two arms only")
+        scope = "two arms" if cohort.followed is None else "a treatment that is fixed at the start"
+        return Markers(unavailable=f"it is defined for {scope} only")
     screen = PredMOB(
         family=family,
         max_samples=min(ROWS_PER_TREE, int(SHARE * len(cohort.X))),

@@ -34,6 +34,8 @@ def table_origin(
     kept: dict[str, Any] = settings.read_by(Step.FINDINGS) | {"file": "", "labels": None}
     kept.pop("compare", None)
     about = cohort.about
+    if about.emulation is not None and settings.landmark is None:  # also in a second cohort
+        kept["strategy"] = settings.trial.kind
     comparison = f"{about.treated} versus {about.control}"
     if measure is not None:
         kept |= {"horizon": measure.horizon, "at_least": measure.at_least}

@@ -1,26 +1,16 @@
 """What the settings ask of a fitted forest: the absolute scale, and the rule on it."""
 
-import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from tauforest.errors import InputError
-from tauforest.estimates.rounding import is_shared
+from tauforest.estimates.rounding import is_shared, round_time
 from tauforest.inference.measures import Measure, choose_measure, default_horizon, follow_up
 from tauforest.inputs.covariates import label_text
+from tauforest.inputs.followed import too_few_until
 from tauforest.inputs.study import Study
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Label, Settings, option
 from tauforest.tables.table import TableError, listing
-
-DAYS_PER_YEAR = 365.25
-_YEARS = np.array([1, 2, 3, 5, 10, 15, 20, 30])
-_ROUND_TIMES = {
-    "day": [7, 14, 30, 60, 90, 180, *(_YEARS * DAYS_PER_YEAR).round()],
-    "week": [1, 2, 4, 8, 12, 26, *(_YEARS * 52)],
-    "month": [1, 3, 6, *(_YEARS * 12)],
-}
 
 
 def check_questions(cohort: Cohort, settings: Settings) -> None:
@@ -48,24 +38,19 @@ def _problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
             yield f"--at-least must be a level above the lowest: {listing(upper, 12)}."
     if "time" in cohort.used:
         last = cohort.used["time"].groupby(cohort.treatment).max().min()
-        if max(settings.more_horizons, default=0) > last:
+        latest = max(settings.more_horizons, default=0)
+        if cohort.followed and latest > (longest := cohort.followed.emulation.longest):
+            yield too_few_until(latest, longest)
+        elif latest > last:
             yield f"--more-horizons goes past {last:g}, where one arm's follow-up ends."
-
-
-def time_unit_of(word: str | None) -> str:
-    """Such as "day" for "Days"."""
-    return (word or "").strip().lower().removesuffix("s")
 
 
 def round_horizon(study: Study, time_unit: str | None) -> float:
     """A round time to which a fifth of each arm is followed. The library's is one patient's."""
     limit, times = default_horizon(study), follow_up(study)[study.used]
-    if limit <= 0 or (limit == times.max() and is_shared(limit, times)):  # the study's own end
-        return limit
-    power = 10.0 ** math.floor(math.log10(limit))
-    usual = [float(time) for time in _ROUND_TIMES.get(time_unit_of(time_unit), []) if time <= limit]
-    plain = [float(f"{digit * power:g}") for digit in (1, 2, 3, 5) if digit * power <= limit]
-    return max(usual or plain, default=limit)
+    is_the_end = limit == times.max() and is_shared(limit, times)
+    is_settled = limit <= 0 or is_the_end or study.followed is not None
+    return limit if is_settled else round_time(limit, time_unit)
 
 
 def main_measure(

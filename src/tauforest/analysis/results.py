@@ -62,6 +62,8 @@ class Results(Analysed):
         def used_rows(name: str, columns: list[str]) -> pd.DataFrame:
             wanted = ["row", *columns]  # of several arms, each with its label in brackets
             table = pd.read_csv(folder / name, usecols=lambda name: name.split("[")[0] in wanted)
+            if cohort.followed is not None:  # several patient-trials can come from one row
+                table["row"] = cohort.used.index
             return table.set_index("row").loc[cohort.used.index]
 
         patients = used_rows(paths.EFFECTS, ["effect", "lower", "upper", "overlap", *DIFFERENCES])

@@ -21,7 +21,7 @@ from tauforest.errors import NotEstimable
 from tauforest.estimates.table import Estimates
 from tauforest.forest import ModelForest
 from tauforest.inference.missing import whole_cohort
-from tauforest.inputs.covariates import GROUPS, label_text
+from tauforest.inputs.covariates import label_text
 from tauforest.inputs.screening import named_like_patient
 from tauforest.inputs.study import Study
 from tauforest.tables.causes import occurring
@@ -31,15 +31,16 @@ from tauforest.tables.new_rows import on_another_scale, read_new_rows
 from tauforest.tables.prepare import prepare_table
 from tauforest.tables.read import read_table
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
-from tauforest.tables.table import Table, TableError, clean_name, listing
+from tauforest.tables.table import Table, TableError, clean_name, listing, room_for_histories
 
 #: The settings that a second cohort takes from the model's analysis, unless they are given.
 _ALWAYS = ("missing", "censor_at", "horizon", "at_least", "better", "min_benefit")
+_OF_A_TRIAL = ("strategy", "grace", "landmark", "period")
 _WORDS = ("rule_covariates", "arm_names", "event_name", "time_unit")
 #: These come only with their columns, and those of the last kind only if the table has them.
-_WITH_TREATMENT = ("treatment", "treated", "control")
+_WITH_TREATMENT = ("treatment", "treated", "control", "treatment_time")
 _WITH_OUTCOME = (*OUTCOME_ROLES, "exposure", "event_value", "competing", "censored", "levels")
-_IF_PRESENT = ("start", "weights", "cluster", "id")
+_IF_PRESENT = ("start", "weights", "cluster", "id", "eligible")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -63,8 +64,9 @@ def read_second_cohort(
             "second cohort on its own, and compare the two curves."
         )
     reading = {key: given.get(key) for key in ("sheet", "encoding", "decimal")}
-    table = read_table(file, study.encoding.names, **reading)
-    optional = (GROUPS, study.cluster_covariate)
+    with room_for_histories(study.followed is not None):
+        table = read_table(file, study.encoding.names, **reading)
+    optional = (*study.encoding.optional, study.cluster_covariate)
     levels = dict(zip(study.encoding.names, study.encoding.levels, strict=True))
     names = [name for name in levels if name not in optional]
     model = {"family": study.outcome.family.name, "link": study.outcome.family.link}
@@ -83,8 +85,15 @@ def read_second_cohort(
 
     def read(**changes: Any) -> tuple[Cohort, pd.DataFrame]:
         changes = {"as_is": as_is, "factors": factors, **changes}
-        cohort = prepare_table(table, settings.model_copy(update=changes)).first_events
-        used = replace(table, frame=table.frame.loc[cohort.population.used.index])
+        chosen = settings.model_copy(update=changes)
+        cohort = prepare_table(table, chosen, forest.fit_.n_threads).first_events
+        if (cohort.followed is None) != (study.followed is None):
+            raise TableError(
+                "Treatment must start during follow-up in both cohorts, or be fixed in both."
+            )
+        used = Table(cohort.X)
+        if cohort.followed is None:
+            used = replace(table, frame=table.frame.loc[cohort.population.used.index])
         vouched = settings.names("as_is")
         return cohort, read_new_rows(used, study, settings.missing, None, vouched, before)
 
@@ -109,19 +118,23 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> V
     labels = Labels.read(cohort, settings.labels, Labels(**origin.labels))
     measure = main_measure(study, settings.horizon, settings.at_least, settings.time_unit)
     rule = find_rule(forest, settings, measure)
-    checks = forest.validate(
-        everyone.X,
-        everyone.y_by_cause(study.outcome.label),
-        replace(study.treatment, arm=everyone.treatment),
-        measure.horizon,
-        rule=rule,
-        at_least=measure.at_least,
-        sample_weight=everyone.weights,
-        propensity=known_chances(cohort, settings),
-        groups=everyone.groups,
-        exposure=everyone.exposure,
-        observed=cohort.observed,
-    )
+    if cohort.followed is not None:
+        second = cohort.study(settings.family, settings.link)
+        checks = forest.validate_study(cohort.X, second, horizon=measure.horizon, rule=rule)
+    else:
+        checks = forest.validate(
+            everyone.X,
+            everyone.y_by_cause(study.outcome.label),
+            replace(study.treatment, arm=everyone.treatment),
+            measure.horizon,
+            rule=rule,
+            at_least=measure.at_least,
+            sample_weight=everyone.weights,
+            propensity=known_chances(cohort, settings),
+            groups=everyone.groups,
+            exposure=everyone.exposure,
+            observed=cohort.observed,
+        )
     each = list(checks.values()) if isinstance(checks, dict) else [checks]
     overlap = each[0].overlap
     development = _training_covariates(study)
@@ -171,8 +184,9 @@ def _with_the_model_s_arms(cohort: Cohort, study: Study) -> Cohort:
 
 
 def _inherited(stored: dict[str, Any], given: dict[str, Any], table: Table) -> dict[str, Any]:
-    keys = [*_ALWAYS, *_WORDS, *(key for key in _IF_PRESENT if stored.get(key) in table.frame)]
-    if "treatment" not in given:
+    keys = [*_ALWAYS, *_OF_A_TRIAL, *_WORDS]
+    keys += [key for key in _IF_PRESENT if stored.get(key) in table.frame]
+    if not given.keys() & {"treatment", "treatment_time"}:
         keys += _WITH_TREATMENT
     if not given.keys() & {"outcome", "event", "lower"}:
         keys += _WITH_OUTCOME

@@ -36,6 +36,7 @@ def with_fewest(findings: Findings, cohort: Cohort, supported: Flags) -> Finding
     `supported` flags the rows in use that have overlap.
     """
     is_first = cohort.used.index.isin(cohort.first_events.used.index)
+    supported = supported if cohort.followed is None else supported & cohort.followed.reaches()
     stated = [findings.measure, *findings.measures] if findings.measure else []
     basis, table = _Basis(cohort, supported & is_first, stated), Estimates()
     for estimand, answer in findings.estimates.items():

@@ -18,7 +18,7 @@ analysis. --where, --propensity and the file's format are not."""
 # The settings that only make sense while a model is fitted.
 _OF_THE_FIT = {"file", "family", "link", "covariates", "exclude", "factors", "max_missing", "trees"}
 _OF_THE_FIT |= {"adjust_for_cluster", "seed", "compare", "subgroups", "cuts", "more_horizons"}
-_OF_THE_FIT |= {"baseline", "id", "imputation", "dose"}
+_OF_THE_FIT |= {"baseline", "imputation", "dose", "strategy", "grace", "landmark"}
 
 
 def parser() -> argparse.ArgumentParser:

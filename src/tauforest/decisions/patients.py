@@ -23,9 +23,11 @@ from tauforest.fit.fit import Choice
 from tauforest.fit.fitting import until_first_events
 from tauforest.fit.overview import tau_of
 from tauforest.inference.measures import choose_measure, curve_measures
-from tauforest.inference.missing import whole_cohort
+from tauforest.inference.missing import MissingOutcomes, whole_cohort
+from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair
 from tauforest.inputs.units import refuse
+from tauforest.trials.study import refuse_with_a_trial
 
 _CURVE_POINTS = 20
 _AREAS = {"estimate": "area", "lower": "area_lower", "upper": "area_upper"}
@@ -243,7 +245,7 @@ class PatientQuestions(Questions):
         self,
         X: Table,
         y: Table,
-        treatment: Column,
+        treatment: Column | None = None,
         horizon: float | None = None,
         *,
         better: str | None = None,
@@ -264,7 +266,8 @@ class PatientQuestions(Questions):
         Parameters
         ----------
         X, y, treatment, sample_weight, propensity, groups, exposure, observed
-            The second cohort, as for `fit`. Only the model's own covariates are used.
+            The second cohort, as for `fit`. Only the model's own covariates are used. If the model
+            is of an emulated trial, the same trial is emulated in this cohort.
         horizon, level, at_least, arm, versus
             As for `predict_difference`. The default horizon suits both cohorts.
         better, n_groups
@@ -279,22 +282,49 @@ class PatientQuestions(Questions):
             Case mix, calibration of risk and of benefit, the ranking, and the rule's value. With
             several arms and no `arm`, a dict with one for each of `contrasts_`.
         """
+        checks.same_order(X=X, propensity=propensity)
+        self.fit_.refuse_dose()
+        if self._study.followed is not None:
+            refuse_with_a_trial(propensity=propensity, exposure=exposure, observed=observed)
+            X, second = self._second_trial(X, y, treatment, sample_weight, groups)
+            missing = None
+        else:
+            self._new_rows(X)  # which names other units before anything else is found
+            more = {"sample_weight": sample_weight, "groups": groups, "exposure": exposure}
+            second, missing = until_first_events(
+                *self._second_cohort(X, y, treatment, observed, **more)
+            )
+        asked = horizon, better, rule, n_groups, level, at_least, arm, versus
+        return self.validate_study(X, second, missing, propensity, *asked)
+
+    def validate_study(
+        self,
+        X: Table,
+        second: Study,
+        missing: MissingOutcomes | None = None,
+        propensity: Table | Mapping[Label, float] | None = None,
+        horizon: float | None = None,
+        better: str | None = None,
+        rule: TreatmentRule | None = None,
+        n_groups: int = 4,
+        level: float = 0.95,
+        at_least: Label | None = None,
+        arm: Label | None = None,
+        versus: Label | None = None,
+    ) -> validation.Validation | dict[Label, validation.Validation]:
+        """`validate`, for a `second` study that has been checked, and whose covariates are X."""
         if rule is not None:
             if not isinstance(rule, TreatmentRule):
                 raise InputError(f"rule must come from treatment_rule, not be {rule!r}")
             better = rule.goal.better if better is None else better
             horizon = rule.measure.horizon if horizon is None else horizon
             at_least = rule.measure.at_least if at_least is None else at_least
-        checks.same_order(X=X, propensity=propensity)
-        fit = self.fit_.absolute
-        count = _checked_groups(better, n_groups)
-        pairs = self._pairs(arm, versus)
-        fit.refuse_dose()
-        first, x = fit.study, self._new_rows(X)
-        second, missing = self._second_cohort(
-            X, y, treatment, observed, sample_weight=sample_weight, groups=groups, exposure=exposure
+        fit, count, pairs = (
+            self.fit_.absolute,
+            _checked_groups(better, n_groups),
+            self._pairs(arm, versus),
         )
-        second, missing = until_first_events(second, missing)
+        first, x = fit.study, self._new_rows(X)
         outcome = first.outcome
         name = "time" if outcome.is_time else "exposure" if outcome.family.is_count else "y"
         refuse({name: why_other_outcome(fit, x, second.outcome)}, X)
@@ -308,7 +338,7 @@ class PatientQuestions(Questions):
             second, missing, propensity, fit.seed, fit.n_threads
         )
         if overlap.findings:
-            warnings.warn(str(overlap), DataWarning, stacklevel=2)
+            warnings.warn(str(overlap), DataWarning, stacklevel=3)
         case_mix = validation.case_mix(
             whole_cohort(first, fit.record.missing), x, whole_cohort(second, missing).weight
         )

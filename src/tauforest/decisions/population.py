@@ -122,7 +122,10 @@ class PopulationQuestions(Questions):
         fit = self.fit_.absolute
         measure = choose_measure(fit.study, horizon, at_least)
         columns = pd.Index(fit.study.treatment.labels, name=measure.name)
-        return pd.DataFrame(fit.adjustment.scores_of(measure).values, columns=columns)
+        scores, followed = fit.adjustment.scores_of(measure).values, fit.study.followed
+        if followed is not None:  # a late trial's follow-up says nothing of the horizon
+            scores = np.where(followed.reaches(measure.horizon)[:, None], scores, np.nan)
+        return pd.DataFrame(scores, columns=columns)
 
     def survival_curves(
         self,

@@ -15,11 +15,13 @@ from tauforest.fit.fit import Fit
 from tauforest.inference.conventions import EffectEstimator
 from tauforest.inference.missing import MissingOutcomes, read_with_gaps
 from tauforest.inputs.covariates import as_frame
+from tauforest.inputs.history_arrays import read_histories
 from tauforest.inputs.screening import named_like_patient
 from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair
 from tauforest.inputs.units import read_new
 from tauforest.threads import thread_count
+from tauforest.trials.study import emulated_study
 
 GIVEN_GROUPS = Group(By.COVARIATE)  # those of a user's own labels
 
@@ -88,3 +90,21 @@ class Questions(EffectEstimator):
         return read_with_gaps(
             X, y, arms, observed, fit.seed, fit.n_threads, cause=first.outcome.label, **more
         )
+
+    def _second_trial(
+        self,
+        X: Table,
+        y: Table,
+        treatment: Column | None,
+        weight: Column | None,
+        groups: Column | None,
+    ) -> tuple[pd.DataFrame, Study]:
+        """Other patients' histories under the model's protocol: the trials' covariates, and all."""
+        fit, first = self.fit_, self._study
+        assert first.followed is not None
+        own = [name for name in first.encoding.names if name not in first.encoding.optional]
+        self._new_rows(X)  # which refuses other units
+        X = as_frame(X)[own] if isinstance(X := checks.as_pandas(X), pd.DataFrame) else X
+        data = read_histories(X, y, treatment, weight, groups, first.outcome.label)
+        options = fit.record.options.for_models(fit.n_threads)
+        return emulated_study(*data, first.followed.emulation.trial, "cox", self.ties, options)

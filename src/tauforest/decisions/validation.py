@@ -89,7 +89,7 @@ def own_adjustment(
     given = Nuisances(propensity, None)
     chance, eta = fit_nuisances(METHODS["calibrated"], study, missing, given, seed, n_threads)
     assert chance is not None and eta is not None  # the calibrated method needs both
-    risk = censoring_risk(study, seed, n_threads) if study.outcome.is_time else None
+    risk = censoring_risk(study, seed, n_threads)
     others = map(study.of_cause, range(len(study.competing)))
     etas = [eta, *(cross_fit_outcome(other, FitOptions(seed, n_threads)) for other in others)]
     model = OutcomeModel(study, etas, study.treatment.arm, risk)

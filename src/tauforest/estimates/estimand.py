@@ -88,6 +88,7 @@ class Statistic(StrEnum):
 
     ADJUSTED = auto()
     CRUDE = auto()
+    NAIVE = auto()  # of an emulated trial's patients: the ever treated against the others
     PREDICTED = auto()
     CALIBRATION_ERROR = auto()
     CALIBRATION_SLOPE = auto()
@@ -104,6 +105,7 @@ class Statistic(StrEnum):
         return {
             Statistic.ADJUSTED: measure,
             Statistic.CRUDE: f"crude {measure}",
+            Statistic.NAIVE: f"naive {measure}, ever against never treated",
             Statistic.PREDICTED: f"predicted {measure}",
             Statistic.CALIBRATION_ERROR: f"observed less predicted {measure}",
             Statistic.CALIBRATION_SLOPE: f"calibration slope of the {measure}",

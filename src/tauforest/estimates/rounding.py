@@ -8,6 +8,14 @@ from numpy.typing import ArrayLike
 from tauforest.checks import Floats, Integers
 from tauforest.inputs.limits import MIN_COUNT
 
+DAYS_PER_YEAR = 365.25
+_YEARS = np.array([1, 2, 3, 5, 10, 15, 20, 30])
+_ROUND_TIMES = {
+    "day": [7, 14, 30, 60, 90, 180, *(_YEARS * DAYS_PER_YEAR).round()],
+    "week": [1, 2, 4, 8, 12, 26, *(_YEARS * 52)],
+    "month": [1, 3, 6, *(_YEARS * 12)],
+}
+
 
 def cut_text(cut: float) -> str:
     """A cut point in full, without a needless ".0"."""
@@ -53,6 +61,25 @@ def rounded(value: float, values: ArrayLike, down: bool = False) -> float:
         if is_shared(whole(value / step), whole(values / step)):
             break
     return _without_noise(result)
+
+
+def time_unit_of(word: str | None) -> str:
+    """Such as "day" for "Days"."""
+    return (word or "").strip().lower().removesuffix("s")
+
+
+def time_text(time: float, time_unit: str | None) -> str:
+    """Such as "30 days" or "1 year"."""
+    unit = (time_unit or "").removesuffix("s") if time == 1 else time_unit or ""
+    return f"{cut_text(time)} {unit}".strip()
+
+
+def round_time(limit: float, time_unit: str | None) -> float:
+    """The longest round time up to a positive `limit`, such as 90 days or 5 years."""
+    power = 10.0 ** math.floor(math.log10(limit))
+    usual = [float(time) for time in _ROUND_TIMES.get(time_unit_of(time_unit), []) if time <= limit]
+    plain = [float(f"{digit * power:g}") for digit in (1, 2, 3, 5) if digit * power <= limit]
+    return max(usual or plain, default=limit)
 
 
 def grid(values: ArrayLike, n_steps: int, start: float | None = None) -> Floats:

@@ -104,7 +104,7 @@ def tidy(table: Estimates, names: Names, scale: EffectScale) -> pd.DataFrame:
         if measure is None:
             words = f"cause-specific {scale.name}" if len(names.outcomes) > 1 else scale.name
             answer = as_ratio(answer, scale)
-            if estimand.statistic is not Statistic.CRUDE:
+            if estimand.statistic not in (Statistic.CRUDE, Statistic.NAIVE):
                 population = "overlap"  # tau gives most weight where both arms are likely
         else:
             words, time = measure.kind, measure.horizon or math.nan

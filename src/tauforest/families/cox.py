@@ -70,7 +70,7 @@ class Cox(Family):
 
     def distribution(self, outcome: Outcome, weight: Floats, eta: Floats) -> Distribution:
         centre = float(eta.mean())
-        baseline = breslow(outcome, weight, np.exp(centre - eta))
+        baseline = breslow(outcome, weight, np.exp(centre - eta - outcome.shift))
         return _ProportionalHazards(outcome, np.zeros(0), centre, baseline)
 
     @property

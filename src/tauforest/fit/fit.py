@@ -141,7 +141,7 @@ class Fit:
     def censoring_risk(self) -> Floats | None:
         """(n,), for times. Raises NotEstimable if the outcome has no doubly robust scores."""
         check_plainly_observed(self.study)
-        if self.study.outcome.is_time and self.record.censoring_risk is None:
+        if self.record.censoring_risk is None:
             self._later["censoring_risk"] = censoring_risk(self.study, self.seed, self.n_threads)
         return self._later.get("censoring_risk", self.record.censoring_risk)
 

@@ -32,6 +32,8 @@ def fit_nuisances(
 ) -> Nuisances:
     """`complete_nuisances`, where rows without an outcome also inform the propensity."""
     options = FitOptions(seed, n_threads, effort, method.stacks_nuisances)
+    if study.followed is not None:  # whose propensity is given the whole history
+        given = given._replace(propensity=study.followed.propensity)
     if missing is not None and method.centred and given.propensity is None:
         propensity = cross_fit_propensity(whole_cohort(study, missing), options)
         given = given._replace(propensity=propensity)

@@ -6,7 +6,7 @@ thresholds of an outcome that is no time, or between a rigid baseline hazard and
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -101,7 +101,8 @@ class _Refit:
             if "entry" in y:
                 part["entry"] = y["entry"].clip(lower=start)
             group = Group(By.PERIOD).at(f"from {cut_text(max(start, 0))}", start, stop)
-            yield group, self._effect(part, "cox", rows)
+            in_period = replace(self, study=self.study.between(start, stop))
+            yield group, in_period._effect(part, "cox", rows)
 
     def by_threshold(self) -> Iterator[tuple[Group, Answer]]:
         outcome = self.study.outcome
@@ -129,6 +130,7 @@ class _Refit:
         study, rows = self.study, self.rows if rows is None else self.rows & rows
         try:
             outcome = read_outcome(y[rows], family, study.outcome.family.link)
+            outcome = replace(outcome, shift=study.outcome.shift[rows])
             effect = effect_among(study, rows, outcome, self.contrast, self.offset, self.level)
         except (InputError, NotEstimable):
             return Answer()

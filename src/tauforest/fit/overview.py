@@ -27,7 +27,7 @@ from tauforest.fit.fit import Fit
 from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.crude import crude_effect
 from tauforest.inference.heterogeneity import heterogeneity
-from tauforest.inference.measures import Measure
+from tauforest.inference.measures import Measure, at_time
 from tauforest.inputs.treatment import Pair
 
 
@@ -52,7 +52,18 @@ def relative_effects(fit: Fit, level: float) -> Estimates:
         for k, cause in enumerate(causes if pair.versus == 0 else [fit]):
             effect = relative.overall(cause.stacks.comparison(pair), level)
             table[tau.but(causes=(k,))] = Answer.of(effect)
-    return table
+    return table | _naive(fit)
+
+
+def _naive(fit: Fit) -> Estimates:
+    """What an emulated trial is set beside. The limits are always those of 95%."""
+    if fit.study.followed is None:
+        return Estimates()
+    emulation, naive = fit.study.followed.emulation, tau_of(Pair()).but(statistic=Statistic.NAIVE)
+    measures = {"tau": None, "difference": at_time(fit.study.outcome, emulation.horizon)}
+    return Estimates(
+        {naive.but(measure=measures[key]): Answer.read(row) for key, row in emulation.naive.items()}
+    )
 
 
 def overall_tests(fit: Fit) -> Estimates:
@@ -117,7 +128,7 @@ def by_baseline_risk(fit: Fit, pair: Pair, measure: Measure, count: int, level: 
     """`in_groups` of equal size, by the outcome under `pair.versus` that other folds predict."""
     first, (scores,) = fit.absolute, fit.scores([measure], pair)
     risk = first.baseline_from_other_folds(measure, pair.versus)
-    codes = np.where(first.adjustment.supported, quantile_groups(risk, scores.weight, count), -1)
+    codes = np.where(first.adjustment.rows, quantile_groups(risk, scores.weight, count), -1)
     members = members_of(Group(By.BASELINE_RISK), codes, range(1, count + 1))
     _, untreated = tau_of(pair).but(measure=measure).sides
     baseline = first.adjustment.outcome.predicted(measure, pair.versus)

@@ -117,6 +117,12 @@ class Adjustment:
     propensity: Floats  # (n, arms)
     supported: Flags  # (n,): the rows with overlap
 
+    @property
+    def rows(self) -> Flags:
+        """(n,): those that means are over. A late emulated trial cannot reach the horizon."""
+        followed = self.outcome.study.followed
+        return self.supported if followed is None else self.supported & followed.reaches()
+
     @cached_property
     def chances(self) -> Floats:
         """(n, arms): what the errors are divided by. It is `propensity` but for its extremes."""
@@ -131,8 +137,11 @@ class Adjustment:
         `with_areas` adds the restricted mean survival after each survival, or the time lost.
         """
         study, indicators = self.outcome.study, self.outcome.study.treatment.indicators
-        weight = whole_cohort(study, self.missing).weight * self.supported
-        seen = (indicators == 1) & (study.used & self.supported)[:, None]
+        followed, rows = study.followed, self.rows
+        weight = whole_cohort(study, self.missing).weight * rows
+        if followed is not None and target is None:  # an arm's own rows are a fair sample of it
+            weight = weight * followed.stands_for
+        seen = (indicators == 1) & (study.used & rows)[:, None]
         if seen.sum(axis=0).min() < _LEAST_PER_ARM:
             raise NotEstimable(
                 f"the rows with overlap do not hold {_LEAST_PER_ARM} patients of each arm"
@@ -151,7 +160,8 @@ class Adjustment:
         for measure, predicted, error, events in self.outcome.residuals(measures, with_areas):
             values = member[:, None] * predicted + inverse * error[:, None]
             size = measure.event_size(study.outcome)
-            yield ArmScores(measure, values, member, weight, study.cluster, seen, events, size)
+            scores = ArmScores(measure, values, member, weight, study.cluster, seen, events, size)
+            yield scores if followed is None else scores.within(followed.reaches(measure.horizon))
 
     def scores_of(self, measure: Measure) -> ArmScores:
         """`scores` on one measure, for all rows."""

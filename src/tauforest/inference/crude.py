@@ -20,8 +20,8 @@ def crude_effect(
     study: Study, missing: MissingOutcomes | None, pair: Pair, level: float
 ) -> Estimate:
     """tau for two arms or a dose, from the rows with an outcome, under their sampling weights."""
-    two = study.of_pair(pair)
-    outcome, cohort = study.outcome.take(two.used), whole_cohort(study, missing)
+    two, cohort = study.of_pair(pair), whole_cohort(study, missing)
+    outcome = cohort.outcome.take(two.used)
     return effect_among(cohort, two.used, outcome, two.treated, np.zeros(study.n), level)
 
 

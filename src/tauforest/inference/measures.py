@@ -13,6 +13,7 @@ from tauforest.families.distribution import Distribution
 from tauforest.families.outcome import Outcome
 from tauforest.families.scales import EffectScale
 from tauforest.inference.incidence import Tally
+from tauforest.inputs.followed import too_few_until
 from tauforest.inputs.study import Study
 
 _THRESHOLDS = 9  # of an ordinal outcome that are shown by default, at most
@@ -200,7 +201,9 @@ def follow_up(study: Study) -> Floats:
 
 
 def default_horizon(study: Study) -> float:
-    """The time up to which a fifth of each arm is still followed."""
+    """The time up to which a fifth of each arm is still followed; or an emulated trial's."""
+    if study.followed is not None:
+        return study.followed.emulation.horizon
     return float(min(np.quantile(t, 0.8, method="lower") for t in _follow_up_by_arm(study)))
 
 
@@ -216,6 +219,8 @@ def _horizons(study: Study, horizon: Times | None) -> list[float]:
     horizons = np.unique(checks.numbers(np.atleast_1d(horizon), "horizon"))
     if not 0 < horizons.size <= _MOST_HORIZONS:
         raise InputError(f"horizon has {horizons.size} values; give 1 to {_MOST_HORIZONS}")
+    if study.followed is not None and horizons[-1] > study.followed.emulation.longest:
+        raise NotEstimable(too_few_until(horizons[-1], study.followed.emulation.longest))
     last = min(times.max() for times in _follow_up_by_arm(study))
     if not 0 < horizons[0] <= horizons[-1] <= last:
         raise InputError(

@@ -44,8 +44,8 @@ class MissingOutcomes:
 
 
 def whole_cohort(study: Study, missing: MissingOutcomes | None) -> Study:
-    """The study with weight on all of its rows again. Its outcome must not be used."""
-    return study if missing is None else replace(study, weight=missing.weight)
+    """The study with weight on all of its rows again. Rows without an outcome have a stand-in."""
+    return study.as_sampled() if missing is None else replace(study, weight=missing.weight)
 
 
 def read_with_gaps(

@@ -12,6 +12,7 @@ from tauforest.errors import NotEstimable
 from tauforest.families.distribution import Distribution
 from tauforest.inference.measures import Measure
 from tauforest.inference.survival_errors import LifeTable
+from tauforest.inputs.followed import Followed
 from tauforest.inputs.study import Study
 
 
@@ -40,7 +41,7 @@ class OutcomeModel:
     study: Study
     etas: list[Floats]  # (n, treatments) on the internal scale: the outcome's, then any competing
     own: Integers  # (n,): the row's own column
-    censoring_risk: Floats | None  # (n,), for times
+    censoring_risk: Floats | None  # (n,), for times that are not an emulated trial's
 
     @cached_property
     def models(self) -> list[Distribution]:
@@ -77,18 +78,43 @@ class OutcomeModel:
 
     def _uncensored(self, measure: Measure) -> Residuals:
         outcome, family = self.study.outcome, self.study.outcome.family
-        columns = range(self.etas[0].shape[1])
-        predicted = np.column_stack([self.predicted(measure, column) for column in columns])
-        observed = measure.observed(outcome)
+        predicted, observed = self._under_each(measure), measure.observed(outcome)
         events = observed if measure.is_share else outcome.values if family.is_count else None
         return Residuals(measure, predicted, observed - self._in_own(predicted), events)
 
     def _censored(self, measures: list[Measure], with_areas: bool) -> Iterator[Residuals]:
-        assert self.censoring_risk is not None  # times always have one
-        outcome, times = self.study.outcome, [measure.horizon or 0.0 for measure in measures]
+        if self.study.followed is not None:
+            yield from self._of_a_trial(self.study.followed, measures, with_areas)
+            return
+        assert self.censoring_risk is not None  # other times always have one
+        times = [measure.horizon or 0.0 for measure in measures]
         table = LifeTable(self.study, self.models, self.etas, self.own, self.censoring_risk)
         for measure, state in zip(measures, table.until(times), strict=True):
-            events = ((outcome.cause == 1) & (outcome.values <= state.time)).astype(float)
-            yield Residuals(measure, state.curve, state.error, events)
+            yield Residuals(measure, state.curve, state.error, self._events_by(state.time))
             if with_areas:
+                events = self._events_by(state.time)
                 yield Residuals(measure.area, state.area, state.area_error, events)
+
+    def _of_a_trial(
+        self, followed: Followed, measures: list[Measure], with_areas: bool
+    ) -> Iterator[Residuals]:
+        """An emulated trial's outcomes already allow for censoring, given the whole history."""
+        outcome = self.study.outcome
+        for measure in measures:
+            time = measure.horizon or 0.0
+            risk, lost = followed.incidence(outcome.values, outcome.cause == 1, time)
+            observed = {measure: risk if measure.is_incidence else 1 - risk}
+            if with_areas:
+                observed[measure.area] = lost if measure.is_incidence else time - lost
+            for each, values in observed.items():
+                predicted = self._under_each(each)
+                error = values - self._in_own(predicted)
+                yield Residuals(each, predicted, error, self._events_by(time))
+
+    def _events_by(self, time: float) -> Floats:
+        outcome = self.study.outcome
+        return ((outcome.cause == 1) & (outcome.values <= time)).astype(float)
+
+    def _under_each(self, measure: Measure) -> Floats:
+        columns = range(self.etas[0].shape[1])
+        return np.column_stack([self.predicted(measure, column) for column in columns])

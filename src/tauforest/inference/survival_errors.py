@@ -27,8 +27,13 @@ _LEAST_FOLLOWED = 0.02  # chances below these limits are raised, so that no one 
 _LEAST_AT_RISK = 0.001
 
 
-def censoring_risk(study: Study, seed: int, n_threads: int) -> Floats:
-    """(n,): each row's relative hazard of being censored, from a cross-fitted Cox model."""
+def censoring_risk(study: Study, seed: int, n_threads: int) -> Floats | None:
+    """(n,): each row's relative hazard of being censored, from a cross-fitted Cox model.
+
+    None for an outcome that is no time, and for an emulated trial, which has models of its own.
+    """
+    if not study.outcome.is_time or study.followed is not None:
+        return None
     outcome = _of_any_cause(study)
     censored = (outcome.cause == 0) & study.used
     # Those who are followed until the last time tell nothing about who leaves early.

@@ -44,6 +44,8 @@ class ArrayDraft(Draft):
         cluster="give it as groups",
         pool=_POOL,
         pool_by=_POOL,
+        emulate="give a trial=TargetTrial(), and the patients' ids as the column 'id' of y",
+        emulate_from="give it as the column 'treatment_time' of y, in place of treatment",
         leave_unadjusted=f"set {_AS_IS} = True on a DataFrame",
     )
 
@@ -89,11 +91,15 @@ class ArrayDraft(Draft):
             guards.apply(self, chosen)
             self._stand_in_for_strays()
         finally:
-            self.notes += [f"Column {n!r} is left out: {why}." for n, why in self.unused.items()]
-            for sentence in self.notes:
-                warnings.warn(sentence, DataWarning, stacklevel=4)
+            self.announce()
         if self.problems:
             raise TableError(*self.problems)
+
+    def announce(self) -> None:
+        """A DataWarning for each change that was made."""
+        self.notes += [f"Column {n!r} is left out: {why}." for n, why in self.unused.items()]
+        for sentence in self.notes:
+            warnings.warn(sentence, DataWarning, stacklevel=5)
 
     def note(self, sentence: str) -> None:
         self.notes.append(f"{sentence} {_AS_IS} = True on a DataFrame prevents this.")

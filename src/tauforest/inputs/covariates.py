@@ -17,6 +17,8 @@ from tauforest.inputs.limits import MAX_COVARIATES, MAX_LEVELS, MAX_ROWS
 
 #: The column that a fit adds to X in order to adjust for its `groups`. New rows need not have it.
 GROUPS = "(groups)"
+#: The column that an emulated trial adds: the time since entry at which treatment is decided.
+DECISION_TIME = "decision_time"
 
 
 def as_frame(X: Table) -> pd.DataFrame:
@@ -62,6 +64,7 @@ class Encoding:
     names: list[str]
     levels: list[list[str] | None]
     ordered: list[bool]
+    has_decision_time: bool = False  # is `DECISION_TIME` an emulated trial's, and 0 if absent?
 
     @classmethod
     def learn(cls, X: Table) -> Self:
@@ -91,19 +94,24 @@ class Encoding:
             [0 if ordered else len(labels or ()) for labels, ordered in pairs], np.int64
         )
 
+    @property
+    def optional(self) -> dict[str, float]:
+        """The columns that a fit has added, with their value in new rows that lack them."""
+        added = {GROUPS: np.nan} | ({DECISION_TIME: 0.0} if self.has_decision_time else {})
+        return {name: value for name, value in added.items() if name in self.names}
+
     def encode(self, X: Table) -> Floats:
         """A data frame's columns are matched by name, an array's by position."""
         clean = checks.plain(X := checks.as_pandas(X), 2)
         if clean is not None and self.levels == [None] * clean.shape[1]:
             return clean
-        frame = as_frame(X)
+        frame, optional = as_frame(X), self.optional
         if not isinstance(X, pd.DataFrame):
-            names = [name for name in self.names if name != GROUPS]
+            names = [name for name in self.names if name not in optional]
             if frame.shape[1] != len(names):
                 raise InputError(f"X has {frame.shape[1]} columns, but the model has {len(names)}")
             frame.columns = pd.Index(names)
-        if GROUPS in self.names and GROUPS not in frame:
-            frame = frame.assign(**{GROUPS: np.nan})
+        frame = frame.assign(**{name: optional[name] for name in optional if name not in frame})
         if absent := [name for name in self.names if name not in frame]:
             raise InputError(f"X lacks the columns {', '.join(map(repr, absent))}")
         x = np.empty((len(frame), len(self.names)))
@@ -114,6 +122,15 @@ class Encoding:
             else:
                 x[:, j] = _codes(frame[name], name, labels)
         return x
+
+    def decode(self, x: Floats) -> pd.DataFrame:
+        """The data frame that `encode` takes to `x`."""
+        frame = pd.DataFrame(x, columns=self.names)
+        for name, labels, ordered in zip(self.names, self.levels, self.ordered, strict=True):
+            if labels is not None:
+                codes = frame[name].fillna(-1).astype(int)
+                frame[name] = pd.Categorical.from_codes(codes, labels, ordered)
+        return frame
 
     def variables(self, x: Floats) -> list["Variable"]:
         """The encoded columns (n, p), each with its name and levels."""

@@ -5,7 +5,7 @@ read and how a remedy is worded. All that is decided is in `guards.GUARDS`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,7 @@ import pandas as pd
 
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.inputs.covariates import Encoding, Variable
-from tauforest.inputs.problems import TableError
+from tauforest.inputs.problems import TableError, listing
 from tauforest.inputs.rows import as_floats, codes_of
 
 OUTCOME_ROLES = ("outcome", "time", "event", "lower", "upper", "entry", "cutoff")
@@ -42,6 +42,8 @@ class Remedies(NamedTuple):
     cluster: str  # the column that was just named
     pool: str  # stacked imputations
     pool_by: str  # the same, where a column is known to number them
+    emulate: str  # a trial, from rows between which the treatment changes
+    emulate_from: str  # the same, from the column of starts that was just named
     leave_unadjusted: str  # the clusters
 
     def vouching(self, *names: str) -> str:
@@ -90,6 +92,11 @@ class Draft(ABC):
     @abstractmethod
     def factor(self, name: str) -> pd.Series:
         """A column as labels, for the rows in use."""
+
+    def where(self, rows: Iterable[int]) -> str:
+        """These rows, for a message."""
+        rows = list(rows)
+        return f"row{'s' if rows[1:] else ''} {listing(rows, quote=False)} (counting from 1)"
 
     def tidy(self, name: str, may_be_floats: bool = False) -> pd.Series:
         """A column in which all that is missing is NaN. `may_be_floats` allows a quicker way."""

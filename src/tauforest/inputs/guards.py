@@ -95,8 +95,11 @@ GUARDS: list[Guard] = [
     (_refuse_leaks, _if_comparable),
     (associations.refuse_lost_covariates, _if_comparable),
 ]
+READING = [guard for guard in GUARDS if guard[0] is _read_covariates]
 #: Those that also suit further covariates, of rows that have passed all the guards.
-OF_COVARIATES = [guard for guard in GUARDS if guard[0] is _read_covariates] + GUARDS[-2:]
+OF_COVARIATES = READING + GUARDS[-2:]
+#: Those that suit each patient's first row, where the later ones are a history.
+OF_PATIENTS = GUARDS[-4:]
 
 
 def apply(draft: Draft, guards: Iterable[Guard] = GUARDS) -> None:

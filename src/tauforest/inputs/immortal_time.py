@@ -15,11 +15,6 @@ from tauforest.inputs.limits import MAX_ARMS, MIN_ROWS_PER_ARM
 from tauforest.inputs.screening import are_written_dates
 from tauforest.inputs.spelling import words_of
 
-_REMEDY = (
-    "tauforest needs each patient's treatment to be settled when follow-up starts. Choose a "
-    "landmark time, and make a table with one row for each patient who was still followed then, "
-    "with the treatment as it was by then, and times that count from then."
-)
 _WAIT = re.compile(r"\b(wait\w*|delay\w*|lag|start\w*|init\w*|until|(time|days?|hours?) to)\b")
 _TIME = re.compile(r"\b(\w*time|\w*date|dt|days?|weeks?|months?|years?|hours?|age at)\b")
 _NO_START = re.compile(r"\b(dur\w*|length|on \w+|per|total|cum\w*|stop\w*|end\w*|last)\b")
@@ -33,7 +28,8 @@ def changing_treatment(draft: Draft, n_patients: int) -> str:
     return (
         f"The rows follow patients through time, and {treatment!r} changes along the way for "
         f"{n_patients:,} of them. The time that a patient had to survive for that is immortal "
-        f"time, and the reasons for the change date from after follow-up began. {_REMEDY}"
+        f"time, and the reasons for the change date from after follow-up began. To allow for "
+        f"both by emulating a trial of two strategies, {draft.remedies.emulate}."
     )
 
 
@@ -65,8 +61,24 @@ def refuse_start_of_treatment(draft: Draft) -> None:
                 f"Column {starts[0]!r} is a time or date that only the treated have, so treatment "
                 "seems to start during follow-up. They had to survive until then. That is "
                 "immortal time, which makes any treatment look good, and leaving the column "
-                f"out does not mend it. {_REMEDY} If treatment was settled from the start, "
+                f"out does not mend it. For a time to an event, {draft.remedies.emulate_from}, "
+                "and a trial is emulated. If treatment was settled from the start, "
                 f"{draft.remedies.vouching(*starts)}, and leave out whatever only the treated have."
+            )
+
+
+def refuse_records_of_the_treated(draft: Draft) -> None:
+    """Refuse a covariate that, at entry, only those have who will be treated later."""
+    rows = draft.everyone()
+    ever, never = (rows.covariates[rows.arm == arm].notna() for arm in (1, 0))
+    if min(len(ever), len(never)) < MIN_ROWS_PER_ARM:
+        return
+    for name in rows.covariates.columns.difference(list(draft.vouched)):
+        if never[name].mean() <= _SLACK and ever[name].mean() > 1 / 4:
+            draft.problems.append(
+                f"Covariate {name!r} is recorded only for patients who are treated in the end, so "
+                f"it tells their future. To go on, {draft.remedies.exclude_it}. If it was known at "
+                f"entry, {draft.remedies.vouching(name)}."
             )
 
 

@@ -17,6 +17,7 @@ from tauforest.families.scales import EffectScale
 from tauforest.inputs.arrays import ArrayDraft
 from tauforest.inputs.clusters import read_clusters
 from tauforest.inputs.covariates import Encoding, as_frame
+from tauforest.inputs.followed import Followed
 from tauforest.inputs.limits import LONG_TABLE, MIN_CLUSTERS, MIN_ROWS_PER_ARM, WIDE_TABLE
 from tauforest.inputs.treatment import Pair, Treatment
 
@@ -35,6 +36,7 @@ class Study:
     cluster: Integers  # (n,): codes; without clusters, the row's own number
     competing: list[Outcome] = field(default_factory=list)  # one for each other cause
     is_later: Flags | None = None  # (n,): the rows after a patient's first event, or a gap, if any
+    followed: Followed | None = None  # if the rows are those of an emulated trial
 
     @classmethod
     def read(
@@ -160,13 +162,42 @@ class Study:
 
     def with_outcome(self, y: Column | Table, family: str) -> Self:
         """The same rows with another outcome, for a model of their treatment, say."""
-        return replace(self, outcome=read_outcome(y, family), competing=[])
+        return replace(self, outcome=read_outcome(y, family), competing=[], followed=None)
 
     def of_cause(self, position: int) -> Self:
         """The same rows, with this entry of `competing` as the outcome of interest."""
-        others = [self.outcome, *self.competing]
-        outcome = others.pop(position + 1)
-        return replace(self, outcome=outcome, competing=others)
+        causes = [self.outcome, *self.competing]
+        order = sorted(range(len(causes)), key=lambda k: k != position + 1)
+        outcome, *others = (causes[k] for k in order)
+        followed = self.followed and self.followed.in_order(order)
+        return replace(self, outcome=outcome, competing=others, followed=followed)
+
+    def following(self, followed: Followed, codes: Integers) -> Self:
+        """As the rows of an emulated trial. `codes`, (n,), are their events as `followed` has them."""
+        causes = [self.outcome, *self.competing]
+        groups = [np.unique(codes[cause.cause == 1] - 1).tolist() or [0] for cause in causes]
+        encoding = replace(self.encoding, has_decision_time=True)
+        return replace(self, encoding=encoding, followed=followed.of_causes(groups)).between()
+
+    def between(self, low: float = -np.inf, high: float = np.inf) -> Self:
+        """With an emulated trial's running weights, for a Cox model of this span of follow-up."""
+        if self.followed is None:
+            return self
+        return self._with(
+            *self.followed.for_cox(self.outcome.values, self.treatment.arm, low, high)
+        )
+
+    def as_sampled(self) -> Self:
+        """Without any running weights."""
+        if self.followed is None:
+            return self
+        return self._with(self.followed.sampling_weight, np.zeros(self.n))
+
+    def _with(self, weight: Floats, shift: Floats) -> Self:
+        outcome, *others = (replace(each, shift=shift) for each in [self.outcome, *self.competing])
+        return replace(
+            self, weight=checks.weights(weight, self.n), outcome=outcome, competing=others
+        )
 
     def of_first_events(self) -> Self:
         """The same rows, with weight 0 on those after a patient's first event."""

@@ -140,6 +140,7 @@ class Scale:
 def scales_of(encoding: Encoding, x: Floats) -> list[Scale]:
     """Those of the columns of numbers in the encoded rows `x`. A factor has its levels instead."""
     numeric = [j for j, levels in enumerate(encoding.levels) if levels is None]
+    numeric = [j for j in numeric if encoding.names[j] not in encoding.optional]
     return list(filter(None, (Scale.of(encoding.names[j], x[:, j]) for j in numeric)))
 
 

@@ -117,7 +117,8 @@ class AdditiveFitter:
             columns = matrix[chosen] if is_fitted else model.columns.at(study.x[known[chosen]])
             return Posterior(parts[known[chosen]].T, columns.astype(np.float32) @ roots)
 
-        working = WorkingModel(study, part, cluster)
+        # The posterior took the rows as independent, so just as much must be divided out of it.
+        working = WorkingModel(study, part, np.arange(study.n))
         eta = self.offset[rows] + np.sum(parts[rows] * multipliers, axis=1)
         _, score, curvature = working.expand(eta)
         quadratic = Quadratic(eta, score / inflation, curvature / inflation)

@@ -75,6 +75,7 @@ class Fold:
         data = lightgbm.Dataset(
             features[used], np.zeros(used.sum()), categorical_feature=factors, params=settings
         )
+        self.rounds = 0
         self.booster = lightgbm.Booster(settings, data)
         # LightGBM fails when it finds nothing to split on.
         self.splits = any(data.feature_num_bin(j) > 1 for j in range(features.shape[1]))
@@ -86,25 +87,31 @@ class Fold:
         for _ in range(rounds if self.splits else 0):
             self.booster.update(fobj=self._objective)
         if self.booster.current_iteration() > before:
-            self.held_eta += self._boosted(before, -1)
+            self.held_eta += self._boosted(self.features, before, -1)
         return self.testing.evaluate(self.held_eta, self.theta)[0]
 
     def corrections(self, rounds: int) -> Floats:
-        """(held rows, arms): what the first `rounds` trees add to the start."""
+        """(held rows, arms): what the first `rounds` trees add to the start. Those are kept."""
         _silence_this_thread()
+        self.rounds = rounds
         result = np.zeros((len(self.features), self.n_arms))
         for arm in range(result.shape[1] if rounds and self.splits else 0):
             if self.n_arms > 1:
                 self.features[:, 1 - self.n_arms :] = np.arange(1, self.n_arms) == arm
-            result[:, arm] = self._boosted(0, rounds)
+            result[:, arm] = self._boosted(self.features, 0, rounds)
         return result
+
+    def predict(self, x: Floats) -> Floats:
+        """(m,): what the rounds that `boost` kept add for any rows, if the arm is no feature."""
+        _silence_this_thread()
+        return self._boosted(x, 0, self.rounds) if self.rounds and self.splits else np.zeros(len(x))
 
     def _objective(self, boosted: Floats, _: object) -> tuple[Floats, Floats]:
         _, score, curvature = self.training.evaluate(self.eta + boosted, self.theta)
         return -score, np.abs(curvature)
 
-    def _boosted(self, first: int, rounds: int) -> Any:
-        return self.booster.predict(self.features, first, rounds, raw_score=True, num_threads=1)
+    def _boosted(self, x: Floats, first: int, rounds: int) -> Any:
+        return self.booster.predict(x, first, rounds, raw_score=True, num_threads=1)
 
 
 def _silence_this_thread() -> None:

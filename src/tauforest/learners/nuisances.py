@@ -4,13 +4,14 @@ Each row's values come from models that did not see it. All are fitted under the
 loss, and one model serves all arms, so that they share thresholds or a baseline hazard.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import lsq_linear
 from scipy.special import expit
 
-from tauforest.checks import Floats
+from tauforest.checks import Floats, Integers
 from tauforest.families.base_model import BaseFit, BaseModel, centred, normal_equations
 from tauforest.families.joint import fit_jointly
 from tauforest.inputs.study import N_FOLDS, Study
@@ -119,23 +120,49 @@ def _intercept(study: Study, start: Start) -> float:
     return float(start.theta[0] if study.outcome.family.has_intercept else -start.eta.mean())
 
 
-def _single_split(study: Study, by_arm: bool, options: FitOptions) -> Floats:
-    """In each fold the additive model, then boosting from there."""
-    seed, n_threads = options.seed, options.n_threads
-    fitter, fold_of = _additive(study, by_arm), study.nuisance_folds(seed)
-    result = np.empty((study.n, fitter.multipliers.shape[1]))
+class _InFold(NamedTuple):
+    additive: Additive
+    intercept: float
+    held_out: Floats  # (held rows, arms): eta by the additive model
+    trees: Fold
 
-    def prepare(k: int) -> Fold:
-        held = fold_of == k
-        additive = fitter.fit(~held, [seed, k])
+    def predict(self, x: Floats) -> Floats:
+        return self.additive.predict(x)[:, 0] + self.intercept + self.trees.predict(x)
+
+
+def fit_in_folds(
+    study: Study, fold_of: Integers, options: FitOptions
+) -> list[Callable[[Floats], Floats]]:
+    """For each fold, a model of the others that gives eta, without an arm, for any encoded rows."""
+    folds = _in_folds(study, False, fold_of, options, {})
+    boost([fold.trees for fold in folds], PRIORS.least_boosting_gain, options.n_threads, "Boosting")
+    return [fold.predict for fold in folds]
+
+
+def _single_split(study: Study, by_arm: bool, options: FitOptions) -> Floats:
+    folds = _in_folds(study, by_arm, study.nuisance_folds(options.seed), options, RANDOMISED)
+    result = np.empty((study.n, folds[0].held_out.shape[1]))
+    for fold in folds:
+        result[fold.trees.held] = fold.held_out
+    return result + boost([fold.trees for fold in folds], 0.0, options.n_threads, "Boosting")
+
+
+def _in_folds(
+    study: Study, by_arm: bool, fold_of: Integers, options: FitOptions, boosting: dict[str, Any]
+) -> list[_InFold]:
+    """In each fold the additive model, with the trees that are to boost from there."""
+    fitter = _additive(study, by_arm)
+
+    def prepare(k: int) -> _InFold:
+        held, seed = fold_of == k, [options.seed, k]
+        additive = fitter.fit(~held, seed)
         parts = additive.predict(study.x)
         start = Start(np.sum(parts * fitter.multipliers, axis=1), additive.theta)
-        result[held] = _by_arm(study, parts)[held] + _intercept(study, start)
-        return Fold(study, start, by_arm, held, [seed, k], RANDOMISED)
+        trees, level = Fold(study, start, by_arm, held, seed, boosting), _intercept(study, start)
+        return _InFold(additive, level, _by_arm(study, parts)[held] + level, trees)
 
     with one_blas_thread():
-        folds = in_parallel(prepare, range(N_FOLDS), n_threads, "Additive models")
-    return result + boost(folds, 0.0, n_threads, "Boosting")
+        return in_parallel(prepare, range(N_FOLDS), options.n_threads, "Additive models")
 
 
 def _stacked(study: Study, by_arm: bool, options: FitOptions) -> _Stacked:

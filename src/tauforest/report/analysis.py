@@ -20,6 +20,7 @@ from tauforest.report.sections.overall import overall
 from tauforest.report.sections.ranking import ranking
 from tauforest.report.sections.rule import rule
 from tauforest.report.sections.subgroups import subgroups
+from tauforest.report.sections.trial import emulated_trial
 from tauforest.report.terms import terms
 from tauforest.report.withheld import has_a_tiny_arm, is_all_withheld
 
@@ -27,6 +28,7 @@ Sections = dict[str, Callable[[Results], Iterable[Block]]]
 
 #: In the report's order. A section that yields nothing is left out.
 SECTIONS: Sections = {
+    "The emulated trial": emulated_trial,
     "The dose-response curve": doses.curve,
     "The overall effect": overall,
     "Competing events": by_cause,

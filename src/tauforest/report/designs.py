@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from tauforest.analysis.results import Results
-from tauforest.report import dose, several_arms, two_arms
+from tauforest.report import dose, several_arms, trial, two_arms
 from tauforest.report.blocks import Block
 from tauforest.report.sections import doses, support
 from tauforest.report.terms import Kind, kind_of
@@ -33,6 +33,9 @@ _DESIGNS = {
         several_arms.all_pairs,
     ),
     Kind.DOSE: Design(dose.sentences, support.of_a_dose, doses.figure_if_bent),
+    Kind.EMULATED: Design(
+        trial.sentences, support.of_two_arms, trial.at_a_glance, lambda own: [trial.question(own)]
+    ),
 }
 
 

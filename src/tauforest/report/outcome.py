@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from tauforest.analysis.analysed import Analysed
-from tauforest.analysis.questions import DAYS_PER_YEAR, time_unit_of
+from tauforest.estimates.rounding import DAYS_PER_YEAR, time_unit_of
 from tauforest.estimates.table import Answer
 from tauforest.families.scales import EffectScale
 from tauforest.inference.measures import Measure

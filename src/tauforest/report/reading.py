@@ -27,7 +27,8 @@ def reading(cohort: Cohort, rules: Disclosure) -> list[str]:
 
     whose = {k: f" of {n} patients" for k, n in repeats.patients_by_arm(cohort).items()}
     sizes = {
-        k: f"{name} ({arms.arms[k]} rows{whose.get(k, '')})" for k, name in cohort.arms.items()
+        k: f"{name} ({arms.arms[k]} {repeats.rows(cohort)}{whose.get(k, '')})"
+        for k, name in cohort.arms.items()
     }
     lines = [f"{wording.listed(text for k, text in sizes.items() if k)} versus {sizes[0]}."]
     if cohort.dose is not None:
@@ -71,7 +72,10 @@ def weights_sentence(cohort: Cohort) -> str:
     """What the cohort's sampling weights cost in precision."""
     about, arms = cohort.about, cohort.arms
     sizes = ", ".join(f"{_effective_size(cohort, [k]):,} with {name}" for k, name in arms.items())
+    which = "weights for the time before the landmark"
+    if "weights" in about.roles:
+        which = f"sampling weights in {about.roles['weights']}"
     return (
-        f"The sampling weights in {about.roles['weights']} leave an effective sample size of "
+        f"The {which} leave an effective sample size of "
         f"{_effective_size(cohort, list(arms)):,} ({sizes})."
     )

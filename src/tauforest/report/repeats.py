@@ -14,17 +14,29 @@ def has_repeats(cohort: Cohort) -> bool:
     return not is_guessed and bool(cohort.patients.max() + 1 < cohort.patients.size)
 
 
+def rows(cohort: Cohort) -> str:
+    """What the rows are called."""
+    return "rows" if cohort.about.emulation is None else "patient-trials"
+
+
+def unit(cohort: Cohort) -> str:
+    """What a table's heading says that it counts."""
+    return "patients" if cohort.about.emulation is None else counted(cohort)
+
+
 def counted(cohort: Cohort) -> str:
     """What a count of rows is a count of."""
-    return "rows of patients" if has_repeats(cohort) else "patients"
+    if not has_repeats(cohort):
+        return "patients"
+    return "rows of patients" if cohort.about.emulation is None else rows(cohort)
 
 
 def size(cohort: Cohort) -> str:
     """Such as "500 patients", or "3,723 rows of 500 patients"."""
-    rows = f"{len(cohort.used):,}"
+    count = f"{len(cohort.used):,}"
     if not has_repeats(cohort):
-        return f"{rows} patients"
-    return f"{rows} rows of {cohort.patients.max() + 1:,} patients"
+        return f"{count} patients"
+    return f"{count} {rows(cohort)} of {cohort.patients.max() + 1:,} patients"
 
 
 def patients_by_arm(cohort: Cohort) -> dict[int, str]:
@@ -38,7 +50,7 @@ def patients_by_arm(cohort: Cohort) -> dict[int, str]:
 
 def risk_is_per(cohort: Cohort) -> str | None:
     """A "period" or a "row", if not a patient. There is then no number needed to treat."""
-    if not has_repeats(cohort.first_events):
+    if not has_repeats(cohort.first_events) or cohort.about.emulation:
         return None
     events, patients = cohort.events, cohort.patients
     if "outcome" not in cohort.used or events is None or np.bincount(patients).max() <= 2:
@@ -48,7 +60,7 @@ def risk_is_per(cohort: Cohort) -> str | None:
 
 def cautions(cohort: Cohort) -> list[str]:
     """What the estimates are about, if rows are not patients."""
-    if not has_repeats(cohort):
+    if not has_repeats(cohort) or cohort.about.emulation:
         return []
     meanings = {
         "period": "No patient has the event twice, so a row is taken as one period of follow-up. "

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from tauforest.analysis.analysed import Analysed
+from tauforest.report.wording import capitalised
 
 
 class Kind(Enum):
@@ -13,12 +14,15 @@ class Kind(Enum):
     TWO_ARMS = auto()
     SEVERAL_ARMS = auto()
     DOSE = auto()
+    EMULATED = auto()  # two strategies, where treatment starts during follow-up
 
 
 def kind_of(results: Analysed) -> Kind:
     """That of this study."""
     if results.cohort.dose is not None:
         return Kind.DOSE
+    if results.cohort.about.emulation is not None:
+        return Kind.EMULATED
     return Kind.SEVERAL_ARMS if results.cohort.has_several_arms else Kind.TWO_ARMS
 
 
@@ -42,6 +46,9 @@ class Terms:
     chance: str = "chance of treatment"
     lot: str = "{chance}"
     untreated: str = "without treatment"
+    basis: str = (
+        "cover all that affected both treatment and outcome, and all date from before treatment"
+    )
     # In text that stands once for all comparisons, and in text that each has for itself.
     that_arm: str = "{treated}"
     this_arm: str = "{treated}"
@@ -145,9 +152,27 @@ DOSE = replace(
     least_balanced="that go most with the dose",
     all_overlap="No range or level of one covariate is confined to the commonest dose.",
 )
+EMULATED = replace(
+    TWO_ARMS,
+    titles={"Whom to treat": "Whom to start", "The arms at baseline": "The arms at time zero"},
+    heading=capitalised,
+    question="An emulated trial of {treated} versus {control}",
+    versus="For {treated} versus {control}, the",
+    aim="compared {outcome} between {arms}, by emulating a trial,",
+    chance="chance of starting",
+    untreated="with {control}",
+    basis="cover all that affected both the outcome and a decision on treatment or a loss to "
+    "follow-up, and each value was known before the decision that it goes with",
+    crude="The crude estimate compares the patient-trials as they are, until they depart from their "
+    "strategy. Adjusted, also for those departures: {estimand}",
+)
 
-
-_TERMS = {Kind.TWO_ARMS: TWO_ARMS, Kind.SEVERAL_ARMS: SEVERAL_ARMS, Kind.DOSE: DOSE}
+_TERMS = {
+    Kind.TWO_ARMS: TWO_ARMS,
+    Kind.SEVERAL_ARMS: SEVERAL_ARMS,
+    Kind.DOSE: DOSE,
+    Kind.EMULATED: EMULATED,
+}
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,10 @@ def analyze(
     folder.check_folder(out, file, checked.labels)
     log = Log(quiet)
 
-    cohort, imputations = read_cohorts(checked, None if file else table)
+    if checked.may_emulate:  # which fits models while the table is prepared
+        _compile(checked, n_threads, log, quiet)
+        log.step("Reading the patients' histories")
+    cohort, imputations = read_cohorts(checked, None if file else table, n_threads)
     for imputation in imputations or [cohort]:
         check_questions(imputation, checked)  # as the findings will, but before the wait
     Labels.read(cohort, checked.labels)
@@ -84,9 +87,7 @@ def analyze(
         replaces = folder.has_results(out)
         (new / paths.STEPS).mkdir()
         cohort.save(new / paths.COHORT)
-        if entries := not_yet_compiled(checked):
-            log.step("Compiling the forests' code, which later runs reuse")
-            fill_cache(entries, n_threads, quiet)
+        _compile(checked, n_threads, log, quiet)
         if imputations:
             _fit_apart_and_pool(imputations, new, checked, n_threads, log)
         else:
@@ -101,6 +102,12 @@ def analyze(
     results = Results.load(out)
     log.finish(results.summary, out, replaces)
     return results
+
+
+def _compile(settings: Settings, n_threads: int, log: Log, quiet: bool) -> None:
+    if entries := not_yet_compiled(settings):
+        log.step("Compiling the forests' code, which later runs reuse")
+        fill_cache(entries, n_threads, quiet)
 
 
 def _write_config(place: Path, settings: Settings) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tauforest.analysis import json_files, paths
 from tauforest.analysis.asking import ask, each_arm
-from tauforest.analysis.effects import side_by_side, training_effects, write_table
+from tauforest.analysis.effects import by_input_row, side_by_side, training_effects, write_table
 from tauforest.analysis.forests import left_to_the_report, load_forest
 from tauforest.analysis.labels import Labels, names_of
 from tauforest.analysis.new_rows import table_origin
@@ -28,7 +28,9 @@ def write_findings(folder: Path, settings: Settings, n_threads: int) -> None:
     findings, rule = ask(forest, cohort, settings, labels)
     json_files.save(findings, folder / paths.FINDINGS)
     effects = [training_effects(view, cohort, findings.measure, rule) for view in each_arm(forest)]
-    write_table(side_by_side(effects, forest.contrasts_), folder / paths.EFFECTS)
+    write_table(
+        by_input_row(side_by_side(effects, forest.contrasts_), cohort), folder / paths.EFFECTS
+    )
     origin = replace(table_origin(cohort, settings, labels, findings.measure), has_rule=bool(rule))
     write_record(
         replace(forest.record_, origin=origin, names=names_of(cohort)), folder / paths.MODEL

@@ -5,11 +5,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import cattrs
 import numpy as np
 import pandas as pd
 
 from tauforest.inputs.covariates import label_text
 from tauforest.inputs.draft import COPIES, IS_LATER, PATIENT
+from tauforest.inputs.followed import Emulation, Followed
 from tauforest.inputs.screening import AS_IS, named_like_patient
 from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import PLAIN, Treatment
@@ -17,6 +19,7 @@ from tauforest.tables.settings import OUTCOME_ROLES, Settings
 from tauforest.tables.table import TableError, listing
 
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
+FOLLOWED = "followed:"  # likewise the columns of an emulated trial's `Followed`
 LACKS_OUTCOME = "lacks_outcome"  # a column of `Cohort.rows`, if some lack nothing else
 IMPUTED_OUTCOME = "imputed_outcome"  # another, if the outcome of some was imputed
 FIRST_COMPETING = 2  # in the column "event", where 0 is censored and 1 the event of interest
@@ -54,6 +57,7 @@ class Description:
     has_original: bool = False  # if not, a value that all imputations agree on counts as recorded
     # The columns whose values in --where point to a few patients, and so are never shown.
     private_conditions: list[str] = field(default_factory=list)
+    emulation: dict[str, Any] | None = None  # an `Emulation`, if the rows are patient-trials
 
     def competing_labels(self, codes: list[int]) -> list[str]:
         """What the table calls these competing events."""
@@ -133,6 +137,15 @@ class Cohort:
         X = self.used[names].rename(columns=lambda name: name.removeprefix(COVARIATE))
         X.attrs[AS_IS] = True  # the user has answered the library's doubts already
         return X
+
+    @cached_property
+    def followed(self) -> Followed | None:
+        """If the rows are those of an emulated trial."""
+        if self.about.emulation is None:
+            return None
+        columns = self.used.filter(regex=f"^{FOLLOWED}")
+        columns = columns.rename(columns=lambda name: name.removeprefix(FOLLOWED))
+        return Followed.from_frame(columns, cattrs.structure(self.about.emulation, Emulation))
 
     @cached_property
     def y(self) -> pd.Series | pd.DataFrame:
@@ -233,7 +246,10 @@ class Cohort:
         cause = self.about.event if self.about.competing else None
         given = family, link, self.weights, self.groups, self.exposure
         y, is_later = self.y_by_cause(cause), self._optional(IS_LATER)
-        return Study.build(self.X, y, self.given, *given, cause=cause, is_later=is_later)
+        study = Study.build(self.X, y, self.given, *given, cause=cause, is_later=is_later)
+        if self.followed is None:
+            return study
+        return study.following(self.followed, self.used["event"].to_numpy(int))
 
     def named(self, settings: Settings) -> "Cohort":
         """The same under the settings' names for the arms and the event.

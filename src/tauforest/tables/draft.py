@@ -1,5 +1,7 @@
 """The command's way to the guards: a draft from a table, whose cells are read when needed."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from tauforest.checks import Integers
@@ -28,6 +30,8 @@ class TableDraft(Draft):
         cluster="name it as --cluster",
         pool="name the column that numbers them as --imputation",
         pool_by="give --imputation {}",
+        emulate="give them as intervals, with --id, --entry, --time, --event and --family cox",
+        emulate_from="give it as --treatment-time, in place of --treatment",
         leave_unadjusted="give --exclude {!r}",
     )
 
@@ -48,6 +52,9 @@ class TableDraft(Draft):
     def note(self, sentence: str) -> None:
         self.table.note(sentence)
 
+    def where(self, rows: Iterable[int]) -> str:
+        return self.table.where(rows)
+
     def tidy(self, name: str, may_be_floats: bool = False) -> pd.Series:
         """With `may_be_floats`, text that is plainly numbers is read as such at once."""
         is_quick = may_be_floats and not self.settings.missing
@@ -65,6 +72,11 @@ class TableDraft(Draft):
 
     def factor(self, name: str) -> pd.Series:
         return labels.factor(self.table, self.column(name))
+
+    def labels_of(self, X: pd.DataFrame) -> dict[str, str]:
+        """What the file calls these covariates, and the columns with a role."""
+        named = {*X, *self.roles.values()}
+        return {name: text for name, text in self.table.column_labels.items() if name in named}
 
     def take_as_cluster(self, name: str, codes: Integers) -> None:
         if name != COPIES:

@@ -116,6 +116,16 @@ def _advice_on_amounts(named: pd.Series) -> str:
     return f" For amounts, give --dose {named.name}." if are_amounts else ""
 
 
+def yes_or_no(table: Table, column: pd.Series) -> pd.Series:
+    """1 or 0, for a column of truth values in any usual spelling."""
+    named = cell_labels(table, column)
+    truths = {label: TRUTH.get(label.lower()) for label in named.dropna().unique()}
+    values = named.map(truths).astype(float)
+    if len(odd := named[named.notna() & values.isna()]):
+        raise TableError(f"Column {column.name!r} must say yes or no, but has {table.cells(odd)}.")
+    return values
+
+
 def event(table: Table, column: pd.Series, wanted: list[Label], ends_a_time: bool) -> Indicator:
     """An event indicator or a binary outcome. Values that are not chosen count as no event."""
     named = cell_labels(table, column)

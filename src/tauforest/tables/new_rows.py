@@ -7,7 +7,7 @@ import pandas as pd
 
 from tauforest.checks import Floats
 from tauforest.inputs import spelling
-from tauforest.inputs.covariates import GROUPS, Encoding
+from tauforest.inputs.covariates import Encoding
 from tauforest.inputs.screening import AS_IS
 from tauforest.inputs.study import Study
 from tauforest.inputs.units import Scale, scales_of
@@ -32,14 +32,15 @@ def read_new_rows(
     model without a study gives its `scales`.
     """
     encoding = fitted.encoding if isinstance(fitted, Study) else fitted
-    optional = {GROUPS, fitted.cluster_covariate if isinstance(fitted, Study) else None}
+    cluster = fitted.cluster_covariate if isinstance(fitted, Study) else None
+    optional = encoding.optional | ({} if cluster is None else {cluster: np.nan})
     table.as_is = {*as_is, *as_is_before}
     needed = [name for name in [*encoding.names, id_column] if name and name not in optional]
     problems = [table.absent(name) for name in needed if name not in table.frame]
     columns = {}
     for j, (name, levels) in enumerate(zip(encoding.names, encoding.levels, strict=True)):
         if name not in table.frame:
-            columns[name] = pd.Series(np.nan, table.frame.index)
+            columns[name] = pd.Series(optional.get(name, np.nan), table.frame.index)
             continue
         try:
             cells.refuse_errors(table, column := cells.tidy(table, name, missing))

@@ -21,21 +21,23 @@ from tauforest.tables import (
     labels,
     losses,
     roles,
+    trials,
 )
 from tauforest.tables.cohort import COVARIATE, LACKS_OUTCOME, Cohort, Description, of_arms
 from tauforest.tables.draft import TableDraft
 from tauforest.tables.read import from_frame, read_table
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
-from tauforest.tables.table import Table, TableError
+from tauforest.tables.table import Table, TableError, check_size, room_for_histories
 
 
-def prepare(settings: Settings, frame: checks.Table | None = None) -> Cohort:
+def prepare(settings: Settings, frame: checks.Table | None = None, n_threads: int = 1) -> Cohort:
     """Reads and checks the table. Raises one TableError with all the problems.
 
     `frame`, a data frame of pandas, polars or the like, takes the place of `settings.file`.
     """
-    table, name, digest = read_source(settings, frame)
-    return Preparation(table, settings).cohort(name, digest)
+    with room_for_histories(settings.may_emulate):
+        table, name, digest = read_source(settings, frame)
+    return Preparation(table, settings).cohort(name, digest, n_threads)
 
 
 def read_source(settings: Settings, frame: checks.Table | None = None) -> tuple[Table, str, str]:
@@ -58,10 +60,10 @@ def read_source(settings: Settings, frame: checks.Table | None = None) -> tuple[
     return table, Path(settings.file).name, file_digest(settings.file)
 
 
-def prepare_table(table: Table, settings: Settings) -> Cohort:
+def prepare_table(table: Table, settings: Settings, n_threads: int = 1) -> Cohort:
     """`prepare`, where `settings.file` has been read already."""
     name, digest = Path(settings.file).name, file_digest(settings.file)
-    return Preparation(table, settings).cohort(name, digest)
+    return Preparation(table, settings).cohort(name, digest, n_threads)
 
 
 class Preparation(TableDraft):
@@ -76,19 +78,30 @@ class Preparation(TableDraft):
         self.events_may_compete = False
         self.treatment: indicators.Indicator | indicators.Arms | doses.Doses
 
-    def cohort(self, source: str, digest: str) -> Cohort:
+    def cohort(self, source: str, digest: str, n_threads: int = 1) -> Cohort:
         self.private_conditions = conditions.select_rows(self)
         self._read_roles()
         gaps = self._leave_out_incomplete_rows()
         self.is_complete = set(self.settings.roles) - {"start"} <= set(self.rows)
         if self.is_complete:
             self._censor()
-        guards.apply(self)
-        self._set_aside(gaps)
-        self._add_covariates()
-        if self.is_complete:
-            cohort = Cohort(self.rows, self._description(source, digest))
+        if trials.needs_a_trial(self):
+            for reason, lacking in gaps.items():
+                self.leave_out(lacking, reason)
+            histories = trials.read_histories(self)
+            cohort = trials.trial_cohort(
+                self, histories, self._description(source, digest), n_threads
+            )
+            self.problems += self._unknown_covariates(cohort.X)
             self.problems += fitness.problems(cohort, self.settings)
+        else:
+            check_size(*self.table.frame.shape)
+            guards.apply(self)
+            self._set_aside(gaps)
+            self._add_covariates()
+            if self.is_complete:
+                cohort = Cohort(self.rows, self._description(source, digest))
+                self.problems += fitness.problems(cohort, self.settings)
         if self.problems:
             raise TableError(*self.problems)
         cohort.about.warnings.extend(fitness.warnings(cohort))
@@ -118,6 +131,8 @@ class Preparation(TableDraft):
         if role == "dose":
             self.treatment = doses.read(table, column)
             return self.treatment.values
+        if role == "eligible":
+            return indicators.yes_or_no(table, column)
         if role == "event" and settings.competing:
             self.event, self.competing = causes.read(table, column, settings)
             return self.event.values
@@ -152,7 +167,7 @@ class Preparation(TableDraft):
         """Returns the rows that lack their outcome, by reason. Those stay in for now."""
         rows, gaps = self.rows, {}
         for role, name in self.roles.items():
-            if role not in rows or role in ("id", "lower", "upper"):
+            if role not in rows or role in ("id", "lower", "upper", "treatment_time"):
                 continue
             if role in (*OUTCOME_ROLES, "exposure"):
                 gaps[f"{name} missing"] = rows[role].isna()
@@ -188,6 +203,10 @@ class Preparation(TableDraft):
                 self.leave_out(rows["entry"] >= limit, "entry too late")
             late = (rows["time"] >= limit) & self.in_use
             rows.loc[late, ["time", "event"]] = [limit, 0]
+            if "treatment_time" in rows:
+                rows["treatment_time"] = rows["treatment_time"].mask(
+                    rows["treatment_time"] >= limit
+                )
             self.table.note(
                 f"{late.sum():,} times of {limit:g} or more were censored at {limit:g}."
             )
@@ -200,10 +219,13 @@ class Preparation(TableDraft):
                 "The Weibull model takes a time of 0 as half the smallest positive time."
             )
 
+    def _unknown_covariates(self, X: pd.DataFrame) -> list[str]:
+        shown = [*self.settings.names("subgroups"), *filter(None, [self.settings.baseline])]
+        unknown = [name for name in shown if name in self.table.frame and name not in X]
+        return [f"{name!r} must be a covariate to be shown in the report." for name in unknown]
+
     def _add_covariates(self) -> None:
-        for name in [*self.settings.names("subgroups"), *filter(None, [self.settings.baseline])]:
-            if name in self.table.frame and name not in self.covariates:
-                self.problems.append(f"{name!r} must be a covariate to be shown in the report.")
+        self.problems += self._unknown_covariates(self.covariates)
         for name, column in self.covariates.items():
             if column.hasnans and (count := self.table.frame[name].isin(["#N/A"]).sum()):
                 self.table.note(f"{count:,} cells of {name!r} hold #N/A, and count as missing.")
@@ -215,6 +237,8 @@ class Preparation(TableDraft):
         return f"{self.roles[role]} = {text}" if bare or role != "treatment" else text
 
     def _about_the_treatment(self) -> dict[str, Any]:
+        if "treatment_time" in self.roles:
+            return {"treated": "treated", "control": "untreated"}
         treatment = self.treatment
         if isinstance(treatment, doses.Doses):
             names = {"treated": "a higher dose", "control": "a lower dose"}
@@ -232,6 +256,7 @@ class Preparation(TableDraft):
         event_role = "event" if "event" in self.roles else "outcome"
         has_several = bool(event and len(event.no) > 1) and not self.competing
         competing, used = has_several and self.events_may_compete, self.rows[self.in_use]
+        has_arms = "treatment" in used
         if event and has_several:
             consequence = (
                 " Competing events are censored, so the hazard ratio is cause-specific, and "
@@ -254,11 +279,9 @@ class Preparation(TableDraft):
             has_competing_events=competing,
             private_conditions=self.private_conditions,
             competing=self.competing,
-            causes=causes.modelled(used["event"], used["treatment"]) if self.competing else [],
+            causes=causes.modelled(used["event"], used["treatment"])
+            if self.competing and has_arms
+            else [],
             censored=event.no if event and self.competing else [],
-            column_labels={
-                name: label
-                for name, label in table.column_labels.items()
-                if name in self.roles.values() or COVARIATE + name in self.rows
-            },
+            column_labels=self.labels_of(self.covariates),
         )

@@ -15,14 +15,13 @@ from tauforest.inputs.screening import NESTED, holds_lists
 from tauforest.tables import grid
 from tauforest.tables.cells import NUMBER_TYPES
 from tauforest.tables.table import (
-    MAX_BYTES,
-    MAX_ROWS,
     Table,
     TableError,
     check_names,
     check_size,
     clean_name,
     label_text,
+    limit_on,
 )
 from tauforest.tables.workbooks import read_workbook
 
@@ -68,8 +67,8 @@ def read_table(
         raise TableError(f"There is no file {path}.")
     if suffix not in EXTENSIONS:
         raise TableError(f"{path.name} has none of the known extensions: {' '.join(EXTENSIONS)}.")
-    if path.stat().st_size > MAX_BYTES:
-        raise TableError(f"{path.name} is larger than {MAX_BYTES / 1e9:g} GB, which is the limit.")
+    if path.stat().st_size > (limit := limit_on("bytes")):
+        raise TableError(f"{path.name} is larger than {limit / 1e9:g} GB, which is the limit.")
     try:
         if suffix in TEXT:
             table = grid.read_text(path, wanted, encoding, decimal)
@@ -132,7 +131,7 @@ def _read_statistics_file(path: Path, encoding: str | None) -> Table:
     read = STATISTICS_PACKAGES[path.suffix.lower()]
     _, meta = read(path, metadataonly=True, encoding=encoding)
     check_size(meta.number_rows or 0, meta.number_columns)
-    frame, meta = read(path, encoding=encoding, row_limit=MAX_ROWS + 1)
+    frame, meta = read(path, encoding=encoding, row_limit=limit_on("rows") + 1)
     # pyreadstat makes a time of day of a duration, and so drops its whole days.
     if spans := [name for name in frame if types.infer_dtype(frame[name]) == "time"]:
         raw, _ = read(path, encoding=encoding, usecols=spans, disable_datetime_conversion=True)

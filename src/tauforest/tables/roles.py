@@ -7,17 +7,19 @@ from tauforest.families.family import Family
 from tauforest.inputs import screening
 from tauforest.tables import cells, dates, labels, losses
 from tauforest.tables.numerals import numbers_where_possible
+from tauforest.tables.settings import option
 from tauforest.tables.table import Table, TableError, listing
 
-TIME_ROLES = ("time", "lower", "upper", "entry", "cutoff")  # which --start is subtracted from
+#: Those from which --start is subtracted.
+TIME_ROLES = ("time", "lower", "upper", "entry", "cutoff", "treatment_time")
 
 
 def number(table: Table, column: pd.Series, role: str, family: Family) -> pd.Series:
     """A numeric role, within the range that it can have."""
     if role in TIME_ROLES and _are_dates(table, column):
         raise TableError(
-            f"Column {column.name!r} holds dates, but --{role} needs a length of time. Name the "
-            "column with the first day of follow-up as --start, and the days between are used."
+            f"Column {column.name!r} holds dates, but {option(role)} needs a length of time. Name "
+            "the column with the first day of follow-up as --start, and the days between are used."
         )
     if role in ("upper", "cutoff"):
         endless = column.astype("str").str.fullmatch(r"(?i)\+?inf(inity)?")

@@ -18,9 +18,11 @@ from tauforest.families.family import ONE_COLUMN
 from tauforest.families.registry import FAMILIES
 from tauforest.inputs.draft import OUTCOME_ROLES as OUTCOME_ROLES
 from tauforest.inputs.limits import MAX_ARMS
+from tauforest.inputs.target_trial import TargetTrial
 from tauforest.tables.table import TableError, clean_name, listing
 
 ROLES = ("treatment", "dose", *OUTCOME_ROLES, "start", "exposure", "weights", "cluster", "id")
+ROLES += ("treatment_time", "eligible")
 _CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*")
 _NUMBER = r"\s*-?(?:\d+(?:\.\d*)?|\.\d+)\s*"
 _CUTS = re.compile(rf"(.+)=({_NUMBER}(?:,{_NUMBER}){{0,19}})")
@@ -42,6 +44,7 @@ class Group(Enum):
     """The headings of `tauforest analyze --help`."""
 
     QUESTION = "the question"
+    TRIAL = "treatment that starts during follow-up"
     ROWS = "rows and covariates"
     FILE = "reading the file"
     MODEL = "the model"
@@ -63,7 +66,7 @@ _FAMILY_HELP = ", ".join(f"{name} ({kind.suits})" for name, kind in FAMILIES.ite
 _LINK_HELP = "; ".join(
     f"{name}: {', '.join(kind.links)}" for name, kind in FAMILIES.items() if len(kind.links) > 1
 )
-_QUESTION, _ROWS, _FILE, _MODEL, _DECISION, _REPORT = Group
+_QUESTION, _TRIAL, _ROWS, _FILE, _MODEL, _DECISION, _REPORT = Group
 _NOT_FOR_A_DOSE = {
     "treatment": "give one of the two",
     **dict.fromkeys(["treated", "control", "arm_names"], "a dose has no arms"),
@@ -71,6 +74,15 @@ _NOT_FOR_A_DOSE = {
     "compare": "the paper's forests are reported for two arms only",
     "more_horizons": "the curve is for one --horizon",
     **dict.fromkeys(["min_benefit", "rule_covariates"], "a rule needs arms"),
+}
+#: The keys that ask for an emulated trial, and those on which one depends from the first step.
+TRIAL_KEYS = ("treatment_time", "strategy", "grace", "landmark", "period", "eligible")
+_READ_BY_A_TRIAL = ("horizon", "time_unit", "trees", "seed")
+_NOT_FOR_A_TRIAL = {
+    "dose": "an emulated trial has two strategies, and no doses",
+    "imputation": "the histories of several imputations cannot be pooled",
+    "propensity": "the chance of starting is always estimated",
+    "compare": "the paper's forests need a treatment that is fixed",
 }
 
 
@@ -107,6 +119,13 @@ class Settings(BaseModel):
     cutoff: Annotated[str | None, Key(_QUESTION, "COL", "the last time that could be seen (right truncation)")] = None
     exposure: Annotated[str | None, Key(_QUESTION, "COL", "the time at risk behind a count, not logged")] = None
     censor_at: Annotated[float | None, Key(_QUESTION, "T", "end follow-up at this time")] = None
+
+    treatment_time: Annotated[str | None, Key(_TRIAL, "COL", "in place of --treatment: the time or date at which it began; empty for never. Intervals need only --id and --entry")] = None
+    strategy: Annotated[Literal["sustained", "start", "grace"] | None, Key(_TRIAL, "NAME", "sustained, the default: start now and stay on it, against not starting; start: now against not now, whatever follows; grace: start within --grace, against not starting")] = None
+    grace: Annotated[float | None, Key(_TRIAL, "G", "the time within which to start")] = None
+    landmark: Annotated[float | None, Key(_TRIAL, "L", "one trial at this time: those who have started by then against the rest")] = None
+    period: Annotated[float | None, Key(_TRIAL, "P", "the spacing of trials; by default, periods hold about equally many starts")] = None
+    eligible: Annotated[str | None, Key(_TRIAL, "COL", "yes in the rows in which a patient may enter a trial")] = None
 
     covariates: Annotated[list[str], Key(_ROWS, "A,B", "default: all other columns but ids, dates and free text")] = []
     exclude: Annotated[list[str], Key(_ROWS, "A,B", "columns to leave out, such as all recorded after treatment began")] = []
@@ -164,6 +183,23 @@ class Settings(BaseModel):
         return {role: clean_name(name) for role in ROLES if (name := getattr(self, role))}
 
     @property
+    def asks_for_a_trial(self) -> bool:
+        """Is any of `TRIAL_KEYS` given?"""
+        return any(getattr(self, key) is not None for key in TRIAL_KEYS)
+
+    @property
+    def may_emulate(self) -> bool:
+        """Patients' intervals need a trial too, if the table shows that their treatment changes."""
+        return self.asks_for_a_trial or bool(
+            self.id and self.entry and self.time and self.treatment
+        )
+
+    @property
+    def trial(self) -> TargetTrial:
+        """The protocol, if a trial is emulated."""
+        return TargetTrial(self.strategy, self.horizon, self.grace, self.landmark, self.period)
+
+    @property
     def event_values(self) -> list[Label]:
         """`event_value` as a list."""
         wanted = self.event_value
@@ -199,7 +235,10 @@ class Settings(BaseModel):
     def read_by(self, step: Step) -> dict[str, Any]:
         """The settings on which the result of `step` depends, without those at their defaults."""
         given = self.model_dump(exclude_defaults=True)
-        return {name: value for name, value in given.items() if KEYS[name].step <= step}
+        early = _READ_BY_A_TRIAL if self.may_emulate else ()
+        return {
+            key: value for key, value in given.items() if KEYS[key].step <= step or key in early
+        }
 
     def check(self) -> None:
         """Raises TableError for settings that no table could satisfy."""
@@ -207,6 +246,7 @@ class Settings(BaseModel):
             raise TableError(f"The family {self.family!r} is none of {listing(FAMILIES, 20)}.")
         problems = [*self._treatment_problems(), *self._outcome_problems()]
         problems += [*self._model_problems(), *self._role_problems()]
+        problems += self.trial_problems() if self.asks_for_a_trial else []
         problems += [
             f"The condition {text!r} should be like 'age >= 18' or 'stage != IV'."
             for text in self.where
@@ -234,10 +274,25 @@ class Settings(BaseModel):
         ]
         problems += [f"{option(key)} must be {span}." for key, span, holds in ranges if not holds]
         if problems:
-            raise TableError(*problems)
+            raise TableError(*dict.fromkeys(problems))
+
+    def trial_problems(self) -> Iterator[str]:
+        """What rules out an emulated trial."""
+        yield from self.trial.problems(option)
+        where = "where treatment starts during follow-up"
+        for key, why in _NOT_FOR_A_TRIAL.items():
+            if getattr(self, key):
+                yield f"{option(key)} cannot be used {where}: {why}."
+        if not FAMILIES[self.family].has_free_baseline:
+            yield f"The {self.family} family cannot be used {where}: give --family cox."
+        for key in ("treatment", "treated", "control") if self.treatment_time else ():
+            if getattr(self, key) is not None:
+                yield f"{option(key)} cannot be used with --treatment-time, which says who was treated."
+        if self.entry and not (self.id or self.treatment_time):
+            yield f"--entry needs --id {where}, to say whose each row is."
 
     def _treatment_problems(self) -> Iterator[str]:
-        if not self.treatment and not self.dose:
+        if not (self.treatment or self.dose or self.treatment_time):
             yield "The setting 'treatment' is required, or 'dose' for an amount of treatment."
         for key, why in _NOT_FOR_A_DOSE.items() if self.dose else ():
             if getattr(self, key) != Settings.model_fields[key].default:
@@ -297,11 +352,11 @@ class Settings(BaseModel):
         taken: dict[str, str] = {}
         for role, name in self.roles.items():
             if name in taken and (taken[name], role) != ("cluster", "id"):
-                yield f"Column {name!r} is given as both --{taken[name]} and --{role}."
+                yield f"Column {name!r} is given as both {option(taken[name])} and {option(role)}."
             taken.setdefault(name, role)
         for name in self.names("covariates"):
             if taken.get(name) not in (None, "cluster", "entry", "start"):
-                yield f"Column {name!r} is --{taken[name]}, so it cannot be a covariate."
+                yield f"Column {name!r} is {option(taken[name])}, so it cannot be a covariate."
         if role := taken.get(clean_name(self.imputation or ""), ""):
             yield f"Column {self.imputation!r} is given as both --{role} and --imputation."
         if self.adjust_for_cluster and not self.cluster:

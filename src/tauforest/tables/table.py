@@ -2,7 +2,9 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +19,9 @@ MAX_BYTES = 1_000_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
+#: Patients' histories have many rows for each that is analysed, and so get more bytes, rows and cells.
+_MORE_FOR_HISTORIES = {"bytes": 2, "rows": 20, "cells": 2.5}
+_has_histories = ContextVar("has_histories", default=False)
 
 
 @dataclass
@@ -64,14 +69,26 @@ class Table:
         return f"There is no column {name!r}. The columns are {listing(self.frame, most=30)}."
 
 
+@contextmanager
+def room_for_histories(is_needed: bool) -> Iterator[None]:
+    """Raises the readers' limits for a table of patients' histories."""
+    token = _has_histories.set(is_needed)
+    try:
+        yield
+    finally:
+        _has_histories.reset(token)
+
+
+def limit_on(what: str) -> int:
+    """The most "bytes", "rows", "columns" or "cells" that are read."""
+    usual = {"bytes": MAX_BYTES, "rows": MAX_ROWS, "columns": MAX_COLUMNS, "cells": MAX_CELLS}[what]
+    return int(usual * (_MORE_FOR_HISTORIES.get(what, 1) if _has_histories.get() else 1))
+
+
 def check_size(n_rows: int, n_columns: int) -> None:
     """Refuse a table that is past the readers' limits."""
-    for count, limit, what in [
-        (n_rows, MAX_ROWS, "rows"),
-        (n_columns, MAX_COLUMNS, "columns"),
-        (n_rows * n_columns, MAX_CELLS, "cells"),
-    ]:
-        if count > limit:
+    for what, count in {"rows": n_rows, "columns": n_columns, "cells": n_rows * n_columns}.items():
+        if count > (limit := limit_on(what)):
             raise TableError(f"The table has more than {limit:,} {what}, which is the limit.")
 
 

@@ -61,6 +61,7 @@ class Effect:
         contrast, at_risk = study.treated - chance, observed.exposure * study.weight + 1e-300
         response = observed.amount - observed.exposure * (control + chance * (treated - control))
         variances = means * (1 - means) if study.outcome.family.is_binary else means
+        variances = variances * observed.inflation
         # Of the response times the contrast, over the contrast's own variance.
         noise = chance * variances[0] + (1 - chance) * variances[1]
         noise += PRIORS.least_noise * np.average(noise, 1, at_risk, keepdims=True)

@@ -39,7 +39,10 @@ class Recalibration:
         model = outcome.family.distribution(outcome, study.weight, stacks.own_eta)
         periods, shares = Periods.of(study), np.append(1 - study.shares.sum(), study.shares)
         spread = max(float(stacks.eta(study.shares)[study.used].std()), PRIORS.least_spread)
-        amount, exposure = observed = periods.observed(model, stacks.own_eta)
+        observed = periods.weighted(periods.observed(model, stacks.own_eta), study)
+        # Any running weights are now in what was observed.
+        stacks, (amount, exposure, _) = replace(stacks, study=study.as_sampled()), observed
+        study = stacks.study
         fitted = cls(periods, shares, spread, np.ones(len(amount)), [])
         patients = Recalibrated(fitted, model, stacks.eta_by_arm.T)
         plain, linked, means = patients.plain_means, patients.linked, patients.plain_means

@@ -8,6 +8,7 @@ level until they reach their own. An outcome of which only the mean is modelled 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -27,6 +28,8 @@ class Observed(NamedTuple):
 
     amount: Floats
     exposure: Floats
+    #: (2, periods, 1): for the control and the arm, a factor on the variance from running weights.
+    inflation: Floats | float = 1.0
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,16 @@ class Periods:
         left, entered = (((hazard - starts) / means).clip(0, 1) for hazard in (leaves, enters))
         is_in = np.searchsorted(self.ends, values) == np.arange(self.ends.size)[:, None]
         return Observed((is_in & has_event).astype(float), left - entered)
+
+    def weighted(self, observed: Observed, study: Study) -> Observed:
+        """Under any running weights of an emulated trial, as if all had kept to their strategy."""
+        if (followed := study.followed) is None:
+            return observed
+        spans = pairwise([-np.inf, *self.ends])
+        weights = np.array([followed.while_at_risk(study.outcome.values, *span) for span in spans])
+        exposure, in_arm = observed.exposure * weights, study.treatment.indicators
+        inflation = (exposure * weights @ in_arm + 1e-9) / (exposure @ in_arm + 1e-9)
+        return Observed(observed.amount * followed.at_event, exposure, inflation.T[..., None])
 
     def log_at_risk(self, means: Floats) -> Floats:
         """Like `means`: the log of the chance of being at risk in the middle of each period."""

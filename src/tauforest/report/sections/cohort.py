@@ -172,7 +172,8 @@ def _crude_incidence(results: Analysed) -> Iterator[Block]:
 
 def _flow_table(results: Analysed) -> Table:
     cohort, about, rules = results.cohort, results.cohort.about, results.disclosure
-    sizes = {"In the file": counts.in_the_file(cohort, rules)}
+    in_the_file = counts.in_the_file(cohort, rules)
+    sizes = {} if about.emulation else {"In the file": in_the_file}
     sizes |= {f"Left out: {why}": n for why, n in counts.left_out(cohort, rules).items()}
     sizes["Used"] = counts.used(cohort)
     if cohort.events is not None:
@@ -207,8 +208,8 @@ def _flow_table(results: Analysed) -> Table:
         lines.append(["Median follow-up", *by_arm, "", _follow_up(y, results)])
         caption = outcome.curve_terms(results).no_loss + caption
         caption = f"Follow-up is by Kaplan-Meier, with censoring as the event. {caption}"
-    columns = ["Rows", *arms.values(), "Arm unknown", "All"]
-    if not (arms and sizes["In the file"].unknown.number):
+    columns = [repeats.rows(cohort).capitalize(), *arms.values(), "Arm unknown", "All"]
+    if not (arms and in_the_file.unknown.number):
         del columns[-2]
         lines = [[*line[:-2], line[-1]] for line in lines]
     return Table("patients", caption.strip(), columns, lines)

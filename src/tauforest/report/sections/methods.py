@@ -8,7 +8,7 @@ from tauforest import __version__
 from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import By, Statistic
-from tauforest.report import advice, causes, dose, outcome, repeats, wording
+from tauforest.report import advice, causes, dose, outcome, repeats, trial, wording
 from tauforest.report.answers import is_ranked, main_scale
 from tauforest.report.blocks import Block, Items, Text
 from tauforest.report.page import versions
@@ -38,6 +38,10 @@ REFERENCES = {
     "2025;120:38-51.",
     "rule": "Athey S, Wager S. Policy learning with observational data. Econometrica "
     "2021;89:133-161.",
+    "emulation": "Hernán MA, Robins JM. Using big data to emulate a target trial when a randomized "
+    "trial is not available. Am J Epidemiol 2016;183:758-764.",
+    "sequential": "Bang H, Robins JM. Doubly robust estimation in missing data and causal inference "
+    "models. Biometrics 2005;61:962-973.",
     "markers": "Krzykalla J, Benner A, Kopp-Schneider A. Tree-based exploratory identification of "
     "predictive biomarkers in observational data. arXiv:2212.08460 (2022).",
     "pooling": "Barnard J, Rubin DB. Small-sample degrees of freedom with multiple imputation. "
@@ -124,6 +128,15 @@ def _the_model(results: Results) -> Iterator[Sentence]:
     arms, chance = wording.listed(results.cohort.arms.values()), terms(results).chance
     aim = say(terms(results).aim, results, outcome=outcome.outcome_name(results), arms=arms)
     yield f"We {aim} in {repeats.size(results.cohort)}, adjusting for {names}", None
+    if about.emulation is not None:
+        yield trial.question(results).removesuffix("."), "emulation"
+        yield (
+            (
+                "Departures from a strategy and loss to follow-up were allowed for by bounded weights "
+                "and sequential regression, both cross-fitted on the history"
+            ),
+            "sequential",
+        )
     modelled = f"The {chance} and the prognosis were"
     if settings.propensity is not None:
         modelled = f"The chance of treatment was {outcome.lot(results)}. The prognosis was"

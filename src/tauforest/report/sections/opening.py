@@ -11,7 +11,7 @@ from tauforest.report import fonts, outcome, withheld
 from tauforest.report.blocks import Block, Text
 from tauforest.report.designs import design
 from tauforest.report.headline import answered_questions, cautions
-from tauforest.report.terms import pooling_terms, say
+from tauforest.report.terms import pooling_terms, say, terms
 
 
 def opening(results: Results) -> Iterator[Block]:
@@ -36,7 +36,7 @@ def answered(
         yield Text(text, "warning")
     basis = (
         "Treatment was not taken to be randomised. The results are causal only if the covariates "
-        "cover all that affected both treatment and outcome, and all date from before treatment."
+        f"{terms(results).basis}."
     )
     if results.settings.propensity is not None:
         basis = f"Treatment was taken to be randomised, with a chance of {outcome.lot(results)}."

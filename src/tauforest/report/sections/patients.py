@@ -10,7 +10,7 @@ from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import By, Group, Statistic
 from tauforest.estimates.table import Answer
 from tauforest.estimates.verdicts import LEVEL
-from tauforest.report import answers, by_arm, dose, several_arms, wording
+from tauforest.report import answers, by_arm, dose, repeats, several_arms, wording
 from tauforest.report.blocks import Block, Plot, Text
 from tauforest.report.by_arm import Row
 from tauforest.report.effect_figures import (
@@ -163,7 +163,8 @@ def by_risk(results: Results) -> Iterator[Block]:
             predicted = comparison.table[difference.sides[1].but(statistic=Statistic.PREDICTED)]
             row[f"{about.control}: predicted"] = absolute.level(predicted)
             for arm, side in sides.items():
-                kind = "patients" if side.events is None else "events / patients"
+                unit = repeats.unit(results.cohort)
+                kind = unit if side.events is None else f"events / {unit}"
                 row[f"{arm}: {kind}"] = counts.roughly((side.events, side.n), comparison.disclosure)
             yield row
 

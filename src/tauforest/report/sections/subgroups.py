@@ -8,7 +8,7 @@ from tauforest.analysis.describe import MIN_SUBGROUP_ARM
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import By, Group
 from tauforest.estimates.verdicts import LEVEL, rejects
-from tauforest.report import answers, by_arm, dose, outcome, wording
+from tauforest.report import answers, by_arm, dose, outcome, repeats, wording
 from tauforest.report.blocks import Block, Plot, Table, Text
 from tauforest.report.by_arm import Row
 from tauforest.report.effect_figures import MOST_DRAWN, Line, forest_figure, lines_of
@@ -99,7 +99,7 @@ def _tests(results: Results) -> str:
 def _table(results: Results, absolute: Measured | None) -> Table:
     cohort, scale = results.cohort, results.scale
     sizes = {name: counts.by_subgroup(results, name) for name in results.findings.subgroups}
-    kind = "patients" if cohort.events is None else "events / patients"
+    kind = repeats.unit(cohort) if cohort.events is None else f"events / {repeats.unit(cohort)}"
 
     def rows(comparison: Results) -> Iterator[Row]:
         arms = {

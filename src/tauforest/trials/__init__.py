@@ -1,0 +1,1 @@
+"""Emulating trials from patients' histories, where treatment starts during follow-up."""
