@@ -16,3 +16,9 @@ real_tables:
   runs: 688 # 16 on each table
   runs_per_job: 16
   trees: 500
+
+time_zero:
+  seed: 2029
+  runs: 200 # 20 of each design, each with four strategies
+  runs_per_job: 10
+  trees: 500

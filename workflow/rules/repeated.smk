@@ -1,4 +1,4 @@
-"""Studies that repeat one run many times: the audits on hard cohorts and on real tables."""
+"""Studies that repeat one run many times: the audits of the default method."""
 
 SECTIONS.extend(f"results/{name}/section.json" for name in REPEATED if name in config)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tauforest.checks import Floats
+from tauforest.checks import Floats, Integers
 from tauforest.families.outcome import Outcome
 
 
@@ -21,7 +21,7 @@ class Hazard:
         return np.append(0.0, self.cumulative)[steps]
 
 
-def sum_from(values: Floats, amounts: Floats, points: Floats) -> Floats:
+def sum_from(values: Floats | Integers, amounts: Floats, points: Floats | Integers) -> Floats:
     """Per point, the total amount of the rows whose value is at least that point."""
     order = np.argsort(values)
     tails = np.append(np.cumsum(amounts[order][::-1])[::-1], 0.0)

@@ -3,13 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from tauforest.checks import Floats
 from tauforest.core import newton
 from tauforest.inference.comparison import Stacks
 from tauforest.inference.missing import MissingOutcomes, whole_cohort
 from tauforest.inference.prognosis import Prognosis
 from tauforest.inference.recalibration.model import Recalibration
-from tauforest.inputs.overlap import Overlap, overlap_of_treatment
+from tauforest.inputs.overlap import Overlap, find_overlap, overlap_of_treatment
 from tauforest.inputs.study import Study
 from tauforest.learners.ensemble import ForestOptions
 from tauforest.learners.local import LocalForest
@@ -44,6 +46,13 @@ def overlap_of(study: Study, missing: MissingOutcomes | None, propensity: Floats
     """Which rows have counterparts in every arm, whether or not they have an outcome."""
     cohort = whole_cohort(study, missing)
     variables = cohort.encoding.variables(cohort.x)
+    if (followed := study.followed) is not None:
+        # A landmark's own weights would make its unlikely patients seem many.
+        weight = cohort.weight if followed.emulation.trial.landmark is None else np.ones(study.n)
+        chance = followed.start_chance
+        return find_overlap(
+            variables, followed.started.astype(float), chance, weight, cluster=cohort.cluster
+        )
     return overlap_of_treatment(
         variables, cohort.treatment, propensity, cohort.weight, cohort.cluster
     )

@@ -102,7 +102,7 @@ class OutcomeModel:
         outcome = self.study.outcome
         for measure in measures:
             time = measure.horizon or 0.0
-            risk, lost = followed.incidence(outcome.values, outcome.cause == 1, time)
+            risk, lost = followed.incidence(outcome.values, outcome.is_telling, time)
             observed = {measure: risk if measure.is_incidence else 1 - risk}
             if with_areas:
                 observed[measure.area] = lost if measure.is_incidence else time - lost

@@ -44,9 +44,10 @@ def too_few_until(horizon: float | None, longest: float) -> str:
     if not longest:
         return "Too few patients keep to both strategies for any time, so there is no estimate."
     unit = 10.0 ** (math.floor(math.log10(longest)) - 1)
+    last = unit * math.floor(longest / unit + 1e-9)
     return (
         f"Too few patients keep to both strategies until {horizon:g}, so there is no estimate. "
-        f"Enough do until {unit * math.floor(longest / unit + 1e-9):g}: choose a horizon up to that."
+        f"Enough do until {last:g}: choose a horizon up to that."
     )
 
 
@@ -60,6 +61,9 @@ class Followed:
     departed: Flags  # did follow-up end with a departure from the strategy?
     sampling_weight: Floats
     propensity: Floats  # of this arm or the other, given the history, among these n rows
+    # Overlap is judged by these two. They differ from the arm and the propensity in a grace period.
+    started: Flags  # in time for the strategy that treats?
+    start_chance: Floats
     stands_for: Floats  # how many eligible patient-trials, where not all could be kept
     reach: Floats  # the longest follow-up that a trial opened at that time allows
     in_step: Floats  # the mean running weight while at risk
@@ -84,7 +88,7 @@ class Followed:
         return cls(emulation, **plain, in_step=in_step, augmentation=added)
 
     def reaches(self, horizon: float | None = None) -> Flags:
-        """(n,): the rows whose trial was opened early enough for this horizon and the protocol's."""
+        """(n,): the rows whose trial opened early enough for this horizon and the protocol's."""
         return self.reach >= max(horizon or 0, self.emulation.horizon)
 
     def of_causes(self, groups: list[list[int]]) -> Self:

@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.inputs import guards
@@ -42,7 +43,7 @@ class Clock:
         """With about seven digits for times up to `last`."""
         return cls(10.0 ** (8 - math.floor(math.log10(last or 1))))
 
-    def ticks(self, time: Floats | float) -> Integers:
+    def ticks(self, time: ArrayLike) -> Integers:
         """A missing or very late time is `NEVER`."""
         ticks = 10 * np.round(np.multiply(time, self.per_unit / 10))
         return np.fmin(ticks, NEVER).astype(np.int64)

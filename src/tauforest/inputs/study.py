@@ -173,7 +173,7 @@ class Study:
         return replace(self, outcome=outcome, competing=others, followed=followed)
 
     def following(self, followed: Followed, codes: Integers) -> Self:
-        """As the rows of an emulated trial. `codes`, (n,), are their events as `followed` has them."""
+        """As an emulated trial's rows. `codes`, (n,), are the events that `followed` knows."""
         causes = [self.outcome, *self.competing]
         groups = [np.unique(codes[cause.cause == 1] - 1).tolist() or [0] for cause in causes]
         encoding = replace(self.encoding, has_decision_time=True)

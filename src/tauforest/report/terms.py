@@ -163,8 +163,8 @@ EMULATED = replace(
     untreated="with {control}",
     basis="cover all that affected both the outcome and a decision on treatment or a loss to "
     "follow-up, and each value was known before the decision that it goes with",
-    crude="The crude estimate compares the patient-trials as they are, until they depart from their "
-    "strategy. Adjusted, also for those departures: {estimand}",
+    crude="The crude estimate compares the patient-trials as they are, until they depart from "
+    "their strategy. Adjusted, also for those departures: {estimand}",
 )
 
 _TERMS = {

@@ -36,6 +36,7 @@ FILES = {
     "application": ["summary.json", "figures/*.png"],
     "audit": ["summary.csv", "runs.csv"],
     "real_tables": ["summary.csv", "runs.csv.xz"],
+    "time_zero": ["summary.csv", "runs.csv"],
 }
 
 

@@ -11,7 +11,6 @@ from tauforest.reproduction.evidence import Evidence, describe
 from tauforest.reproduction.record import Record
 from tauforest.studies.analysis import read_tables
 from tauforest.studies.audit.runs import audit
-from tauforest.studies.real_tables.runs import run_all
 from tauforest.studies.real_tables.tables import NO_TABLES, has_tables
 from tauforest.studies.repeated import STUDIES
 
@@ -21,7 +20,8 @@ SAMPLE = 4  # fits of each study
 #: from the former, a seed and trees.
 ROWS: dict[str, tuple[list[str], list[str], Callable[..., list[dict[str, Any]]]]] = {
     "audit": (["cohort", "outcome", "run"], [], lambda **fit: [audit(**fit)]),
-    "real_tables": (["run"], ["type", "kind"], run_all),
+    "real_tables": (["run"], ["type", "kind"], STUDIES["real_tables"].run),
+    "time_zero": (["run"], ["strategy"], STUDIES["time_zero"].run),
 }
 
 

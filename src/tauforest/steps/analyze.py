@@ -65,6 +65,8 @@ def analyze(
     ------
     InputError
         If the table or a setting cannot be used, or another run is writing to `out`.
+    NotEstimable
+        If too few patients keep to the strategies of an emulated trial.
     """
     if "file" in settings:
         raise InputError("Give the table as the first argument, and not as file=.")

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tauforest.studies.audit import runs as audit
 from tauforest.studies.real_tables import runs as real_tables
+from tauforest.studies.time_zero import runs as time_zero
 
 
 class Repeated(NamedTuple):
@@ -19,4 +20,5 @@ class Repeated(NamedTuple):
 STUDIES = {
     "audit": Repeated(audit.run_all, audit.summarise),
     "real_tables": Repeated(real_tables.run_all, real_tables.summarise),
+    "time_zero": Repeated(time_zero.run_all, time_zero.summarise),
 }

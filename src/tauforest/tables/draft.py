@@ -1,6 +1,7 @@
 """The command's way to the guards: a draft from a table, whose cells are read when needed."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -72,6 +73,12 @@ class TableDraft(Draft):
 
     def factor(self, name: str) -> pd.Series:
         return labels.factor(self.table, self.column(name))
+
+    def forget_rows(self) -> None:
+        """Keeps only the columns' names and types. The caller's table is not changed."""
+        self.table = replace(self.table, frame=self.table.frame[:0].copy(), lines=None)
+        self.cells, self.in_use = self.table.frame, self.in_use[:0].copy()
+        self.rows, self.covariates = self.rows[:0].copy(), self.covariates[:0].copy()
 
     def labels_of(self, X: pd.DataFrame) -> dict[str, str]:
         """What the file calls these covariates, and the columns with a role."""

@@ -37,7 +37,9 @@ def prepare(settings: Settings, frame: checks.Table | None = None, n_threads: in
     """
     with room_for_histories(settings.may_emulate):
         table, name, digest = read_source(settings, frame)
-    return Preparation(table, settings).cohort(name, digest, n_threads)
+    preparation = Preparation(table, settings)
+    del table  # so that a long one can be freed as soon as it has been read
+    return preparation.cohort(name, digest, n_threads=n_threads)
 
 
 def read_source(settings: Settings, frame: checks.Table | None = None) -> tuple[Table, str, str]:
@@ -63,7 +65,7 @@ def read_source(settings: Settings, frame: checks.Table | None = None) -> tuple[
 def prepare_table(table: Table, settings: Settings, n_threads: int = 1) -> Cohort:
     """`prepare`, where `settings.file` has been read already."""
     name, digest = Path(settings.file).name, file_digest(settings.file)
-    return Preparation(table, settings).cohort(name, digest, n_threads)
+    return Preparation(table, settings).cohort(name, digest, n_threads=n_threads)
 
 
 class Preparation(TableDraft):
@@ -78,7 +80,7 @@ class Preparation(TableDraft):
         self.events_may_compete = False
         self.treatment: indicators.Indicator | indicators.Arms | doses.Doses
 
-    def cohort(self, source: str, digest: str, n_threads: int = 1) -> Cohort:
+    def cohort(self, source: str, digest: str, *, n_threads: int = 1) -> Cohort:
         self.private_conditions = conditions.select_rows(self)
         self._read_roles()
         gaps = self._leave_out_incomplete_rows()

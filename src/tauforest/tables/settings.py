@@ -21,8 +21,10 @@ from tauforest.inputs.limits import MAX_ARMS
 from tauforest.inputs.target_trial import TargetTrial
 from tauforest.tables.table import TableError, clean_name, listing
 
-ROLES = ("treatment", "dose", *OUTCOME_ROLES, "start", "exposure", "weights", "cluster", "id")
-ROLES += ("treatment_time", "eligible")
+ROLES = (
+    *("treatment", "dose", "treatment_time", *OUTCOME_ROLES),
+    *("start", "exposure", "weights", "cluster", "id", "eligible"),
+)
 _CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*")
 _NUMBER = r"\s*-?(?:\d+(?:\.\d*)?|\.\d+)\s*"
 _CUTS = re.compile(rf"(.+)=({_NUMBER}(?:,{_NUMBER}){{0,19}})")

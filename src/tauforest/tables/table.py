@@ -19,7 +19,7 @@ MAX_BYTES = 1_000_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
-#: Patients' histories have many rows for each that is analysed, and so get more bytes, rows and cells.
+#: Factors on those for patients' histories, which have many rows for each one that is analysed.
 _MORE_FOR_HISTORIES = {"bytes": 2, "rows": 20, "cells": 2.5}
 _has_histories = ContextVar("has_histories", default=False)
 

@@ -60,15 +60,20 @@ def read_histories(draft: TableDraft) -> Histories:
 def trial_cohort(
     draft: TableDraft, histories: Histories, about: Description, n_threads: int
 ) -> Cohort:
-    """A row for each patient-trial. `about` describes the table as it was read."""
-    settings = draft.settings
+    """A row for each patient-trial. `about` describes the table as it was read.
+
+    The draft is emptied first, since a long table would otherwise take half of the memory.
+    """
+    settings, is_first = draft.settings, np.diff(histories.patient, prepend=-1) != 0
+    ids = draft.rows.filter(["id"]).iloc[histories.source[is_first]]
+    draft.forget_rows()
     options = FitOptions(settings.seed, n_threads, settings.trees / USUAL_TREES)
     X, rows, followed = emulate(histories, settings.trial, options, settings.time_unit)
     for name, column in X.select_dtypes("category").items():  # in the table's own order
         X[name] = column.cat.set_categories(draft.covariates[name].cat.categories)
     rows = rows.astype(float).rename(columns={"patient": PATIENT}).assign(reason="")
-    if "id" in draft.rows:
-        rows["id"] = draft.rows["id"].iloc[followed.source].array
+    if "id" in ids:
+        rows["id"] = ids["id"].iloc[rows[PATIENT].astype(int)].array
     if np.ptp(followed.sampling_weight) > 0:  # the user's, or a landmark's
         rows["weights"] = followed.sampling_weight
     parts = rows, X.add_prefix(COVARIATE), followed.to_frame().add_prefix(FOLLOWED)
@@ -79,9 +84,11 @@ def trial_cohort(
     constant = dict.fromkeys(
         draft.covariates.columns.difference(X.columns), "it is the same in every trial"
     )
+    treated, control = _names_of_arms(settings)
     about = replace(
         about,
-        **_strategies(settings),
+        treated=treated,
+        control=control,
         roles=roles,
         unused_columns=about.unused_columns | constant,
         adjusts_for_cluster=roles["cluster"] in X,
@@ -92,15 +99,13 @@ def trial_cohort(
     return Cohort(rows, about)
 
 
-def _strategies(settings: Settings) -> dict[str, str]:
-    """The arms' names."""
+def _names_of_arms(settings: Settings) -> tuple[str, str]:
     within, by = (
         time_text(t or 0, settings.time_unit) for t in (settings.grace, settings.landmark)
     )
-    treated, control = {
+    return {
         "sustained": ("sustained treatment", "no treatment"),
         "start": ("a start now", "no start now"),
         "grace": (f"a start within {within}", "no treatment"),
         "landmark": (f"a start by {by}", f"no start by {by}"),
     }[settings.trial.kind]
-    return {"treated": treated, "control": control}

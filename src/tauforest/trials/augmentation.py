@@ -48,8 +48,8 @@ class Augmenter:
     def _step_back(self, m: int, rows: Integers, later: Floats, added: Floats) -> Floats:
         """Adds the credits of step m, and returns Q at its start for these rows.
 
-        Q is (folds, rows, later edges, causes). Each fold has a whole recursion of its own, in which
-        its patients take no part. `later` is Q at the next step's start.
+        Q is (folds, rows, later edges, causes). Each fold has a whole recursion of its own, in
+        which its patients take no part. `later` is Q at the next step's start.
         """
         steps, patients = self.steps, self.modeller.histories.patients
         patient, (n_steps, n_causes) = self.entrants.patient[rows], added.shape[1:]

@@ -55,24 +55,29 @@ def emulate(
     usual = min(np.quantile(follow_up[entrants.arm == k], 0.8, method="lower") for k in (0, 1))
 
     def horizon_within(longest: int) -> float:
-        last = float(clock.times(np.array(longest)))
-        if (trial.horizon or 0) > last or not last:
+        """The protocol's, or a round one; or as much of it as there is."""
+        if not (last := float(clock.times(np.array(longest)))):
             raise NotEstimable(too_few_until(trial.horizon, last))
-        return trial.horizon or round_time(min(float(clock.times(usual)) or last, last), time_unit)
+        limit = min(trial.horizon or float(clock.times(usual)) or last, last)
+        return limit if trial.horizon else round_time(limit, time_unit)
 
     edges = _edges(histories, int(clock.ticks(horizon_within(longest))), longest, follow_up.max())
     modeller = Modeller(histories, options)
     weights = Weights(modeller, untreated, trial, entrants)
-    steps, weight = weights.in_steps(edges), patients.weight[patient]
-    if trial.landmark is not None and histories.changing.size:
+    steps, weight = weights.in_steps(edges, reach), patients.weight[patient]
+    is_weighted_before = trial.landmark is not None and histories.changing.size > 0
+    if is_weighted_before:
         weight = weight * weights.at_landmark()
     effective = support.effective_patients(entrants, steps, weight)
-    longest = min(longest, support.longest_by_weight(entrants, steps, edges, reach, effective))
-    horizon = horizon_within(longest)
+    longest = min(longest, support.longest_by_weight(entrants, steps, edges, effective))
+    if (horizon := horizon_within(longest)) < (trial.horizon or 0):
+        raise NotEstimable(too_few_until(trial.horizon, horizon))
 
     with one_blas_thread():
         augmentation = Augmenter(modeller, entrants, edges, steps).by_cause()
     propensity = _propensity(modeller, entrants, weight / weight.mean(), trial)
+    # Copies and weights make the arms alike, and so hide who could hardly have been in one.
+    hides_overlap = trial.kind == "grace" or is_weighted_before
     visit, departed = histories.visit_at(patient, entrants.enrolled), entrants.departs < ends
     followed = Followed(
         Emulation(
@@ -89,6 +94,8 @@ def emulate(
         departed=departed,
         sampling_weight=weight / weight.mean(),
         propensity=propensity,
+        started=patients.began[patient] <= entrants.opened + clock.ticks(trial.grace or 0),
+        start_chance=weights.chance_in_time() if hides_overlap else propensity,
         stands_for=propensity + (1 - propensity) / kept,
         reach=clock.times(reach),
         in_step=steps.midway,

@@ -1,16 +1,19 @@
 """Which patients enter which trials, in which arm, and when they depart from its strategy."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from tauforest.checks import Flags, Integers
+from tauforest.errors import InputError
 from tauforest.inputs.histories import NEVER, Histories
 from tauforest.inputs.target_trial import TargetTrial
-from tauforest.trials.periods import MOST_PERSON_PERIODS, AtRisk, Stretches, grid_of
+from tauforest.trials.periods import AtRisk, Stretches, grid_of
 
-_MOST_PERIODS = 24  # by default, unless the starts share a few times
+_USUAL_PERIODS = 24  # at most, unless the starts share a few times
+_MOST_PERIODS = 100_000
 #: A patient's trials overlap, so a sample of those without a start says nearly as much as all. It
 #: has so many for each patient, within these limits.
 _CONTROLS_PER_PATIENT, _CONTROLS = 5, (3_000, 250_000)
@@ -40,10 +43,14 @@ def untreated_time(histories: Histories, trial: TargetTrial) -> Stretches:
     patients = histories.patients
     starts = patients.began < NEVER
     at_risk = AtRisk(patients.enters, np.minimum(patients.began, patients.ends), starts)
-    grid = grid_of(patients.began[starts & (patients.began >= patients.enters)], _MOST_PERIODS)
+    grid = grid_of(patients.began[starts & (patients.began >= patients.enters)], _USUAL_PERIODS)
     if trial.period is not None:
-        last = float(histories.clock.times(grid[-1]))
-        count = min(last / trial.period + 2, MOST_PERSON_PERIODS + 1)  # more are refused anyway
+        count = math.ceil(float(histories.clock.times(grid[-1])) / trial.period) + 2
+        if count > _MOST_PERIODS:
+            raise InputError(
+                f"There would be {count:,} periods, and the limit is {_MOST_PERIODS:,}. Choose a "
+                "longer period."
+            )
         grid = np.unique(histories.clock.ticks(trial.period * np.arange(count)))
     return Stretches.cut(histories, at_risk, grid)
 

@@ -53,6 +53,11 @@ class Grace:
         own = np.where(began < tick, -self._log_chance_at_opening(k), self._waiting(k, tick))
         return self.before_each[k] - self.before_each[first] + own
 
+    def chance(self, patient: Integers, enrolled: Integers) -> Floats:
+        """Of starting by the deadline, as it stood at enrolment."""
+        k = self.starting.stretches.containing(patient, enrolled)
+        return np.exp(self._log_chance_at_opening(k))
+
     def _waiting(self, k: Integers, tick: Integers) -> Floats:
         passed = tick - self.starting.stretches.opens[k]
         left = _log_chance(self.remaining[k] - self.starting.per_tick[k] * passed)

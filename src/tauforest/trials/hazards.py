@@ -161,7 +161,7 @@ def _calibrated(modeller: Modeller, moments: Moments, strata: Integers, is_open:
     weight = modeller.histories.patients.weight[moments.patient]
 
     def totals(values: Floats | Flags) -> Floats:
-        return np.bincount(strata, weight * values) + 1e-300
+        return np.bincount(strata, weight * values).astype(float) + 1e-300
 
     seen = totals(moments.changed)
     if moments.exposure is not None:

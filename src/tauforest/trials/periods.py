@@ -14,7 +14,7 @@ from tauforest.checks import Flags, Integers
 from tauforest.errors import InputError
 from tauforest.inputs.histories import NEVER, Histories, keys
 
-MOST_PERSON_PERIODS = 40_000_000
+_MOST_PERSON_PERIODS = 40_000_000
 _MOST_SHARED_TIMES = 100
 _CHANGES_PER_PERIOD = 4  # at least, on average
 _SHARED = 0.02  # of all changes, from which one time is a moment of its own
@@ -64,10 +64,10 @@ class Stretches:
         everyone, until = np.arange(first.size), last + changed
         lowest, highest = np.searchsorted(grid, first), np.searchsorted(grid, until)
         counts = (highest - lowest).clip(0)
-        if counts.sum() > MOST_PERSON_PERIODS:
+        if counts.sum() > _MOST_PERSON_PERIODS:
             raise InputError(
                 f"There would be {counts.sum():,} person-periods, and the limit is "
-                f"{MOST_PERSON_PERIODS:,}. Choose a longer period."
+                f"{_MOST_PERSON_PERIODS:,}. Choose a longer period."
             )
         place = np.arange(counts.sum()) + np.repeat(lowest - counts.cumsum() + counts, counts)
         on_grid = keys(np.repeat(everyone, counts), grid[place])
@@ -97,9 +97,13 @@ class Stretches:
         return np.searchsorted(self.keys, keys(patient, tick), "right") - 1
 
     def strata(self, histories: Histories) -> Integers:
-        """A code for each period, and for whether a visit opens the stretch.
+        """A code for each period, and for whether a visit opens the stretch, or the grid, or both.
 
-        Where treatment changes only at visits, half of the strata have no change.
+        So where treatment changes only at visits, or only at some times, other strata have none.
         """
-        visit = histories.visit_at(self.patient, self.opens)
-        return 2 * self.period + (histories.tick[visit] == self.opens)
+        period, visit = self.period, histories.visit_at(self.patient, self.opens)
+        at_a_visit, on_the_grid = (
+            histories.tick[visit] == self.opens,
+            self.grid[period] == self.opens,
+        )
+        return 4 * period + 2 * at_a_visit + on_the_grid

@@ -12,7 +12,7 @@ from tauforest.trials.weights import Steps
 _LEAST_FOLLOWED = 0.1  # the chance of not being lost, down to which a time is within reach
 #: Who still follows a strategy must be this share of its patients, within these limits.
 _SHARE_NEEDED, _NEEDED = 0.05, (MIN_COUNT, 20)
-_LEAST_STOOD_FOR = 0.5  # the share of an arm for which the weighted rows must account
+_LEAST_STOOD_FOR = 1 / 3  # of `Steps.stood_for`
 
 
 def reach_of(patients: Patients, opened: Integers) -> Integers:
@@ -52,18 +52,11 @@ def longest_by_count(entrants: Entrants, follow_up: Integers) -> int:
     return int(min(lasts))
 
 
-def longest_by_weight(
-    entrants: Entrants, steps: Steps, edges: Integers, reach: Integers, effective: Floats
-) -> int:
+def longest_by_weight(entrants: Entrants, steps: Steps, edges: Integers, effective: Floats) -> int:
     """The last edge up to which the weights rest on enough patients, and make up for the rest.
 
-    The weights average 1, unless some kinds of patient never keep to the strategy.
+    They stand for all who are at risk, unless some kinds of patient never keep to the strategy.
     """
-    accounted = steps.closing * ~steps.has_event + np.cumsum(steps.closing * steps.has_event, 1)
-    holds = np.ones(edges.size, bool)
-    for arm, sizes in enumerate(effective):
-        in_arm = entrants.arm == arm
-        can = reach[in_arm, None] >= edges[1:]
-        holds[1:] &= np.sum(accounted[in_arm] * can, axis=0) >= _LEAST_STOOD_FOR * can.sum(axis=0)
-        holds[1:] &= sizes >= _needed(entrants, in_arm) / 2
-    return int(edges[np.logical_and.accumulate(holds)][-1])
+    needed = np.array([[_needed(entrants, entrants.arm == arm)] for arm in (0, 1)])
+    holds = ((steps.stood_for >= _LEAST_STOOD_FOR) & (effective >= needed / 2)).all(axis=0)
+    return int(edges[np.logical_and.accumulate(holds).sum()])

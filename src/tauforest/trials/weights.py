@@ -17,6 +17,7 @@ from tauforest.trials.periods import AtRisk, Stretches, grid_of
 _MOST_PERIODS = 12  # of the hazards of stopping and of loss
 _LEAST_BOUND = 3.0  # on a weight, as a multiple of its arm's mean
 _LARGEST_LOG = 30.0
+_LEAST_SHARE = 0.1  # by which weights are scaled; long before that, no estimate is given
 
 
 class Steps(NamedTuple):
@@ -26,6 +27,8 @@ class Steps(NamedTuple):
     midway: Floats  # in the middle of the row's part of the step
     closing: Floats  # at its end, before anybody is lost there; or at the row's event
     has_event: Flags
+    #: (arms, steps): the share of those at risk that the weights stood for before they were scaled.
+    stood_for: Floats
 
 
 @dataclass(frozen=True)
@@ -37,29 +40,44 @@ class Weights:
     trial: TargetTrial
     entrants: Entrants
 
-    def in_steps(self, edges: Integers) -> Steps:
-        """`edges` are the ticks since a trial opened at which steps begin and end."""
+    def in_steps(self, edges: Integers, reach: Integers) -> Steps:
+        """`edges` are the ticks since a trial opened at which steps begin and end.
+
+        In each arm and step, the weights are scaled to add up to what they did before it. So all
+        that is said of those who left rests on patients whose errors count in the variance.
+        """
         entrants, patients = self.entrants, self._histories.patients
         ends, departs = patients.ends[entrants.patient], entrants.departs
         leaves = np.minimum(ends, departs)
         had_event = (patients.event[entrants.patient] > 0) & (ends <= departs)
         shape = entrants.arm.size, edges.size - 1
-        steps = Steps(*np.zeros((3, *shape)), np.zeros(shape, bool))
+        zeros = np.zeros((3, *shape))
+        steps = Steps(zeros[0], zeros[1], zeros[2], zeros[0] > 0, np.zeros((2, shape[1])))
         steps.opening[:, 0] = 1.0
         for m in range(shape[1]):
             rows = np.flatnonzero(steps.opening[:, m])
+            patient, arm = entrants.patient[rows], entrants.arm[rows]
             start, stop = entrants.opened[rows] + edges[m], entrants.opened[rows] + edges[m + 1]
             until = np.minimum(leaves[rows], stop)
             steps.has_event[rows, m] = event = had_event[rows] & (leaves[rows] <= stop)
             closing = self._before(rows, until) * (event | (leaves[rows] >= stop))
-            bound = _bounds(closing, entrants.arm[rows])
-            steps.closing[rows, m] = np.minimum(closing, bound)
-            steps.midway[rows, m] = np.minimum(self._before(rows, (start + until + 1) // 2), bound)
+            bound, counted = _bounds(closing, arm), patients.weight[patient]
+            bounded, in_reach = np.minimum(closing, bound), counted * (reach[rows] >= edges[m + 1])
+            steps.stood_for[:, m] = share = _share(bounded, steps.opening[rows, m], arm, in_reach)
+            steps.closing[rows, m] = bounded = bounded / share[arm]
+            midway = self._before(rows, (start + until + 1) // 2)
+            steps.midway[rows, m] = np.minimum(midway, bound) / share[arm]
             if m + 1 < shape[1]:
-                kept = np.exp(self._loss.between(entrants.patient[rows], stop, stop + 1))
-                goes_on = ~event & (ends[rows] > stop)
-                steps.opening[rows, m + 1] = np.minimum(closing * kept, bound) * goes_on
+                kept = np.exp(self._loss.between(patient, stop, stop + 1))
+                opening = np.minimum(closing * kept, bound) * (~event & (ends[rows] > stop))
+                in_reach = counted * (reach[rows] > edges[m + 1])
+                share = _share(opening, bounded * ~event, arm, in_reach)
+                steps.opening[rows, m + 1] = opening / share[arm]
         return steps
+
+    def chance_in_time(self) -> Floats:
+        """(n,): at enrolment, that of starting within the grace period or by the landmark."""
+        return self._grace.chance(self.entrants.patient, self.entrants.enrolled)
 
     def at_landmark(self) -> Floats:
         """(n,): what makes a start by the landmark independent of covariates since entry."""
@@ -137,6 +155,12 @@ def followed_time(histories: Histories, changed: Flags) -> Stretches:
     )
     grid = grid_of(patients.ends[changed], _MOST_PERIODS)
     return Stretches.cut(histories, AtRisk(patients.enters, patients.ends, changed), grid, *after)
+
+
+def _share(after: Floats, before: Floats, arm: Integers, counted: Floats) -> Floats:
+    """(arms,): the total of the weights `after` over that of those `before`."""
+    totals = [np.bincount(arm, counted * weight, 2) + 1e-9 for weight in (after, before)]
+    return (totals[0] / totals[1]).clip(_LEAST_SHARE, 1 / _LEAST_SHARE)
 
 
 def _bounds(weight: Floats, arm: Integers) -> Floats:

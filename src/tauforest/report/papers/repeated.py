@@ -5,6 +5,7 @@ import pandas as pd
 from tauforest.report.page import Section, render
 from tauforest.studies.audit.cohorts import COHORTS
 from tauforest.studies.audit.runs import EFFECT
+from tauforest.studies.time_zero.designs import DESIGNS
 
 _SHARE, _SIZE, _COUNT = "{:.0%}", "{:.3f}", "{:.0f}"
 _AUDIT_EFFECTS = {
@@ -35,6 +36,15 @@ _CLAIMS = {
     "findable_runs": ("Other runs", _COUNT),
     "found": ("Finds it", _SHARE),
     "wrongly_found": ("Errs there", "{:.1%}"),
+}
+_TRIALS = {
+    "refused": ("Refused", _COUNT),
+    "truth": ("Truth", _SIZE),
+    "naive_bias": ("Naive error", _SIZE),
+    "bias_in_se": ("Bias", "{:.2f}"),
+    "coverage": ("Coverage", _SHARE),
+    "patients_coverage": ("Patients' coverage", _SHARE),
+    "patients_rmse": ("Patients' error", _SIZE),
 }
 
 
@@ -71,6 +81,15 @@ def real_tables_section(summary: pd.DataFrame) -> Section:
     return Section("Every number, on real tables", html)
 
 
+def time_zero_section(summary: pd.DataFrame) -> Section:
+    """From `studies.time_zero.runs.summarise`, with its index as columns."""
+    names = {name: design.description for name, design in DESIGNS.items()} | {"all": "All"}
+    labels = pd.DataFrame({"Design": summary["design"].map(names), "Strategy": summary["strategy"]})
+    table = _table(labels, summary, _TRIALS)
+    html = render("time_zero.html", runs=summary["runs"].max(), table=table)
+    return Section("Treatment that starts during follow-up", html)
+
+
 def _table(
     labels: pd.DataFrame, summary: pd.DataFrame, columns: dict[str, tuple[str, str]]
 ) -> pd.DataFrame:
@@ -81,4 +100,8 @@ def _table(
     return labels.assign(**cells)
 
 
-SECTIONS = {"audit": audit_section, "real_tables": real_tables_section}
+SECTIONS = {
+    "audit": audit_section,
+    "real_tables": real_tables_section,
+    "time_zero": time_zero_section,
+}

@@ -40,8 +40,8 @@ REFERENCES = {
     "2021;89:133-161.",
     "emulation": "Hernán MA, Robins JM. Using big data to emulate a target trial when a randomized "
     "trial is not available. Am J Epidemiol 2016;183:758-764.",
-    "sequential": "Bang H, Robins JM. Doubly robust estimation in missing data and causal inference "
-    "models. Biometrics 2005;61:962-973.",
+    "sequential": "Bang H, Robins JM. Doubly robust estimation in missing data and causal "
+    "inference models. Biometrics 2005;61:962-973.",
     "markers": "Krzykalla J, Benner A, Kopp-Schneider A. Tree-based exploratory identification of "
     "predictive biomarkers in observational data. arXiv:2212.08460 (2022).",
     "pooling": "Barnard J, Rubin DB. Small-sample degrees of freedom with multiple imputation. "
@@ -132,8 +132,8 @@ def _the_model(results: Results) -> Iterator[Sentence]:
         yield trial.question(results).removesuffix("."), "emulation"
         yield (
             (
-                "Departures from a strategy and loss to follow-up were allowed for by bounded weights "
-                "and sequential regression, both cross-fitted on the history"
+                "Departures from a strategy and loss to follow-up were allowed for by bounded "
+                "weights and sequential regression, both cross-fitted on the history"
             ),
             "sequential",
         )

@@ -47,9 +47,8 @@ def protocol(results: Analysed) -> Iterator[Block]:
     yield _courses_table(times, courses, results)
     yield Plot(
         "departures",
-        "Above, the share of each arm's patient-trials that have departed from its strategy. Below, "
-        "the effective number of patients who are still followed. Where that is small, so is the "
-        "evidence.",
+        "Above, the share of each arm's patient-trials that have departed from its strategy. "
+        "Below, the effective number of patients who are still followed.",
         partial(_courses_figure, times, courses, results),
     )
 
@@ -60,7 +59,7 @@ def _protocol_table(results: Analysed) -> Table:
     if "eligible" in about.roles:
         eligible += f", while {results.labels.name(about.roles['eligible'])} holds"
     departs = " or a departure from the strategy" * (emulation.trial.kind in ("sustained", "grace"))
-    rows: list[list[Cell]] = [
+    rows: list[list[str]] = [
         ["Eligibility", f"{eligible}."],
         ["Time zero", f"Patients enter {trial.entry(results)}."],
         *(
@@ -81,7 +80,13 @@ def _protocol_table(results: Analysed) -> Table:
             "those with a like history who are not.",
         ],
     ]
-    return Table("protocol", "The trial that is emulated.", ["Part", "As emulated"], rows, 2)
+    return Table(
+        "protocol",
+        "The trial that is emulated.",
+        ["Part", "As emulated"],
+        [[*row] for row in rows],
+        2,
+    )
 
 
 def _sizes_table(results: Analysed) -> Table:

@@ -101,7 +101,9 @@ def draw(design: Design, random: Random) -> Cohort:
     n, zeros = design.n, np.zeros(design.n)
     age, frailty, marker = random.normal(size=(3, n))
     marker += design.frailty_in_marker * frailty
-    state = State(zeros, age, 1.0 * (random.random(n) < 0.5), marker, frailty, zeros, zeros, zeros)
+    state = State(
+        zeros, age, random.integers(2, size=n).astype(float), marker, frailty, zeros, zeros, zeros
+    )
     state = replace(state, next_visit=_next_visit(design, state, random))
     state = _decided(design, state, 1 + zeros, Policy(), random)
     parts, is_followed = [], np.ones(n, bool)
