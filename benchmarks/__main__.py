@@ -20,6 +20,7 @@ from benchmarks import (
     scaling,
     small,
     sorting,
+    trials,
 )
 from benchmarks.random_problems import judging, problems
 from benchmarks.task import RSCRIPT
@@ -43,13 +44,18 @@ PARTS = {
     "sorting": sorting.run,
     "small": small.run,
     "small_trials": accuracy.in_small_trials,
+    "trials_patients": trials.patients,
+    "trials_long": trials.long_histories,
     "tables": commands.larger_tables,
     "threads": scaling.threads,
     "growth": scaling.growth,
     "million": commands.longest_table,
     "clone": commands.fresh_clone,
 }
-ON_REQUEST = {"random_held_out": lambda: judging.run(problems.HELD_OUT)}
+ON_REQUEST = {
+    "random_held_out": lambda: judging.run(problems.HELD_OUT),
+    "trials_seqtarget": trials.beside_seqtarget,
+}
 FOLDER = Path("results", "benchmark")
 
 

@@ -46,6 +46,13 @@ def _competing(cohort: Registry) -> pd.DataFrame:
     return ModelForest("cox").fit(cohort.X, y, cohort.treated, cause=1).absolute_effects()
 
 
+def _emulated(cohort: Registry) -> pd.DataFrame:
+    y = cohort.y("cox")
+    began = y["time"] * (_rows(cohort) % 10) / 10
+    y = y.assign(treatment_time=began.where(cohort.treated == 1))
+    return ModelForest("cox").fit(cohort.X, y).absolute_effects()
+
+
 def _predmob(cohort: Registry) -> PredMOB:
     return PredMOB("weibull").fit(cohort.X, cohort.y("weibull"), cohort.treated, ["x0", "x1", "x4"])
 
@@ -68,6 +75,7 @@ FITS: dict[str, Callable[[Registry], Any]] = {
     "fit, three arms": _arms,
     "fit, a dose and its curve": _dose,
     "fit, competing risks and incidence": _competing,
+    "fit, sequential trials and survival": _emulated,
     "robinson, out of bag": lambda cohort: _fit(cohort, method="robinson").oob_effect_,
     "PredMOB": _predmob,
 }

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
+import pyarrow
 
 from tauforest.checks import Integers
 from tauforest.inputs import codes, screening
@@ -76,9 +77,10 @@ class TableDraft(Draft):
 
     def forget_rows(self) -> None:
         """Keeps only the columns' names and types. The caller's table is not changed."""
-        self.table = replace(self.table, frame=self.table.frame[:0].copy(), lines=None)
-        self.cells, self.in_use = self.table.frame, self.in_use[:0].copy()
-        self.rows, self.covariates = self.rows[:0].copy(), self.covariates[:0].copy()
+        self.table = replace(self.table, frame=self.table.frame.take([]), lines=None)
+        self.cells, self.in_use = self.table.frame, self.in_use.take([])
+        self.rows, self.covariates = self.rows.take([]), self.covariates.take([])
+        pyarrow.default_memory_pool().release_unused()  # which held the text
 
     def labels_of(self, X: pd.DataFrame) -> dict[str, str]:
         """What the file calls these covariates, and the columns with a role."""

@@ -78,12 +78,15 @@ def emulate(
     propensity = _propensity(modeller, entrants, weight / weight.mean(), trial)
     # Copies and weights make the arms alike, and so hide who could hardly have been in one.
     hides_overlap = trial.kind == "grace" or is_weighted_before
-    visit, departed = histories.visit_at(patient, entrants.enrolled), entrants.departs < ends
+    visit, time = histories.visit_at(patient, entrants.enrolled), clock.times(follow_up)
+    # Later follow-up rests on a few patients, and would only add noise to the hazard ratio.
+    last, departed = clock.times(np.array(longest)), entrants.departs < ends
+    is_seen = ~departed & (time <= last)
     followed = Followed(
         Emulation(
             trial=replace(trial, horizon=horizon),
             edges=clock.times(edges).tolist(),
-            longest=float(clock.times(np.array(longest))),
+            longest=float(last),
             effective=effective.tolist(),
             n_patients=patients.ends.size,
             n_eligible=np.bincount(everyone.arm).tolist(),
@@ -91,7 +94,7 @@ def emulate(
         ),
         source=histories.source[visit],
         opened=clock.times(entrants.opened),
-        departed=departed,
+        departed=departed & (time <= last),
         sampling_weight=weight / weight.mean(),
         propensity=propensity,
         started=patients.began[patient] <= entrants.opened + clock.ticks(trial.grace or 0),
@@ -99,12 +102,12 @@ def emulate(
         stands_for=propensity + (1 - propensity) / kept,
         reach=clock.times(reach),
         in_step=steps.midway,
-        at_event=np.sum(steps.closing * steps.has_event, axis=1),
+        at_event=np.sum(steps.closing * steps.has_event, axis=1) * is_seen,
         augmentation=augmentation,
     )
     X = histories.encoding.decode(histories.x[visit])
     X[DECISION_TIME] = followed.opened
-    rows = {"time": clock.times(follow_up), "event": patients.event[patient] * ~departed}
+    rows = {"time": time.clip(max=last), "event": patients.event[patient] * is_seen}
     rows |= {"treatment": entrants.arm, "patient": patient, "cluster": patients.cluster[patient]}
     varies = X.nunique(dropna=False) > 1
     return Emulated(X.loc[:, varies] if varies.any() else X, pd.DataFrame(rows), followed)

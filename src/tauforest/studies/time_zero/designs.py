@@ -72,13 +72,14 @@ def _keogh(level: float, slope: float, words: str) -> Design:
     )
 
 
-def _risk(s: State) -> Floats:
+def untreated_hazard(s: State) -> Floats:
+    """That of our own designs."""
     return 0.12 * np.exp(0.5 * s.marker + 0.4 * s.age + 0.2 * s.sex)
 
 
 _FEEDBACK = Design(
     "Treatment lowers the marker, above a threshold of which it is started",
-    hazard=lambda s: _risk(s) * np.exp(-0.3 * s.treated),
+    hazard=lambda s: untreated_hazard(s) * np.exp(-0.3 * s.treated),
     start_chance=lambda s: expit(-2.8 + 1.5 * (s.marker > 0.8) + 0.3 * s.marker - 0.3 * s.age),
 )
 
@@ -88,7 +89,7 @@ DESIGNS = {
     "keogh_3": _keogh(-1, 3, "a start that the marker all but decides"),
     "immortal": Design(
         "No effect; a row for each patient, starts at any time, and high early risk",
-        hazard=lambda s: 2 * _risk(s),
+        hazard=lambda s: 2 * untreated_hazard(s),
         start_rate=lambda s: 0.25 * np.exp(0.5 * np.abs(s.age) - 0.4 * s.marker - 0.4),
         loss_rate=lambda _: 0.08,
         gap=lambda _: np.inf,
@@ -121,7 +122,7 @@ DESIGNS = {
     "modifier": replace(
         _FEEDBACK,
         description="5,000 patients, of whom one sex gains much more",
-        hazard=lambda s: _risk(s) * np.exp(s.treated * (0.2 - 0.9 * s.sex)),
+        hazard=lambda s: untreated_hazard(s) * np.exp(s.treated * (0.2 - 0.9 * s.sex)),
         n=5000,
     ),
 }
