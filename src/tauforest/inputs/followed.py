@@ -15,8 +15,6 @@ import pandas as pd
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.inputs.target_trial import TargetTrial
 
-_LEAST_WEIGHT = 0.01  # in a partial likelihood, where its logarithm is taken
-
 
 @dataclass(frozen=True)
 class Emulation:
@@ -56,6 +54,7 @@ class Followed:
     """All arrays have n rows, and those with columns have one for each step of follow-up."""
 
     emulation: Emulation
+    patient: Integers
     source: Integers  # the position of the input row that gave the covariates
     opened: Floats  # the time of the decision, from which this row's follow-up counts
     departed: Flags  # did follow-up end with a departure from the strategy?
@@ -113,41 +112,3 @@ class Followed:
         added, seen = self.augmentation[0], self.at_event * (event & (time <= horizon))
         area = seen * (horizon - time) + added @ np.trapezoid(shares, points)
         return seen + added @ shares[:, -1], area
-
-    def while_at_risk(self, time: Floats, low: float, high: float) -> Floats:
-        """(n,): the mean running weight between two times, with each step counted by its hazard."""
-        return self._mean(self.in_step, time, low, high)
-
-    def for_cox(
-        self, time: Floats, arm: Integers, low: float = -np.inf, high: float = np.inf
-    ) -> tuple[Floats, Floats]:
-        """A weight and a shift of the linear predictor, for a Cox model of a span of follow-up.
-
-        A row has only one weight, and takes the running weight at its event. The shift scales its
-        expected events to the mean weight that it had before. Together they give the score of a
-        model with running weights. Those are stabilised: they average 1 in each arm and step.
-        """
-        spent = self._spent(time, -np.inf, np.inf)
-        in_arm = np.eye(2)[arm].T * self.sampling_weight
-        usual = ((in_arm @ (spent * self.in_step) + 1e-9) / (in_arm @ spent + 1e-9))[arm]
-        before = self._mean(self.in_step / usual, time, low, high).clip(_LEAST_WEIGHT)
-        at_event = self.at_event / usual[np.arange(arm.size), self._step_of(time)]
-        has_event = (self.at_event > 0) & (low < time) & (time <= high)
-        weight = np.where(has_event, at_event.clip(_LEAST_WEIGHT), before)
-        return self.sampling_weight * weight, np.log(weight / before)
-
-    def _step_of(self, time: Floats) -> Integers:
-        return np.searchsorted(self.emulation.edges[1:-1], time)
-
-    def _spent(self, time: Floats, low: float, high: float) -> Floats:
-        edges = np.clip(self.emulation.edges, low, high)
-        return (np.minimum(time[:, None], edges[1:]) - edges[:-1]).clip(0)
-
-    def _mean(self, weights: Floats, time: Floats, low: float, high: float) -> Floats:
-        n_steps = self.in_step.shape[1]
-        events = np.bincount(self._step_of(time), self.at_event > 0, n_steps)
-        hazard = (events + 0.5) / (self._spent(time, -np.inf, np.inf).sum(axis=0) + 1e-300)
-        expected = self._spent(time, low, high) * hazard
-        total = expected.sum(axis=1)
-        ones = np.ones(time.size)
-        return np.divide(np.sum(expected * weights, axis=1), total, out=ones, where=total > 0)

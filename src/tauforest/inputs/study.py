@@ -19,6 +19,7 @@ from tauforest.inputs.clusters import read_clusters
 from tauforest.inputs.covariates import Encoding, as_frame
 from tauforest.inputs.followed import Followed
 from tauforest.inputs.limits import LONG_TABLE, MIN_CLUSTERS, MIN_ROWS_PER_ARM, WIDE_TABLE
+from tauforest.inputs.running_weights import RunningWeights
 from tauforest.inputs.treatment import Pair, Treatment
 
 N_FOLDS = 5
@@ -179,13 +180,17 @@ class Study:
         encoding = replace(self.encoding, has_decision_time=True)
         return replace(self, encoding=encoding, followed=followed.of_causes(groups)).between()
 
-    def between(self, low: float = -np.inf, high: float = np.inf) -> Self:
-        """With an emulated trial's running weights, for a Cox model of this span of follow-up."""
+    @cached_property
+    def running_weights(self) -> RunningWeights | None:
+        """Those of an emulated trial."""
         if self.followed is None:
-            return self
-        return self._with(
-            *self.followed.for_cox(self.outcome.values, self.treatment.arm, low, high)
-        )
+            return None
+        return RunningWeights(self.followed, self.outcome.values, self.treatment.arm)
+
+    def between(self, low: float = -np.inf, high: float = np.inf) -> Self:
+        """With any running weights, for a Cox model of this span of follow-up."""
+        weights = self.running_weights
+        return self if weights is None else self._with(*weights.for_cox(low, high))
 
     def as_sampled(self) -> Self:
         """Without any running weights."""
@@ -236,12 +241,14 @@ class Study:
 
     @cached_property
     def nuisance_clusters(self) -> Integers:
-        """(n,): what a nuisance model leaves out together: a cluster, or else a row.
+        """(n,): what a nuisance model leaves out together: a cluster, or else a patient.
 
-        It is the row where the cluster is also a covariate, because a hospital's own treatment
+        It is the patient where the cluster is also a covariate, because a hospital's own treatment
         habit cannot be learnt from other hospitals.
         """
-        return self.cluster if self.cluster_covariate is None else np.arange(self.n)
+        if self.cluster_covariate is None:
+            return self.cluster
+        return np.arange(self.n) if self.followed is None else self.followed.patient
 
     def nuisance_folds(self, seed: int, count: int = N_FOLDS) -> Integers:
         """As `folds`, for `nuisance_clusters`."""

@@ -92,6 +92,7 @@ def emulate(
             n_eligible=np.bincount(everyone.arm).tolist(),
             naive=ever_against_never(histories, horizon),
         ),
+        patient=np.unique(patient, return_inverse=True)[1],
         source=histories.source[visit],
         opened=clock.times(entrants.opened),
         departed=departed & (time <= last),
@@ -101,7 +102,7 @@ def emulate(
         start_chance=weights.chance_in_time() if hides_overlap else propensity,
         stands_for=propensity + (1 - propensity) / kept,
         reach=clock.times(reach),
-        in_step=steps.midway,
+        in_step=steps.during,
         at_event=np.sum(steps.closing * steps.has_event, axis=1) * is_seen,
         augmentation=augmentation,
     )

@@ -45,7 +45,7 @@ class Moments(NamedTuple):
 
 @dataclass(frozen=True)
 class Modeller:
-    """Fits models of the history. Each patient's values come from folds without their cluster."""
+    """Fits models of the history. Each patient's values come from folds without that patient."""
 
     histories: Histories
     options: FitOptions
@@ -53,9 +53,8 @@ class Modeller:
     @cached_property
     def fold(self) -> Integers:
         """Each patient's."""
-        cluster = self.histories.patients.cluster
-        order = np.random.default_rng(self.options.seed).permutation(cluster.max() + 1)
-        return order[cluster] % N_FOLDS
+        count = self.histories.patients.ends.size
+        return np.random.default_rng(self.options.seed).permutation(count) % N_FOLDS
 
     def predictor(self, moments: Moments) -> Predictor:
         """A logistic model, or with exposures a Poisson one. It is 0 if the changes are few."""
@@ -92,7 +91,7 @@ class Modeller:
         """These moments as rows, with their histories as the covariates."""
         histories, patients = self.histories, self.histories.patients
         weight = patients.weight[patient] / patients.weight[patient].mean()
-        cluster = np.unique(patients.cluster[patient], return_inverse=True)[1]
+        cluster = np.unique(patient, return_inverse=True)[1]
         x = histories.known_at(patient, tick)
         return Study(histories.history_encoding, x, treatment, outcome, weight, cluster)
 
@@ -158,6 +157,8 @@ def _calibrated(modeller: Modeller, moments: Moments, strata: Integers, is_open:
         return hazard
     moments, strata = moments.take(rows), strata[rows]
     eta = modeller.predictor(moments)(moments.patient, moments.tick)
+    # A model can run wild for one odd patient. No hazard is far above those at which changes came.
+    eta = eta.clip(max=np.quantile(eta[moments.changed], 0.95) + 1)
     weight = modeller.histories.patients.weight[moments.patient]
 
     def totals(values: Floats | Flags) -> Floats:

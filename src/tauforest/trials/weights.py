@@ -24,7 +24,7 @@ class Steps(NamedTuple):
     """Bounded running weights, (n, steps). They are 0 where a row is not followed."""
 
     opening: Floats  # at a step's start, before treatment is chosen there
-    midway: Floats  # in the middle of the row's part of the step
+    during: Floats  # on average over the row's part of the step
     closing: Floats  # at its end, before anybody is lost there; or at the row's event
     has_event: Flags
     #: (arms, steps): the share of those at risk that the weights stood for before they were scaled.
@@ -61,12 +61,15 @@ class Weights:
             until = np.minimum(leaves[rows], stop)
             steps.has_event[rows, m] = event = had_event[rows] & (leaves[rows] <= stop)
             closing = self._before(rows, until) * (event | (leaves[rows] >= stop))
-            bound, counted = _bounds(closing, arm), patients.weight[patient]
+            bound, counted = (
+                _bounds(steps.opening[rows, m], closing > 0, arm),
+                patients.weight[patient],
+            )
             bounded, in_reach = np.minimum(closing, bound), counted * (reach[rows] >= edges[m + 1])
             steps.stood_for[:, m] = share = _share(bounded, steps.opening[rows, m], arm, in_reach)
             steps.closing[rows, m] = bounded = bounded / share[arm]
-            midway = self._before(rows, (start + until + 1) // 2)
-            steps.midway[rows, m] = np.minimum(midway, bound) / share[arm]
+            during = [self._before(rows, start + (until - start) * k // 8) for k in (1, 3, 5, 7)]
+            steps.during[rows, m] = np.minimum(during, bound).mean(axis=0) / share[arm]
             if m + 1 < shape[1]:
                 kept = np.exp(self._loss.between(patient, stop, stop + 1))
                 opening = np.minimum(closing * kept, bound) * (~event & (ends[rows] > stop))
@@ -87,7 +90,8 @@ class Weights:
         logs = np.where(arm, self._grace.log_weight(patient, enrolled, after), waited)
         logs += self._loss.between(patient, enrolled + 1, after)
         weight = np.exp(logs.clip(-_LARGEST_LOG, _LARGEST_LOG))
-        weight = np.minimum(weight, _bounds(weight, arm))
+        for_all = arm.size / np.bincount(arm)[arm]  # each arm is to stand for everyone
+        weight = np.minimum(weight, _bounds(for_all, weight > 0, arm))
         return weight * (np.bincount(arm) / np.bincount(arm, weight))[arm]
 
     def _before(self, rows: Integers, tick: Integers) -> Floats:
@@ -163,8 +167,11 @@ def _share(after: Floats, before: Floats, arm: Integers, counted: Floats) -> Flo
     return (totals[0] / totals[1]).clip(_LEAST_SHARE, 1 / _LEAST_SHARE)
 
 
-def _bounds(weight: Floats, arm: Integers) -> Floats:
-    """(m,): of k rows in an arm, none may weigh more than sqrt(k) times the mean (Ionides 2008)."""
-    counts = np.bincount(arm, weight > 0, 2).clip(1)
-    means = np.bincount(arm, weight, 2) / counts
-    return (np.maximum(means, 1) * np.maximum(np.sqrt(counts), _LEAST_BOUND))[arm]
+def _bounds(before: Floats, is_left: Flags, arm: Integers) -> Floats:
+    """(m,): none of the k rows that are left in an arm may weigh over sqrt(k) times their mean.
+
+    That is the rule of Ionides (2008). The mean is what it should be, given the weights `before`.
+    """
+    counts = np.bincount(arm, is_left, 2).clip(1)
+    means = np.bincount(arm, before, 2) / counts
+    return (means * np.maximum(np.sqrt(counts), _LEAST_BOUND))[arm]

@@ -80,13 +80,15 @@ class Periods:
 
     def weighted(self, observed: Observed, study: Study) -> Observed:
         """Under any running weights of an emulated trial, as if all had kept to their strategy."""
-        if (followed := study.followed) is None:
+        if (running := study.running_weights) is None:
             return observed
         spans = pairwise([-np.inf, *self.ends])
-        weights = np.array([followed.while_at_risk(study.outcome.values, *span) for span in spans])
+        weights = np.array([running.mean(*span) for span in spans])
         exposure, in_arm = observed.exposure * weights, study.treatment.indicators
         inflation = (exposure * weights @ in_arm + 1e-9) / (exposure @ in_arm + 1e-9)
-        return Observed(observed.amount * followed.at_event, exposure, inflation.T[..., None])
+        return Observed(
+            observed.amount * running.followed.at_event, exposure, inflation.T[..., None]
+        )
 
     def log_at_risk(self, means: Floats) -> Floats:
         """Like `means`: the log of the chance of being at risk in the middle of each period."""
