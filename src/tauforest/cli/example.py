@@ -9,6 +9,7 @@ _SURVIVAL = "from R's survival package (LGPL-2+)"
 _SOURCES = {
     "rotterdam": f"the Rotterdam tumour bank's data, {_SURVIVAL}",
     "gbsg": f"the German Breast Cancer Study Group's data, {_SURVIVAL}",
+    "jasa": f"the Stanford heart transplant data, {_SURVIVAL}",
     "prostate": "Byar and Green's prostate cancer trial, from R's cifmodeling package (MIT)",
 }
 

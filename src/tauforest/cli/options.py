@@ -44,10 +44,10 @@ def parser() -> argparse.ArgumentParser:
     _predict(command("predict", "Estimate effects for new rows with a saved model."))
     _validate(command("validate", "Judge a saved model in a second cohort.", epilog=INHERITED))
     command("reproduce", "Run the papers' studies in this folder. Takes Snakemake's options.")
-    example = command("example", "Write a public table of cancer patients, to try things on.")
+    example = command("example", "Write a public table of patients, to try things on.")
     example.add_argument("out", type=Path, metavar="FILE", help="the CSV file to write")
     example.add_argument(
-        "--data", choices=["rotterdam", "gbsg", "prostate"], help="default: rotterdam"
+        "--data", choices=["rotterdam", "gbsg", "jasa", "prostate"], help="default: rotterdam"
     )
     return top
 

@@ -24,6 +24,9 @@ class Emulation:
     edges: list[float]  # of the steps of follow-up, from 0
     longest: float  # the last time to which enough patients follow both strategies
     effective: list[list[float]]  # by arm and step: the effective number of patients at its end
+    #: Can a row's follow-up end for reasons that its covariates do not hold? If not, a model with
+    #: those covariates needs no running weights.
+    is_informative: bool
     n_patients: int  # in the data, whether or not they enter a trial
     n_eligible: list[int]  # by arm: the patient-trials, before any were sampled
     #: Ever against never treated, as the numbers of an `Answer`: for "tau", and for the

@@ -190,7 +190,9 @@ class Study:
     def between(self, low: float = -np.inf, high: float = np.inf) -> Self:
         """With any running weights, for a Cox model of this span of follow-up."""
         weights = self.running_weights
-        return self if weights is None else self._with(*weights.for_cox(low, high))
+        if weights is None or not weights.followed.emulation.is_informative:
+            return self.as_sampled()
+        return self._with(*weights.for_cox(low, high))
 
     def as_sampled(self) -> Self:
         """Without any running weights."""

@@ -88,6 +88,7 @@ def emulate(
             edges=clock.times(edges).tolist(),
             longest=float(last),
             effective=effective.tolist(),
+            is_informative=_history_goes_on(histories, entrants, trial),
             n_patients=patients.ends.size,
             n_eligible=np.bincount(everyone.arm).tolist(),
             naive=ever_against_never(histories, horizon),
@@ -125,6 +126,15 @@ def _refuse_small_arms(entrants: Entrants, histories: Histories, trial: TargetTr
                 "Check the times and the eligibility. If a covariate is updated only when "
                 "treatment starts, no untreated patient is comparable: exclude it."
             )
+
+
+def _history_goes_on(histories: Histories, entrants: Entrants, trial: TargetTrial) -> bool:
+    """Can a covariate or the treatment change while a patient-trial is followed?"""
+    patients = histories.patients
+    changes = (ticks[entrants.patient] for ticks in (patients.began, patients.stopped))
+    is_followed = ((entrants.opened < tick) & (tick < entrants.departs) for tick in changes)
+    has_visits = histories.tick.size > patients.ends.size
+    return has_visits or trial.kind == "grace" or any(map(np.any, is_followed))
 
 
 def _edges(histories: Histories, horizon: int, longest: int, last: int) -> Integers:
