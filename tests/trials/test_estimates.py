@@ -154,6 +154,13 @@ def test_a_hospital_that_is_adjusted_for_does_not_let_a_patient_s_trials_see_eac
     assert abs(forest.average_effect().estimate) < 0.6  # there is no effect
 
 
+def test_times_that_are_sums_of_tenths_do_no_harm():
+    """Their rounding errors leave a last interval of next to no length."""
+    data = cohort("feedback", 400, gap=lambda _: 0.1, start_chance=lambda _: 0.03)[1]
+    assert (data.y["time"] - data.y["entry"]).min() < 1e-12
+    assert fitted(data, TargetTrial("grace", 2, grace=1)).absolute_effects()["se"].iloc[0] < 0.1
+
+
 def test_there_is_no_number_where_few_keep_to_a_strategy():
     data = cohort("keogh_1", 1000, start_chance=lambda _: 0.7)[1]
     with pytest.raises(NotEstimable, match=r"Too few patients keep to both .* until 5.* until 3"):

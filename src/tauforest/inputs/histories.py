@@ -203,13 +203,13 @@ class _Intervals:
         )
         if "treatment_time" in self.draft.rows:
             began, stopped = self._times_of_start(ends), np.full(ends.size, NEVER)
-            # Treatment cannot start after the event. If both are ever on one day, it came first.
-            ends += (event > 0) * np.any((began == ends) & (event > 0))
-            began[began >= ends] = NEVER
         else:
             treated = self.column("treatment") == 1
             began = self._earliest(self.start, treated)
             stopped = self._earliest(self.start, ~treated & (self.start > began[patient]))
+        # Treatment cannot start after the event. If both are ever on one day, it came first.
+        ends += (event > 0) * np.any((began == ends) & (event > 0))
+        began[began >= ends], stopped[stopped >= ends] = NEVER, NEVER
         cluster = codes_of(self.column("cluster")[first]) if "cluster" in self.draft.rows else None
         cluster = np.arange(ends.size) if cluster is None else cluster
         return Patients(enters, ends, event, began, stopped, cluster, weight[first])

@@ -58,7 +58,10 @@ def _protocol_table(results: Analysed) -> Table:
     eligible = "Patients who have not been treated, and have had no event"
     if "eligible" in about.roles:
         eligible += f", while {results.labels.name(about.roles['eligible'])} holds"
-    departs = " or a departure from the strategy" * (emulation.trial.kind in ("sustained", "grace"))
+    departs = ""
+    if emulation.trial.kind in ("sustained", "grace"):
+        departs = " or a departure from the strategy"
+    last = trial.span(float(f"{emulation.longest:.2g}"), results)
     rows: list[list[str]] = [
         ["Eligibility", f"{eligible}."],
         ["Time zero", f"Patients enter {trial.entry(results)}."],
@@ -68,7 +71,11 @@ def _protocol_table(results: Analysed) -> Table:
                 results.cohort.arms.values(), trial.strategies(results), strict=True
             )
         ),
-        ["Follow-up", f"From time zero until an event{departs}, or until the patient is lost."],
+        [
+            "Follow-up",
+            f"From time zero until an event{departs}, or until the patient is lost. "
+            f"It ends at about {last}, after which too few are left.",
+        ],
         [
             "Outcome",
             f"{wording.capitalised(outcome.event_name(results))} within "
