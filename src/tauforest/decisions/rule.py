@@ -185,12 +185,7 @@ class TreatmentRule:
         encoding, needed = self.encoding, [self.columns[j] for j in self._used]
         scales = [scale for scale in self.scales if scale.name in self.variables]
         if isinstance(X, pd.DataFrame):
-            part = Encoding(
-                [encoding.names[j] for j in needed],
-                [encoding.levels[j] for j in needed],
-                [encoding.ordered[j] for j in needed],
-            )
-            x = read_new(X, part, scales)
+            x = read_new(X, encoding.of_columns(needed), scales)
         else:
             x = read_new(X, encoding, scales)[:, needed]
         codes = np.zeros((max(self._used, default=0) + 1, len(x)), np.int64)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -99,6 +99,15 @@ class Encoding:
         """The columns that a fit has added, with their value in new rows that lack them."""
         added = {GROUPS: np.nan} | ({DECISION_TIME: 0.0} if self.has_decision_time else {})
         return {name: value for name, value in added.items() if name in self.names}
+
+    def of_columns(self, positions: list[int]) -> Self:
+        """Of these columns alone."""
+        return replace(
+            self,
+            names=[self.names[j] for j in positions],
+            levels=[self.levels[j] for j in positions],
+            ordered=[self.ordered[j] for j in positions],
+        )
 
     def encode(self, X: Table) -> Floats:
         """A data frame's columns are matched by name, an array's by position."""

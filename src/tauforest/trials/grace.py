@@ -3,7 +3,7 @@
 Let p be a patient's chance of starting by the deadline, as it stands now. The strategy multiplies
 their hazard of starting by 1 / p. Whoever starts then gains the weight 1 / p, and whoever waits
 loses weight as p falls, until they have none at the deadline. So nobody has to stand in for those
-who would start on the very last day (Webster-Clark and others 2025).
+who would start on the very last day (see Webster-Clark and others, arXiv:2404.15073).
 """
 
 from dataclasses import dataclass
