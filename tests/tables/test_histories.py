@@ -87,6 +87,11 @@ def test_dates_intervals_and_times_give_the_same_trials():
     split = split.sort_values(["id", "entry"])
     pd.testing.assert_frame_equal(trials(read(split, INTERVALS)), expected)
 
+    on_day = {
+        k: first[split["id"]] + pd.to_timedelta(split[k].array, "D") for k in ("entry", "time")
+    }
+    pd.testing.assert_frame_equal(trials(read(split.assign(**on_day), INTERVALS)), expected)
+
 
 def test_the_order_of_rows_and_intervals_from_the_day_after_change_nothing():
     days = ROWS.assign(entry=ROWS["entry"] * 1000, time=(ROWS["time"] * 1000).round())

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from tauforest import TargetTrial
-from tauforest.inputs.histories import NEVER
 from tauforest.inputs.history_arrays import read_histories
+from tauforest.inputs.ticks import NEVER
 from tauforest.trials.expansion import expand, thinned, untreated_time
 
 pytestmark = pytest.mark.filterwarnings("ignore::tauforest.DataWarning")

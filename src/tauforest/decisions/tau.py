@@ -109,6 +109,8 @@ class TauQuestions(Questions):
             The log-likelihood per row, less that of their own best constant effect. With several
             arms, its sum over their comparisons with the control.
         """
+        if self._study.followed is not None:
+            raise InputError("score is for a fixed treatment. For an emulated trial, use validate")
         if treatment is None:
             raise InputError(
                 "score needs the treatment. In a search, first call "

@@ -22,7 +22,7 @@ from tauforest.estimates.estimand import By, Contrast, Estimand, Group, Statisti
 from tauforest.estimates.table import Answer
 from tauforest.families.scales import EffectScale
 from tauforest.inputs.treatment import Pair
-from tauforest.report import advice, dose, outcome, overlap, withheld
+from tauforest.report import advice, dose, outcome, overlap, trial, withheld
 from tauforest.report.answers import is_ranked, refusal, why_no_absolute
 from tauforest.report.by_arm import Own
 from tauforest.report.headline import cautions, headline
@@ -65,8 +65,16 @@ def summarise(results: Results) -> dict[str, Any]:
     if cohort.weights is not None:
         summary["effective_sample_size"] = effective_sizes(cohort)
     summary |= by_comparison(results, _of_one_comparison)
-    further = {Kind.SEVERAL_ARMS: _of_several_arms, Kind.DOSE: _dose}.get(kind_of(results))
+    parts_by_kind = {Kind.SEVERAL_ARMS: _of_several_arms, Kind.DOSE: _dose, Kind.EMULATED: _trial}
+    further = parts_by_kind.get(kind_of(results))
     return summary | (further(results) if further else {})
+
+
+def _trial(results: Results) -> dict[str, Any]:
+    """An emulated trial's protocol. The other counts of the summary are of patient-trials."""
+    protocol = trial.followed(results).emulation.trial
+    patients = int(results.cohort.patients.max()) + 1
+    return {"trial": asdict(protocol) | {"strategy": protocol.kind}, "n_patients": patients}
 
 
 def by_comparison(results: Own, part_of: Callable[[Own], dict[str, Any]]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from tauforest.tables import (
     causes,
     cells,
     conditions,
+    dates,
     doses,
     fitness,
     indicators,
@@ -110,12 +111,13 @@ class Preparation(TableDraft):
         return cohort
 
     def _read_roles(self) -> None:
-        spans = ("start", *roles.TIME_ROLES) if self.settings.start else ()
+        has_spans = "start" in self.roles or self._has_dated_intervals()
+        spans = ("start", *roles.TIME_ROLES) if self.settings.start or has_spans else ()
         for role, name in self.roles.items():
             if role not in spans:
                 with self.collecting():
                     self.rows[role] = self._read_role(role, self.column(name))
-        if "start" in self.roles:
+        if has_spans:
             with self.collecting():
                 self._read_spans()
         self.problems += roles.order_problems(self.table, self.rows, self.roles)
@@ -154,16 +156,24 @@ class Preparation(TableDraft):
             return pd.Series(codes, column.index).where(column.notna())
         return roles.number(table, column, role, self.family)
 
+    def _has_dated_intervals(self) -> bool:
+        if self.settings.start or not {"id", "entry"} <= set(self.roles):
+            return False
+        return dates.holds_dates(self.tidy(self.roles["entry"]))
+
     def _read_spans(self) -> None:
-        """The times, as what has passed since the column of --start."""
-        name = self.roles["start"]
-        start = self.column(name)
+        """The times, as what has passed since the column of --start, or the patient's first row."""
+        table, form = self.table, self.settings.date_format
         ends = {r: self.column(self.roles[r]) for r in roles.TIME_ROLES if r in self.roles}
-        spans = roles.since_start(self.table, start, ends, self.settings.date_format)
+        if name := self.roles.get("start"):
+            spans = roles.since_start(table, start := self.column(name), ends, form)
+            self.leave_out(start.isna(), f"{name} missing")
+            table.note(f"Times count from {name!r}; those between two dates are in days.")
+        else:
+            spans = roles.since_first_entry(table, self.column(self.roles["id"]), ends, form)
+            table.note(f"Times are in days since each patient's first {self.roles['entry']!r}.")
         for role, values in spans.items():
             self.rows[role] = values
-        self.leave_out(start.isna(), f"{name} missing")
-        self.table.note(f"Times count from {name!r}; those between two dates are in days.")
 
     def _leave_out_incomplete_rows(self) -> dict[str, pd.Series]:
         """Returns the rows that lack their outcome, by reason. Those stay in for now."""

@@ -72,6 +72,19 @@ def since_start(
     return {role: values - first for role, values in zip(ends, others, strict=True)}
 
 
+def since_first_entry(
+    table: Table, ids: pd.Series, columns: dict[str, pd.Series], form: str | None
+) -> dict[str, pd.Series]:
+    """The dates of intervals, by role, as days since each patient's first entry."""
+    days = dict(zip(columns, dates.as_days(table, list(columns.values()), form), strict=True))
+    for role, column in columns.items():
+        _refuse_placeholders(table, column, days[role])
+    first = days["entry"].groupby(ids).transform("min")
+    for role, column in columns.items():
+        _refuse(table, column[days[role] < first], "cannot be before the patient's first row")
+    return {role: values - first for role, values in days.items()}
+
+
 def _refuse_placeholders(table: Table, column: pd.Series, days: pd.Series) -> None:
     """Refuse dates such as 1900-01-01 and 9999-12-31, which lie decades from the nearest other."""
     distinct = np.unique(days.dropna())

@@ -13,9 +13,10 @@ from tauforest.estimates.rounding import round_time
 from tauforest.families.registry import read_outcome
 from tauforest.inputs.covariates import DECISION_TIME
 from tauforest.inputs.followed import Emulation, Followed, too_few_until
-from tauforest.inputs.histories import NEVER, Histories
+from tauforest.inputs.histories import Histories
 from tauforest.inputs.limits import MIN_ROWS_PER_ARM
 from tauforest.inputs.target_trial import TargetTrial
+from tauforest.inputs.ticks import NEVER
 from tauforest.inputs.treatment import PLAIN, Treatment
 from tauforest.learners.nuisances import cross_fit_propensity
 from tauforest.learners.options import FitOptions

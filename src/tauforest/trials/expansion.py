@@ -8,8 +8,9 @@ import numpy as np
 
 from tauforest.checks import Flags, Integers
 from tauforest.errors import InputError
-from tauforest.inputs.histories import NEVER, Histories
+from tauforest.inputs.histories import Histories
 from tauforest.inputs.target_trial import TargetTrial
+from tauforest.inputs.ticks import NEVER
 from tauforest.trials.periods import AtRisk, Stretches, grid_of
 
 _USUAL_PERIODS = 24  # at most, unless the starts share a few times

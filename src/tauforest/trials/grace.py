@@ -13,7 +13,8 @@ import numpy as np
 
 from tauforest.checks import Floats, Integers
 from tauforest.families.survival import sum_from
-from tauforest.inputs.histories import NEVER, Histories
+from tauforest.inputs.histories import Histories
+from tauforest.inputs.ticks import NEVER
 from tauforest.trials.hazards import Hazard
 
 _LEAST_CHANCE = 1e-9

@@ -10,9 +10,10 @@ from tauforest.inference.arm_scores import Adjustment
 from tauforest.inference.crude import crude_effect
 from tauforest.inference.measures import choose_measure
 from tauforest.inference.residuals import OutcomeModel
-from tauforest.inputs.histories import NEVER, Histories
+from tauforest.inputs.histories import Histories
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.inputs.study import Study
+from tauforest.inputs.ticks import NEVER
 from tauforest.inputs.treatment import Pair, chances_by_arm
 
 _LEVEL = 0.95

@@ -12,7 +12,8 @@ import numpy as np
 
 from tauforest.checks import Flags, Integers
 from tauforest.errors import InputError
-from tauforest.inputs.histories import NEVER, Histories, keys
+from tauforest.inputs.histories import Histories
+from tauforest.inputs.ticks import NEVER, keys
 
 _MOST_PERSON_PERIODS = 40_000_000
 _MOST_SHARED_TIMES = 100

@@ -4,7 +4,7 @@ import numpy as np
 
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.families.survival import sum_from
-from tauforest.inputs.histories import Patients
+from tauforest.inputs.intervals import Patients
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.trials.expansion import Entrants
 from tauforest.trials.weights import Steps

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tauforest.checks import Flags, Floats, Integers
-from tauforest.inputs.histories import NEVER, Histories
+from tauforest.inputs.histories import Histories
 from tauforest.inputs.target_trial import TargetTrial
+from tauforest.inputs.ticks import NEVER
 from tauforest.trials.expansion import Entrants
 from tauforest.trials.grace import Grace
 from tauforest.trials.hazards import Hazard, Modeller
