@@ -330,6 +330,13 @@ class ModelForest(
         other = type(self)(**self.get_params()).restore(record.of_cause(self.causes_.index(cause)))
         return other if self._arm is None else other.of_arm(self._arm)
 
+    def of_outcome(self, number: int) -> Self:
+        """The fit of a further outcome of `tauforest.analyze`: harms from 1, then controls."""
+        fits = self.fit_.further
+        further = fits[checks.check_integer(number, "number", 1, len(fits)) - 1].as_record()
+        other = type(self)(**further.settings).set_params(n_jobs=self.n_jobs).restore(further)
+        return other if self._arm is None else other.of_arm(self._arm)
+
     def save(self, path: str | Path) -> None:
         """Write the fitted model to `path`, for `tauforest.load`. It holds patient-level data."""
         write_record(self.record_, path)

@@ -14,7 +14,7 @@ from tauforest.checks import Flags
 from tauforest.decisions.rule import SIGNS
 from tauforest.errors import InputError
 from tauforest.estimates import views
-from tauforest.estimates.estimand import By, Contrast, Estimand, Group, Statistic
+from tauforest.estimates.estimand import NET, By, Contrast, Estimand, Group, Statistic
 from tauforest.estimates.table import Answer, Estimates
 from tauforest.estimates.verdicts import BestArm, Course, Verdict, reject_together
 from tauforest.fit.overview import of_all_arms, tau_of
@@ -106,12 +106,16 @@ class Analysed:
         return SIGNS[self.settings.better or "higher"] * (measure.sign if measure else 1)
 
     @property
+    def aim(self) -> Estimand:
+        """The first arm's `difference`, net of any harms. Rules are judged by it."""
+        net = self.comparisons[0].difference.but(outcome=NET)
+        return net if net in self.table else net.but(outcome=0)
+
+    @property
     def best_arm(self) -> BestArm:
         """Which to give to all, by the main absolute effects."""
-        aim = self.benefit_sign, self.settings.min_benefit
-        return BestArm.among(
-            len(self.cohort.arms), self.table, self.comparisons[0].difference, *aim
-        )
+        goal = self.benefit_sign, self.settings.min_benefit
+        return BestArm.among(len(self.cohort.arms), self.table, self.aim, *goal)
 
     # The rest concerns one of `comparisons`.
 

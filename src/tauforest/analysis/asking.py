@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from tauforest.analysis import describe, groups
+from tauforest.analysis import describe, further, groups, specified
 from tauforest.analysis.calibration import calibration_of
 from tauforest.analysis.disclosure import Disclosure
 from tauforest.analysis.findings import ArmFacts, Findings, Rows, Support, rows_of
@@ -16,6 +16,7 @@ from tauforest.decisions.rule import TreatmentRule
 from tauforest.errors import NotEstimable
 from tauforest.estimates.estimand import By, Group
 from tauforest.estimates.table import Estimates
+from tauforest.estimates.verdicts import reject_together
 from tauforest.fit import overview
 from tauforest.fit.doses import Doses
 from tauforest.fit.fit import Fit
@@ -27,6 +28,7 @@ from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
 CONFIDENCE = 0.95
+FAILED_CONTROL = "a negative control shows an effect, so the comparison is biased"
 WITH_OVERLAP = Group(By.OVERLAP, level="yes")
 Forest = TypeVar("Forest", ModelForest, PooledForest)
 
@@ -67,19 +69,52 @@ def ask(
     if measure := groups.measure_by_group(findings):
         findings = replace(findings, curve=_curve(fit, cohort.recorded, measure))
         parts.append(_absolute_details(forest, findings.curve, measure, settings))
+        parts.append(further.net_effects(fit, settings, measure, CONFIDENCE))
+        parts.append(specified.estimates(fit, cohort, settings, measure, CONFIDENCE))
         try:
             rule = find_rule(forest, settings, measure)
         except NotEstimable as error:
             findings = replace(findings, why_no_rule=str(error))
+        if fit.further:
+            findings = _with_further(
+                replace(findings, estimates=Estimates.joined(parts)), fit, cohort, rule
+            )
+            parts = [findings.estimates]
+    elif fit.further:
+        raise NotEstimable(
+            "--harm and --negative-control need absolute effects, and this outcome has none."
+        )
+    if rule is not None and findings.failed_controls:
+        findings, rule = replace(findings, why_no_rule=FAILED_CONTROL), None
     if rule is not None:
-        parts.append(rule_rows(rows_of(rule.tree_value), list(rule.shares), rule.measure))
+        value = rows_of(rule.tree_value)
+        parts.append(rule_rows(value, list(rule.shares), rule.measure, settings.is_net))
+        if settings.is_net:
+            shares = further.shares_by_weight(forest, settings, rule.measure)
+            findings = replace(findings, shares_by_weight=shares)
         worded = rule_findings(rule, labels, cohort.X, Disclosure.of(cohort), cohort.about.arms)
         findings = replace(findings, rule=worded)
-    table = Estimates.joined(parts)
+    table = further.resting_on_the_harms(Estimates.joined(parts), cohort)
     findings = replace(findings, estimates=table, subgroups=groups.answered(subgroups, table))
     _ = forest.oob_effect_  # the diagnostics count its failures too
     findings = replace(findings, diagnostics=forest.diagnostics_)
     return with_fewest(findings, cohort, forest.overlap_.supported[cohort.observed]), rule
+
+
+def _with_further(
+    findings: Findings, fit: Fit, cohort: Cohort, rule: TreatmentRule | None
+) -> Findings:
+    """With the effects on the further outcomes, and what the negative controls show."""
+    table = findings.estimates | further.effects(fit, cohort, findings, rule, CONFIDENCE)
+    table |= further.calibrated(fit, cohort, table, CONFIDENCE)
+    controls = [
+        overview.tau_of(pair).but(outcome=number)
+        for number in range(len(fit.harms) + 1, len(fit.further) + 1)
+        for pair in fit.study.treatment.pairs
+    ]
+    shown = zip(controls, reject_together([table[key] for key in controls]), strict=True)
+    failed = sorted({key.outcome for key, shows_an_effect in shown if shows_an_effect})
+    return replace(findings, estimates=table, failed_controls=failed)
 
 
 def arm_facts(view: ModelForest | PooledForest, findings: Findings, settings: Settings) -> ArmFacts:

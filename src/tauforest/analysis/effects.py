@@ -12,6 +12,7 @@ from tauforest.decisions.rule import TreatmentRule
 from tauforest.errors import NotEstimable
 from tauforest.files import write_text
 from tauforest.fit.doses import Doses
+from tauforest.fit.further import measure_beside
 from tauforest.forest import ModelForest
 from tauforest.inference.measures import Measure
 from tauforest.inference.pooled_tables import pool_tables
@@ -57,6 +58,7 @@ def training_effects(
     with suppress(NotEstimable):  # the table then ends before what the data do not allow
         differences = forest.oob_difference(**asked, **compared_doses(forest))
         table = table.join(absolute_columns(forest, differences, rule, everyone.X).loc[used])
+        table = table.join(harm_columns(forest, measure, None).set_axis(rows).loc[used])
         scores = forest.doubly_robust_scores(**asked).set_axis(rows)
         scores = scores.loc[everyone.first_events.used.index]
         table = table.join(scores.rename(columns=label_text).add_prefix("score_"))
@@ -90,6 +92,20 @@ def absolute_columns(
             actions if len(actions) > 2 else ["do not treat", "treat"], rule.arms(X)
         )
     return table
+
+
+def harm_columns(forest: ModelForest, main: Measure, X: pd.DataFrame | None) -> pd.DataFrame:
+    """Each harm's difference in risk with its limits, for the rows of X or the training rows."""
+    columns: dict[str, np.ndarray] = {}
+    for number, harm in enumerate(forest.fit_.harms, 1):
+        own, horizon = forest.of_outcome(number), measure_beside(harm, main).horizon
+        table = own.oob_difference(horizon) if X is None else own.predict_difference(X, horizon)
+        values = table[["estimate", "lower", "upper"]].to_numpy()
+        risks = values if horizon is None else -values[:, [0, 2, 1]]  # those are of survival
+        columns |= {
+            f"harm_{number}{end}": risks[:, k] for k, end in enumerate(("", "_lower", "_upper"))
+        }
+    return pd.DataFrame(columns, range(forest.fit_.study.n) if X is None else X.index)
 
 
 def side_by_side(tables: list[pd.DataFrame], labels: list[Any]) -> pd.DataFrame:

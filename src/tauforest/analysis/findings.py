@@ -133,3 +133,6 @@ class Findings:
     doses: Doses | None = None
     within_reach: list[float] = field(default_factory=list)  # the patients' share, by shown dose
     pooling: Pooling | None = None
+    #: The numbers of the further outcomes that are negative controls, and that show an effect.
+    failed_controls: list[int] = field(default_factory=list)
+    shares_by_weight: list[float] = field(default_factory=list)  # see `further.shares_by_weight`

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,13 +16,26 @@ from tauforest.loading import load
 from tauforest.pooled.forest import NO_VALIDATION, PooledForest
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.fitness import known_chances
+from tauforest.tables.further import cohort_of
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
 
 
 def fit_forest(cohort: Cohort, settings: Settings, n_threads: int = 1) -> ModelForest:
-    """The default forest with its own nuisances: what `ModelForest.fit` gives for these rows."""
+    """What `ModelForest.fit` gives for these rows, with the fits of any further outcomes."""
+    forest = _fit_one(cohort, settings, known_chances(cohort, settings), n_threads)
+    records = []
+    for number, about in enumerate(cohort.about.further, 1):
+        own = settings.model_copy(update={"family": about.family, "link": None})
+        records.append(
+            _fit_one(cohort_of(cohort, number), own, forest.propensity_, n_threads).record_
+        )
+    count = len(settings.harm)
+    record = replace(forest.record_, harms=records[:count], negative_controls=records[count:])
+    return forest.restore(record) if records else forest
+
+
+def _fit_one(cohort: Cohort, settings: Settings, propensity: Any, n_threads: int) -> ModelForest:
     forest, flags = _unfitted(settings, n_threads), cohort.observed.astype(float)
-    propensity = known_chances(cohort, settings)
     if flags.all():
         return forest.fit_study(cohort.study(settings.family, settings.link), propensity)
     rows = cohort.population.used

@@ -11,6 +11,7 @@ from tauforest.analysis.disclosure import Disclosure
 from tauforest.errors import InputError
 from tauforest.estimates.rounding import cut_text
 from tauforest.estimates.views import Names
+from tauforest.families.registry import get_family
 from tauforest.families.scales import EffectScale
 from tauforest.inputs.covariates import label_text
 from tauforest.tables.cohort import Cohort
@@ -32,7 +33,9 @@ class Labels:
         units = dict(earlier.units) if earlier else {}
         if cohort.about.dose_unit:
             units[cohort.about.roles["dose"]] = cohort.about.dose_unit
-        columns = dict.fromkeys([*cohort.X, *cohort.about.roles.values()])
+        columns = dict.fromkeys(
+            [*cohort.X, *cohort.about.roles.values(), *(each.name for each in cohort.about.further)]
+        )
         if file:
             table = _dictionary(file)
             if table.index.intersection(list(columns)).empty:
@@ -88,7 +91,8 @@ def names_of(cohort: Cohort) -> Names:
     )
     if "dose" in roles:
         return Names.of_a_dose(outcomes, roles["dose"])
-    return Names(outcomes, [cohort.arms[k] for k in sorted(cohort.arms)])
+    further = [(each.name, get_family(each.family).scale) for each in about.further]
+    return Names(outcomes, [cohort.arms[k] for k in sorted(cohort.arms)], further)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from tauforest.analysis.asking import each_arm
 from tauforest.analysis.effects import (
     absolute_columns,
     compared_doses,
+    harm_columns,
     pool_effects,
     side_by_side,
     with_ratios,
@@ -112,6 +113,8 @@ def new_differences(
     asked: dict[str, Any] = {"at_least": measure.at_least, **compared_doses(forest)}
     each = [view.predict_difference(X, measure.horizon, **asked) for view in each_arm(forest)]
     rule = find_rule(forest, Settings(**stored), usual) if trained.has_rule else None
-    return side_by_side(
-        [absolute_columns(forest, part, rule, X) for part in each], forest.contrasts_
-    )
+    tables = [
+        absolute_columns(view, part, rule, X).join(harm_columns(view, measure, X))
+        for view, part in zip(each_arm(forest), each, strict=True)
+    ]
+    return side_by_side(tables, forest.contrasts_)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tauforest.analysis import specified
 from tauforest.errors import InputError
 from tauforest.estimates.rounding import is_shared, round_time
 from tauforest.inference.measures import Measure, choose_measure, default_horizon, follow_up
@@ -17,6 +18,7 @@ def check_questions(cohort: Cohort, settings: Settings) -> None:
     """Refuse settings that do not fit this cohort. It needs no fit, so it can come first."""
     if problems := list(_problems(cohort, settings)):
         raise TableError(*problems)
+    specified.check(cohort, settings)
 
 
 def _problems(cohort: Cohort, settings: Settings) -> Iterator[str]:

@@ -9,7 +9,7 @@ from tauforest.analysis.findings import Rows, Rule, rows_of
 from tauforest.analysis.labels import Labels
 from tauforest.checks import Label
 from tauforest.decisions.rule import MOST_PAIRED, TreatmentRule, uniform_policies
-from tauforest.estimates.estimand import RULE, Contrast, Estimand, Strategy
+from tauforest.estimates.estimand import NET, RULE, Contrast, Estimand, Strategy
 from tauforest.estimates.rounding import rounded
 from tauforest.estimates.table import Answer, Estimates
 from tauforest.forest import ModelForest
@@ -32,15 +32,19 @@ def find_rule(forest: ModelForest, settings: Settings, measure: Measure) -> Trea
         measure.horizon,
         max_depth=1 if len(columns or []) > MOST_PAIRED else 2,
         columns=columns,
+        harm_weights=settings.harm_weights,
         at_least=measure.at_least,
     )
 
 
-def rule_rows(value: Rows, labels: list[Label], measure: Measure) -> Estimates:
+def rule_rows(
+    value: Rows, labels: list[Label], measure: Measure, is_net: bool = False, rule: Strategy = RULE
+) -> Estimates:
     """From a `TreatmentRule.tree_value`. `labels` are those of the arms."""
-    table = Estimates({Estimand(Contrast(RULE), measure): Answer.read(value["rule"])})
+    own = Estimand(Contrast(rule), measure, outcome=NET if is_net else 0)
+    table = Estimates({own: Answer.read(value["rule"])})
     for policy, arm in uniform_policies(labels).items():
-        lead = Estimand(Contrast(RULE, Strategy("arm", arm)), measure)
+        lead = own.but(contrast=Contrast(rule, Strategy("arm", arm)))
         table[lead.sides[1]] = Answer.read(value[policy])
         table[lead] = Answer.read(value[f"rule - {policy}"])
     return table

@@ -117,7 +117,9 @@ def validate_model(forest: ModelForest, cohort: Cohort, settings: Settings) -> V
     _refuse_other_events(forest, cohort)
     labels = Labels.read(cohort, settings.labels, Labels(**origin.labels))
     measure = main_measure(study, settings.horizon, settings.at_least, settings.time_unit)
-    rule = find_rule(forest, settings, measure)
+    rule = None
+    if not forest.fit_.further:  # a rule's worth would also rest on outcomes that are not read here
+        rule = find_rule(forest, settings, measure)
     if cohort.followed is not None:
         second = cohort.study(settings.family, settings.link)
         checks = forest.validate_study(cohort.X, second, horizon=measure.horizon, rule=rule)

@@ -15,7 +15,7 @@ import pandas as pd
 from tauforest.analysis.disclosure import Disclosure
 from tauforest.analysis.findings import ArmFacts, Findings, Support
 from tauforest.checks import Flags, Floats
-from tauforest.estimates.estimand import RULE, By, Estimand, Statistic
+from tauforest.estimates.estimand import OWN_RULE, RULE, By, Estimand, Statistic
 from tauforest.estimates.table import Answer, Estimates, scarcest
 from tauforest.fit.doses import MOST_LEVELS
 from tauforest.fit.overview import tau_of
@@ -27,7 +27,8 @@ from tauforest.inputs.treatment import Pair
 from tauforest.tables.cohort import Cohort
 
 WHY = "that would rest on fewer than five patients or events, and is withheld"
-_NESTED = (By.THRESHOLD, By.SHARE_RANKED_FIRST, By.FAMILY)  # such groups add up to no whole
+#: Such groups add up to no whole.
+_NESTED = (By.THRESHOLD, By.SHARE_RANKED_FIRST, By.FAMILY, By.HARM_WEIGHT)
 
 
 def with_fewest(findings: Findings, cohort: Cohort, supported: Flags) -> Findings:
@@ -41,7 +42,8 @@ def with_fewest(findings: Findings, cohort: Cohort, supported: Flags) -> Finding
     basis, table = _Basis(cohort, supported & is_first, stated), Estimates()
     for estimand, answer in findings.estimates.items():
         counts = [] if answer.fewest is None else [answer.fewest]
-        counts += basis.counts(estimand, answer.members)
+        if estimand.outcome <= 0:  # a further outcome has been counted in its own cohort
+            counts += basis.counts(estimand, answer.members)
         table[estimand] = replace(answer, fewest=scarcest(counts))
     return replace(findings, estimates=table)
 
@@ -102,7 +104,7 @@ def _without_any_estimate(findings: Findings) -> Findings:
     overall = (
         key
         for key in findings.estimates
-        if not key.group and key.contrast.strategy != RULE
+        if not (key.group or key.outcome) and key.contrast.strategy not in (RULE, OWN_RULE)
         if key.measure in (None, findings.measure, *findings.measures)
     )
     blank = Answer(withheld=True, reason=WHY, fmi=np.nan if findings.pooling else None)
@@ -115,6 +117,7 @@ def _without_any_estimate(findings: Findings) -> Findings:
         calibration=None,
         diagnostics={},
         rule=None,
+        failed_controls=[],
         pooling=findings.pooling and replace(findings.pooling, left_out=[], n_selective_rules=0),
     )
 

@@ -19,6 +19,7 @@ analysis. --where, --propensity and the file's format are not."""
 _OF_THE_FIT = {"file", "family", "link", "covariates", "exclude", "factors", "max_missing", "trees"}
 _OF_THE_FIT |= {"adjust_for_cluster", "seed", "compare", "subgroups", "cuts", "more_horizons"}
 _OF_THE_FIT |= {"baseline", "imputation", "dose", "strategy", "grace", "landmark"}
+_OF_THE_FIT |= {"harm", "harm_weight", "negative_control", "score", "rule"}
 
 
 def parser() -> argparse.ArgumentParser:

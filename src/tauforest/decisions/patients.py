@@ -21,6 +21,7 @@ from tauforest.estimates.absolute import MOST_GROUPS
 from tauforest.estimates.table import Estimates
 from tauforest.fit.fit import Choice
 from tauforest.fit.fitting import until_first_events
+from tauforest.fit.further import net_scores
 from tauforest.fit.overview import tau_of
 from tauforest.inference.measures import choose_measure, curve_measures
 from tauforest.inference.missing import MissingOutcomes, whole_cohort
@@ -173,6 +174,7 @@ class PatientQuestions(Questions):
         level: float = 0.95,
         *,
         columns: str | Sequence[str] | None = None,
+        harm_weights: Sequence[float] | None = None,
         at_least: Label | None = None,
     ) -> TreatmentRule:
         """Whom to treat: the best small tree, if it beats both treating all and treating none.
@@ -193,6 +195,9 @@ class PatientQuestions(Questions):
             The most questions that the rule asks about one patient.
         columns : list of str, optional
             The covariates that it may ask about; by default all.
+        harm_weights : list of float, optional
+            If `tauforest.analyze` was given harms, the rule maximises the benefit net of them. Each
+            is worth so many main events; by default one.
 
         Returns
         -------
@@ -201,11 +206,45 @@ class PatientQuestions(Questions):
         """
         goal, depth = Goal(better, min_benefit), checks.check_integer(max_depth, "max_depth", 1, 2)
         fit, study = self.fit_.absolute, self.fit_.absolute.study
-        scores = fit.adjustment.scores_of(choose_measure(study, horizon, at_least))
+        measure = choose_measure(study, horizon, at_least)
+        scores = net_scores(self.fit_, measure, SIGNS[better] * measure.sign, harm_weights)
         fold, labels = study.folds(fit.seed), study.treatment.labels
         return TreatmentRule.find(
             study.encoding, study.x, scores, fold, goal, depth, columns, level, labels
         )
+
+    def evaluate_rule(
+        self,
+        decisions: Column | str,
+        horizon: float | None = None,
+        level: float = 0.95,
+        *,
+        at_least: Label | None = None,
+    ) -> pd.DataFrame:
+        """The main outcome under a rule of your own, against giving one arm to all.
+
+        Parameters
+        ----------
+        decisions : array of shape (n,), or a covariate's name
+            For each training row, 1 to treat and 0 not to; or the label of an arm. They must have
+            been made without these rows' outcomes.
+        horizon, level, at_least
+            As for `predict_difference`.
+
+        Returns
+        -------
+        DataFrame
+            As `TreatmentRule.value`.
+        """
+        fit, chosen = self.fit_.absolute, self._column(decisions, "decisions")
+        scores = fit.adjustment.scores_of(choose_measure(fit.study, horizon, at_least))
+        treatment = fit.study.treatment
+        if treatment.is_plain:
+            arms = checks.binary(chosen, "decisions").astype(np.int64)
+        else:
+            codes, labels = pd.factorize(chosen, use_na_sentinel=False)
+            arms = np.array([treatment.position_of(label, "decisions") for label in labels])[codes]
+        return rule_value(scores, arms, treatment.labels, level)
 
     def ranking(
         self,
@@ -214,6 +253,7 @@ class PatientQuestions(Questions):
         n_groups: int = 4,
         level: float = 0.95,
         *,
+        score: Column | str | None = None,
         at_least: Label | None = None,
         arm: Label | None = None,
         versus: Label | None = None,
@@ -228,6 +268,8 @@ class PatientQuestions(Questions):
             As for `predict_difference`.
         n_groups : int
             For predicted against observed benefit.
+        score : array of shape (n,), or a covariate's name, optional
+            A ranking of your own, the highest first. The calibration stays that of the model.
 
         Returns
         -------
@@ -239,7 +281,9 @@ class PatientQuestions(Questions):
         (scores,) = fit.scores([measure], pair)
         predicted, inflation = fit.differences_from_other_folds(measure, pair)
         ties = measure.sign * fit.ranks(pair)
-        return judge_ranking(scores, pair, predicted, better, count, level, ties, inflation)
+        return judge_ranking(
+            scores, pair, predicted, better, count, level, ties, inflation, self._score(score)
+        )
 
     def validate(
         self,

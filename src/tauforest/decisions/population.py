@@ -42,7 +42,7 @@ class PopulationQuestions(Questions):
         horizon: Times | None = None,
         level: float = 0.95,
         *,
-        by: Column | None = None,
+        by: Column | str | None = None,
         target: str = "all",
         at_least: Levels | None = None,
         arm: Label | None = None,
@@ -56,7 +56,7 @@ class PopulationQuestions(Questions):
             The times for survival; by default that to which a fifth of each arm is followed.
         level : float
             The confidence level.
-        by : array of shape (n,), optional
+        by : array of shape (n,), or a covariate's name, optional
             Each training row's group, chosen without looking at the outcome. At most 100 groups.
         target : "all", "treated" or "control"
             The patients to average over. The treated need counterparts only among the controls,
@@ -175,6 +175,7 @@ class PopulationQuestions(Questions):
         horizon: float | None = None,
         level: float = 0.95,
         *,
+        score: Column | str | None = None,
         at_least: Label | None = None,
         arm: Label | None = None,
         versus: Label | None = None,
@@ -189,6 +190,8 @@ class PopulationQuestions(Questions):
             Groups of equal size. Group 1 has the lowest risk of the event; where there is no
             event, the lowest predicted outcome. Equal predictions stay together, so with few
             kinds of patient a group can be empty.
+        score : array of shape (n,), or a covariate's name, optional
+            A known risk score, in place of that prediction. Group 1 has the lowest.
         horizon, level, at_least, arm, versus
             As for `predict_difference`.
 
@@ -199,20 +202,23 @@ class PopulationQuestions(Questions):
             `absolute_effects(by=...)`, then `tau`, `tau_lower` and `tau_upper`, and the same three
             for the named ratio, such as `hazard_ratio`.
         """
-        return self._risk_groups(n_groups, horizon, level, at_least, arm, versus).frame()
+        return self._risk_groups(n_groups, horizon, level, score, at_least, arm, versus).frame()
 
     def _risk_groups(
         self,
         n_groups: int,
         horizon: float | None,
         level: float,
+        score: Column | str | None,
         at_least: Label | None,
         arm: Label | None,
         versus: Label | None,
     ) -> views.View:
         count = checks.check_integer(n_groups, "n_groups", 2, absolute.MOST_GROUPS)
         measure, pair = choose_measure(self._study, horizon, at_least), self._pair(arm, versus)
-        table = overview.by_baseline_risk(self.fit_, pair, measure, count, level)
+        table = overview.by_baseline_risk(
+            self.fit_, pair, measure, count, level, self._score(score)
+        )
         estimand, scale = tau_of(pair).but(measure=measure), self._study.scale
         return views.View(table, partial(views.risk_groups, estimand=estimand, scale=scale))
 

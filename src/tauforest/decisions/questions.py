@@ -67,10 +67,23 @@ class Questions(EffectEstimator):
         first = 0 if versus is None else treatment.position_of(versus, "versus")
         return [Pair(first, k) for k in range(len(treatment.labels)) if k != first]
 
-    def _groups(self, labels: Column, name: str, most: int) -> tuple[Members, list[Label]]:
+    def _column(self, values: Column | str, name: str) -> pd.Series:
+        """A value for each training row, or the covariate of this name."""
+        encoding = self._study.encoding
+        if isinstance(values, str):
+            j = encoding.names.index(checks.choice(values, name, encoding.names))
+            return encoding.of_columns([j]).decode(self._study.x[:, [j]])[values]
+        checks.same_order(X=self._training_rows, **{name: values})
+        return checks.column(values, name, self._study.n)
+
+    def _score(self, score: Column | str | None) -> Floats | None:
+        if score is None:
+            return None
+        return checks.numbers(self._column(score, "score"), "score", open_ended=True)
+
+    def _groups(self, labels: Column | str, name: str, most: int) -> tuple[Members, list[Label]]:
         """Each group's training rows, and the groups' labels."""
-        checks.same_order(X=self._training_rows, **{name: labels})
-        codes, names = pd.factorize(checks.column(labels, name, self._study.n), sort=True)
+        codes, names = pd.factorize(self._column(labels, name), sort=True)
         if not 0 < len(names) <= most:
             raise InputError(f"{name} has {len(names)} groups; give 1 to {most}")
         return members_of(GIVEN_GROUPS, codes, range(len(names))), list(names)

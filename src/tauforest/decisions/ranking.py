@@ -83,16 +83,20 @@ def judge_ranking(
     level: float,
     tie_breaker: Floats | None = None,
     inflation: float = 1.0,
+    score: Floats | None = None,
 ) -> Ranking:
     """Judge a pair's `predicted` differences (n,), which were made without these rows' outcomes.
 
     Equal predictions are ordered by `tie_breaker` (n,). `inflation` multiplies the variances of
-    the curve, its areas and the slope.
+    the curve, its areas and the slope. A `score` (n,) that was fixed beforehand ranks the rows in
+    place of the predictions, the highest first. Rows without one are left out.
     """
     sign = 1 if better is None else SIGNS[better] * scores.measure.sign
     estimand, name = tau_of(pair).but(measure=scores.measure), scores.measure.difference.name
     predicted = without_rounding_error(predicted)
     keys = [predicted] if tie_breaker is None else [predicted, tie_breaker]
+    if score is not None:
+        scores, keys = scores.within(~np.isnan(score)), [sign * np.nan_to_num(score)]
     priority = np.unique(sign * np.column_stack(keys), axis=0, return_inverse=True)[1].ravel()
     rows = scores.weight > 0
     ranked = Ranked(sign * scores.difference[rows], priority[rows], scores.weight[rows])
@@ -101,7 +105,8 @@ def judge_ranking(
         return replace(estimate, se=estimate.se * math.sqrt(inflation))
 
     def mean(values: Floats) -> Estimate:
-        return inflated(Scores.of_values(values, ranked.weight, scores.cluster[rows]).mean(level))
+        estimate = Scores.of_values(values, ranked.weight, scores.cluster[rows]).mean(level)
+        return inflated(estimate) if score is None else estimate
 
     summaries = {
         Statistic.AUTOC: mean(ranked.area(by_share=False)),

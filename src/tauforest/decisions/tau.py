@@ -224,7 +224,7 @@ class TauQuestions(Questions):
 
     def subgroup_effects(
         self,
-        labels: Column,
+        labels: Column | str,
         level: float = 0.95,
         *,
         arm: Label | None = None,
@@ -234,7 +234,7 @@ class TauQuestions(Questions):
 
         Parameters
         ----------
-        labels : array of shape (n,)
+        labels : array of shape (n,), or a covariate's name
             Each training row's group, chosen without looking at the outcome.
         level, arm, versus
             As for `average_effect`.

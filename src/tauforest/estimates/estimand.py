@@ -18,11 +18,14 @@ class Strategy(NamedTuple):
     tau takes a dose for two arms that lie one unit apart, so its slope is a contrast of arms.
     """
 
-    kind: Literal["arm", "any arm", "dose", "rule"]
+    kind: Literal["arm", "any arm", "dose", "rule", "given rule"]
     value: float = 0  # an arm's position, of which the control's is 0; or the dose
 
 
 CONTROL, ANY_ARM, RULE = Strategy("arm", 0), Strategy("any arm"), Strategy("rule")
+OWN_RULE = Strategy("given rule")  # the user's, and not the search's
+#: As `Estimand.outcome`: the main one, made worse by the harms as the user weighs them.
+NET = -1
 
 
 class Contrast(NamedTuple):
@@ -57,10 +60,13 @@ class By(StrEnum):
     PREDICTED_EFFECT = auto()  # tau, as other folds predict it
     RANKING = auto()  # the predicted absolute benefit
     SHARE_RANKED_FIRST = auto()
+    SCORE = auto()  # the user's own
+    RULE = auto()
     # These part the outcome, and not the patients.
     PERIOD = auto()
     THRESHOLD = auto()
     FAMILY = auto()
+    HARM_WEIGHT = auto()  # a factor on the user's weights
 
 
 class Group(NamedTuple):
@@ -89,6 +95,7 @@ class Statistic(StrEnum):
     ADJUSTED = auto()
     CRUDE = auto()
     NAIVE = auto()  # of an emulated trial's patients: the ever treated against the others
+    CALIBRATED = auto()  # by negative controls
     PREDICTED = auto()
     CALIBRATION_ERROR = auto()
     CALIBRATION_SLOPE = auto()
@@ -106,6 +113,7 @@ class Statistic(StrEnum):
             Statistic.ADJUSTED: measure,
             Statistic.CRUDE: f"crude {measure}",
             Statistic.NAIVE: f"naive {measure}, ever against never treated",
+            Statistic.CALIBRATED: f"{measure}, calibrated by negative controls",
             Statistic.PREDICTED: f"predicted {measure}",
             Statistic.CALIBRATION_ERROR: f"observed less predicted {measure}",
             Statistic.CALIBRATION_SLOPE: f"calibration slope of the {measure}",
@@ -129,6 +137,7 @@ class Estimand:
     group: Group | None = None  # None for the whole population
     causes: tuple[int, ...] = (0,)  # 0 is the outcome itself; several are the sum of incidences
     population: Population = "all"
+    outcome: int = 0  # the main one; from 1, a harm or a negative control; or `NET`
 
     def but(self, **changes: Any) -> Self:
         """The same question, except in these fields."""

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy import optimize
 
-from tauforest.estimates.estimand import By, Contrast, Estimand, Group, Statistic, Strategy
+from tauforest.estimates.estimand import NET, By, Contrast, Estimand, Group, Statistic, Strategy
 from tauforest.estimates.table import Answer, Estimates
 from tauforest.families.scales import EffectScale
 from tauforest.inference.estimate import number_needed
@@ -29,6 +29,7 @@ class Names:
 
     outcomes: list[str]  # the outcome's column; with competing risks, each cause
     arms: list[str]  # the control first; of a dose, its column and one unit more
+    further: list[tuple[str, EffectScale]] = field(default_factory=list)  # with their taus' scales
 
     @classmethod
     def of(cls, study: Study, outcome: object = None, dose: object = None) -> Self:
@@ -59,6 +60,8 @@ class Names:
         if group is None:
             return "all"
         by = group.covariate if group.by is By.COVARIATE else group.by.replace("_", " ")
+        if group.by is By.SCORE:
+            by = f"score {group.covariate}"
         if group.arm and len(self.arms) > 2:
             by += f" under {self.arms[group.arm]}"
         return f"{by}: {group.level}" if group.level else by
@@ -101,20 +104,27 @@ def tidy(table: Estimates, names: Names, scale: EffectScale) -> pd.DataFrame:
     rows = []
     for estimand, answer in table.items():
         measure, population, time = estimand.measure, str(estimand.population), math.nan
+        outcome, own = names.outcome(estimand.causes), scale
+        if estimand.outcome == NET:
+            outcome += ", net of harms"
+        elif estimand.outcome:
+            outcome, own = names.further[estimand.outcome - 1]
         if measure is None:
-            words = f"cause-specific {scale.name}" if len(names.outcomes) > 1 else scale.name
-            answer = as_ratio(answer, scale)
+            is_specific = len(names.outcomes) > 1 and not estimand.outcome
+            words = f"cause-specific {own.name}" if is_specific else own.name
+            answer = as_ratio(answer, own)
             if estimand.statistic not in (Statistic.CRUDE, Statistic.NAIVE):
                 population = "overlap"  # tau gives most weight where both arms are likely
         else:
             words, time = measure.kind, measure.horizon or math.nan
             if estimand.contrast.versus is None:
                 answer = replace(answer, p_value=math.nan)  # an outcome of 0 is no hypothesis
-                if measure.is_share and estimand.statistic is Statistic.ADJUSTED:
+                is_share = measure.is_share and estimand.outcome != NET
+                if is_share and estimand.statistic is Statistic.ADJUSTED:
                     answer = _as_probability(answer)
             else:
                 words = f"difference in {words}"
-        keys = [names.outcome(estimand.causes), names.contrast(estimand.contrast)]
+        keys = [outcome, names.contrast(estimand.contrast)]
         keys += [estimand.statistic.words(words)]
         numbers = [float(getattr(answer, name)) for name in NUMBERS]
         group = names.group(estimand.group)

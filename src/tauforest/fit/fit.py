@@ -60,6 +60,7 @@ class Fit:
         self.study, self.seed = record.study, record.options.seed
         self._competing = [Fit(other, n_threads) for other in record.competing]
         self._first_events = record.first_events and Fit(record.first_events, n_threads)
+        self._further = [Fit(other, n_threads) for other in record.harms + record.negative_controls]
         self._other_folds = OtherFolds(self.study, record.options)
         self._ranks: dict[Pair, Floats] = {}
         self._strengths: dict[Pair, Strength] = {}
@@ -71,6 +72,18 @@ class Fit:
         for other in self._competing:
             other.n_threads = self.n_threads
         return self._competing
+
+    @property
+    def further(self) -> list["Fit"]:
+        """The models of any harms, and then of any negative controls."""
+        for other in self._further:
+            other.n_threads = self.n_threads
+        return self._further
+
+    @property
+    def harms(self) -> list["Fit"]:
+        """The first of those."""
+        return self.further[: len(self.record.harms)]
 
     def each_cause(self) -> list["Fit"]:
         """This fit, and then the same with each competing cause as the one of interest."""
@@ -94,6 +107,7 @@ class Fit:
             self.record,
             competing=[other.as_record() for other in self._competing],
             first_events=self._first_events.as_record() if self._first_events else None,
+            harms=[harm.as_record() for harm in self.harms],
             **self._later,
         )
 

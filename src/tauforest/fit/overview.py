@@ -124,12 +124,20 @@ def in_groups(
     return table | absolute.by_group(scores, tau_of(pair).but(measure=measure), members, level)
 
 
-def by_baseline_risk(fit: Fit, pair: Pair, measure: Measure, count: int, level: float) -> Estimates:
-    """`in_groups` of equal size, by the outcome under `pair.versus` that other folds predict."""
+def by_score(groups: Group, score: Floats, scores: ArmScores, count: int) -> Members:
+    """Groups of equal size among the population of `scores`, from 1. A missing score is in none."""
+    rows, codes = (scores.weight > 0) & ~np.isnan(score), np.full(score.size, -1)
+    codes[rows] = quantile_groups(score[rows], scores.weight[rows], count)
+    return members_of(groups, codes, range(1, count + 1))
+
+
+def by_baseline_risk(
+    fit: Fit, pair: Pair, measure: Measure, count: int, level: float, risk: Floats | None = None
+) -> Estimates:
+    """`in_groups` by `risk`: by default, other folds' prediction under `pair.versus`."""
     first, (scores,) = fit.absolute, fit.scores([measure], pair)
-    risk = first.baseline_from_other_folds(measure, pair.versus)
-    codes = np.where(first.adjustment.rows, quantile_groups(risk, scores.weight, count), -1)
-    members = members_of(Group(By.BASELINE_RISK), codes, range(1, count + 1))
+    risk = first.baseline_from_other_folds(measure, pair.versus) if risk is None else risk
+    members = by_score(Group(By.BASELINE_RISK), risk, scores, count)
     _, untreated = tau_of(pair).but(measure=measure).sides
     baseline = first.adjustment.outcome.predicted(measure, pair.versus)
     predicted = absolute.predicted(scores.of_arms([0]), untreated, members, baseline)

@@ -137,6 +137,7 @@ class PooledForest:
         lambda answers: tuple(map(mean_table, zip(*answers, strict=True))),
     )
     covariate_strength = _pooled(ModelForest.covariate_strength, _pool_strengths)
+    evaluate_rule = _pooled(ModelForest.evaluate_rule)
     ranking = _pooled(ModelForest.ranking, _pool_rankings)
     treatment_rule = _refused(
         "each imputation chooses a rule of its own, and rules cannot be pooled"

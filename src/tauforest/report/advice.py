@@ -1,35 +1,47 @@
 """Whom to treat, or which arm to give, in sentences."""
 
+from dataclasses import replace
+
 from tauforest.analysis.analysed import Analysed
+from tauforest.analysis.asking import FAILED_CONTROL
 from tauforest.analysis.findings import Rule
 from tauforest.analysis.withholding import WHY
-from tauforest.estimates.estimand import RULE, Contrast, Estimand, Strategy
+from tauforest.estimates.estimand import NET, RULE, Contrast, Estimand, Strategy
 from tauforest.estimates.table import Answer
 from tauforest.estimates.verdicts import Course
-from tauforest.report import answers, outcome, wording
+from tauforest.report import answers, further, outcome, wording
 from tauforest.report.outcome import Measured
 from tauforest.report.terms import terms
 
 
+def scale_of_the_aim(results: Analysed) -> Measured | None:
+    """That on which rules are judged: the main one, net of any harms."""
+    scale = answers.main_scale(results)
+    if scale is None or results.aim.outcome != NET:
+        return scale
+    harms = wording.listed(further.name(k, results) for k in further.numbers(results, harms=True))
+    return replace(scale, name=f"{scale.name} (net of {harms})", is_bounded=False)
+
+
 def rule_value(results: Analysed) -> Answer | None:
     """The outcome under the best rule that was tried, if that may be shown."""
-    value = results.table.get(Estimand(Contrast(RULE), results.findings.measure))
+    value = results.table.get(results.aim.under(RULE))
     return None if value is None or value.withheld else value
 
 
 def lead_over(arm: int, results: Analysed) -> Estimand:
     """That rule's outcome, less the outcome if all got this arm."""
-    return Estimand(Contrast(RULE, Strategy("arm", arm)), results.findings.measure)
+    return results.aim.but(contrast=Contrast(RULE, Strategy("arm", arm)))
 
 
 def advice(results: Analysed) -> str | None:
     """The rule, or else the best arm, if the user said which way is better."""
-    findings, scale, words = results.findings, answers.main_scale(results), terms(results)
+    findings, scale, words = results.findings, scale_of_the_aim(results), terms(results)
     if not results.settings.better:
         return None
     if scale is None or rule_value(results) is None:
         why = findings.why_no_rule and answers.refusal(findings.why_no_rule, results)
-        verb = "given" if why == WHY else "sought"
+        verb = "given" if why in (WHY, FAILED_CONTROL) else "sought"
         return f"No rule can be {verb}: {why or answers.why_no_absolute(results)}."
     if findings.pooling:
         count = findings.pooling.n_selective_rules
@@ -53,6 +65,8 @@ def with_caveat(text: str | None, results: Analysed) -> str | None:
     scale = answers.main_scale(results)
     if scale and any(each.course is Course.REVERSES for each in results.comparisons):
         caveat += f" This is for {scale.name}: another --horizon can reverse it."
+    if results.aim.outcome == NET and rule_value(results):
+        caveat = f" {further.weighing(results)}{caveat}"
     return text and text + caveat
 
 

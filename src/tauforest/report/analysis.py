@@ -12,13 +12,14 @@ from tauforest.report.designs import design
 from tauforest.report.document import Document, blocks_html
 from tauforest.report.headline import answered_questions
 from tauforest.report.page import Section, render
-from tauforest.report.sections import checks, cohort, doses, methods, patients
+from tauforest.report.sections import checks, cohort, doses, further, methods, patients
 from tauforest.report.sections.causes import by_cause
 from tauforest.report.sections.imputations import imputations
 from tauforest.report.sections.opening import opening
 from tauforest.report.sections.overall import overall
 from tauforest.report.sections.ranking import ranking
 from tauforest.report.sections.rule import rule
+from tauforest.report.sections.specified import in_advance
 from tauforest.report.sections.subgroups import subgroups
 from tauforest.report.sections.trial import emulated_trial
 from tauforest.report.terms import terms
@@ -32,6 +33,9 @@ SECTIONS: Sections = {
     "The dose-response curve": doses.curve,
     "The overall effect": overall,
     "Competing events": by_cause,
+    "Benefit and harm": further.harms,
+    "Negative controls": further.negative_controls,
+    "Specified in advance": in_advance,
     "Multiple imputation": imputations,
     "Effects by patient": patients.by_patient,
     "Effects by baseline risk": patients.by_risk,

@@ -1,7 +1,7 @@
 """The answers and what qualifies them, for the first screen, the console and the summary."""
 
 from tauforest.analysis.results import Results
-from tauforest.report import causes, dose, overlap, repeats, withheld
+from tauforest.report import causes, dose, further, overlap, repeats, withheld
 from tauforest.report.designs import design
 from tauforest.report.model_checks import worded_checks
 from tauforest.report.terms import terms
@@ -24,7 +24,7 @@ def cautions(results: Results) -> list[str]:
     """What qualifies the answers: competing causes, a lack of overlap, and failed checks."""
     if withheld.is_all_withheld(results):
         return []
-    warnings = repeats.cautions(results.cohort)
+    warnings = [*further.warnings(results), *repeats.cautions(results.cohort)]
     warnings += withheld.arms_withheld(results) + causes.direction_warning(results)
     warnings += [
         text for comparison in results.comparisons for text in causes.cause_warnings(comparison)

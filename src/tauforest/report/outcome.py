@@ -23,6 +23,7 @@ class Measured:
     is_share: bool
     unit: str  # of a difference
     event: str = ""  # the words of `name` that a table leaves to its caption, if any
+    is_bounded: bool = True  # or can a share leave 0 to 1, as one that is net of harms does?
 
     @property
     def title(self) -> str:
@@ -64,7 +65,9 @@ class Measured:
         if math.isnan(outcome.estimate):
             return outcome.status.value
         if self.is_share:
-            return f"{min(max(outcome.estimate, 0), 1):.1%}"
+            return (
+                f"{min(max(outcome.estimate, 0), 1) if self.is_bounded else outcome.estimate:.1%}"
+            )
         return f"{wording.number(outcome.estimate)} {self.unit}".strip()
 
     def amount(self, difference: float, with_unit: bool = True) -> str:

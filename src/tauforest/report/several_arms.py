@@ -11,7 +11,7 @@ from tauforest.estimates.estimand import Contrast, Statistic
 from tauforest.estimates.table import Answer, Status
 from tauforest.estimates.verdicts import Course, Direction, holm, rejects
 from tauforest.inputs.treatment import Pair
-from tauforest.report import advice, answers, causes, outcome, repeats, wording
+from tauforest.report import advice, answers, causes, further, outcome, repeats, wording
 from tauforest.report.blocks import Block, Cell, Plot, Table, Text
 from tauforest.report.by_arm import Row
 from tauforest.report.effect_figures import Line, forest_figure
@@ -46,6 +46,8 @@ def sentences(results: Results) -> dict[str, str | None]:
         "Competing events": causes.competing_events_by_arm(results),
         f"Is each {results.scale.name} the same for all?": _heterogeneity(results),
         **_who_gains(results),
+        "Harms": further.harms(results),
+        "Negative controls": further.negative_controls(results),
         "Which arm to give": advice.with_caveat(advice.advice(results), results),
     }
 

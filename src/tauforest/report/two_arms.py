@@ -1,7 +1,7 @@
 """The first screen of a study with two arms."""
 
 from tauforest.analysis.results import Results
-from tauforest.report import advice, answers, causes
+from tauforest.report import advice, answers, causes, further
 
 
 def sentences(results: Results) -> dict[str, str | None]:
@@ -12,6 +12,8 @@ def sentences(results: Results) -> dict[str, str | None]:
     return {
         relative: answers.relative_effect(results),
         absolute: answers.absolute_effect(results),
+        "Harms": further.harms(results),
+        "Negative controls": further.negative_controls(results),
         "Competing events": causes.competing_events(results),
         who: answers.who_gains(results),
         f"Is the {results.scale.name} the same for all?": answers.heterogeneity(results),

@@ -13,6 +13,7 @@ _GROUPS = {
     By.COVARIATE: "subgroups",
     By.BASELINE_RISK: "the quarters by baseline risk",
     By.PREDICTED_EFFECT: "the quarters by predicted effect",
+    By.SCORE: "the quarters of the score",
     By.RANKING: "the quarters of the ranking",
     By.SHARE_RANKED_FIRST: "the start of the targeting curve",
     By.PERIOD: "model checks",
@@ -30,6 +31,8 @@ def parts(results: Analysed) -> list[str]:
     """The parts of the report that have lost any estimate, in words."""
 
     def part(estimand: Estimand) -> str | None:
+        if estimand.outcome > 0:
+            return "further outcomes"
         if estimand.group:
             return _GROUPS.get(estimand.group.by)
         if estimand.contrast.strategy == RULE:

@@ -18,6 +18,8 @@ def needed_entries(settings: Settings) -> list[Entry]:
     if family.predmob_family is not None:
         entries += [palm.grow_palm_trees, regression.regress_table]
         entries += _likelihoods(family.predmob_family)
+    for family_name in ("cox", "normal") if settings.further_outcomes else ():
+        entries += _likelihoods(family_name)
     if settings.may_emulate:
         entries += _likelihoods("poisson")  # for hazards
     if settings.compare:

@@ -44,7 +44,9 @@ def check_record(record: Record) -> None:
     _require(len(record.competing) in (0, len(study.competing)), "causes")
     if (first := record.first_events) is not None:
         _require(first.study.x.shape == study.x.shape, "first events")
-    for other in [*record.competing, *filter(None, [first])]:
+    further = [*record.harms, *record.negative_controls]
+    _require(all(other.study.x.shape == study.x.shape for other in further), "further outcomes")
+    for other in [*record.competing, *further, *filter(None, [first])]:
         check_record(other)
     _require(study.x.shape == (len(study.treatment.arm), len(encoding.names)), "covariates")
     for codes, count in zip(study.x.T, encoding.n_levels, strict=True):

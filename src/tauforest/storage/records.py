@@ -72,6 +72,9 @@ class ForestRecord:
     first_events: "ForestRecord | None" = None  # where events recur: the fit for absolute effects
     names: Names | None = None  # earlier formats lack them
     recalibration: Recalibration | None = None  # of the default method; earlier formats lack it
+    # The fits of further outcomes, to the same rows and with the same propensity.
+    harms: "list[ForestRecord]" = field(default_factory=list)
+    negative_controls: "list[ForestRecord]" = field(default_factory=list)
 
     def of_cause(self, position: int) -> "ForestRecord":
         """The same fits, with another cause as the one of interest. Its own position is 0."""

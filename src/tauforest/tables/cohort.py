@@ -9,6 +9,7 @@ import cattrs
 import numpy as np
 import pandas as pd
 
+from tauforest.families.registry import get_family
 from tauforest.inputs.covariates import label_text
 from tauforest.inputs.draft import COPIES, IS_LATER, PATIENT
 from tauforest.inputs.followed import Emulation, Followed
@@ -20,9 +21,24 @@ from tauforest.tables.table import TableError, listing
 
 COVARIATE = "x:"  # sets covariates apart from roles in `Cohort.rows`
 FOLLOWED = "followed:"  # likewise the columns of an emulated trial's `Followed`
+FURTHER = "further "  # likewise those of further outcomes, as in "further 1:time"
 LACKS_OUTCOME = "lacks_outcome"  # a column of `Cohort.rows`, if some lack nothing else
 IMPUTED_OUTCOME = "imputed_outcome"  # another, if the outcome of some was imputed
 FIRST_COMPETING = 2  # in the column "event", where 0 is censored and 1 the event of interest
+
+
+@dataclass(frozen=True)
+class Further:
+    """A harm of the treatment, or else a negative control."""
+
+    name: str  # of its column, or of its event's
+    is_harm: bool
+    family: str
+
+    @property
+    def is_event(self) -> bool:
+        """Or is it a measurement?"""
+        return get_family(self.family).scale.is_ratio
 
 
 @dataclass(frozen=True)
@@ -58,6 +74,7 @@ class Description:
     # The columns whose values in --where point to a few patients, and so are never shown.
     private_conditions: list[str] = field(default_factory=list)
     emulation: dict[str, Any] | None = None  # an `Emulation`, if the rows are patient-trials
+    further: list[Further] = field(default_factory=list)  # the harms first
 
     def competing_labels(self, codes: list[int]) -> list[str]:
         """What the table calls these competing events."""
@@ -288,6 +305,7 @@ class Cohort:
         # Early files say only in a note that events compete.
         competing = any("Competing events" in note for note in about["notes"])
         about.setdefault("has_competing_events", competing)
+        about["further"] = [Further(**each) for each in about.get("further", [])]
         return cls(rows, Description(**about))
 
     def _optional(self, role: str) -> np.ndarray | None:

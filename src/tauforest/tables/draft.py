@@ -46,6 +46,7 @@ class TableDraft(Draft):
         self.is_one_imputation = bool(settings.imputation)
         self.must_adjust = settings.adjust_for_cluster
         self.asked_for, self.excluded = settings.names("covariates"), set(settings.names("exclude"))
+        self.excluded |= {name for _, columns in settings.further_outcomes for name in columns}
         names = self.asked_for or [*table.frame, *table.unreadable]
         self.candidates = [name for name in names if name not in self.excluded]
         usable = [*table.frame, *self.excluded & set(table.unreadable)]
@@ -84,7 +85,11 @@ class TableDraft(Draft):
 
     def labels_of(self, X: pd.DataFrame) -> dict[str, str]:
         """What the file calls these covariates, and the columns with a role."""
-        named = {*X, *self.roles.values()}
+        named = {
+            *X,
+            *self.roles.values(),
+            *(names[-1] for _, names in self.settings.further_outcomes),
+        }
         return {name: text for name, text in self.table.column_labels.items() if name in named}
 
     def take_as_cluster(self, name: str, codes: Integers) -> None:

@@ -18,13 +18,14 @@ from tauforest.tables import (
     dates,
     doses,
     fitness,
+    further,
     indicators,
     labels,
     losses,
     roles,
     trials,
 )
-from tauforest.tables.cohort import COVARIATE, LACKS_OUTCOME, Cohort, Description, of_arms
+from tauforest.tables.cohort import COVARIATE, LACKS_OUTCOME, Cohort, Description, Further, of_arms
 from tauforest.tables.draft import TableDraft
 from tauforest.tables.read import from_frame, read_table
 from tauforest.tables.settings import OUTCOME_ROLES, Settings
@@ -78,12 +79,14 @@ class Preparation(TableDraft):
         self.event: indicators.Indicator | None = None
         self.competing: list[str] = []
         self.private_conditions: list[str] = []
+        self.further: list[Further] = []
         self.events_may_compete = False
         self.treatment: indicators.Indicator | indicators.Arms | doses.Doses
 
     def cohort(self, source: str, digest: str, *, n_threads: int = 1) -> Cohort:
         self.private_conditions = conditions.select_rows(self)
         self._read_roles()
+        self.further = further.read(self)
         gaps = self._leave_out_incomplete_rows()
         self.is_complete = set(self.settings.roles) - {"start"} <= set(self.rows)
         if self.is_complete:
@@ -295,5 +298,6 @@ class Preparation(TableDraft):
             if self.competing and has_arms
             else [],
             censored=event.no if event and self.competing else [],
+            further=self.further,
             column_labels=self.labels_of(self.covariates),
         )

@@ -51,6 +51,7 @@ class Group(Enum):
     FILE = "reading the file"
     MODEL = "the model"
     DECISION = "benefit, and whom to treat"
+    PROTOCOL = "what the protocol specifies"
     REPORT = "the report"
 
 
@@ -68,14 +69,15 @@ _FAMILY_HELP = ", ".join(f"{name} ({kind.suits})" for name, kind in FAMILIES.ite
 _LINK_HELP = "; ".join(
     f"{name}: {', '.join(kind.links)}" for name, kind in FAMILIES.items() if len(kind.links) > 1
 )
-_QUESTION, _TRIAL, _ROWS, _FILE, _MODEL, _DECISION, _REPORT = Group
+_QUESTION, _TRIAL, _ROWS, _FILE, _MODEL, _DECISION, _PROTOCOL, _REPORT = Group
 _NOT_FOR_A_DOSE = {
     "treatment": "give one of the two",
     **dict.fromkeys(["treated", "control", "arm_names"], "a dose has no arms"),
     "propensity": "the expected dose is always estimated, which suits a randomised dose too",
     "compare": "the paper's forests are reported for two arms only",
     "more_horizons": "the curve is for one --horizon",
-    **dict.fromkeys(["min_benefit", "rule_covariates"], "a rule needs arms"),
+    **dict.fromkeys(["min_benefit", "rule_covariates", "rule"], "a rule needs arms"),
+    **dict.fromkeys(["harm", "negative_control", "score"], "it compares arms"),
 }
 #: The keys that ask for an emulated trial, and those on which one depends from the first step.
 TRIAL_KEYS = ("treatment_time", "strategy", "grace", "landmark", "period", "eligible")
@@ -84,6 +86,7 @@ _NOT_FOR_A_TRIAL = {
     "dose": "an emulated trial has two strategies, and no doses",
     "imputation": "the histories of several imputations cannot be pooled",
     "propensity": "the chance of starting is always estimated",
+    **dict.fromkeys(["harm", "negative_control"], "one outcome is emulated at a time"),
     "compare": "the paper's forests need a treatment that is fixed",
 }
 
@@ -160,6 +163,12 @@ class Settings(BaseModel):
     min_benefit: Annotated[float, Key(_DECISION, "D", "the smallest worthwhile absolute benefit; 2 points are 0.02", Step.FINDINGS)] = 0.0
     rule_covariates: Annotated[list[str], Key(_DECISION, "A,B", "the covariates that the rule may ask about; default: all but the cluster", Step.FINDINGS)] = []
 
+    harm: Annotated[list[str], Key(_PROTOCOL, "COL", "a bad outcome that treatment may cause: a yes/no column, or TIME,EVENT; may be repeated")] = []
+    harm_weight: Annotated[list[float], Key(_PROTOCOL, "W", "how many main events one such harm is worth; one for each --harm; default: 1", Step.FINDINGS)] = []
+    negative_control: Annotated[list[str], Key(_PROTOCOL, "COL", "an outcome that treatment cannot affect: a column, or TIME,EVENT; may be repeated")] = []
+    score: Annotated[str | None, Key(_PROTOCOL, "COL", "a known risk score among the covariates, by which effects are shown", Step.FINDINGS)] = None
+    rule: Annotated[str | None, Key(_PROTOCOL, "TEST", "a guideline to judge: treat if, say, 'age < 72 and stage = II'", Step.FINDINGS)] = None
+
     title: Annotated[str | None, Key(_REPORT, "TEXT", "the report's heading", Step.REPORT)] = None
     source: Annotated[str | None, Key(_REPORT, "TEXT", "a sentence on where the data come from", Step.REPORT)] = None
     arm_names: Annotated[list[str], Key(_REPORT, "A,B", "what to call the arms: the treated first, and the control last", Step.FINDINGS)] = []
@@ -210,8 +219,35 @@ class Settings(BaseModel):
     @property
     def conditions(self) -> list[tuple[str, str, str]]:
         """`where` as (column, operator, value)."""
-        matches = filter(None, map(_CONDITION.fullmatch, self.where))
-        return [(clean_name(m[1]), m[2], m[3].strip("'\"")) for m in matches]
+        return _conditions(self.where)
+
+    @property
+    def rule_conditions(self) -> list[list[tuple[str, str, str]]]:
+        """`rule` as alternatives, each of whose conditions must all hold. Empty if it is faulty."""
+        parts = [
+            re.split(r"(?i)\s+and\s+", part) for part in re.split(r"(?i)\s+or\s+", self.rule or "")
+        ]
+        either = [_conditions(both) for both in parts]
+        return either if list(map(len, either)) == list(map(len, parts)) else []
+
+    @property
+    def further_outcomes(self) -> list[tuple[bool, list[str]]]:
+        """For each harm and then each negative control: whether it is a harm, and its columns."""
+        listed = [
+            *((True, text) for text in self.harm),
+            *((False, text) for text in self.negative_control),
+        ]
+        return [(is_harm, list(map(clean_name, text.split(",")))) for is_harm, text in listed]
+
+    @property
+    def harm_weights(self) -> list[float]:
+        """One for each harm."""
+        return self.harm_weight or [1.0] * len(self.harm)
+
+    @property
+    def is_net(self) -> bool:
+        """Do rules weigh harms against the benefit?"""
+        return bool(self.harm and self.better)
 
     @property
     def cut_points(self) -> dict[str, list[float]]:
@@ -228,6 +264,7 @@ class Settings(BaseModel):
         names = [*self.roles.values(), *(column for column, _, _ in self.conditions)]
         for key in ("covariates", "exclude", "factors", "as_is", "subgroups"):
             names += self.names(key)
+        names += [name for _, columns in self.further_outcomes for name in columns]
         return list(dict.fromkeys([*names, *filter(None, [self.baseline, self.imputation])]))
 
     def in_use(self) -> dict[str, Any]:
@@ -248,6 +285,7 @@ class Settings(BaseModel):
             raise TableError(f"The family {self.family!r} is none of {listing(FAMILIES, 20)}.")
         problems = [*self._treatment_problems(), *self._outcome_problems()]
         problems += [*self._model_problems(), *self._role_problems()]
+        problems += self._protocol_problems()
         problems += self.trial_problems() if self.asks_for_a_trial else []
         problems += [
             f"The condition {text!r} should be like 'age >= 18' or 'stage != IV'."
@@ -350,6 +388,31 @@ class Settings(BaseModel):
         if len(set(self.compare)) < len(self.compare):
             yield "--compare names a method twice."
 
+    def _protocol_problems(self) -> Iterator[str]:
+        if self.rule is not None and not self.rule_conditions:
+            yield f"The rule {self.rule!r} should be like 'age < 72 and stage = II or nodes > 3'."
+        if self.harm_weight and (
+            len(self.harm_weight) != len(self.harm) or min(self.harm_weight) < 0
+        ):
+            yield "Give one --harm-weight of at least 0 for each --harm."
+        family = FAMILIES[self.family]
+        if self.is_net and not (
+            self.harm_weight or self.time or family.is_binary or family.is_ordinal
+        ):
+            yield "--harm needs --harm-weight here: how many units of the outcome one harm is worth."
+        taken = {self.roles.get(role) for role in ("treatment", "outcome", "event")} | set(
+            self.names("covariates")
+        )
+        for _, columns in self.further_outcomes:
+            if len(columns) > 2:
+                yield f"A further outcome is COL or TIME,EVENT, and not {','.join(columns)!r}. Repeat the option."
+            if columns[-1] in taken:
+                yield f"Column {columns[-1]!r} has another role, so it cannot be a further outcome."
+            taken.add(columns[-1])
+        for key in ("entry", "imputation") if self.further_outcomes else ():
+            if getattr(self, key):
+                yield f"--harm and --negative-control cannot be used with {option(key)}."
+
     def _role_problems(self) -> Iterator[str]:
         taken: dict[str, str] = {}
         for role, name in self.roles.items():
@@ -367,6 +430,11 @@ class Settings(BaseModel):
 
 #: Each setting's declaration, by name.
 KEYS: dict[str, Key] = {name: field.metadata[0] for name, field in Settings.model_fields.items()}
+
+
+def _conditions(texts: list[str]) -> list[tuple[str, str, str]]:
+    matches = filter(None, map(_CONDITION.fullmatch, texts))
+    return [(clean_name(m[1]), m[2], m[3].strip("'\"")) for m in matches]
 
 
 def option(key: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.results import Results
-from tauforest.report import advice, answers, outcome
+from tauforest.report import advice, further, outcome
 from tauforest.report.blocks import Block, Cell, Items, Table, Text
 from tauforest.report.outcome import Measured
 from tauforest.report.terms import say, terms
@@ -12,7 +12,7 @@ from tauforest.report.terms import say, terms
 
 def rule(results: Results) -> Iterator[Block]:
     """The rule, how it was found, and its value."""
-    best, scale, words = results.findings.rule, answers.main_scale(results), terms(results)
+    best, scale, words = results.findings.rule, advice.scale_of_the_aim(results), terms(results)
     if scale is None or advice.rule_value(results) is None:
         return
     if best is None:  # each imputation has its own
@@ -26,6 +26,8 @@ def rule(results: Results) -> Iterator[Block]:
     worth = "Any benefit counts: harms and costs outside this outcome do not (--min-benefit)."
     if least := results.settings.min_benefit:
         worth = f"It must reach {scale.amount(least)} {say(words.worth, results)}."
+    if results.settings.is_net:
+        worth = f"{worth if least else ''} {further.weighing(results)}".strip()
     yield Text(
         f"{outcome.what_is_better(results)} {worth}{outcome.curve_terms(results).to_weigh} "
         "All rules of one or two questions were searched, and the best is kept only if, in "

@@ -1,0 +1,128 @@
+"""What an analysis asks of its harms and negative controls. docs/protocol.md has the methods."""
+
+from dataclasses import replace
+from itertools import groupby
+
+from tauforest.analysis.findings import Findings
+from tauforest.analysis.rules import find_rule
+from tauforest.analysis.withholding import with_fewest
+from tauforest.decisions.rule import SIGNS, TreatmentRule
+from tauforest.estimates import absolute, relative
+from tauforest.estimates.absolute import Members, members_of
+from tauforest.estimates.empirical_null import LEAST_CONTROLS, EmpiricalNull
+from tauforest.estimates.estimand import NET, By, Group, Statistic
+from tauforest.estimates.table import Answer, Estimates, scarcest
+from tauforest.fit.fit import Fit
+from tauforest.fit.further import measure_beside, net_scores
+from tauforest.fit.overview import tau_of
+from tauforest.forest import ModelForest
+from tauforest.inference.measures import Measure
+from tauforest.inputs.treatment import Pair
+from tauforest.tables.cohort import Cohort
+from tauforest.tables.further import cohort_of
+from tauforest.tables.settings import Settings
+
+#: By these, the user's weights of the harms are multiplied, to show what depends on them.
+FACTORS = (0.0, 0.5, 1.0, 2.0, 4.0)
+_HARMS_BY = (By.BASELINE_RISK, By.RANKING, By.SCORE, By.COVARIATE)
+_CONTROLS_BY = (By.RANKING, By.RULE)
+
+
+def effects(
+    fit: Fit, cohort: Cohort, findings: Findings, rule: TreatmentRule | None, level: float
+) -> Estimates:
+    """On each further outcome: overall, and in the groups that the main outcome's table has."""
+    assert findings.measure is not None
+    tables = []
+    for number, (own, about) in enumerate(zip(fit.further, cohort.about.further, strict=True), 1):
+        measure, parts = measure_beside(own, findings.measure), []
+        for pair in fit.study.treatment.pairs:
+            tau, (scores,) = tau_of(pair), own.scores([measure], pair)
+            overall = relative.overall(own.stacks.comparison(pair), level)
+            difference = tau.but(measure=measure)
+            parts += [{tau: Answer.of(overall)}, absolute.difference(scores, difference, level)]
+            for members in _groups(findings, pair, rule, cohort):
+                if next(iter(members)).by in (_HARMS_BY if about.is_harm else _CONTROLS_BY):
+                    parts.append(absolute.by_group(scores, difference, members, level))
+        rows = cohort_of(cohort, number)
+        own_findings = replace(
+            findings, estimates=Estimates.joined(parts), measure=measure, measures=[]
+        )
+        counted = with_fewest(own_findings, rows, own.record.overlap.supported[rows.observed])
+        tables.append({key.but(outcome=number): each for key, each in counted.estimates.items()})
+    return Estimates.joined(tables)
+
+
+def _groups(
+    findings: Findings, pair: Pair, rule: TreatmentRule | None, cohort: Cohort
+) -> list[Members]:
+    main = tau_of(pair).but(measure=findings.measure)
+    members = {
+        key.group: answer.members
+        for key, answer in findings.estimates.items()
+        if key.group and answer.members is not None and key.but(group=None) == main
+    }
+    if rule is not None and rule.is_selective:
+        is_picked = rule.arms(cohort.population.X) == pair.arm
+        members |= members_of(Group(By.RULE, arm=pair.arm), 1 * is_picked, ["not picked", "picked"])
+    return [dict(part) for _, part in groupby(members.items(), lambda item: item[0].whole)]
+
+
+def net_effects(fit: Fit, settings: Settings, main: Measure, level: float) -> Estimates:
+    """The overall effect net of the harms, and again under other weights. It needs `better`."""
+    if not (fit.harms and settings.better):
+        return Estimates()
+    sign = SIGNS[settings.better] * main.sign
+    tables: list[Estimates] = []
+    for factor in FACTORS:
+        scores = net_scores(fit, main, sign, [factor * weight for weight in settings.harm_weights])
+        groups = [Group(By.HARM_WEIGHT).at(f"{factor:g}"), *([None] if factor == 1 else [])]
+        for pair in Pair.among(len(fit.study.treatment.labels)):
+            net = tau_of(pair).but(measure=main, outcome=NET)
+            tables += (
+                absolute.difference(scores.of_arms(pair), net.but(group=g), level) for g in groups
+            )
+    return Estimates.joined(tables)
+
+
+def shares_by_weight(forest: ModelForest, settings: Settings, main: Measure) -> list[float]:
+    """For each of `FACTORS`, the share of patients whom the rule would treat."""
+
+    def share(factor: float) -> float:
+        weights = [factor * weight for weight in settings.harm_weights]
+        rule = find_rule(forest, settings.model_copy(update={"harm_weight": weights}), main)
+        return rule.share_treated if rule else 0.0
+
+    return list(map(share, FACTORS))
+
+
+def resting_on_the_harms(table: Estimates, cohort: Cohort) -> Estimates:
+    """A net effect less the main one is that on the harms, and so rests on as few patients."""
+    counts = [
+        answer.fewest or 0
+        for key, answer in table.items()
+        if key.outcome > 0 and not key.group and cohort.about.further[key.outcome - 1].is_harm
+    ]
+    net = table.where(lambda key: key.outcome == NET)
+    return table | {key: replace(answer, fewest=scarcest(counts)) for key, answer in net.items()}
+
+
+def calibrated(fit: Fit, cohort: Cohort, table: Estimates, level: float) -> Estimates:
+    """Each ratio without the bias that enough negative controls with a ratio show."""
+    found, scale = Estimates(), fit.study.scale
+    controls = {
+        number: own.study.scale.sign
+        for number, (own, about) in enumerate(
+            zip(fit.further, cohort.about.further, strict=True), 1
+        )
+        if not about.is_harm and own.study.scale.is_ratio
+    }
+    for tau in map(tau_of, fit.study.treatment.pairs) if scale.is_ratio else ():
+        answers = [(table[tau.but(outcome=k)], sign) for k, sign in controls.items()]
+        ratios = [(sign * each.estimate, each.se) for each, sign in answers if each.has_interval]
+        if len(ratios) >= LEAST_CONTROLS and table[tau].has_interval:
+            null = EmpiricalNull.fit(*zip(*ratios, strict=True))
+            found[tau.but(statistic=Statistic.CALIBRATED)] = null.calibrated(
+                table[tau], scale.sign, level
+            )
+    return found

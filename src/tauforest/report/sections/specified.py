@@ -1,0 +1,76 @@
+"""The user's own score and rule, beside what the search found."""
+
+from collections.abc import Iterator
+
+from tauforest.analysis import counts, specified
+from tauforest.analysis.results import Results
+from tauforest.estimates.estimand import OWN_RULE, RULE, By, Contrast, Group, Statistic, Strategy
+from tauforest.report import advice, answers, by_arm, wording
+from tauforest.report.blocks import Block, Cell, Table, Text
+from tauforest.report.by_arm import Row
+from tauforest.tables.table import clean_name
+
+
+def in_advance(results: Results) -> Iterator[Block]:
+    """Nothing, unless the settings have a score or a rule."""
+    parts = [*_rule(results), *_score(results)]
+    if parts:
+        yield Text("These were given in the settings, and owe nothing to a search of these data.")
+        yield from parts
+
+
+def _rule(results: Results) -> Iterator[Block]:
+    scale, aim = advice.scale_of_the_aim(results), results.aim
+    if scale is None or aim.under(OWN_RULE) not in results.table:
+        return
+    names = {OWN_RULE: "The given rule"}
+    names |= {RULE: "The search's best rule"} if advice.rule_value(results) else {}
+    rows: list[list[Cell]] = [
+        [
+            name,
+            scale.level(results.table[aim.under(rule)]),
+            *(
+                scale.cell(results.table[aim.but(contrast=Contrast(rule, Strategy("arm", k)))])
+                for k in (1, 0)
+            ),
+        ]
+        for rule, name in names.items()
+    ]
+    treated = specified.decisions(results.settings, results.cohort.X)[results.supported].sum()
+    caption = (
+        f"The given rule treats if {results.settings.rule}: {results.disclosure.rough(treated)} of "
+        f"{counts.supported(results)} with overlap. The outcome is {scale.name}."
+    )
+    against = (f"Against {advice.policy(k, results)[1]}{scale.after_comma}" for k in (1, 0))
+    yield Table("given-rule", caption, ["Policy", "Outcome", *against], rows)
+
+
+def _score(results: Results) -> Iterator[Block]:
+    scale, name = answers.main_scale(results), clean_name(results.settings.score or "")
+    quarters, first = Group(By.SCORE, name), results.comparisons[0]
+    if scale is None or not results.table.by_group(first.tau, quarters):
+        return
+    label, what = results.labels.name(name), "benefit" if results.settings.better else "difference"
+
+    def by_quarter(comparison: Results) -> Iterator[Row]:
+        for group, tau in results.table.by_group(comparison.tau, quarters).items():
+            difference = comparison.difference.but(group=group)
+            untreated = scale.level(results.table[difference.sides[1]])
+            row: Row = {"Quarter": group.level, f"With {results.cohort.about.control}": untreated}
+            row[answers.tau_heading(comparison)] = wording.interval(tau, results.scale)
+            yield row | {scale.heading: scale.cell(results.table[difference])}
+
+    def areas(comparison: Results) -> Iterator[Row]:
+        for order, group in {f"Highest {label} first": quarters, "The model's own": None}.items():
+            keys = {"AUTOC": Statistic.AUTOC, "Qini": Statistic.QINI}
+            yield {"Ranking": order} | {
+                heading + scale.after_comma: scale.cell(
+                    results.table.answer(comparison.difference.but(statistic=kind, group=group))
+                )
+                for heading, kind in keys.items()
+            }
+
+    caption = f"By quarter of {label}, from the lowest. The outcome is {scale.name}."
+    yield by_arm.table(results, "given-score", caption, by_quarter)
+    caption = f"Both areas are above 0 if the patients ranked first have a larger {what}."
+    yield by_arm.table(results, "given-score-ranking", caption, areas)
