@@ -22,3 +22,9 @@ time_zero:
   runs: 200 # 20 of each design, each with four strategies
   runs_per_job: 10
   trees: 500
+
+protocol:
+  seed: 2030
+  runs: 300 # a third with a hidden confounder
+  runs_per_job: 30
+  trees: 500

@@ -5,6 +5,6 @@ additionalProperties: false
 required: [seed, runs, runs_per_job, trees]
 properties:
   seed: {type: integer, minimum: 0, maximum: 4294967295}
-  runs: {type: integer, minimum: 1, maximum: 10000, description: "Data sets per cohort; for real_tables and time_zero, in all."}
+  runs: {type: integer, minimum: 1, maximum: 10000, description: "Data sets per cohort; for the other studies, in all."}
   runs_per_job: {type: integer, minimum: 1, description: Does not change the results.}
   trees: {type: integer, minimum: 1, maximum: 100000}

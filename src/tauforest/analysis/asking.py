@@ -120,7 +120,7 @@ def _with_further(
 def arm_facts(view: ModelForest | PooledForest, findings: Findings, settings: Settings) -> ArmFacts:
     """For one of `each_arm`."""
     average, measure, sensitivity = view.average_effect(), findings.measure, Rows()
-    if measure is not None and settings.propensity is None and average.se > 0:
+    if measure is not None and settings.chance is None and average.se > 0:
         with suppress(NotEstimable):
             table = view.sensitivity(horizon=measure.horizon, at_least=measure.at_least)
             sensitivity = rows_of(table[table["bias"] > 0])
@@ -173,7 +173,9 @@ def _absolute_details(
     fit, parts = forest.fit_, []
     for pair, view in zip(fit.study.treatment.pairs, each_arm(forest), strict=True):
         if curve:
-            parts.append(overview.over_time(fit, pair, curve, CONFIDENCE))
+            parts.append(
+                overview.over_time(fit.scores(curve, pair), overview.tau_of(pair), CONFIDENCE)
+            )
         parts.append(_filled(overview.by_baseline_risk(fit, pair, measure, 4, CONFIDENCE)))
         parts.append(
             view.ranking(settings.better, measure.horizon, at_least=measure.at_least).table

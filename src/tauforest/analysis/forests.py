@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tauforest.errors import DataWarning, FitWarning, InputError
@@ -48,7 +49,9 @@ def _fit_one(cohort: Cohort, settings: Settings, propensity: Any, n_threads: int
 def compared_effects(cohort: Cohort, settings: Settings, n_threads: int = 1) -> pd.DataFrame:
     """Out-of-bag effects by each of the paper's methods in `settings.compare`."""
     study, effects = replace(cohort.study(settings.family, settings.link), competing=[]), {}
-    propensity: object = settings.propensity
+    propensity: Any = known_chances(cohort, settings)
+    if isinstance(propensity, np.ndarray):
+        propensity = propensity[cohort.observed]
     offset = None
     for method in settings.compare:  # each hands the nuisances that it fitted to the next
         forest = _unfitted(settings, n_threads).set_params(method=method)

@@ -11,7 +11,7 @@ from referencing.jsonschema import DRAFT202012
 
 SUFFIX = ".schema.yaml"
 #: The sections whose study repeats one run many times. `studies.repeated` has each one's code.
-REPEATED = ["audit", "real_tables", "time_zero"]
+REPEATED = ["audit", "real_tables", "time_zero", "protocol"]
 #: Sections of release 0.2.0's configs, whose studies are now part of `real_tables`.
 _MERGED = ("decisions", "designs", "imputation")
 

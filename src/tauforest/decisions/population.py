@@ -1,5 +1,7 @@
 """`ModelForest`'s questions about the training cohort, on the outcome's own scale."""
 
+import warnings
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, cast, get_args
 
@@ -7,13 +9,16 @@ import numpy as np
 import pandas as pd
 
 from tauforest import checks
-from tauforest.checks import Column, Label, Times
+from tauforest.checks import Column, Flags, Label, Table, Times
 from tauforest.decisions.questions import GIVEN_GROUPS, Questions
+from tauforest.errors import DataWarning, InputError
 from tauforest.estimates import absolute, relative, views
 from tauforest.estimates.estimand import Population
 from tauforest.fit import overview
 from tauforest.fit.overview import tau_of
+from tauforest.fit.transport import Transport
 from tauforest.inference import sensitivity
+from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.measures import (
     Levels,
     choose_measure,
@@ -43,7 +48,7 @@ class PopulationQuestions(Questions):
         level: float = 0.95,
         *,
         by: Column | str | None = None,
-        target: str = "all",
+        target: str | Table = "all",
         at_least: Levels | None = None,
         arm: Label | None = None,
         versus: Label | None = None,
@@ -58,9 +63,10 @@ class PopulationQuestions(Questions):
             The confidence level.
         by : array of shape (n,), or a covariate's name, optional
             Each training row's group, chosen without looking at the outcome. At most 100 groups.
-        target : "all", "treated" or "control"
+        target : "all", "treated", "control", "overlap", or a table of other patients
             The patients to average over. The treated need counterparts only among the controls,
-            and the reverse, so these two can keep rows that `overlap_` flags.
+            and the reverse, so these two can keep rows that `overlap_` flags. "overlap" weighs each
+            patient by how open the choice of arm was. A table needs the covariates alone.
         at_least : a level or a list of levels, optional
             For an ordinal outcome; by default up to nine levels.
         arm, versus : labels, optional
@@ -83,11 +89,13 @@ class PopulationQuestions(Questions):
             With left or interval censoring, or right truncation.
         """
         measures = choose_measures(self._study, horizon, at_least)
-        population, pairs, frames = _population(target), self._pairs(arm, versus), {}
+        if by is not None and not isinstance(target, str):
+            raise InputError("by= groups the training rows. Give each part of the target by itself")
+        (scores_of, _), pairs, frames = self._target(target), self._pairs(arm, versus), {}
         groups = None if by is None else self._groups(by, "by", absolute.MOST_GROUPS)
         for pair in pairs:
             parts: dict[str, Any] = {}
-            for scores in self.fit_.scores(measures, pair, population, with_areas=True):
+            for scores in scores_of(measures, pair, with_areas=True):
                 name, estimand = scores.measure.name, tau_of(pair).but(measure=scores.measure)
                 if groups is None:
                     table = absolute.difference(scores, estimand, level)
@@ -132,7 +140,7 @@ class PopulationQuestions(Questions):
         times: Times | None = None,
         level: float = 0.95,
         *,
-        target: str = "all",
+        target: str | Table = "all",
         arm: Label | None = None,
         versus: Label | None = None,
     ) -> pd.DataFrame:
@@ -159,14 +167,15 @@ class PopulationQuestions(Questions):
         self,
         times: Times | None,
         level: float,
-        target: str,
+        target: str | Table,
         arm: Label | None,
         versus: Label | None,
     ) -> views.View:
         fit, pair = self.fit_, self._pair(arm, versus)
         measures = curve_measures(fit.study, times, _CURVE_POINTS)
-        table = overview.over_time(fit, pair, measures, level, _population(target))
-        estimand = tau_of(pair).but(population=target)
+        scores_of, population = self._target(target)
+        estimand = tau_of(pair).but(population=population)
+        table = overview.over_time(scores_of(measures, pair), estimand, level)
         return views.View(table, partial(views.curves, estimand=estimand, measures=measures))
 
     def risk_groups(
@@ -278,6 +287,24 @@ class PopulationQuestions(Questions):
             table, effect, fit.absolute.calibrated_predictions(pair), scores
         )
 
+    def _target(self, target: str | Table) -> tuple[Callable[..., Iterator[ArmScores]], Population]:
+        """What makes this population's scores, as `Fit.scores` does; and its name."""
+        if isinstance(target, str):
+            population = cast(Population, checks.choice(target, "target", get_args(Population)))
+            return partial(self.fit_.scores, population=population), population
+        transport = Transport.to(self._new_rows(target), self.fit_)
+        if lacking := int(np.sum(~transport.covered)):
+            warnings.warn(
+                f"the study has too few patients like {lacking:,} of the target's "
+                f"{transport.covered.size:,}, so the answer is for the others. covers() says which",
+                DataWarning,
+                stacklevel=3,
+            )
+        return transport.scores, "all"
 
-def _population(target: str) -> Population:
-    return cast(Population, checks.choice(target, "target", get_args(Population)))
+    def covers(self, X: Table) -> Flags:
+        """Shape (m,): the rows of X that the answers for `target=X` are about.
+
+        The study has enough patients like them, who could have got any arm.
+        """
+        return Transport.to(self._new_rows(X), self.fit_).covered

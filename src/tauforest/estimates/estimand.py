@@ -9,7 +9,7 @@ from tauforest.inference.measures import Measure
 from tauforest.inputs.treatment import Pair
 
 #: Whom an absolute effect is averaged over, among the patients with overlap.
-Population = Literal["all", "treated", "control"]
+Population = Literal["all", "treated", "control", "overlap"]
 
 
 class Strategy(NamedTuple):

@@ -187,9 +187,12 @@ class Fit:
         fit = self.absolute
         if population == "all":
             each = fit.adjustment.scores(measures, None, with_areas)
+        elif population == "overlap":  # whose weights leave out the others smoothly
+            everyone = replace(fit.adjustment, supported=np.ones(fit.study.n, bool))
+            each = everyone.scores(measures, population, with_areas)
         else:
             among, other = pair if population == "control" else reversed(pair)
-            each = fit._adjustment_towards(other).scores(measures, among, with_areas)
+            each = fit._adjustment_towards(other).scores(measures, int(among), with_areas)
         return (scores.of_arms(pair) for scores in each)
 
     def _adjustment_towards(self, arm: int) -> Adjustment:

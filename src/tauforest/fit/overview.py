@@ -1,6 +1,6 @@
 """A fit's answers for the table of estimates: overall and by group, on both scales."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -18,7 +18,6 @@ from tauforest.estimates.estimand import (
     Contrast,
     Estimand,
     Group,
-    Population,
     Statistic,
 )
 from tauforest.estimates.table import Answer, Estimates
@@ -83,9 +82,7 @@ def overall_tests(fit: Fit) -> Estimates:
     )
 
 
-def absolute_effects(
-    fit: Fit, measures: list[Measure], level: float, population: Population = "all"
-) -> Estimates:
+def absolute_effects(fit: Fit, measures: list[Measure], level: float) -> Estimates:
     """On these measures and their areas, for all pairs of arms or along a dose, and each cause.
 
     Raises NotEstimable if the outcome has no absolute effects.
@@ -94,22 +91,16 @@ def absolute_effects(
         return Estimates.joined(_along_the_dose(fit, measures, level))
     tables = []
     for pair in Pair.among(len(fit.study.treatment.labels)):
-        for causes, scores in _scores_by_cause(fit, measures, pair, population):
-            estimand = tau_of(pair).but(
-                measure=scores.measure, causes=causes, population=population
-            )
+        for causes, scores in _scores_by_cause(fit, measures, pair):
+            estimand = tau_of(pair).but(measure=scores.measure, causes=causes)
             tables.append(absolute.difference(scores, estimand, level))
     return Estimates.joined(tables)
 
 
-def over_time(
-    fit: Fit, pair: Pair, measures: list[Measure], level: float, population: Population = "all"
-) -> Estimates:
-    """The points of a pair's adjusted curves."""
-    estimand = tau_of(pair).but(population=population)
+def over_time(each: Iterable[ArmScores], estimand: Estimand, level: float) -> Estimates:
+    """The points of a pair's adjusted curves, from its scores at each time."""
     return Estimates.joined(
-        absolute.difference(scores, estimand.but(measure=scores.measure), level)
-        for scores in fit.scores(measures, pair, population)
+        absolute.difference(scores, estimand.but(measure=scores.measure), level) for scores in each
     )
 
 
@@ -162,14 +153,14 @@ def by_predicted_effect(fit: Fit, pair: Pair, count: int, level: float) -> Estim
 
 
 def _scores_by_cause(
-    fit: Fit, measures: list[Measure], pair: Pair, population: Population
+    fit: Fit, measures: list[Measure], pair: Pair
 ) -> Iterator[tuple[tuple[int, ...], ArmScores]]:
     """Of each cause, and of the sums of all causes and of all competing ones.
 
     Incidences add up row by row, which allows for the causes' errors being correlated.
     """
     causes = fit.each_cause() if pair.versus == 0 else [fit]
-    each = [cause.scores(measures, pair, population, with_areas=True) for cause in causes]
+    each = [cause.scores(measures, pair, with_areas=True) for cause in causes]
     for on_one_measure in zip(*each, strict=True):
         yield from (((k,), scores) for k, scores in enumerate(on_one_measure))
         for first in (1, 0):

@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -26,6 +27,9 @@ _LEAST_PER_ARM = 5  # rows with an outcome; with fewer, a standard error is far 
 #: worth 3.9 events, where the exact one for a count of 0 is 3.7.
 _LEAST_EVENTS = 4
 
+#: All rows; those of the arm in this position; or all, under overlap weights (Li and Li 2019).
+Target = Literal["overlap"] | int | None
+
 
 @dataclass(frozen=True)
 class ArmScores:
@@ -33,7 +37,7 @@ class ArmScores:
 
     measure: Measure
     values: Floats  # (n, arms)
-    member: Floats  # (n,): 1 for rows of the target population, and otherwise 0
+    member: Floats  # (n,): how much of the target population a row is, such as 1 or 0
     weight: Floats  # (n,): sampling weights, and 0 for rows without overlap
     cluster: Integers  # (n,)
     seen: Flags  # (n, arms): is the row in this arm, with overlap and a known outcome?
@@ -130,16 +134,16 @@ class Adjustment:
         return counted_chances(self.propensity, cohort.treatment.arm, cohort.weight, self.supported)
 
     def scores(
-        self, measures: list[Measure], target: int | None = None, with_areas: bool = False
+        self, measures: list[Measure], target: Target = None, with_areas: bool = False
     ) -> Iterator[ArmScores]:
-        """The scores on each measure, for the rows of arm `target`, or by default for all.
+        """The scores on each measure.
 
         `with_areas` adds the restricted mean survival after each survival, or the time lost.
         """
         study, indicators = self.outcome.study, self.outcome.study.treatment.indicators
         followed, rows = study.followed, self.rows
         weight = whole_cohort(study, self.missing).weight * rows
-        if followed is not None and target is None:  # an arm's own rows are a fair sample of it
+        if followed is not None and not isinstance(target, int):  # an arm's rows are a fair sample
             weight = weight * followed.stands_for
         seen = (indicators == 1) & (study.used & rows)[:, None]
         if seen.sum(axis=0).min() < _LEAST_PER_ARM:
@@ -148,10 +152,8 @@ class Adjustment:
             )
         if not _spans_clusters(seen, study.cluster):
             raise NotEstimable("all of one arm's patients are in one cluster")
-        member = np.ones(study.n) if target is None else indicators[:, target]
-        inverse = indicators * study.used[:, None] / self.chances
-        if target is not None:
-            inverse *= self.chances[:, [target]]
+        member, expected = self._membership(target)
+        inverse = indicators * study.used[:, None] / self.chances * expected[:, None]
         if self.missing is not None:
             inverse /= self.missing.chance[:, None]
         # Rows without overlap enter no mean. Their scores are kept usable by a cap.
@@ -162,6 +164,18 @@ class Adjustment:
             size = measure.event_size(study.outcome)
             scores = ArmScores(measure, values, member, weight, study.cluster, seen, events, size)
             yield scores if followed is None else scores.within(followed.reaches(measure.horizon))
+
+    def _membership(self, target: Target) -> tuple[Floats, Floats]:
+        """`ArmScores.member`, and its expectation given the covariates."""
+        treatment, chances = self.outcome.study.treatment, self.chances
+        if target is None:
+            return np.ones(len(chances)), np.ones(len(chances))
+        if isinstance(target, int):
+            return treatment.indicators[:, target], chances[:, target]
+        # With two arms this is e (1 - e), for the propensity e. The square has the same mean, and
+        # is not moved by a small error in e.
+        tilt = 1 / np.sum(1 / chances, axis=1)
+        return (tilt / treatment.own(chances)) ** 2, tilt
 
     def scores_of(self, measure: Measure) -> ArmScores:
         """`scores` on one measure, for all rows."""

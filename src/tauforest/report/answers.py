@@ -86,7 +86,7 @@ def _unit_of_tau(results: Results) -> str:
 
 def proviso(results: Analysed) -> str:
     """To end a causal claim, unless the treatment was randomised."""
-    return ", provided that no confounder is missing" if results.settings.propensity is None else ""
+    return ", provided that no confounder is missing" if results.settings.chance is None else ""
 
 
 def is_ranked(comparison: Analysed) -> bool:

@@ -96,9 +96,12 @@ def negative_controls(results: Analysed) -> str | None:
     if not (count := len(numbers(results, harms=False))):
         return None
     failed = len(results.findings.failed_controls)
-    text = f"Of {count}, {failed or 'none'} show{'' if failed > 1 else 's'} an effect."
+    verb = "show" if failed > 1 else "shows"
+    text = f"Of {count} negative controls, {failed or 'none'} {verb} an effect."
+    if count == 1:
+        text = f"The negative control shows {'an' if failed else 'no clear'} effect."
     if not failed:
-        text += " That does not rule out a bias, but a large one would be likely to show."
+        text += " That does not rule out a bias."
     for comparison in results.comparisons:
         if (calibrated := comparison.relative(Statistic.CALIBRATED)).has_interval:
             own = results.findings.scale

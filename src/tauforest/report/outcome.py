@@ -235,7 +235,7 @@ def question(results: Analysed) -> str:
 
 def lot(results: Analysed) -> str:
     """A trial's chance of treatment, such as "0.25 for each arm but Placebo"."""
-    return say(terms(results).lot, results, chance=results.settings.propensity)
+    return say(terms(results).lot, results, chance=results.settings.chance)
 
 
 def what_is_better(results: Analysed) -> str:

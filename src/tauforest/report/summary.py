@@ -52,7 +52,7 @@ def summarise(results: Results) -> dict[str, Any]:
             reason: counts.by_key(n, cohort, with_unknown=True)
             for reason, n in counts.left_out(cohort, rules).items()
         },
-        "observational": results.settings.propensity is None,
+        "observational": results.settings.chance is None,
         "scale": asdict(findings.scale),
         "measure": findings.measure and findings.measure.name,
         "rule": _rule(results),

@@ -234,7 +234,7 @@ def _patients(check: Validated) -> Iterator[Block]:
 
 def _methods(check: Validated, scale: Measured) -> Iterator[Block]:
     modelled = "the chance of treatment and the outcome were"
-    if check.settings.propensity is not None:
+    if check.settings.chance is not None:
         modelled = "the chance of treatment was known, and the outcome was"
     sentences: list[methods.Sentence] = [
         (

@@ -37,6 +37,7 @@ FILES = {
     "audit": ["summary.csv", "runs.csv"],
     "real_tables": ["summary.csv", "runs.csv.xz"],
     "time_zero": ["summary.csv", "runs.csv"],
+    "protocol": ["summary.csv", "runs.csv.xz"],
 }
 
 

@@ -22,6 +22,7 @@ ROWS: dict[str, tuple[list[str], list[str], Callable[..., list[dict[str, Any]]]]
     "audit": (["cohort", "outcome", "run"], [], lambda **fit: [audit(**fit)]),
     "real_tables": (["run"], ["type", "kind"], STUDIES["real_tables"].run),
     "time_zero": (["run"], ["strategy"], STUDIES["time_zero"].run),
+    "protocol": (["run"], ["number", "part"], STUDIES["protocol"].run),
 }
 
 

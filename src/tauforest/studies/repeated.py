@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from tauforest.studies.audit import runs as audit
+from tauforest.studies.protocol import runs as protocol
 from tauforest.studies.real_tables import runs as real_tables
 from tauforest.studies.time_zero import runs as time_zero
 
@@ -21,4 +22,5 @@ STUDIES = {
     "audit": Repeated(audit.run_all, audit.summarise),
     "real_tables": Repeated(real_tables.run_all, real_tables.summarise),
     "time_zero": Repeated(time_zero.run_all, time_zero.summarise),
+    "protocol": Repeated(protocol.run_all, protocol.summarise),
 }

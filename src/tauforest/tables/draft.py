@@ -42,7 +42,7 @@ class TableDraft(Draft):
         table.factors, table.as_is = set(settings.names("factors")), set(settings.names("as_is"))
         roles = {role: name for role, name in settings.roles.items() if name in table.frame}
         super().__init__(table.frame, roles, table.as_is)
-        self.is_trial = settings.propensity is not None
+        self.is_trial = settings.chance is not None
         self.is_one_imputation = bool(settings.imputation)
         self.must_adjust = settings.adjust_for_cluster
         self.asked_for, self.excluded = settings.names("covariates"), set(settings.names("exclude"))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from tauforest.checks import Floats
 from tauforest.inputs.clusters import too_few_clusters
 from tauforest.inputs.limits import MIN_CLUSTERS, MIN_ROWS_PER_ARM
 from tauforest.tables.cohort import Cohort
@@ -46,9 +47,11 @@ def problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
     yield from _check_allocation(cohort, settings)
 
 
-def known_chances(cohort: Cohort, settings: Settings) -> float | list[float] | None:
+def known_chances(cohort: Cohort, settings: Settings) -> float | list[float] | Floats | None:
     """--propensity as the estimators take it. The control has what several other arms leave."""
-    chance, n_others = settings.propensity, len(cohort.arms) - 1
+    if "propensity" in cohort.rows:
+        return cohort.population.used["propensity"].to_numpy(float)
+    chance, n_others = settings.chance, len(cohort.arms) - 1
     if chance is None or n_others == 1:
         return chance
     return [1 - n_others * chance, *[chance] * n_others]
@@ -56,8 +59,10 @@ def known_chances(cohort: Cohort, settings: Settings) -> float | list[float] | N
 
 def _check_allocation(cohort: Cohort, settings: Settings) -> Iterator[str]:
     """Whether --propensity can be the chance by which these arms were drawn."""
-    chance, w = settings.propensity, cohort.treatment
-    if chance and chance * (len(cohort.arms) - 1) >= 1:
+    chance, w = settings.chance, cohort.treatment
+    if "propensity" in cohort.rows:
+        yield from _check_column_of_chances(cohort)
+    elif chance and chance * (len(cohort.arms) - 1) >= 1:
         yield (
             f"--propensity is the chance of each of the {len(cohort.arms) - 1} arms other than the "
             f"control, so {chance:g} leaves the control none."
@@ -67,6 +72,21 @@ def _check_allocation(cohort: Cohort, settings: Settings) -> Iterator[str]:
             if stats.binomtest(np.sum(w == arm), len(w), chance).pvalue < 1e-6:
                 got = f"got {cohort.arms[arm]}" if cohort.has_several_arms else "were treated"
                 yield f"--propensity is {chance:g}, but {np.mean(w == arm):.0%} {got}."
+
+
+def _check_column_of_chances(cohort: Cohort) -> Iterator[str]:
+    """It could be the chance of the other arm, or of the arm that the patient got."""
+    name, chance = cohort.about.roles["propensity"], cohort.used["propensity"].to_numpy(float)
+    if cohort.has_several_arms:
+        yield "--propensity takes a column for two arms only."
+    elif cohort.groups is None and cohort.weights is None:
+        error, variance = cohort.treatment - chance, chance * (1 - chance)
+        lines = np.ones(chance.size), chance - np.average(chance, weights=variance)
+        if any(abs(line @ error) > 5 * np.sqrt(line**2 @ variance) + 1e-6 for line in lines):
+            yield (
+                f"Column {name!r} does not fit the arms that were given. --propensity needs "
+                f"each row's chance of {cohort.about.treated}."
+            )
 
 
 def warnings(cohort: Cohort) -> Iterator[str]:

@@ -29,6 +29,8 @@ def number(table: Table, column: pd.Series, role: str, family: Family) -> pd.Ser
     is_time = family.needs_times or role == "time"
     if role == "exposure":
         _refuse(table, values[values <= 0], "must be positive (not logged)")
+    elif role == "propensity":
+        _refuse(table, values[(values <= 0) | (values >= 1)], "must lie between 0 and 1")
     elif role == "weights" or is_time:
         _refuse(table, values[values < 0], "cannot be negative")
     elif family.is_count:

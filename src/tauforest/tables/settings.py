@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tauforest.families.family import ONE_COLUMN
 from tauforest.families.registry import FAMILIES
@@ -151,7 +151,7 @@ class Settings(BaseModel):
     decimal: Annotated[Literal[".", ","] | None, Key(_FILE, "MARK", "the decimal mark: . or ,")] = None
 
     link: Annotated[str | None, Key(_MODEL, "NAME", f"the first is the default; {_LINK_HELP}")] = None
-    propensity: Annotated[float | None, Key(_MODEL, "P", "a randomised trial's chance of treatment; with several arms, of each one but the control")] = None
+    propensity: Annotated[float | str | None, Key(_MODEL, "P", "a randomised trial's chance of treatment; with several arms, of each one but the control. Or a column with each row's known chance"), Field(union_mode="left_to_right")] = None
     trees: Annotated[int, Key(_MODEL, "N", "default: 500", Step.FOREST)] = 500
     seed: Annotated[int, Key(_MODEL, "N", "default: 0", Step.FOREST)] = 0
     compare: Annotated[list[str], Key(_MODEL, "A,B", "also fit these methods of the paper, such as naive,robinson", Step.COMPARE)] = []
@@ -191,7 +191,13 @@ class Settings(BaseModel):
     @property
     def roles(self) -> dict[str, str]:
         """The column of each role that is in use."""
-        return {role: clean_name(name) for role in ROLES if (name := getattr(self, role))}
+        named = {role: getattr(self, role) for role in (*ROLES, "propensity")}
+        return {role: clean_name(v) for role, v in named.items() if v and isinstance(v, str)}
+
+    @property
+    def chance(self) -> float | None:
+        """`propensity`, if it is one for all rows. That declares a randomised trial."""
+        return None if isinstance(self.propensity, str) else self.propensity
 
     @property
     def asks_for_a_trial(self) -> bool:
@@ -302,7 +308,7 @@ class Settings(BaseModel):
             n_names in (0, 2) or self.control is not None
         )
         ranges: list[tuple[str, str, bool]] = [
-            ("propensity", "between 0 and 1", self.propensity is None or 0 < self.propensity < 1),
+            ("propensity", "between 0 and 1", self.chance is None or 0 < self.chance < 1),
             ("max_missing", "from 0 to 1", 0 <= self.max_missing <= 1),
             ("trees", "from 50 to 10,000", 50 <= self.trees <= 10_000),
             ("seed", "from 0 to 2,000,000,000", 0 <= self.seed <= 2_000_000_000),

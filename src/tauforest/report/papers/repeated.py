@@ -90,6 +90,18 @@ def time_zero_section(summary: pd.DataFrame) -> Section:
     return Section("Treatment that starts during follow-up", html)
 
 
+def protocol_section(summary: pd.DataFrame) -> Section:
+    """From `studies.protocol.runs.summarise`, with its index as columns."""
+    columns = {
+        "runs": ("Runs", _COUNT),
+        "bias_in_se": ("Bias", "{:.2f}"),
+        "share": ("Share", _SHARE),
+    }
+    table = _table(pd.DataFrame({"Number": summary["number"]}), summary, columns)
+    html = render("protocol.html", runs=summary["runs"].max(), table=table)
+    return Section("Harms, negative controls and other populations", html)
+
+
 def _table(
     labels: pd.DataFrame, summary: pd.DataFrame, columns: dict[str, tuple[str, str]]
 ) -> pd.DataFrame:
@@ -104,4 +116,5 @@ SECTIONS = {
     "audit": audit_section,
     "real_tables": real_tables_section,
     "time_zero": time_zero_section,
+    "protocol": protocol_section,
 }

@@ -59,7 +59,7 @@ def model_checks(results: Results) -> Iterator[Block]:
 
 def confounding(results: Results) -> Iterator[Block]:
     """The E-value, and how far a confounder like each leading covariate would move the answer."""
-    if results.settings.propensity is not None:
+    if results.settings.chance is not None:
         yield Text("Randomisation rules out unmeasured confounding.")
         return
     yield from (

@@ -138,8 +138,10 @@ def _the_model(results: Results) -> Iterator[Sentence]:
             "sequential",
         )
     modelled = f"The {chance} and the prognosis were"
-    if settings.propensity is not None:
+    if settings.chance is not None:
         modelled = f"The chance of treatment was {outcome.lot(results)}. The prognosis was"
+    elif name := settings.roles.get("propensity"):
+        modelled = f"The chance of treatment was given, as {name}. The prognosis was"
     yield f"{modelled} estimated by stacked models, with each patient left out", None
     learner = (
         f"Each patient's {results.scale.name} was estimated under "
@@ -229,7 +231,7 @@ def _the_questions(results: Results) -> Iterator[Sentence]:
             ),
             "rule",
         )
-    if any(arm.e_value for arm in findings.arms) and results.settings.propensity is None:
+    if any(arm.e_value for arm in findings.arms) and results.settings.chance is None:
         yield "We report the E-value for unmeasured confounding", "e_value"
     if any(arm.sensitivity for arm in findings.arms):
         yield "Its possible bias was benchmarked against the measured covariates", "benchmarks"

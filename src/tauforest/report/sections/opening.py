@@ -38,7 +38,7 @@ def answered(
         "Treatment was not taken to be randomised. The results are causal only if the covariates "
         f"{terms(results).basis}."
     )
-    if results.settings.propensity is not None:
+    if results.settings.chance is not None:
         basis = f"Treatment was taken to be randomised, with a chance of {outcome.lot(results)}."
     basis += say(pooling_terms(results).basis, results)
     better = outcome.what_is_better(results) if results.settings.better else None

@@ -1,0 +1,108 @@
+"""Effects among the patients of another table, who have covariates and nothing else.
+
+The model predicts their outcomes. Its errors in the study correct that, each weighted by how much
+commoner such patients are in the table than in the study (Dahabreh and others 2020).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from tauforest.checks import Flags, Floats
+from tauforest.errors import NotEstimable
+from tauforest.families.registry import read_outcome
+from tauforest.fit.fit import Choice, Fit
+from tauforest.inference.arm_scores import ArmScores
+from tauforest.inference.measures import Measure
+from tauforest.inference.missing import whole_cohort
+from tauforest.inputs.limits import MIN_ROWS_PER_ARM
+from tauforest.inputs.overlap import counted_chances, has_counterparts
+from tauforest.inputs.study import Study
+from tauforest.inputs.treatment import Pair, Treatment
+from tauforest.learners.nuisances import cross_fit_propensity
+
+
+@dataclass(frozen=True)
+class Transport:
+    """From a study's n rows to a table's m."""
+
+    fit: Fit
+    x: Floats  # (m, p): the table's encoded rows
+    covered: Flags  # (m,): has the study patients like this one, with overlap?
+    odds: Floats  # (n,): how much commoner such a patient is among the covered than in the study
+
+    @classmethod
+    def to(cls, x: Floats, fit: Fit) -> Self:
+        """Raises NotEstimable if the study covers too few of these rows."""
+        fit = fit.absolute
+        cohort = whole_cohort(fit.study, fit.record.missing)
+        weight = cohort.weight * (1.0 if cohort.followed is None else cohort.followed.stands_for)
+        rows = fit.adjustment.rows & (weight > 0)
+        _require_enough(len(x), "the target has")
+        both = _stacked(cohort, rows, weight[rows] / weight[rows].mean(), x)
+        in_study, size = both.treatment.arm == 1, rows.sum() / len(x)
+        chance = cross_fit_propensity(both, fit.record.options.for_models(fit.n_threads))
+        # From here on the two tables weigh the same, so that their sizes do not matter.
+        chance, weight = chance / (chance + size * (1 - chance)), both.weight.copy()
+        weight[~in_study] = size
+        variables = both.encoding.variables(both.x)
+        alike = has_counterparts(variables, in_study, chance, weight, both.cluster)
+        _require_enough(int(alike[~in_study].sum()), "of the target, the study covers")
+        chances = np.column_stack([1 - chance, chance])
+        chances = counted_chances(chances, both.treatment.arm, weight, alike)
+        odds = np.zeros(cohort.n)
+        odds[rows] = (alike * chances[:, 0] / chances[:, 1])[in_study]
+        return cls(fit, x, alike[~in_study], odds)
+
+    def scores(
+        self, measures: list[Measure], pair: Pair, with_areas: bool = False
+    ) -> Iterator[ArmScores]:
+        """As `Fit.scores`, for the study's rows and then the covered ones."""
+        fit, m = self.fit, int(self.covered.sum())
+        there, here = (
+            fit.predictions(x, Choice(pair)) for x in (self.x[self.covered], fit.study.x)
+        )
+
+        def padded(values: np.ndarray) -> np.ndarray:
+            return np.concatenate([values, np.zeros((m, *values.shape[1:]), values.dtype)])
+
+        for scores in fit.scores(measures, pair, with_areas=with_areas):
+            measure, weight = scores.measure, scores.weight * self.odds
+            # The errors' mean is that of the model which predicts for the table. Their spread is
+            # that of held-out predictions, which have not seen the row's own outcome.
+            held_out = np.column_stack([fit.adjustment.outcome.predicted(measure, k) for k in pair])
+            shift = np.average(held_out - here.by_arm(measure), axis=0, weights=weight)
+            yield replace(
+                scores,
+                values=np.vstack([scores.values - held_out + shift, there.by_arm(measure)]),
+                member=np.repeat([0.0, 1.0], [weight.size, m]),
+                weight=np.append(weight * m / weight.sum(), np.ones(m)),
+                cluster=_with_new_clusters(scores.cluster, m),
+                seen=padded(scores.seen & (weight > 0)[:, None]),
+                events=None if scores.events is None else padded(scores.events),
+            )
+
+
+def _stacked(cohort: Study, rows: Flags, weight: Floats, x: Floats) -> Study:
+    """These `rows` of the study, and then `x`. The "treatment" is being in the study."""
+    in_study = np.repeat([1, 0], [rows.sum(), len(x)])
+    cluster = np.unique(cohort.nuisance_clusters[rows], return_inverse=True)[1]
+    return Study(
+        cohort.encoding,
+        np.vstack([cohort.x[rows], x]),
+        Treatment.read(in_study, in_study.size),
+        read_outcome(in_study, "binomial"),
+        np.append(weight, np.ones(len(x))),
+        _with_new_clusters(cluster, len(x)),
+    )
+
+
+def _with_new_clusters(cluster: np.ndarray, count: int) -> np.ndarray:
+    return np.append(cluster, cluster.max() + 1 + np.arange(count))
+
+
+def _require_enough(count: int, words: str) -> None:
+    if count < MIN_ROWS_PER_ARM:
+        raise NotEstimable(f"{words} {count} patients, and {MIN_ROWS_PER_ARM} are needed")

@@ -1,0 +1,1 @@
+"""The audit of harms, negative controls, given rules and other populations."""
