@@ -169,6 +169,16 @@ def test_a_harm_of_few_patients_is_withheld_with_all_that_would_give_it_away(tmp
     assert "is withheld" in " ".join(results.summary["headline"])
 
 
+@pytest.mark.parametrize("rule", ["bmi > 36", "bmi <= 36"])
+def test_a_given_rule_that_sets_few_patients_apart_is_withheld(rule, tmp_path):
+    assert 0 < (TABLE["bmi"][:600] > 36).sum() < 8
+    analysed(TABLE[:600], tmp_path, **CURED, rule=rule)
+    rows = pd.read_csv(tmp_path / "estimates.csv")
+    assert (
+        rows["status"][rows["contrast"].str.startswith("given rule")].tolist() == ["withheld"] * 3
+    )
+
+
 def test_known_chances_remove_a_confounder_that_is_no_covariate(tmp_path):
     table = registry(1500)
     table["chance"] = expit((table["age"] - 60) / 20)

@@ -1,6 +1,7 @@
 """The user's own score and rule, judged as the model's are."""
 
 import operator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -71,8 +72,11 @@ def estimates(
             fit, measure, SIGNS[settings.better or "higher"] * measure.sign, weights
         )
         labels = fit.study.treatment.labels
-        value = rule_value(scores, 1 * decisions(settings, X), labels, level)
-        tables.append(rule_rows(rows_of(value), labels, measure, settings.is_net, OWN_RULE))
+        picked = decisions(settings, X)
+        value = rows_of(rule_value(scores, 1 * picked, labels, level))
+        table = rule_rows(value, labels, measure, settings.is_net, OWN_RULE)
+        own = table.where(lambda key: key.contrast.strategy == OWN_RULE)
+        tables.append(table | {key: replace(each, members=picked) for key, each in own.items()})
     for pair in fit.study.treatment.pairs if settings.score else ():
         quarters = Group(By.SCORE, clean_name(settings.score))
         score, (scores,) = X[quarters.covariate].to_numpy(float), fit.scores([measure], pair)

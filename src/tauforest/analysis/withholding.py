@@ -148,7 +148,8 @@ class _Basis:
                 inside = (group.low < y) & (y <= group.high) & np.isfinite(y)
                 sets = [inside] if group.by is By.PERIOD else [inside, ~inside]
             elif members is not None and estimand.statistic is not Statistic.PREDICTED:
-                sets = [rows & members[self.cohort.observed] for rows in sets]
+                parts = [members, ~members] if estimand.contrast.strategy == OWN_RULE else [members]
+                sets = [rows & part[self.cohort.observed] for rows in sets for part in parts]
             else:
                 continue
             yield from self._sizes(arm, sets)

@@ -61,11 +61,13 @@ def advice(results: Analysed) -> str | None:
 
 def with_caveat(text: str | None, results: Analysed) -> str | None:
     """Advice, with what it overlooks where events compete, or where an effect reverses."""
-    caveat = outcome.curve_terms(results).caveat.format(event=outcome.event_name(results))
+    is_net = results.aim.outcome == NET
+    weighed = outcome.event_name(results) + (" and the harms" if is_net else "")
+    caveat = outcome.curve_terms(results).caveat.format(event=weighed)
     scale = answers.main_scale(results)
     if scale and any(each.course is Course.REVERSES for each in results.comparisons):
         caveat += f" This is for {scale.name}: another --horizon can reverse it."
-    if results.aim.outcome == NET and rule_value(results):
+    if is_net and rule_value(results):
         caveat = f" {further.weighing(results)}{caveat}"
     return text and text + caveat
 

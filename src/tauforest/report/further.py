@@ -62,7 +62,9 @@ def harms(results: Analysed) -> str | None:
 def weighing(results: Analysed) -> str:
     """The user's weights, as a sentence."""
     main, own = results.findings.measure, numbers(results, harms=True)
-    unit = "of the main outcome's events" if main and main.is_share else "units of the main outcome"
+    unit = (
+        "of the main outcome's events" if main and main.is_share else "in the main outcome's units"
+    )
     worth = zip(own, results.settings.harm_weights, strict=True)
     parts = (f"one {name(number, results)} as {weight:g}" for number, weight in worth)
     return f"This counts {wording.listed(parts)} {unit} (--harm-weight)."
