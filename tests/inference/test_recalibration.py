@@ -209,7 +209,7 @@ def test_under_the_true_model_each_level_is_reached_as_often_as_expected(link):
         study.outcome.family.distribution(study.outcome, study.weight, eta),
         Periods.of(study),
     )
-    amount, exposure = periods.observed(model, eta)
+    amount, exposure, *_ = periods.observed(model, eta)
     for rows in eta < 0, eta > 0:
         surplus = (amount - exposure * periods.means(model, eta))[:, rows].sum(axis=1)
         assert (np.abs(surplus) < 3 * np.sqrt(amount[:, rows].sum(axis=1))).all()

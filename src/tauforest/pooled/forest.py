@@ -138,6 +138,8 @@ class PooledForest:
     )
     covariate_strength = _pooled(ModelForest.covariate_strength, _pool_strengths)
     evaluate_rule = _pooled(ModelForest.evaluate_rule)
+    covers = _pooled(ModelForest.covers, lambda answers: np.all(answers, axis=0))
+    of_outcome = _refused("imputed tables have no further outcomes")
     ranking = _pooled(ModelForest.ranking, _pool_rankings)
     treatment_rule = _refused(
         "each imputation chooses a rule of its own, and rules cannot be pooled"
