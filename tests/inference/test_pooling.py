@@ -168,7 +168,14 @@ def test_a_pooled_forest_is_saved_whole_and_refuses_what_does_not_pool(forests, 
 
 def test_a_pooled_forest_takes_the_arguments_of_a_forest():
     methods = {name for name, _ in inspect.getmembers(ModelForest, inspect.isfunction)}
-    of_fitting = {"fit", "fit_study", "restore", "get_metadata_routing", "get_params"}
+    of_fitting = {
+        "fit",
+        "fit_study",
+        "validate_study",
+        "restore",
+        "get_metadata_routing",
+        "get_params",
+    }
     refused = {"treatment_rule", "validate", "score", "doubly_robust_scores", "of_outcome"}
     for name in methods - of_fitting - refused:
         if not name.startswith(("_", "set_")):
