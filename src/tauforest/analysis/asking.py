@@ -90,7 +90,7 @@ def ask(
         value = rows_of(rule.tree_value)
         parts.append(rule_rows(value, list(rule.shares), rule.measure, settings.is_net))
         if settings.is_net:
-            shares = further.shares_by_weight(forest, settings, rule.measure)
+            shares = further.shares_by_weight(forest, settings, rule)
             findings = replace(findings, shares_by_weight=shares)
         worded = rule_findings(rule, labels, cohort.X, Disclosure.of(cohort), cohort.about.arms)
         findings = replace(findings, rule=worded)

@@ -85,15 +85,17 @@ def net_effects(fit: Fit, settings: Settings, main: Measure, level: float) -> Es
     return Estimates.joined(tables)
 
 
-def shares_by_weight(forest: ModelForest, settings: Settings, main: Measure) -> list[float]:
-    """For each of `FACTORS`, the share of patients whom the rule would treat."""
+def shares_by_weight(forest: ModelForest, settings: Settings, found: TreatmentRule) -> list[float]:
+    """For each of `FACTORS`, the share whom the rule would treat. `found` is that for 1."""
 
     def share(factor: float) -> float:
         weights = [factor * weight for weight in settings.harm_weights]
-        rule = find_rule(forest, settings.model_copy(update={"harm_weight": weights}), main)
+        rule = find_rule(
+            forest, settings.model_copy(update={"harm_weight": weights}), found.measure
+        )
         return rule.share_treated if rule else 0.0
 
-    return list(map(share, FACTORS))
+    return [found.share_treated if factor == 1 else share(factor) for factor in FACTORS]
 
 
 def resting_on_the_harms(table: Estimates, cohort: Cohort) -> Estimates:
