@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tauforest import __version__
 from tauforest.files import write_text
 
-LIBRARIES = ["snakemake", "numba", "lightgbm", "numpy", "scipy", "pandas", "scikit-learn"]
+LIBRARIES = ["numba", "lightgbm", "numpy", "scipy", "pandas", "scikit-learn"]
 
 
 @dataclass(frozen=True)
