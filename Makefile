@@ -7,7 +7,7 @@ VENV := .venv/bin/python
 INSTALL := -m pip install --quiet --disable-pip-version-check
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: all test test-docs test-slurm benchmark lock
+.PHONY: all test test-docs test-r test-slurm docs benchmark lock
 
 all: .venv/installed
 	$(VENV) -m snakemake --cores $(CORES) $(ARGS)
@@ -25,9 +25,15 @@ test: .venv/installed
 test-docs: .venv/installed
 	$(VENV) -m pytest tests/docs/run_blocks.py
 
+test-r: .venv/installed
+	tests/r/run.sh "$(CURDIR)/$(VENV)"
+
 # Needs Debian or Ubuntu, and root: see docs/slurm.md.
 test-slurm: .venv/installed
 	tests/slurm/run.sh "$(CURDIR)/$(VENV)"
+
+docs: .venv/docs
+	$(VENV) -m mkdocs build --strict
 
 benchmark: .venv/peers
 	$(VENV) -m benchmarks
@@ -44,8 +50,13 @@ benchmark: .venv/peers
 	$(VENV) $(INSTALL) --require-hashes --no-deps --requirement envs/benchmark.lock --requirement envs/benchmark-data.lock
 	touch $@
 
+.venv/docs: .venv/installed envs/docs.lock
+	$(VENV) $(INSTALL) --require-hashes --no-deps --requirement envs/docs.lock
+	touch $@
+
 # After a change of dependencies. Needs uv.
 lock:
 	$(LOCK) pyproject.toml envs/build.in --extra audit --extra slurm --extra test --output-file envs/requirements.lock
 	$(LOCK) envs/benchmark.in --constraint envs/requirements.lock --output-file envs/benchmark.lock
 	$(LOCK) envs/benchmark-data.in --no-deps --output-file envs/benchmark-data.lock
+	$(LOCK) envs/docs.in --constraint envs/requirements.lock --output-file envs/docs.lock
