@@ -56,7 +56,7 @@ benchmark: .venv/peers
 
 # After a change of dependencies. Needs uv.
 lock:
-	$(LOCK) pyproject.toml envs/build.in --extra audit --extra slurm --extra test --output-file envs/requirements.lock
+	$(LOCK) pyproject.toml envs/build.in --all-extras --output-file envs/requirements.lock
 	$(LOCK) envs/benchmark.in --constraint envs/requirements.lock --output-file envs/benchmark.lock
 	$(LOCK) envs/benchmark-data.in --no-deps --output-file envs/benchmark-data.lock
 	$(LOCK) envs/docs.in --constraint envs/requirements.lock --output-file envs/docs.lock

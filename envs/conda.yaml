@@ -1,5 +1,6 @@
-# For `snakemake --sdm conda`, or instead of .venv: create it, activate it, then `pip install .`,
-# which adds Snakemake. The exact versions that `make` uses are in requirements.lock.
+# For `snakemake --sdm conda`, or instead of .venv: create it, activate it, then
+# `pip install ".[workflow]"`, which adds Snakemake. The exact versions that `make` uses are in
+# requirements.lock.
 name: tauforest
 channels:
   - conda-forge

@@ -154,6 +154,12 @@ def test_a_mistake_is_named_without_a_traceback(analyze, tmp_path, capsys):
     assert not (tmp_path / "out").exists()
 
 
+def test_reproduce_names_the_extra_that_it_lacks(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "snakemake", None)
+    assert main(["reproduce", "--dry-run"]) == 1
+    assert 'pip install ".[workflow]"' in capsys.readouterr().err
+
+
 def test_analyze_needs_neither_a_home_nor_snakemake_s_profile(tmp_path):
     registry().to_csv(tmp_path / "t.csv", index=False)
     cache = str(cache_folder().parent)

@@ -4,7 +4,10 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
+
+from tauforest.errors import InputError
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -20,6 +23,11 @@ def snakemake_command(*options: str) -> list[str]:
 
 def reproduce(options: Sequence[str]) -> int:
     """`tauforest reproduce`. It uses all cores, unless an option or a profile decides."""
+    if find_spec("snakemake") is None:
+        raise InputError(
+            "reproduce needs Snakemake, which comes with tauforest's extra `workflow`. In the "
+            'checkout, run: pip install ".[workflow]"'
+        )
     chosen = ("-c", "--cores", "-j", "--jobs", "--profile", "-e", "--executor")
     is_chosen = any(option.startswith(chosen) for option in options)
     cores = [] if is_chosen or os.environ.get("SNAKEMAKE_PROFILE") else ["--cores=all"]
