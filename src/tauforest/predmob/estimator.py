@@ -61,9 +61,9 @@ class PredMOB(EffectEstimator):
     min_samples_leaf : int
     max_depth : int, optional
     alpha : float
-        The largest p-value at which a node is split.
+        The largest p-value at which a node is split, not corrected for the number of candidates.
     stabilize : bool
-        Stabilise inverse probability weights.
+        Multiply inverse probability weights by the arm's share.
     trim : float
         The share of the largest inverse probability weights to cap.
     distance : str
@@ -76,13 +76,19 @@ class PredMOB(EffectEstimator):
     Attributes
     ----------
     importance_ : DataFrame
-        A row per candidate: `permutation`, `minimal_depth`, `split_share` and `p_value`.
+        A row per candidate. `permutation` is the rise in the out-of-bag mean loss when it is
+        permuted, and `minimal_depth` the mean depth of its first split, the root being 0. A tree
+        that does not use it contributes 0 and its own depth. `split_share` is the share of trees
+        that use it, and `p_value` is adjusted for the number of candidates.
     oob_effect_, weights_ : ndarrays of shape (n,)
-        Each training row's out-of-bag effect, and its weight under the adjustment.
+        Each training row's out-of-bag effect (NaN if no tree left it out), and its weight under
+        the adjustment.
     propensity_ : ndarray of shape (n,), or None if the adjustment uses none
     balance_ : DataFrame
         Standardised mean differences by term, `before` and `after` weighting.
-    overlap_, scale_, diagnostics_
+    diagnostics_ : dict
+        `leaves_at_limit` counts the `leaves` without a finite effect. Above 5%, `fit` warns.
+    overlap_, scale_
         As for `ModelForest`.
     """
 
@@ -150,7 +156,7 @@ class PredMOB(EffectEstimator):
         X, y, treatment, sample_weight, groups
             As for `ModelForest.fit`, with n rows.
         confounders : list of str, or a table with n rows, optional
-            By default all columns of X.
+            What is adjusted for; by default all columns of X.
         propensity : float or array of shape (n,), optional
             In place of the logistic model.
         offset : array of shape (n,) or (n, 2), optional
