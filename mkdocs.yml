@@ -31,7 +31,7 @@ plugins:
             docstring_style: numpy
             docstring_section_style: list
             filters: ["!^_"]
-            members_order: source
+            members_order: alphabetical
             merge_init_into_class: true
             separate_signature: true
             show_bases: false

@@ -7,6 +7,7 @@ import argparse
 import html
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import tauforest
 from tauforest.cli.options import parser
@@ -104,3 +105,10 @@ def _entry(path: str, **settings: object) -> str:
 def on_page_markdown(markdown: str, **_: object) -> str:
     parts = {"options": options, "api": api}
     return MARK.sub(lambda mark: "\n".join(parts[mark[1]]()), markdown)
+
+
+def on_page_content(content: str, page: Any, **_: object) -> str:
+    """Turns a docstring's mention of a page, such as docs/methods.md, into a link."""
+    if page.file.src_uri != "api.md":
+        return content
+    return re.sub(r"\bdocs/([a-z-]+)\.md\b", r'<a href="\1.html">\g<0></a>', content)
