@@ -19,7 +19,7 @@ PAGES = sorted([ROOT / "README.md", ROOT / "config/README.md", *ROOT.glob("docs/
 #: Blocks that take hours, install or download, or need a cluster, restricted data or a crashed run.
 NOT_RUN = r"\bmake\b|paper\.yaml|pip install|micromamba|apt-get|\.rda|--unlock|own_setups"
 #: Pages that go on with the files of another.
-AFTER = {"new-patients.md": "own-data.md", "model-files.md": "api.md"}
+AFTER = {"new-patients.md": "own-data.md"}
 
 
 def blocks(page):
