@@ -257,7 +257,7 @@ complete_rows <- function(needed, rows) {
     check_column(needed[[name]], name)
     lacking <- is.na(needed[[name]][rows])
     if (any(lacking)) {
-      warn(sum(lacking), " of ", length(rows), " rows are left out, as their ", name, " is missing.")
+      warn(sum(lacking), " of ", length(rows), " rows are left out: their ", name, " is missing.")
     }
     rows <- rows[!lacking]
   }
