@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.usefixtures("without_figures")
 
 def contents(out):
     files = (path for path in out.rglob("*") if path.is_file() and path.name != folder.LOCK)
-    return {str(path.relative_to(out)): path.read_bytes() for path in files}
+    return {path.relative_to(out).as_posix(): path.read_bytes() for path in files}
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +126,51 @@ def test_a_user_s_files_stay_where_they_are_and_ours_all_go(origin, out, tmp_pat
     expected |= {"previous/report.html": b"2", "previous/figures/balance.png": b"2"}
     visible = {name: text for name, text in contents(out).items() if Path(name).name[0] != "."}
     assert visible == expected
+
+
+def test_a_move_that_fails_after_it_has_made_a_copy_is_undone(out, monkeypatch):
+    def move(source, target):
+        shutil.copyfile(source, target)
+        if source == out / "report.html":
+            raise PermissionError
+        source.unlink()
+
+    rerun(out, "1")
+    rerun(out, "2")
+    before = contents(out)
+    monkeypatch.setattr(shutil, "move", move)
+    with pytest.raises(PermissionError):
+        rerun(out, "3")
+    assert contents(out) == before
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows refuses to move an open file")
+@pytest.mark.parametrize("name", ["report.html", "previous/effects.csv"])
+def test_a_result_that_is_open_is_named_before_the_work_or_after_it(name, out):
+    rerun(out, "1")
+    before, refusal = contents(out), f"{Path(name).name} is open in another program"
+    with (
+        open(out / name, "rb"),
+        pytest.raises(PermissionError, match=refusal),
+        folder.new_results(out),
+    ):
+        pytest.fail("the work has begun")
+    with (
+        ExitStack() as viewer,
+        pytest.raises(PermissionError, match=refusal),
+        folder.new_results(out),
+    ):
+        viewer.enter_context(open(out / name, "rb"))
+    assert contents(out) == before
+
+
+def test_new_results_are_made_in_no_private_folder(out):
+    """On Windows a file takes its permissions from the folder that it was made in."""
+    (out / "plain").mkdir()
+    with folder.new_results(out) as new:
+        assert new.parent == out
+        assert new.stat().st_mode == (out / "plain").stat().st_mode
+    assert not list(out.glob(f"{folder.WORK}*"))
 
 
 def test_a_user_s_file_is_renamed_if_a_later_run_needs_its_name(out):

@@ -6,17 +6,17 @@ folder inside it, and earlier results stay where they are until that run has suc
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
 from tauforest.analysis.own_files import all_files, make_room, own_files, write_listing
 from tauforest.analysis.paths import REPORT, RESULTS
 from tauforest.errors import InputError
-from tauforest.files import exit_when_terminated
+from tauforest.files import exit_when_terminated, wait_until_closed
 
 MARKER, LOCK = ".tauforest", ".tauforest-lock"
 CONFIG, LOGS, PREVIOUS = "config.yaml", "logs", "previous"
@@ -31,11 +31,15 @@ def check_folder(folder: Path, *inputs: str | Path | None) -> None:
         raise InputError(
             f"{folder} exists, and tauforest did not make it. Give --out a new or empty folder."
         )
-    replaced = [part / name for part in (folder, folder / PREVIOUS) for name in own_files(part)]
-    replaced += folder.glob(f"{WORK}*")
+    replaced = [*_replaced(folder), *folder.glob(f"{WORK}*")]
     for file in filter(None, inputs):
         if any(Path(file).resolve().is_relative_to(path.resolve()) for path in replaced):
             raise InputError(f"This run would replace its own input {file}. Choose another --out.")
+
+
+def _replaced(folder: Path) -> list[Path]:
+    """The files that a run moves or deletes."""
+    return [part / name for part in (folder, folder / PREVIOUS) for name in own_files(part)]
 
 
 def has_results(folder: Path) -> bool:
@@ -57,9 +61,9 @@ def new_results(folder: Path) -> Iterator[Path]:
     with exit_when_terminated(), _locked(folder):
         for abandoned in folder.glob(f"{WORK}*"):
             shutil.rmtree(abandoned)
-        with tempfile.TemporaryDirectory(prefix=WORK, dir=folder.absolute()) as temporary:
-            new, discarded = Path(temporary, "new"), Path(temporary, "discarded")
-            new.mkdir()
+        for file in _replaced(folder):
+            wait_until_closed(file)  # as the moves will, but before the work
+        with _work_folders(folder.absolute()) as (new, discarded):
             yield new
             write_listing(new, all_files(new))
             if has_results(folder):
@@ -68,6 +72,19 @@ def new_results(folder: Path) -> Iterator[Path]:
                 )
             else:
                 _move_all([(folder, discarded), (new, folder)])
+
+
+@contextmanager
+def _work_folders(folder: Path) -> Iterator[tuple[Path, Path]]:
+    """One for the new files, and one for the discarded. The next run clears what cannot go now."""
+    # Not a TemporaryDirectory: on Windows, files that are made in one stay private to their owner.
+    new = folder / f"{WORK}new"
+    try:
+        new.mkdir()
+        with TemporaryDirectory(prefix=WORK, dir=folder, ignore_cleanup_errors=True) as old:
+            yield new, Path(old)
+    finally:
+        shutil.rmtree(new, ignore_errors=True)
 
 
 @contextmanager
@@ -89,12 +106,15 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
         for source, target in moves:
             # The report comes last, so that it is never there without the rest.
             for name in sorted(own_files(source), key=lambda name: name == REPORT):
+                wait_until_closed(source / name)
                 make_room(target / name)
                 begun.append((source / name, target / name))
                 shutil.move(source / name, target / name)
     except BaseException:
         for old, new in reversed(begun):
-            if not os.path.lexists(old):
+            if os.path.lexists(old):
+                new.unlink(missing_ok=True)  # a move that cannot rename makes a copy first
+            else:
                 shutil.move(new, old)
         raise
     for old, _ in begun:
