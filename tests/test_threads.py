@@ -1,3 +1,4 @@
+import _thread
 import os
 import subprocess
 import sys
@@ -67,6 +68,21 @@ def test_an_interrupt_reaches_nested_work(inner_threads):
     with pytest.raises(KeyboardInterrupt):
         in_parallel(outer, [True, False], 2, "")
     assert 0 < len(begun) < 500
+
+
+def test_ctrl_c_is_heard_although_it_wakes_no_thread():
+    """That is how it arrives on Windows, and from a notebook."""
+    begun = []
+
+    def inner(item):
+        begun.append(item)
+        if item == 3:
+            _thread.interrupt_main()
+        threading.Event().wait(0.05)
+
+    with pytest.raises(KeyboardInterrupt):
+        in_parallel(lambda items: in_parallel(inner, items, 1, ""), [range(500)], 2, "")
+    assert len(begun) < 500
 
 
 OVERLAPPING_FITS = """

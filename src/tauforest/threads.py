@@ -1,11 +1,12 @@
 """Run batches of compiled work on threads, with a progress bar and a prompt Ctrl-C."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, closing
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache
 from typing import Any, TypeVar
 
 from joblib import cpu_count
@@ -107,7 +108,10 @@ def _on_threads(
     if outer:
         outer.end_turn()  # this thread only waits from now on
     try:
-        yield from pool.map(partial(team.run, work, _PLACE.get()), batches)
+        due = deque(pool.submit(team.run, work, _PLACE.get(), batch) for batch in batches)
+        while due:
+            if wait([due[0]], timeout=0.1).done:  # on Windows, Ctrl-C does not end a wait
+                yield due.popleft().result()
     finally:
         if not outer:
             team.has_stopped = True

@@ -10,7 +10,7 @@ import pkgutil
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from queue import SimpleQueue
@@ -88,8 +88,10 @@ def _compiled(jobs: list[list[Entry]], n_processes: int) -> Iterator[list[Entry]
             worker = stack.enter_context(_new_worker())
             stack.callback(worker.kill)
             idle.put(worker)
-        for done in as_completed([threads.submit(hand_over, job) for job in jobs]):
-            yield done.result()
+        due = {threads.submit(hand_over, job) for job in jobs}
+        while due:
+            done, due = wait(due, timeout=0.1)  # on Windows, Ctrl-C does not end a wait
+            yield from (job.result() for job in done)
 
 
 def _new_worker() -> subprocess.Popen[bytes]:
@@ -101,7 +103,9 @@ def _new_worker() -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"},
-        process_group=0,  # Ctrl-C is for the parent to handle
+        # Ctrl-C is for the parent to handle. On Windows that takes a console of one's own, unseen.
+        process_group=0,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
 
 
