@@ -1,5 +1,6 @@
 """What a run prints."""
 
+import sys
 import textwrap
 import time
 from pathlib import Path
@@ -20,7 +21,9 @@ class Log:
         """One line, as it is."""
         self.lines.append(text)
         if not self.quiet:
-            print(text, flush=True)
+            # On Windows, output to a file or a pipe has a code page of some 250 characters.
+            encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+            print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
     def say(self, *paragraphs: str) -> None:
         """Each paragraph, wrapped."""
