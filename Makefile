@@ -7,7 +7,7 @@ VENV := .venv/bin/python
 INSTALL := -m pip install --quiet --disable-pip-version-check
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: all test test-docs test-r test-slurm docs benchmark lock
+.PHONY: all test test-docs test-r test-slurm test-windows docs benchmark lock
 
 all: .venv/installed
 	$(VENV) -m snakemake --cores $(CORES) $(ARGS)
@@ -31,6 +31,10 @@ test-r: .venv/installed
 # Needs Debian or Ubuntu, and root: see docs/slurm.md.
 test-slurm: .venv/installed
 	tests/slurm/run.sh "$(CURDIR)/$(VENV)"
+
+# Needs Wine and micromamba: see tests/windows/run.sh.
+test-windows: .venv/installed
+	tests/windows/run.sh "$(CURDIR)/$(VENV)"
 
 docs: .venv/docs
 	$(VENV) -m mkdocs build --strict

@@ -43,7 +43,7 @@ def test_the_tutorial_prints_what_it_says(tutorial):
     _, printed = tutorial
     reading = re.search(r"```text\n(.*?)```", TUTORIAL, re.DOTALL)[1]
     assert reading in printed
-    assert "Report: hormonal/report.html" in printed
+    assert f"Report: {Path('hormonal/report.html')}" in printed
 
 
 def test_analyze_writes_its_files(tutorial):
@@ -77,6 +77,7 @@ def test_the_tutorial_validates_on_gbsg(tutorial):
 
 
 def test_the_saved_config_plans_this_analysis_alone(tutorial, tmp_path, capfd):
+    pytest.importorskip("snakemake")
     with chdir(tmp_path):
         config = tutorial[0] / "hormonal" / "config.yaml"
         assert main(["reproduce", "--dry-run", "--configfile", str(config)]) == 0
