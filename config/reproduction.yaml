@@ -1,5 +1,5 @@
 # The run that docs/reproduction/ shows: every cell of config/paper.yaml, with fewer replicates
-# outside the main study and predMOB's.
+# outside the main study.
 #   snakemake --cores 32 --configfile config/paper.yaml config/reproduction.yaml config/als.yaml
 
 simulation:
@@ -15,3 +15,5 @@ simulation:
     calibrated: *twenty
     calibrated_wager_athey: *ten
     inference: *twenty
+
+predmob: {runs: 200, runs_per_job: 25}

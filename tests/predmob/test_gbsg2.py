@@ -163,16 +163,17 @@ def root_tests(likelihood, data, model, rules):
     return result
 
 
-def at_root(analysed, X, case, twice_weighted=False):
+def at_root(analysed, X, case, counts=None):
     """The statistics and p-values, and each row's weighted score."""
     offset = r_design(analysed) @ OUTCOME_MODEL if case == "offset" else None
     cohort = cohort_of(analysed, X, "normal" if case == "normal" else "binomial", offset)
     design, v = cohort.study, cohort.study.treated - 0.5
     weights = weigh(cohort, "inverse" if case == "iptw" else None, False, 0, "").weights
+    weights = weights if counts is None else counts.astype(float)
     fit = fit_linear(cohort.study.outcome, no_terms(design.n), v, weights, cohort.offset)
     kinds, rows = variable_kinds(cohort), np.arange(design.n)
     data = core_data(design.x, kinds, rows, fit.table, design.treated, design.cluster)
-    rules = layout.TreeOptions(min_leaf=20, twice_weighted=twice_weighted)
+    rules = layout.TreeOptions(min_leaf=20, case_weights=counts is not None)
     statistic, log_p = root_tests(cohort.study.outcome.likelihood, data, fit.model, rules)
     return statistic, np.exp(log_p), fit.score * v, weights
 
@@ -202,13 +203,18 @@ def test_ties_explain_the_other_root_statistics(analysed, case):
         assert process[inside & changes].max() == pytest.approx(statistic[j], abs=1e-4)
 
 
-def test_double_weighting_uses_weight_shares(analysed):
-    statistic, _, score, w = at_root(analysed, analysed[CANDIDATES], "iptw", twice_weighted=True)
-    u = score - w @ score / w.sum()
-    for name in ("menostat", "tgrade"):
-        level = analysed[name].cat.codes
-        terms = np.bincount(level, w * u) ** 2 / (w @ u**2 * np.bincount(level, w) / w.sum())
-        assert statistic[CANDIDATES.index(name)] == pytest.approx(terms.sum(), abs=1e-4)
+@pytest.mark.filterwarnings("ignore:.*rows repeat:tauforest.DataWarning")
+@pytest.mark.parametrize("case", ["unadjusted", "normal"])
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_case_weights_give_the_tests_of_replicated_rows(analysed, case, missing):
+    rng = np.random.default_rng(0)
+    counts, X = rng.integers(1, 5, len(analysed)), analysed[CANDIDATES]
+    X = X.assign(size=pd.Categorical(X.tsize % 4)).mask(rng.random((len(X), 7)) < missing)
+    copies = np.repeat(np.arange(len(X)), counts)
+    replicated = at_root(*(t.iloc[copies].reset_index(drop=True) for t in (analysed, X)), case)
+    statistic, p, _, _ = at_root(analysed, X, case, counts)
+    assert statistic == pytest.approx(replicated[0], rel=1e-6)
+    assert p == pytest.approx(replicated[1], rel=1e-5)
 
 
 def one_tree(patients, X, family="binomial", adjustment="none", offset=None, **settings):

@@ -2,12 +2,14 @@
 
 import io
 import re
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 
+from tauforest import PredMOB
 from tauforest.report.papers.predmob_section import figures, gather, section
 from tauforest.studies.markers import claims, gbsg2
 from tauforest.studies.markers.results import largest_mean
@@ -41,10 +43,20 @@ def test_adjustment_removes_the_bias_of_table_2():
     assert bias.drop(columns="none").abs().max().max() < 0.045  # four standard errors
 
 
-def test_double_weighting_hides_a_marker_that_correct_weighting_finds():
-    table = identification(range(5), 50, 1, ["D.2"], ["iptw", "iptw_double"])
-    leader = table.pivot_table("minimal_depth", "variable", "arm").idxmin()
-    assert leader["iptw"] == "X3" != leader["iptw_double"]
+@pytest.mark.parametrize("adjustment", ["none", "iptw", "full_matching"])
+def test_a_centred_arm_is_the_forest_of_the_centred_outcome(adjustment):
+    rng = np.random.default_rng([1, crc32(b"D.2"), 0])
+    X, y, treated = IDENTIFICATION["D.2"].draw(rng)
+    settings = {"case_weights": True, "marker_test": False, "random_state": rng.integers(2**31)}
+    forest = PredMOB("normal", adjustment, 10, **settings).fit(X, y - y.mean(), treated)
+    table = identification([0], 10, 1, ["D.2"], [f"{adjustment}_centred"])
+    assert list(table["permutation"]) == pytest.approx(list(forest.importance_["permutation"]))
+
+
+def test_root_share_counts_first_splits():
+    table = identification([0], 20, 1, ["C.1"], ["covariate"]).set_index("variable")
+    assert table.loc["X10", "minimal_depth"] == 0
+    assert list(table["root_share"]) == [0] * 9 + [1]
 
 
 def test_largest_mean_allows_for_noise_but_not_for_bias():
@@ -62,22 +74,15 @@ def tables(trial):
     return {name: pd.read_csv(text, dtype={"scenario": str}) for name, text in texts.items()}
 
 
-@pytest.mark.parametrize(
-    ("limits", "expected"),
-    [
-        ([0, 0], "Reproduced"),
-        ([0, 50], "Only with double weighting"),
-        ([0, 500], "Partly"),
-        ([50, 500], "Not reproduced; partly with double weighting"),
-        ([500, 500], "Not reproduced"),
-    ],
-)
-def test_verdicts(tables, limits, expected):
+def test_each_reading_is_judged_on_its_own_arm(tables):
     results = gather(tables)
-    results.values["A", "iptw", "permutation"] = np.full((2, 10), 10.0)
-    results.values["A", "iptw_double", "permutation"] = np.full((2, 10), 100.0)
-    checks = lambda r: (Check("", r.mean("A", "iptw", "X1"), limit) for limit in limits)  # noqa: E731
-    assert verdict(checks, results) == expected
+    for arm, value in (("iptw_case", 10.0), ("iptw_centred", 100.0), ("iptw", 1.0)):
+        results.values["A", arm, "permutation"] = np.full((2, 10), value)
+    checks = lambda r: (Check("", r.mean("A", "iptw", "X1"), limit) for limit in (5, 50))  # noqa: E731
+    row = judge([checks], results).iloc[0]
+    assert (row.value, row.verdict) == (10, "Partly")
+    assert (row.centred_value, row.centred_verdict) == (100, "Reproduced")
+    assert (row.sampling_value, row.sampling_verdict) == (1, "Not reproduced")
 
 
 def test_a_verdict_follows_the_results(tables):

@@ -172,6 +172,19 @@ def test_weibull_effect_is_the_maximum_likelihood_one(delayed):
     assert forest.predict(x) == pytest.approx(optimize.minimize(loss, np.zeros(5)).x[-1], abs=1e-3)
 
 
+@pytest.mark.parametrize("case_weights", [False, True])
+def test_size_of_the_split_test_with_uneven_weights(case_weights):
+    """Case weights take the scores' variance for too small, by the mean square of the weights."""
+    rng = np.random.default_rng(0)
+    n = 20_000
+    x, y, treated = rng.integers(0, 2, (n, 1)), rng.normal(size=n), rng.random(n) < 0.5
+    w = rng.choice([1.0, 9.0], n, p=[0.875, 0.125]) / 2
+    forest = PredMOB("normal", "none", 4000, 400, max_depth=1, marker_test=False)
+    forest.set_params(case_weights=case_weights).fit(x, y, treated, sample_weight=w)
+    expected = stats.chi2.sf(stats.chi2.isf(0.05, 1) / np.mean(w**2), 1) if case_weights else 0.05
+    assert forest.importance_["split_share"].item() == pytest.approx(expected, rel=0.25)
+
+
 def test_row_order_does_not_matter():
     X, y, s, _ = made_up(1, "normal", 0.1, n=600)
     order = np.random.default_rng(0).permutation(600)

@@ -7,4 +7,4 @@ runs = range(int(snakemake.wildcards.first), int(snakemake.wildcards.last) + 1)
 for study in (identification, accuracy):
     table = study(runs, snakemake.params.trees, snakemake.params.seed)
     with atomic(snakemake.output[study.__name__]) as path:
-        table.to_csv(path, index=False, float_format="%.6g")
+        table.to_csv(path, index=False, float_format="%.4g")

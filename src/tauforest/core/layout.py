@@ -65,7 +65,7 @@ class TreeOptions(NamedTuple):
     max_depth: int = 2**31
     alpha: float = 1.0  # the largest p-value that splits
     fit_leaves: bool = False  # keep each leaf's own tau
-    twice_weighted: bool = False  # in the fluctuation tests, as partykit has it
+    case_weights: bool = False  # in the fluctuation tests, a row of weight 2 counts as two rows
 
 
 # Columns of `nodes`. In a leaf, VARIABLE is LEAF and the other two locate its members.

@@ -72,6 +72,9 @@ class PredMOB(EffectEstimator):
         Also compute the p-values in `importance_`.
     random_state, n_jobs
         As for `ModelForest`.
+    case_weights : bool
+        In the split test, count a row of weight 2 as two patients, as the paper does. Weights
+        are first scaled to a mean of 1. Uneven weights then cause splits on noise.
 
     Attributes
     ----------
@@ -91,8 +94,6 @@ class PredMOB(EffectEstimator):
     overlap_, scale_
         As for `ModelForest`.
     """
-
-    _twice_weighted = False
 
     importance_: pd.DataFrame
     weights_: Floats
@@ -122,6 +123,7 @@ class PredMOB(EffectEstimator):
         marker_test: bool = True,
         random_state: Seed = 0,
         n_jobs: int | None = 1,
+        case_weights: bool = False,
     ) -> None:
         self.family = family
         self.adjustment = adjustment
@@ -137,6 +139,7 @@ class PredMOB(EffectEstimator):
         self.marker_test = marker_test
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.case_weights = case_weights
 
     def fit(
         self,
@@ -243,7 +246,7 @@ class PredMOB(EffectEstimator):
         if not (isinstance(self.alpha, Real) and 0 < float(self.alpha) <= 1):
             raise InputError(f"alpha must be above 0 and at most 1, not {self.alpha!r}")
         options = TreeOptions(
-            min_arm=0, alpha=float(self.alpha), twice_weighted=self._twice_weighted
+            min_arm=0, alpha=float(self.alpha), case_weights=bool(self.case_weights)
         )
         return with_limits(options, self.min_samples_leaf, self.max_features, self.max_depth)
 

@@ -28,13 +28,10 @@ def check_predmob(
     ):
         run = int(random.choice(runs["run"].unique()))
         rerun = study([run], trees, seed)
-        evidence.compare_runs(f"{study.__name__}, run {run}", rerun, runs, keys, digits=6)
+        evidence.compare_runs(f"{study.__name__}, run {run}", rerun, runs, keys, digits=4)
     # The patients' effects are not published, so the claims on them rest on this rerun.
     first = gbsg2.analyse(gbsg2.read_gbsg2(trial), 1, record.settings["gbsg2"]["trees"], seed)
     keys = ["endpoint", "arm", "variable", "run"]
     evidence.compare_runs("GBSG2, run 0", first.importance, importance, keys, digits=10)
-    if accuracy["run"].nunique() < record.settings["runs"]:
-        evidence.gaps.append("claims not recomputed, as only some runs are committed")
-        return
     results = Results.gather(identification, accuracy, importance, balance, first.effects)
     evidence.compare_table(folder / "claims.csv", judge(CLAIMS, results))

@@ -46,20 +46,29 @@ _UNTESTABLE = (0.0, math.inf)
 Totals = tuple[float, float, float]  # over rows: the mean score, the shares, the sum of squares
 
 
+@inline
+def _patient_score(block: Floats, i: int, share: Any) -> Any:
+    """The score of each patient that a row counts as. The padding has no weight, and gets 0."""
+    return if_less(0.0, share, load(block, SCORE, i) * load(block, DESIGN, i) / share, 0.0)
+
+
 @kernel
 def prepare_fluctuation(block: Floats, m: int, options: TreeOptions, scores: Floats) -> Totals:
-    """Fill `scores` from the fit in `block`. Every row's share is 1, unless weighted twice."""
-    twice = options.twice_weighted
+    """Fill `scores` from the fit in `block`, whose scores are weighted already.
+
+    A row's share is the number of patients that it counts as: its case weight, or else 1.
+    """
     sums = shares = squares = splat(0.0)
     for i in range(0, m, WIDTH):
         weight = load(block, WEIGHT, i)
-        share = weight if twice else if_less(0.0, weight, 1.0, 0.0)  # the padding has no weight
+        share = weight if options.case_weights else if_less(0.0, weight, 1.0, 0.0)
         store(scores, _SHARE, i, share)
-        sums += share * load(block, SCORE, i) * load(block, DESIGN, i)
+        sums += _patient_score(block, i, share) * share
         shares += share
     mean = total(sums) / total(shares)
     for i in range(0, m, WIDTH):
-        share, u = load(scores, _SHARE, i), load(block, SCORE, i) * load(block, DESIGN, i) - mean
+        share = load(scores, _SHARE, i)
+        u = _patient_score(block, i, share) - mean
         store(scores, _SCORE, i, share * u)
         store(scores, _SQUARE, i, share * u * u)
         squares += share * u * u
@@ -126,7 +135,7 @@ def _test_ordered(n: int, totals: Totals, search: Search) -> tuple[float, float]
 def _test_numeric(n: int, min_leaf: int, totals: Totals, search: Search) -> tuple[float, float]:
     column, order = search.column, search.order
     mean, shares, squares = totals
-    trim = max(math.ceil(_TRIM * n - 1e-9), min_leaf) / n
+    trim = max(math.ceil(_TRIM * shares - 1e-9), min_leaf) / shares
     margin = trim * shares * (1 - 1e-12)
     largest, score, share = -1.0, 0.0, 0.0
     for i in range(n - 1):

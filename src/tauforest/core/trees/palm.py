@@ -195,8 +195,6 @@ def grow_palm_trees(
             _write_offsets(linear, others, work, table)
             solver, state = grower.solver, grower.state
             gather(table, others, solver.block)
-            if options.twice_weighted:  # as partykit's importance, unweighted
-                solver.block[WEIGHT, : others.size] = 1.0
             permutation_rises(
                 likelihood, tree, data, others, model, solver, state, scratch, measures[t]
             )

@@ -13,7 +13,7 @@ from matplotlib.patches import FancyArrowPatch, Patch
 
 from tauforest.report import style
 from tauforest.report.style import PAGE_WIDTH, styled
-from tauforest.studies.markers.arms import ADJUSTMENTS, ARMS, DOUBLED
+from tauforest.studies.markers.arms import ADJUSTMENTS, CASE, CENTRED, PAPER, adjustment_of
 from tauforest.studies.markers.results import MD, PI, Results
 from tauforest.studies.markers.scenarios import ACCURACY, IDENTIFICATION
 
@@ -33,6 +33,7 @@ _ARM_COLOURS = dict(
     )
 )
 _SHADE = "#F0F0F0"
+_SHOWN = [*PAPER.values(), *CENTRED.values()]  # in the figures of the simulations
 
 
 def _boxes(
@@ -59,7 +60,9 @@ def _role_legend(figure: Figure, scenarios: Sequence[str]) -> None:
 
 
 def _arm_label(arm: str) -> str:
-    return ARMS[arm].replace(", double weighting", ",\nweighted\ntwice").replace(" matc", "\nmatc")
+    return ADJUSTMENTS[adjustment_of(arm)].replace(" ", "\n") + ",\ncentred" * (
+        arm in CENTRED.values()
+    )
 
 
 @styled()
@@ -106,7 +109,7 @@ def identification_figure(results: Results, scenarios: Sequence[str], measure: s
         scenario = IDENTIFICATION[name]
         colours = [ROLES[scenario.role(variable)][1] for variable in scenario.names]
         offsets = np.linspace(-0.4, 0.4, scenario.p)
-        for k, arm in enumerate(ARMS):
+        for k, arm in enumerate(_SHOWN):
             if (name, arm, measure) in results.values:
                 runs = results.runs(name, arm, measure)
                 _boxes(axes, k + offsets, runs, 0.6 / scenario.p, colours, colours)
@@ -114,12 +117,12 @@ def identification_figure(results: Results, scenarios: Sequence[str], measure: s
                 middle = axes.get_xaxis_transform()
                 axes.text(k, 0.5, "not\nfeasible", transform=middle, ha="center", size=6)
             axes.axvline(k + 0.5, color="#CCCCCC", linewidth=0.5)
-        axes.axvspan(len(ADJUSTMENTS) - 0.5, len(ARMS) - 0.5, color=_SHADE, zorder=0)
+        axes.axvspan(len(ADJUSTMENTS) - 0.5, len(_SHOWN) - 0.5, color=_SHADE, zorder=0)
         axes.axhline(0, color="#CCCCCC", linewidth=0.5, zorder=1)
         axes.autoscale_view()
         axes.set_title(f"{name.removesuffix('-large')}: {scenario.title}", loc="left", size=8)
-    rows[-1].set_xticks(range(len(ARMS)), map(_arm_label, ARMS))
-    rows[-1].set_xlim(-0.5, len(ARMS) - 0.5)
+    rows[-1].set_xticks(range(len(_SHOWN)), map(_arm_label, _SHOWN), size=6.5)
+    rows[-1].set_xlim(-0.5, len(_SHOWN) - 0.5)
     figure.supylabel(MEASURES[measure])
     _role_legend(figure, scenarios)
     return figure
@@ -130,14 +133,14 @@ def accuracy_figure(accuracy: pd.DataFrame, columns: dict[str, str]) -> Figure:
     """Figures 3 and 4: a row per column of the table, a group of boxes per scenario."""
     figure = Figure(figsize=(PAGE_WIDTH, 1.0 + 1.7 * len(columns)))
     rows = figure.subplots(len(columns), sharex=True)
-    edges = [_ARM_COLOURS[arm.removesuffix("_double")] for arm in ARMS]
-    faces = ["white" if arm in DOUBLED.values() else _ARM_COLOURS[arm] for arm in ARMS]
-    offsets = np.linspace(-0.38, 0.38, len(ARMS))
+    edges = [_ARM_COLOURS[adjustment_of(arm)] for arm in _SHOWN]
+    faces = edges[: len(PAPER)] + ["white"] * len(CENTRED)
+    offsets = np.linspace(-0.4, 0.4, len(_SHOWN))
     for axes, (column, label) in zip(rows, columns.items(), strict=True):
         wide = accuracy.pivot(index="run", columns=["scenario", "arm"], values=column)
         for k, (name, scenario) in enumerate(ACCURACY.items()):
             truth = scenario.predictive[(2,)] if column == "effect_x2" else 0
-            _boxes(axes, k + offsets, wide[name][list(ARMS)] - truth, 0.07, edges, faces)
+            _boxes(axes, k + offsets, wide[name][_SHOWN] - truth, 0.065, edges, faces)
             axes.axvline(k + 0.5, color="#CCCCCC", linewidth=0.5)
         if column in ("variance", "mse"):
             axes.set_yscale("log")
@@ -150,7 +153,7 @@ def accuracy_figure(accuracy: pd.DataFrame, columns: dict[str, str]) -> Figure:
     rows[-1].set_xticks(range(len(ACCURACY)), list(ACCURACY))
     rows[-1].set(xlim=(-0.5, len(ACCURACY) - 0.5), xlabel="Scenario")
     handles = [Patch(color=_ARM_COLOURS[arm], label=label) for arm, label in ADJUSTMENTS.items()]
-    handles.append(Patch(edgecolor="black", facecolor="white", label="Open: double weighting"))
+    handles.append(Patch(edgecolor="black", facecolor="white", label="Open: centred outcome"))
     figure.legend(handles=handles, loc="outside upper center", ncols=4)
     return figure
 
@@ -158,7 +161,7 @@ def accuracy_figure(accuracy: pd.DataFrame, columns: dict[str, str]) -> Figure:
 @styled()
 def gbsg2_importance_figure(importance: pd.DataFrame) -> Figure:
     """Figure 6: bars are means over the forests' seeds, and dots single forests."""
-    arms = [arm for arm in ARMS if arm in set(importance["arm"])]
+    arms = [arm for arm in (*PAPER.values(), *CASE) if arm in set(importance["arm"])]
     names = list(importance["variable"].unique())
     figure = Figure(figsize=(PAGE_WIDTH, 4.0))
     grid = figure.subfigures(2, squeeze=False).ravel()
@@ -172,9 +175,9 @@ def gbsg2_importance_figure(importance: pd.DataFrame) -> Figure:
             axes.plot(runs.to_numpy().T, names, ".", color="black", markersize=2)
             axes.axvline(0, color="black", linewidth=0.6)
             axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
-            axes.set_facecolor(_SHADE if arm in DOUBLED.values() else "white")
+            axes.set_facecolor(_SHADE if arm in CASE else "white")
             if measure == PI:
-                axes.set_title(ARMS[arm].replace(", ", ",\n"), size=7)
+                axes.set_title(_arm_label(arm) + ",\nsampling\nweights" * (arm in CASE), size=7)
         panels[0].invert_yaxis()
         row.supxlabel(label, size=8)
     return figure

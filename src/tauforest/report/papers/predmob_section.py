@@ -80,6 +80,17 @@ def _marker_table(results: Results) -> pd.DataFrame:
     )
 
 
+def _split_table(results: Results) -> pd.DataFrame:
+    rates = results.split_test()
+    return pd.DataFrame(
+        {
+            "Analysis": rates["arm"].map(ARMS),
+            "A: trees that split, %": rates["size"].map(_number),
+            "F.2: first split on the marker, %": rates["power"].map(_number),
+        }
+    )
+
+
 def _gbsg2_p_values(importance: pd.DataFrame) -> pd.DataFrame:
     rows = importance.query("arm == 'doubly_robust' and run == 0")
     wide = rows.pivot(index="endpoint", columns="variable", values="p_value")
@@ -101,9 +112,12 @@ def section(tables: Tables, claims: pd.DataFrame, folder: Path) -> Section:
         seeds=len(results.runs(GBSG2, "none")),
         stable=_STABLE,
         tally=verdicts["verdict"].value_counts().to_dict(),
+        n_centred=int((verdicts["centred_verdict"] == "Reproduced").sum()),
+        n_sampling=int((verdicts["sampling_verdict"] == "Reproduced").sum()),
         n_unstable=int((verdicts["stability"] < _STABLE).sum()),
         claims=[list(checks.itertuples()) for _, checks in claims.groupby("number")],
         ranking=_ranking_table(results),
+        split_test=_split_table(results),
         marker_test=_marker_table(results),
         false_alarms=results.marker_test()["false_alarm"].mean(),
         accuracy_scenarios=pd.DataFrame(

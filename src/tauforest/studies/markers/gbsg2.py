@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from tauforest.studies.markers.arms import ARMS
+from tauforest.studies.markers.arms import ARMS, CENTRED, PAPER
 from tauforest.studies.markers.simulate import estimator
 
 CANDIDATES = ["age", "menostat", "tsize", "tgrade", "progrec", "estrec"]
@@ -20,7 +20,7 @@ class Endpoint(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """Each table has a column `endpoint`. All but the first are of the doubly robust forests."""
+    """Each table has a column `endpoint`. All but the first are of one doubly robust forest."""
 
     importance: pd.DataFrame  # per arm, run and variable
     balance: pd.DataFrame  # per term
@@ -49,20 +49,19 @@ def survival_endpoint(trial: pd.DataFrame) -> Endpoint:
 def analyse(trial: pd.DataFrame, runs: int, trees: int, seed: int) -> Analysis:
     """Fit each arm `runs` times with different seeds, to show what is the forest's own noise."""
     endpoints = {"two_years": two_year_endpoint(trial), "survival": survival_endpoint(trial)}
-    arms = [arm for arm in ARMS if not arm.startswith("exact")]  # ages and receptors never agree
+    # Ages and receptors never agree exactly, and neither outcome can be centred.
+    arms = [arm for arm in ARMS if not arm.startswith("exact") and arm not in CENTRED.values()]
     importance, balance, effects, dependence = [], [], [], []
     for endpoint, (family, patients, y) in endpoints.items():
         X = patients[CANDIDATES]
         for arm in arms:
-            if arm.endswith("_double") and endpoint == "survival":
-                continue  # the paper has no such analysis to explain
             for run in range(runs):
                 forest = estimator(
                     arm, family=family, n_estimators=trees, max_features=3, random_state=seed + run
                 ).fit(X, y, treatment=patients["horTh"], confounders=patients[CONFOUNDERS])
                 table = forest.importance_.reset_index()
                 importance.append(table.assign(endpoint=endpoint, arm=arm, run=run))
-                if (arm, run) != ("doubly_robust", 0):
+                if (arm, run) != (PAPER["doubly_robust"], 0):
                     continue
                 balance.append(forest.balance_.reset_index().assign(endpoint=endpoint))
                 effects.append(patients.assign(endpoint=endpoint, effect=forest.predict(X)))

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from tauforest.studies.markers.arms import DOUBLED
+from tauforest.studies.markers.arms import ARMS, CENTRED, PAPER, adjustment_of
 from tauforest.studies.markers.scenarios import ACCURACY, IDENTIFICATION
 
 PI, MD = "permutation", "minimal_depth"
 GBSG2 = "GBSG2"
+_UNITS = {PI: 1000, MD: 1, "p_value": 1, "root_share": 100}
 
 
 def largest_mean(runs: np.ndarray) -> float:
@@ -49,8 +50,8 @@ class Results:
         ranked = pd.concat([identification, importance.assign(scenario=GBSG2)])
         for (scenario, arm), rows in ranked.groupby(["scenario", "arm"]):
             variables[scenario] = list(rows["variable"].unique())
-            wide = rows.pivot(index="run", columns="variable", values=[PI, MD, "p_value"])
-            for measure, unit in ((PI, 1000), (MD, 1), ("p_value", 1)):
+            wide = rows.pivot(index="run", columns="variable", values=list(_UNITS))
+            for measure, unit in _UNITS.items():
                 values[scenario, arm, measure] = (
                     unit * wide[measure][variables[scenario]].to_numpy()
                 )
@@ -61,9 +62,9 @@ class Results:
             values[scenario, arm, "X2"] = rows["effect_x2"].to_numpy() - truth
         return cls(values, variables, balance.set_index("term"), effects)
 
-    def doubled(self) -> "Results":
-        """The same results, with each weighted adjustment read from its double-weighting arm."""
-        return replace(self, aliases=DOUBLED)
+    def with_arms(self, arms: dict[str, str]) -> "Results":
+        """The same results, with each of these adjustments read from the arm that is given."""
+        return replace(self, aliases=arms)
 
     def resampled(self, rng: np.random.Generator) -> "Results":
         """Runs drawn with replacement, the same ones for all arms of a scenario."""
@@ -72,7 +73,10 @@ class Results:
         return replace(self, values={key: a[picks[key[0]]] for key, a in self.values.items()})
 
     def runs(self, scenario: str, arm: str, measure: str = PI) -> np.ndarray:
-        return self.values[scenario, self.aliases.get(arm, arm), measure]
+        arm = self.aliases.get(arm, arm)
+        if scenario == GBSG2 and arm in CENTRED.values():  # a binary outcome is left as it is
+            arm = PAPER[adjustment_of(arm)]
+        return self.values[scenario, arm, measure]
 
     def mean(self, scenario: str, arm: str, variable: str, measure: str = PI) -> float:
         return self.runs(scenario, arm, measure)[:, self.variables[scenario].index(variable)].mean()
@@ -116,6 +120,18 @@ class Results:
             all_found = 100 * markers.all(axis=1).mean() if markers.size else np.nan
             rows.append((name, len(others), all_found, 100 * others.any(axis=1).mean()))
         return pd.DataFrame(rows, columns=["scenario", "runs", "found", "false_alarm"])
+
+    def split_test(self) -> pd.DataFrame:
+        """Per arm, the percentage of trees that split with no marker (A), and first on F.2's."""
+        rows = [
+            (
+                arm,
+                self.runs("A", arm, "root_share").sum(axis=1).mean(),
+                self.mean("F.2", arm, "X10", "root_share"),
+            )
+            for arm in ARMS
+        ]
+        return pd.DataFrame(rows, columns=["arm", "size", "power"])
 
     def ranking(self) -> pd.DataFrame:
         """Per scenario with a marker and per arm: its mean importance, and how often it leads."""

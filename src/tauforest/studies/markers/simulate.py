@@ -1,32 +1,26 @@
 """Run the predMOB paper's two simulation studies."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
+from tauforest.core.layout import VARIABLE
 from tauforest.predmob.estimator import PredMOB
 from tauforest.predmob.problem import MarkerProblem
-from tauforest.studies.markers.arms import ARMS, DOUBLED
+from tauforest.studies.markers.arms import ARMS, CENTRED, adjustment_of
 from tauforest.studies.markers.scenarios import ACCURACY, IDENTIFICATION, Scenario
-
-
-class DoublyWeightedPredMOB(PredMOB):
-    """Lets the weights enter the split test twice, as model4you's scores do in a weighted ctree.
-
-    This overcorrects. It is here only to show what it does to the paper's scenarios.
-    """
-
-    _twice_weighted = True
 
 
 def estimator(arm: str, **options: Any) -> PredMOB:
     """The forest of one arm. The marker test is the same in all, so only the default runs it."""
-    kind = DoublyWeightedPredMOB if arm in DOUBLED.values() else PredMOB
-    adjustment = arm.removesuffix("_double")
-    return kind(adjustment=adjustment, marker_test=arm == "doubly_robust", **options)
+    name = adjustment_of(arm)
+    return PredMOB(
+        adjustment=name, case_weights=arm != name, marker_test=arm == "doubly_robust", **options
+    )
 
 
 def _fits(
@@ -38,13 +32,15 @@ def _fits(
             rng = np.random.default_rng([seed, crc32(name.encode()), run])
             X, y, treated = scenario.draw(rng)
             problem = MarkerProblem.read("normal", X, y, treated)
+            centred = MarkerProblem.of(problem.study, offset=np.full(len(y), y.mean()))
+            centred = replace(centred, matchings=problem.matchings)  # they ignore the outcome
             forest_seed = int(rng.integers(2**31))
             for arm in arms:
                 if arm.startswith("exact_matching") and 2**scenario.p > 100 * scenario.n:
                     continue  # hardly any two patients share a pattern
                 forest = estimator(arm, n_estimators=trees, random_state=forest_seed)
                 key = {"scenario": name, "run": run, "arm": arm}
-                yield key, X, forest.fit_problem(problem)
+                yield key, X, forest.fit_problem(centred if arm in CENTRED.values() else problem)
 
 
 def identification(
@@ -54,15 +50,20 @@ def identification(
     scenarios: Iterable[str] = IDENTIFICATION,
     arms: Iterable[str] = ARMS,
 ) -> pd.DataFrame:
-    """Table 1: a row per scenario, run, arm and variable, with its importances and p-value."""
+    """Table 1: a row per scenario, run, arm and variable, with its importances and p-value.
+
+    `root_share` is the share of the trees whose first split is on the variable.
+    """
     chosen = {name: IDENTIFICATION[name] for name in scenarios}
     measures = ["permutation", "minimal_depth", "p_value"]
     rows = []
     for key, _, forest in _fits(chosen, runs, arms, trees, seed):
-        values = zip(*(forest.importance_[measure].to_numpy() for measure in measures), strict=True)
-        for name, value in zip(chosen[key["scenario"]].names, values, strict=True):
-            rows.append((*key.values(), name, *value))
-    return pd.DataFrame(rows, columns=["scenario", "run", "arm", "variable", *measures])
+        roots = forest.trees_.nodes[forest.trees_.starts[:-1, 0], VARIABLE]
+        values = np.column_stack([forest.importance_[measure] for measure in measures])
+        for j, name in enumerate(chosen[key["scenario"]].names):
+            rows.append((*key.values(), name, *values[j], np.mean(roots == j)))
+    columns = ["scenario", "run", "arm", "variable", *measures, "root_share"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def accuracy(

@@ -1,11 +1,12 @@
 """Turn a claim's checks into a verdict."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from tauforest.studies.markers.arms import CASE, CENTRED
 from tauforest.studies.markers.results import Results
 
 RESAMPLES = 100
@@ -32,40 +33,39 @@ Claim = Callable[[Results], Iterator[Check]]  # its docstring says what the pape
 
 
 def verdict(claim: Claim, results: Results) -> str:
-    correct = [check.holds for check in claim(results)]
-    if all(correct):
-        return "Reproduced"
-    doubled = [check.holds for check in claim(results.doubled())]
-    if all(doubled):
-        return "Only with double weighting"
-    if any(correct):
-        return "Partly"
-    return "Not reproduced; partly with double weighting" if any(doubled) else "Not reproduced"
+    holds = [check.holds for check in claim(results)]
+    return "Reproduced" if all(holds) else "Partly" if any(holds) else "Not reproduced"
 
 
-def judge(claims: Iterable[Claim], results: Results) -> pd.DataFrame:
-    """A row per check. `stability` is the share of resamples of the runs with the same verdict."""
+def judge(claims: Sequence[Claim], results: Results) -> pd.DataFrame:
+    """A row per check, with the paper's reading of the arms and the two others beside it.
+
+    `stability` is the share of resamples of the runs with the same verdict.
+    """
+    table = _judged(claims, results.with_arms(CASE))
+    for prefix, arms in (("centred_", CASE | CENTRED), ("sampling_", {})):
+        other = _judged(claims, results.with_arms(arms))
+        table = table.join(other[["verdict", "stability", "value", "holds"]].add_prefix(prefix))
+    return table
+
+
+def _judged(claims: Sequence[Claim], results: Results) -> pd.DataFrame:
     rng = np.random.default_rng(0)
-    claims = list(claims)
     verdicts = [verdict(claim, results) for claim in claims]
     resamples = (results.resampled(rng) for _ in range(RESAMPLES))
     again = np.array([[verdict(claim, other) for claim in claims] for other in resamples])
     stability = (again == np.array(verdicts)).mean(axis=0)
-    rows = []
-    for k, claim in enumerate(claims):
-        for check, doubled in zip(claim(results), claim(results.doubled()), strict=True):
-            rows.append(
-                {
-                    "number": k + 1,
-                    "claim": " ".join((claim.__doc__ or "").split()),
-                    "verdict": verdicts[k],
-                    "stability": stability[k],
-                    "check": check.label,
-                    "needed": check.needed,
-                    "value": check.value,
-                    "holds": check.holds,
-                    "double_value": doubled.value if doubled.value != check.value else np.nan,
-                    "double_holds": doubled.holds,
-                }
-            )
-    return pd.DataFrame(rows)
+    return pd.DataFrame(
+        {
+            "number": k + 1,
+            "claim": " ".join((claim.__doc__ or "").split()),
+            "verdict": verdicts[k],
+            "stability": stability[k],
+            "check": check.label,
+            "needed": check.needed,
+            "value": check.value,
+            "holds": check.holds,
+        }
+        for k, claim in enumerate(claims)
+        for check in claim(results)
+    )
