@@ -49,7 +49,8 @@ def _boxes(
     )
     axes.add_collection(boxes)
     axes.hlines(median, left, right, edges, linewidth=1.6)  # a flat box keeps its colour
-    tall = q3 - q1 > 0.03 * np.ptp(np.asarray(runs))
+    drawn = axes.yaxis.get_transform().transform  # heights on the axis, which may be logarithmic
+    tall = drawn(q3) - drawn(q1) > 0.03 * np.ptp(drawn(np.ravel(runs)))
     axes.hlines(median[tall], left[tall], right[tall], "black", linewidth=0.4, zorder=4)
 
 
@@ -138,16 +139,16 @@ def accuracy_figure(accuracy: pd.DataFrame, columns: dict[str, str]) -> Figure:
     offsets = np.linspace(-0.4, 0.4, len(_SHOWN))
     for axes, (column, label) in zip(rows, columns.items(), strict=True):
         wide = accuracy.pivot(index="run", columns=["scenario", "arm"], values=column)
-        for k, (name, scenario) in enumerate(ACCURACY.items()):
-            truth = scenario.predictive[(2,)] if column == "effect_x2" else 0
-            _boxes(axes, k + offsets, wide[name][_SHOWN] - truth, 0.065, edges, faces)
-            axes.axvline(k + 0.5, color="#CCCCCC", linewidth=0.5)
         if column in ("variance", "mse"):
             axes.set_yscale("log")
             axes.yaxis.set_major_formatter("{x:g}")
             axes.minorticks_off()
         else:
             axes.axhline(0, color=style.VERMILION, linewidth=0.7, zorder=1)
+        for k, (name, scenario) in enumerate(ACCURACY.items()):
+            truth = scenario.predictive[(2,)] if column == "effect_x2" else 0
+            _boxes(axes, k + offsets, wide[name][_SHOWN] - truth, 0.065, edges, faces)
+            axes.axvline(k + 0.5, color="#CCCCCC", linewidth=0.5)
         axes.autoscale_view()
         axes.set_ylabel(label)
     rows[-1].set_xticks(range(len(ACCURACY)), list(ACCURACY))
@@ -174,7 +175,7 @@ def gbsg2_importance_figure(importance: pd.DataFrame) -> Figure:
             axes.barh(names, runs.mean(), color=style.SKY, height=0.65)
             axes.plot(runs.to_numpy().T, names, ".", color="black", markersize=2)
             axes.axvline(0, color="black", linewidth=0.6)
-            axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
+            axes.locator_params(axis="x", nbins=2, steps=[1, 2, 3, 5, 10])
             axes.set_facecolor(_SHADE if arm in CASE else "white")
             if measure == PI:
                 axes.set_title(_arm_label(arm) + ",\nsampling\nweights" * (arm in CASE), size=7)

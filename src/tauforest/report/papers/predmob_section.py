@@ -85,7 +85,8 @@ def _split_table(results: Results) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Analysis": rates["arm"].map(ARMS),
-            "A: trees that split, %": rates["size"].map(_number),
+            "0: trees that split, %": rates["size_0"].map(_number),
+            "A: trees that split, %": rates["size_a"].map(_number),
             "F.2: first split on the marker, %": rates["power"].map(_number),
         }
     )

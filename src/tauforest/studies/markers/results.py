@@ -122,16 +122,16 @@ class Results:
         return pd.DataFrame(rows, columns=["scenario", "runs", "found", "false_alarm"])
 
     def split_test(self) -> pd.DataFrame:
-        """Per arm, the percentage of trees that split with no marker (A), and first on F.2's."""
+        """Per arm, the percentage of trees that split in 0 and A, and first on F.2's marker."""
         rows = [
             (
                 arm,
-                self.runs("A", arm, "root_share").sum(axis=1).mean(),
+                *(self.runs(name, arm, "root_share").sum(axis=1).mean() for name in "0A"),
                 self.mean("F.2", arm, "X10", "root_share"),
             )
             for arm in ARMS
         ]
-        return pd.DataFrame(rows, columns=["arm", "size", "power"])
+        return pd.DataFrame(rows, columns=["arm", "size_0", "size_a", "power"])
 
     def ranking(self) -> pd.DataFrame:
         """Per scenario with a marker and per arm: its mean importance, and how often it leads."""
