@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, Self
@@ -12,10 +12,11 @@ import pandas as pd
 from tauforest import checks
 from tauforest.checks import Column, Label, Seed, Table
 from tauforest.core.layout import TEST_MU, TEST_SCALE, TEST_THRESHOLDS, TreeOptions
+from tauforest.decisions.display import Display
 from tauforest.decisions.doses import DoseQuestions
-from tauforest.decisions.overview import OverviewQuestions
 from tauforest.decisions.patients import PatientQuestions
 from tauforest.decisions.population import PopulationQuestions
+from tauforest.decisions.second_cohort import ValidationQuestions
 from tauforest.decisions.tau import TauQuestions
 from tauforest.errors import DataWarning, FitWarning, InputError
 from tauforest.estimates.views import Names
@@ -25,6 +26,7 @@ from tauforest.fit.fitting import fit_record
 from tauforest.inference.missing import MissingOutcomes, read_with_gaps
 from tauforest.inputs.covariates import DECISION_TIME, as_frame
 from tauforest.inputs.history_arrays import has_times_of_start, read_histories
+from tauforest.inputs.modifiers import read_modifiers
 from tauforest.inputs.study import Study
 from tauforest.inputs.target_trial import TargetTrial
 from tauforest.learners.ensemble import (
@@ -43,7 +45,12 @@ from tauforest.trials.study import emulated_study, refuse_with_a_trial
 
 
 class ModelForest(
-    TauQuestions, PopulationQuestions, PatientQuestions, DoseQuestions, OverviewQuestions
+    TauQuestions,
+    PopulationQuestions,
+    PatientQuestions,
+    DoseQuestions,
+    ValidationQuestions,
+    Display,
 ):
     """Model-based forest for tau(x), the treatment's effect on the linear predictor.
 
@@ -71,6 +78,7 @@ class ModelForest(
     min_samples_arm : int
         A node with fewer rows in an arm is a leaf.
     max_depth : int, optional
+        The greatest depth of a tree.
     max_features : int, optional
         Variables tried in each node; by default floor(sqrt(p)) + 20.
     honest : bool
@@ -80,6 +88,7 @@ class ModelForest(
     ties : str
         "efron" or "breslow" (Cox).
     random_state : int, numpy generator or None
+        One seed gives the same bits on one kind of processor.
     n_jobs : int
         Threads; -1 for all cores. Results do not depend on it.
     test_thresholds : bool
@@ -154,6 +163,8 @@ class ModelForest(
         dose: Column | None = None,
         cause: Label | None = None,
         trial: TargetTrial | None = None,
+        strata: Column | None = None,
+        modifiers: str | Sequence[str] | None = None,
     ) -> Self:
         """Fit the forest. Rows are matched by position.
 
@@ -176,9 +187,10 @@ class ModelForest(
         offset : array of shape (n,) or (n, 2), optional
             m(x), or eta0 and eta1, without log exposure, in place of the cross-fitted outcome
             model. A method ignores the nuisances that it does not use. Several arms need a column
-            each, and a dose m(x).
+            each, Gao's methods two, and a dose m(x).
         groups : array of shape (n,), optional
-            Clusters, which folds, subsamples and standard errors keep whole.
+            Clusters, which folds, subsamples and standard errors keep whole. They are adjusted for
+            too, if treatment varies within them.
         exposure : array of shape (n,), optional
             The time at risk behind a count, not logged.
         observed : array of shape (n,), optional
@@ -197,6 +209,12 @@ class ModelForest(
             the column `treatment_time`, in place of `treatment` and NaN for never. Or the rows are
             intervals, and `y` has `id` and `entry`. It may have `eligible`. The training rows
             are then those of `trials_`. docs/time-zero.md has the rest.
+        strata : array of shape (n,), optional
+            Those of a survey or a trial. They are adjusted for, and the standard errors of
+            averages compare clusters, or else rows, within them.
+        modifiers : list of str, optional
+            Up to 10 covariates that were named in advance. All of X is adjusted for, but patients'
+            effects, tests and rules are given these alone, and new rows need no others.
 
         Returns
         -------
@@ -211,6 +229,7 @@ class ModelForest(
         seed = checks.seed(self.random_state)
         if trial is not None or has_times_of_start(y):
             unsuited = {"propensity": propensity, "offset": offset, "exposure": exposure}
+            unsuited |= {"strata": strata}
             refuse_with_a_trial(**unsuited, observed=observed, control=control, dose=dose)
             options = FitOptions(seed, thread_count(self.n_jobs), self.n_estimators / USUAL_TREES)
             data = read_histories(X, y, treatment, sample_weight, groups, cause)
@@ -218,7 +237,7 @@ class ModelForest(
                 *data, trial or TargetTrial(), self.family, self.ties, options
             )
             names = Names.of(study, "event")
-            return self._fit(study, None, list(as_frame(X)), None, None, seed, names)
+            return self._fit(study, None, list(as_frame(X)), None, None, seed, names, modifiers)
         study, missing = read_with_gaps(
             X,
             y,
@@ -236,10 +255,11 @@ class ModelForest(
             control=control,
             dose=dose,
             cause=cause,
+            strata=strata,
         )
         outcome = "event" if isinstance(y, pd.DataFrame) and "event" in y else _name(y)
         names = Names.of(study, outcome, _name(dose))
-        self._fit(study, missing, list(as_frame(X)), propensity, offset, seed, names)
+        self._fit(study, missing, list(as_frame(X)), propensity, offset, seed, names, modifiers)
         self._training_rows = X[[]] if isinstance(X, pd.DataFrame) else None
         return self
 
@@ -249,10 +269,12 @@ class ModelForest(
         propensity: Table | Mapping[Label, float] | None = None,
         offset: Table | None = None,
         missing: MissingOutcomes | None = None,
+        modifiers: Sequence[str] | None = None,
     ) -> Self:
         """`fit`, for data that have been checked under this forest's family and link."""
         seed = checks.seed(self.random_state)
-        return self._fit(study, missing, study.encoding.names, propensity, offset, seed)
+        columns = study.encoding.names
+        return self._fit(study, missing, columns, propensity, offset, seed, None, modifiers)
 
     def _fit(
         self,
@@ -262,8 +284,10 @@ class ModelForest(
         propensity: Table | Mapping[Label, float] | None,
         offset: Table | None,
         seed: int,
-        names: Names | None = None,
+        names: Names | None,
+        modifiers: str | Sequence[str] | None,
     ) -> Self:
+        named = read_modifiers(modifiers, study.encoding)
         method = METHODS[checks.choice(self.method, "method", METHODS)]
         options, n_threads = self._options(method, study, seed), thread_count(self.n_jobs)
         if propensity is not None:
@@ -283,7 +307,7 @@ class ModelForest(
                 FitWarning,
                 stacklevel=3,
             )
-        return self.restore(replace(record, names=names))
+        return self.restore(replace(record, names=names).with_modifiers(named))
 
     def restore(self, record: ForestRecord) -> Self:
         """Take on the fitted state in `record`, as `fit` and `tauforest.load` do."""

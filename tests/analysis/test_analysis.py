@@ -24,12 +24,12 @@ BETWEEN = {"outcome": None, "lower": "a", "upper": "b"}
 @pytest.mark.parametrize(
     ("changes", "name", "words"),
     [
-        ({}, "mean difference", "score is higher"),
-        ({"family": "binomial", "outcome": "cured"}, "odds ratio", "(cured = 1) is higher"),
-        ({"family": "poisson", "outcome": "visits", "exposure": "years"}, "rate ratio", "higher"),
-        ({"family": "transformation"}, "shift in standard deviations", "score is higher"),
-        (SURVIVAL | {"entry": "start"}, "hazard ratio", "(died = 1) is longer"),
-        (BETWEEN | {"family": "weibull", "cutoff": "end"}, "hazard ratio", "is higher"),
+        ({}, "mean difference", "mean score"),
+        ({"family": "binomial", "outcome": "cured"}, "odds ratio", "the event (cured = 1)"),
+        ({"family": "poisson", "outcome": "visits", "exposure": "years"}, "rate ratio", "per unit"),
+        ({"family": "transformation"}, "shift in standard deviations", "mean score"),
+        (SURVIVAL | {"entry": "start"}, "hazard ratio", "(died = 1) at time 500"),
+        (BETWEEN | {"family": "weibull", "cutoff": "end"}, "hazard ratio", "between a and b"),
     ],
     ids=["normal", "binomial", "poisson", "transformation", "cox", "intervals"],
 )
@@ -49,7 +49,7 @@ def test_an_arm_without_events_gives_a_flagged_estimate_and_no_interval_in_words
     frame = D[:200].assign(died=D["died"] * (1 - D["drug"]))
     summary = analysed(frame, tmp_path, **SURVIVAL).summary
     assert summary["average_effect"]["penalised"] and 0 < summary["named_effect"]["estimate"] < 0.1
-    assert "(penalised)" in summary["headline"][0] and "interval" not in summary["headline"][0]
+    assert "(penalised)" in summary["headline"][2] and "interval" not in summary["headline"][2]
 
 
 def test_awkward_names_stay_text_and_no_patient_is_shown(tmp_path):
@@ -67,7 +67,7 @@ def test_awkward_names_stay_text_and_no_patient_is_shown(tmp_path):
     saved, html = list(tmp_path.glob("figures/*.png")), (tmp_path / "report.html").read_text()
     text = re.sub(r'"data:image[^"]*"', "", html)
     assert "<b>" not in text and "<i>" not in text and not re.search(r"P\d+Q", text)
-    assert "patients with &lt;b&gt;age above 80 were treated" in text
+    assert "patients with &lt;b&gt;age above 80 got _&lt;i&gt;A" in text
     assert html.count("<figcaption>") == len(saved) and not re.search("https?:", text)
     assert all(re.fullmatch(r"[a-z0-9-]+\.(png|pdf)", p.name) for p in tmp_path.glob("figures/*"))
     legend = dict(figures(results))["outcomes"].legends[0]
@@ -137,7 +137,7 @@ def test_balance_is_that_of_the_rows_and_weights_behind_the_absolute_effects(
 def test_estimates_without_an_interval_are_worded_and_drawn_as_such(tmp_path, monkeypatch):
     monkeypatch.setattr("tauforest.inference.estimate.half_width", lambda level, df: np.inf)
     results = analysed(D[:300], tmp_path, **SURVIVAL, better="higher")
-    relative, absolute, *_, rule = results.summary["headline"]
+    _, absolute, relative, *_, rule = results.summary["headline"]
     assert "(no interval). There are too few clusters" in relative and "(no interval)" in absolute
     assert "the data do not settle that" in rule
     text = re.sub(r'"data:image[^"]*"', "", (tmp_path / "report.html").read_text())
@@ -157,8 +157,7 @@ def test_a_question_without_an_answer_is_a_note_but_a_bug_is_not(
     monkeypatch.setattr(
         "tauforest.fit.overview.heterogeneity", raising(NotEstimable("too few events"))
     )
-    headline = " ".join(analysed(D[:150], tmp_path).summary["headline"])
-    assert "could not be tested: too few events." in headline
+    assert "could not be tested: too few events." in analysis_page(analysed(D[:150], tmp_path), {})
     monkeypatch.setattr(
         "tauforest.fit.overview.heterogeneity", raising(ValueError("shapes differ"))
     )

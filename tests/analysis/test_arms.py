@@ -14,7 +14,7 @@ from tauforest.analysis.balance import balance_tables
 from tauforest.analysis.results import Results
 from tauforest.cli import main
 from tauforest.report.analysis import analysis_page
-from tauforest.report.headline import cautions
+from tauforest.report.limits import cautions
 
 D = three_arms(900)
 ARMS = {"control": "usual care"}
@@ -68,7 +68,7 @@ def test_the_rule_gives_each_patient_the_best_arm(results):
 
 def test_the_report_names_the_arms_and_keeps_them_text(results):
     page = analysis_page(results, {})
-    assert "Who gains from =Operation" in page and "Who gains from Pills" not in page
+    assert "least with =Operation, the observed" in page and "least with Pills" not in page
     assert "<b>" not in page and not re.search(r"(?i)treat(ing)? (all|none)|the other arm", page)
     first = table_of(results, "arms")
     assert list(first["Arm"]) == ["Care", "'=Operation", "Pills <b>"]
@@ -150,7 +150,7 @@ def test_arms_from_different_trials_get_advice_that_works(tmp_path):
     table = D[COVARIATES][:400].assign(trial=trial, drug=drug, score=score)
     options = {"control": "placebo", "covariates": [*COVARIATES, "trial"]}
     advice = " ".join(cautions(analysed(table, tmp_path / "both", **options)))
-    assert "different trials" in advice and "--where 'trial = VALUE'" in advice
+    assert "different trials" in advice and '--where "trial = VALUE"' in advice
     assert "after treatment began" not in advice and "No patient has counterparts" in advice
     assert analysed(table, tmp_path / "one", **options, where=["trial = T1"]).supported.all()
 
@@ -159,5 +159,5 @@ def test_an_arm_without_events_is_not_said_to_be_like_the_control(tmp_path):
     table = three_arms(200).assign(cured=lambda d: d["cured"] * (d["drug"] != "tablets"))
     summary = analysed(table, tmp_path, **ARMS, family="binomial", outcome="cured").summary
     assert summary["joint_p_value"] is None
-    assert "For tablets there is no interval" in summary["headline"][2]
+    assert "For tablets there is no interval" in summary["headline"][3]
     assert "no arm clearly differs" not in summary["headline"][2]

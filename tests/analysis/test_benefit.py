@@ -49,10 +49,8 @@ def plots(results):
 
 
 def test_the_first_screen_says_who_gains_and_whom_to_treat(results):
-    _, _, who, test, rule = results.summary["headline"]
-    assert "gain most" in who and "lose most" in who and "bear that order out" in who
-    assert "mainly in Age (years) (median " in who
-    assert test.startswith("There is evidence that the odds ratio differs")
+    *_, who, rule = results.summary["headline"]
+    assert who.startswith("Who gains more: shown.") and "mainly in Age (years) (median " in who
     assert rule.startswith("Treat if Age (years) is above 60.")
     assert {"differences", "spread", "dependence", "targeting"} <= plots(results)
 
@@ -138,7 +136,7 @@ def test_validate_refuses_an_absent_covariate_and_the_analysis_s_folder(validate
 def test_where_all_gain_alike_nothing_is_claimed_or_drawn(tmp_path):
     results = analysed(registry(600), tmp_path, better="higher", min_benefit=2)
     *_, test, rule = results.summary["headline"]
-    assert "does not show that it is the same for all: the data allow it to differ by" in test
+    assert "not shown" in test and "would take about" in test
     assert "the data favour treating none, where a benefit must reach 2" in rule  # tau is 1
     assert not {"differences", "spread", "dependence", "targeting"} & plots(results)
     assert "rule" not in pd.read_csv(tmp_path / "effects.csv")

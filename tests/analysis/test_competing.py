@@ -1,6 +1,7 @@
 """Competing events from a made-up table to the report. Above all: which way is a benefit."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from tauforest.cli import main
 from tauforest.report import advice, answers
 from tauforest.report.analysis import analysis_document
 from tauforest.report.blocks import Plot
-from tauforest.report.headline import answered_questions
+from tauforest.report.headline import first_answers, further_answers
 from tauforest.report.reading import reading
 
 pytestmark = pytest.mark.usefixtures("without_figures")
@@ -68,9 +69,10 @@ def test_effects_csv_has_each_patient_s_incidences(results):
 
 
 def test_where_a_longer_time_is_better_those_whose_incidence_falls_gain(results):
-    found = answered_questions(results)
-    assert "gain most (-" in found["Who gains most and least"]
-    assert "bear that order out" in found["Who gains most and least"]
+    found = first_answers(results)
+    assert re.search(
+        r"differ mainly in age \(median [78]\d against", found["Who gains more: shown"]
+    )
     assert found["Whom to treat"].startswith("Treat if age is above ")
     rule = pd.read_csv(results.folder / "effects.csv")["rule"]
     assert ((rule == "treat") == (D["age"] > 60)).mean() > 0.9
@@ -84,7 +86,9 @@ def test_where_a_longer_time_is_better_those_whose_incidence_falls_gain(results)
 
 def test_where_a_shorter_time_is_better_those_whose_incidence_rises_gain(tmp_path):
     results = analysed(D[:800], tmp_path, **ASKED, better="lower")
-    assert "lose most (-" in answered_questions(results)["Who gains most and least"]
+    assert re.search(
+        r"in age \(median [345]\d against", first_answers(results)["Who gains more: shown"]
+    )
     rule = pd.read_csv(tmp_path / "effects.csv")["rule"]
     assert ((rule == "treat") == (D["age"][:800] <= 60)).mean() > 0.9
     assert "a higher incidence counts as a benefit" in results.summary["warnings"][0]
@@ -103,8 +107,7 @@ def test_a_lower_incidence_overall_is_worded_by_better(deadly, better, one, whom
 
 def test_a_fall_that_comes_from_another_cause_is_said_on_the_first_screen(deadly, results):
     assert (
-        "fall in relapse is wholly offset by a rise"
-        in answered_questions(deadly)["Competing events"]
+        "fall in relapse is wholly offset by a rise" in further_answers(deadly)["Competing events"]
     )
     assert deadly.summary["warnings"][0].startswith(
         "The rate of a competing event (death) is higher"
@@ -218,7 +221,7 @@ def test_among_several_arms_the_best_has_the_incidence_that_better_asks_for(tmp_
         part.assign(drug=np.where(part["drug"], arm, "none")) for arm, (part, _) in parts.items()
     )
     results = analysed(frame, tmp_path, **ASKED, control="none", better=better)
-    assert f"The data favour {best} over each other arm" in results.summary["headline"][-1]
+    assert f"The data favour {best} over each other arm" in " ".join(results.summary["headline"])
     assert results.findings.rule.sentences == [f"Give everyone {best}."]
     for own in results.comparisons:
         death, true = own.table[own.tau.but(causes=(1,))], {"good": 0, "bad": 1.5}[own.treated]

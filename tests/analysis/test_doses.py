@@ -40,7 +40,7 @@ def test_the_slope_and_the_curve_are_the_library_s_and_near_the_truth(results):
     for at, row in dose["curve"].items():
         true = true_model.predict(D.assign(mg=float(at))).mean()
         assert abs(row["estimate"] - true) < 3 * row["se"] < 0.5
-    assert summary["headline"][0].startswith(
+    assert summary["headline"][3].startswith(
         f"The adjusted mean difference per 10 mg is {10 * slope:.3f}"
     )
     assert dose["unexplained"] == pytest.approx(1 - D["mg"].corr(D["age"]) ** 2, abs=0.03)
@@ -73,11 +73,11 @@ def test_patients_differences_are_between_the_two_doses_that_are_named(results, 
 def test_a_bent_response_leads_with_the_curve(tmp_path):
     table = dosed(600, response=lambda mg: -(((mg - 50) / 25) ** 2))
     results = analysed(table, tmp_path, **DOSE | SURVIVAL)
-    first = analysis_document(results).opening[0]
-    assert isinstance(first, Plot) and first.name == "dose-response"
+    first = next(block for block in analysis_document(results).opening if isinstance(block, Plot))
+    assert first.name == "dose-response"
     curve = {float(at): row["estimate"] for at, row in results.summary["dose"]["curve"].items()}
     assert max(curve, key=curve.get) == pytest.approx(50, abs=10)
-    assert "Go by the curve" in results.summary["headline"][1]
+    assert "Go by the curve" in results.summary["headline"][2]
 
 
 def test_imputations_with_weights_and_gaps_are_pooled_in_any_unit(tmp_path):

@@ -21,7 +21,8 @@ def results(tmp_path_factory):
 
 
 def blocks(results, kind):
-    section = analysis_document(results).sections["The emulated trial"]
+    appendix = analysis_document(results).appendix
+    section = appendix["The trial that this stands for"] + appendix["The emulated trials"]
     return {block.name: block for block in section if isinstance(block, kind)}
 
 
@@ -35,7 +36,7 @@ def test_the_command_and_the_library_agree(results):
 
 
 def test_the_report_states_the_trial_and_counts_patients_apart_from_their_trials(results):
-    assert "start treatment then and stay on it" in results.summary["headline"][0]
+    assert "start treatment then and stay on it" in results.summary["headline"][1]
     sizes = blocks(results, Table)["patient-trials"].frame.set_index("Number of")
     assert sizes.loc["Patients in the data", "All"] == "900"
     starters = ROWS.query("drug == 1")["id"].nunique()
@@ -97,5 +98,5 @@ def test_a_second_cohort_is_emulated_by_the_same_protocol(results, tmp_path, wit
 )
 def test_every_strategy_has_a_report(asked, arm, tmp_path, without_figures):
     results = analyze(ROWS, tmp_path, quiet=True, **ASKED | asked)
-    assert f"with {arm} and" in results.summary["headline"][1]
-    assert f"With {arm}" in blocks(results, Table)["protocol"].frame["Part"].tolist()
+    assert f"with {arm} and" in results.summary["headline"][2]
+    assert f"With {arm}" in blocks(results, Table)["protocol"].frame.iloc[1, 2]

@@ -109,7 +109,7 @@ def test_a_hidden_confounder_is_flagged_withholds_the_rule_and_is_calibrated_awa
         table[name] = rng.binomial(1, expit(frail))
     results = analysed(table, tmp_path, **CURED, negative_control=controls)
     assert "the comparison is biased" in results.summary["warnings"][0]
-    assert results.summary["headline"][-1].startswith("No rule can be given")
+    assert "No rule can be given" in " ".join(results.summary["headline"])
     assert "rule" not in pd.read_csv(tmp_path / "effects.csv")
     ratios = results.estimates.query("outcome == 'cured' and group == 'all'").set_index("measure")
     calibrated = ratios.loc["odds ratio, calibrated by negative controls"]

@@ -9,10 +9,10 @@ from histories import cohort
 from scipy.special import expit
 
 from tauforest import DataWarning, InputError, ModelForest, NotEstimable, TargetTrial
+from tauforest.fit.target import Target
 from tauforest.fit.transport import Transport
 from tauforest.inference.measures import choose_measure
 from tauforest.inference.predictions import Predictions
-from tauforest.inputs.treatment import Pair
 
 
 def patients(n, seed, shift=0.0):
@@ -47,8 +47,8 @@ def test_transport_needs_only_one_of_its_models(forest, wrong, monkeypatch):
     if wrong == "selection":
         transport = replace(transport, odds=np.ones(len(X)))
     if wrong == "outcome":
-        monkeypatch.setattr(Predictions, "by_arm", lambda self, _: np.zeros((self.tau.size, 2)))
-    (scores,) = transport.scores([choose_measure(forest.fit_.study)], Pair())
+        monkeypatch.setattr(Predictions, "measured", lambda self, *_: np.zeros(self.tau.size))
+    (scores,) = Target(transport=transport).scores(forest.fit_, [choose_measure(forest.fit_.study)])
     truth = 1 + OTHER["a"][transport.covered].mean()
     assert truth < 0.6
     found = scores.effect(0.95)

@@ -11,11 +11,13 @@ from made_up_tables import analysed, dosed, registry, three_arms
 from tauforest.analysis.markers import Markers
 from tauforest.estimates.estimand import By, Contrast, Group, Statistic
 from tauforest.estimates.table import Answer
+from tauforest.estimates.verdicts import Grade
 from tauforest.inference.estimate import Estimate
 from tauforest.inputs.treatment import Pair
 from tauforest.report import advice, answers, model_checks
 from tauforest.report.analysis import analysis_page
-from tauforest.report.headline import answered_questions
+from tauforest.report.headline import headline
+from tauforest.report.sections import ranking
 from tauforest.report.sections.patients import marker_sentence
 
 BINARY = {"family": "binomial", "outcome": "cured", "better": "higher"}
@@ -35,7 +37,7 @@ def with_better(results, better):
 
 
 def first_screen(results):
-    return " ".join(answered_questions(results).values())
+    return " ".join(headline(results))
 
 
 @pytest.fixture(scope="module")
@@ -60,12 +62,14 @@ def three(analyse):
 
 
 @pytest.mark.parametrize(
-    ("tau", "words"),
-    [(1, "is higher with drug = 1"), (-1, "is lower with drug = 1"), (0, "direction is uncertain")],
+    ("tau", "difference", "words"),
+    [(1, 0.1, None), (0, 0, None), (1, 0, "clearer"), (0, 0.1, "less clear"), (-1, 0.1, "at odds")],
 )
-def test_the_direction_of_two_arms(two, tau, words):
-    results = planted(two, {two.tau: answer(tau)})
-    assert words in answers.relative_effect(results)
+def test_a_ratio_says_why_it_seems_to_conflict_with_the_difference(two, tau, difference, words):
+    results = planted(two, {two.tau: answer(tau), two.difference: answer(difference)})
+    text = answers.relative_effect(results)
+    assert f"That is {words}" in text if words else "That is" not in text
+    assert ("compatible with no effect" in answers.absolute_effect(results)) == (difference == 0)
     assert ("compatible with no effect already" in analysis_page(results, {})) == (tau == 0)
 
 
@@ -89,12 +93,25 @@ def test_benefit_or_harm_and_whom_to_treat(two, difference, better, one, whom):
     assert f"leans to treating {whom}" in advice.best_arm(answers.main_scale(two), unsure)
 
 
-@pytest.mark.parametrize(
-    ("test", "words"), [(CLEAR, "is evidence"), (NO_SIGN, "no clear evidence")]
-)
-def test_whether_the_effect_varies(two, test, words):
-    results = planted(two, {two.tau.but(statistic=Statistic.HETEROGENEITY_TEST): test})
-    assert words in answers.heterogeneity(results)
+def graded(results, grade):
+    """Planted answers that give each arm this grade."""
+    p_value, z, se = {3: (0.001, 5, 1), 2: (0.06, 1.9, 1), 1: (0.9, 0, 1), 0: (0.9, 0, 0.01)}[grade]
+    changes = {}
+    for own in results.comparisons:
+        gap = own.difference.but(statistic=Statistic.GAP, group=Group(By.BENEFIT, arm=own.arm))
+        changes[gap] = answer(z * se / 10, se / 10)
+        changes[own.difference.but(statistic=Statistic.HETEROGENEITY_TEST)] = Answer(
+            p_value=p_value
+        )
+    return planted(results, changes)
+
+
+@pytest.mark.parametrize(("test", "grade"), [(CLEAR, Grade.SHOWN), (NO_SIGN, Grade.SUGGESTED)])
+def test_whether_the_effect_varies(two, test, grade):
+    results = planted(
+        graded(two, grade), {two.tau.but(statistic=Statistic.HETEROGENEITY_TEST): test}
+    )
+    assert ("The data allow it to differ" in answers.heterogeneity(results)) == (test is NO_SIGN)
     effect = pd.Series(np.linspace(0, 0.3, 100))  # a slight spread is shown only if it is proven
     patients = pd.DataFrame({"effect": effect, "lower": effect - 0.5, "upper": effect + 0.5})
     markers = Markers("binomial", {"age": {"p_value": 0.001}})
@@ -112,20 +129,29 @@ def test_a_factor_is_quoted_only_if_it_says_something(two, factor, words):
     assert words in answers.heterogeneity(planted(two, changes))
 
 
-RANKINGS = [
-    (0.1, "bear that order out", "do have a larger one"),
-    (-0.1, "contradict that order", "have a smaller one"),
-    (0, "do not confirm", "have a larger one, and do not rule it out"),
-]
+VERDICTS = {
+    Grade.SHOWN: "Who gains more: shown. Between",
+    Grade.SUGGESTED: "That may be chance. To show a gap of 20 points would take about",
+    Grade.NOT_SHOWN: "So the data cannot tell. To show a gap of 10 points would take about",
+    Grade.RULED_OUT: "differ by no more than 0.2 points",
+}
 
 
-@pytest.mark.parametrize(("area", "opening", "section"), RANKINGS)
-def test_whether_the_ranking_holds(two, three, area, opening, section):
-    for results, arm in ((two, ""), (three, " with surgery")):
-        own = results.comparisons[0]
-        changed = planted(results, {own.difference.but(statistic=Statistic.AUTOC): answer(area)})
-        assert opening in first_screen(changed)
-        assert f"larger predicted benefit{arm} {section}" in analysis_page(changed, {})
+@pytest.mark.parametrize("grade", VERDICTS)
+def test_there_is_one_verdict_and_patients_are_described_only_if_it_is_shown(two, three, grade):
+    for results in (two, three):
+        text = first_screen(graded(results, grade))
+        assert VERDICTS[grade] in text and text.count("Who gains more") == 1
+        assert ("differ mainly in" in text) == (grade is Grade.SHOWN)
+
+
+@pytest.mark.parametrize(
+    ("area", "words"),
+    [(0.1, "do have a larger"), (-0.1, "have a smaller"), (0, "do not rule it out")],
+)
+def test_whether_a_ranking_holds_in_a_validation(two, area, words):
+    results = planted(two, {two.difference.but(statistic=Statistic.AUTOC): answer(area)})
+    assert words in ranking.verdict(results, answers.main_scale(two))
 
 
 @pytest.mark.parametrize(
@@ -149,21 +175,10 @@ def test_each_of_three_arms_gets_its_own_direction(three):
     assert "no arm clearly differs" in text
 
 
-@pytest.mark.parametrize("kind", [Statistic.JOINT_TEST, Statistic.HETEROGENEITY_TEST])
-def test_the_tests_of_all_arms(three, kind):
-    claim = "that they differ" if kind is Statistic.JOINT_TEST else "that any arm's odds ratio"
+def test_the_test_of_all_arms(three):
     for test, finds in [(CLEAR, "finds evidence"), (NO_SIGN, "finds no clear evidence")]:
-        results = planted(three, {three.all_arms.but(statistic=kind): test})
-        assert f"{finds} {claim}" in first_screen(results)
-
-
-@pytest.mark.parametrize("area", [0.1, -0.1])
-def test_an_arm_s_patients_are_described_only_if_its_ranking_works(three, area):
-    changes = {}
-    for own in three.comparisons:
-        changes[own.tau.but(statistic=Statistic.HETEROGENEITY_TEST)] = NO_SIGN
-        changes[own.difference.but(statistic=Statistic.AUTOC)] = answer(area)
-    assert ("For no arm do the data show" in first_screen(planted(three, changes))) == (area < 0)
+        results = planted(three, {three.all_arms.but(statistic=Statistic.JOINT_TEST): test})
+        assert f"{finds} that they differ" in first_screen(results)
 
 
 @pytest.mark.parametrize("gap", [0, 1])
@@ -175,10 +190,10 @@ def test_a_model_check_is_a_concern_if_its_effects_differ(two, by, gap):
 
 
 def test_which_arm_s_effect_varies(three):
-    tests = [own.tau.but(statistic=Statistic.HETEROGENEITY_TEST) for own in three.comparisons]
-    for (varying, other), name in [(tests, "surgery"), (tests[::-1], "tablets")]:
-        results = planted(three, {varying: CLEAR, other: NO_SIGN})
-        assert f"That holds for {name}." in first_screen(results)
+    for own, other in (three.comparisons, three.comparisons[::-1]):
+        test = other.difference.but(statistic=Statistic.HETEROGENEITY_TEST)
+        text = first_screen(planted(graded(three, Grade.SHOWN), {test: NO_SIGN}))
+        assert f"least with {own.treated}, the" in text and f"{other.treated} (not shown)" in text
 
 
 @pytest.mark.parametrize(
@@ -231,6 +246,6 @@ def test_a_ratio_that_averages_harm_with_benefit_is_no_headline(
     changes = {timed.tau.but(group=period): answer(0.5) for period in later}
     changes |= {timed.tau.but(group=early): answer(first), timed.tau: answer(0.3)}
     text = first_screen(planted(timed, changes | {timed.tau.test_across(Group(By.PERIOD)): test}))
-    assert ("0.74" in text) == ("On average" in text) == has_average
+    assert ("0.74" in text) == has_average
     assert (f"is {math.exp(-first):.2f}" in text) == ("0.607 (" in text) == has_periods
     assert ("another --horizon" in text) != has_average

@@ -194,7 +194,7 @@ def test_a_rare_subgroup_takes_one_more_with_it_and_quarters_are_judged_alike(ru
         assert all(map(estimates_in, subgroups[scale]["sex"].values()))
     assert not estimates_in(subgroups["interaction_p_values"]["site"])
     lines = table_of(results, "subgroups")
-    no_events = lines.iloc[:, 3].str.startswith("withheld")
+    no_events = lines.iloc[:, -1].str.startswith("withheld")
     assert no_events.sum() == 2 and list(lines["Odds ratio"].isna()) == list(no_events)
     quarters = table_of(results, "risk-groups")
     is_rare = quarters.iloc[:, -2:].map(lambda cell: "<5" in cell).any(axis=1)
@@ -290,7 +290,7 @@ def test_no_id_or_value_of_a_patient_with_many_rows_is_shown(run, validate):
 @pytest.mark.parametrize("name, options", [("record_no", {}), ("chart", {"cluster": "chart"})])
 def test_nor_are_ids_that_were_not_declared(name, options, run):
     _, texts = run(many_visits().rename(columns={"patient_id": name}), covariates=[], **options)
-    assert holding(r"MRN\d", texts) == [] and holding(f"values of {name} were treated", texts)
+    assert holding(r"MRN\d", texts) == [] and holding(f"values of {name} got drug = 1", texts)
 
 
 def test_no_condition_names_a_patient_and_the_full_settings_still_run(run):

@@ -10,7 +10,7 @@ import pytest
 from made_up_tables import analysed, registry
 
 from tauforest import InputError
-from tauforest.analysis.own_files import LISTING
+from tauforest.analysis.own_files import _BEFORE_LISTINGS, LISTING, own_files
 from tauforest.report.blocks import Table
 from tauforest.report.document import Document
 from tauforest.steps import folder
@@ -116,8 +116,11 @@ def test_a_user_s_files_stay_where_they_are_and_ours_all_go(origin, out, tmp_pat
         out = shutil.copytree(Path(__file__).parents[1] / "format-1/folder", tmp_path / "old")
         (out / "notes.txt").write_text("mine")
     elif origin == "no listing":
-        for name in (LISTING, "estimates.csv"):  # neither was in such a release
-            (out / name).unlink()
+        for name in [
+            LISTING,
+            *(name for name in own_files(out) if not _BEFORE_LISTINGS.fullmatch(name)),
+        ]:
+            (out / name).unlink(missing_ok=True)  # such a release wrote none of these
     put(out, USERS_FILES)
     for run in "123":
         rerun(out, run)

@@ -305,7 +305,7 @@ def endpoints(kinds=("OS", "PFS", "TTAE")):
 @pytest.mark.parametrize("kinds", [("OS", "PFS", "TTAE"), (1, 2)])
 def test_several_endpoints_are_not_blended(kinds, options):
     rows = endpoints(kinds)
-    with pytest.raises(TableError, match=r"'kind' takes each.*--where 'kind = VALUE'"):
+    with pytest.raises(TableError, match=r"'kind' takes each.*--where .kind = VALUE"):
         read(rows, **SURVIVAL | options)
     with pytest.raises(InputError, match="'kind' takes each"), pytest.warns(DataWarning):
         read_arrays(rows, ["id", "kind", *COVARIATES])

@@ -78,7 +78,7 @@ rule analysis_findings:
     params:
         code=code("analysis_findings.py"),
         settings=settings(Step.FINDINGS),
-        labels=labels_digest,
+        files=other_digests,
     message:
         "Estimating effects and checking the model ({wildcards.analysis})"
     threads: 8

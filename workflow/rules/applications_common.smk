@@ -14,7 +14,7 @@ except InputError as error:
     raise WorkflowError(f"The config is not valid. {error}") from None
 
 for name, entry in ANALYSES.items():
-    for file in [entry.file, *filter(None, [entry.labels])]:
+    for file in [entry.file, *filter(None, [entry.labels, entry.target_file])]:
         if not Path(file).is_file():
             raise WorkflowError(f"The analysis {name} needs the file {file}, which is missing.")
 
@@ -63,9 +63,10 @@ def table_digest(wildcards):
     return file_digest(entry_of(wildcards).file)
 
 
-def labels_digest(wildcards):
-    file = entry_of(wildcards).labels
-    return file and file_digest(file)
+def other_digests(wildcards):
+    """Of the labels, and of the target's table."""
+    entry = entry_of(wildcards)
+    return [file_digest(file) for file in (entry.labels, entry.target_file) if file]
 
 
 def compared_if_asked(wildcards):

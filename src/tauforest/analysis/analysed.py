@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from tauforest.analysis import withholding
@@ -16,7 +17,7 @@ from tauforest.errors import InputError
 from tauforest.estimates import views
 from tauforest.estimates.estimand import NET, By, Contrast, Estimand, Group, Statistic
 from tauforest.estimates.table import Answer, Estimates
-from tauforest.estimates.verdicts import BestArm, Course, Verdict, reject_together
+from tauforest.estimates.verdicts import BestArm, Course, Grade, Verdict, reject_together
 from tauforest.fit.overview import of_all_arms, tau_of
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.inputs.treatment import Pair
@@ -68,6 +69,8 @@ class Analysed:
             is_telling = key.group or (key.measure and self.disclosure.is_small(lacking))
             if is_telling and answer.df > MIN_COUNT and not self.settings.exact_counts:
                 table[key] = replace(answer, df=MIN_COUNT * (round(answer.df, 6) // MIN_COUNT))
+        who = "another table" if self.settings.target_file else self.settings.target
+        table = Estimates({k.but(population=who) if k.measure else k: a for k, a in table.items()})
         return views.tidy(table, names_of(self.cohort), self.findings.scale)
 
     @property
@@ -176,6 +179,18 @@ class Analysed:
             [comparison.summed_up(Statistic.AUTOC) for comparison in each],
         )[self.arm - 1]
 
+    @property
+    def gap(self) -> Answer | None:
+        """In benefit, between the outer quarters. There is none without doubly robust scores."""
+        quarters = Group(By.BENEFIT, arm=self.arm)
+        return self.table.get(self.difference.but(statistic=Statistic.GAP, group=quarters))
+
+    @property
+    def grade(self) -> Grade:
+        """Of who benefits more from this arm: on the absolute scale, or without a `gap` on tau."""
+        test = (self.summed_up if self.gap else self.relative)(Statistic.HETEROGENEITY_TEST)
+        return Grade.of(test, self.gap, self.findings.notable_gap, len(self.siblings))
+
     @cached_property
     def course(self) -> Course:
         """Of this arm's hazard ratio, allowing for the others."""
@@ -184,3 +199,9 @@ class Analysed:
         effects = self.table.by_group(self.tau, periods).values()
         overall = self.table.answer(self.tau)  # which a validation lacks
         return Course.of(reject_together(tests)[self.arm - 1], overall, effects)
+
+
+def grades(settings: Settings, cohort: Cohort, findings: Findings) -> list[int]:
+    """Each arm's `Grade`, as the report has it, for the model file."""
+    analysed = Analysed(settings, cohort, findings, np.ones(len(cohort.used), bool)).shown
+    return [int(comparison.grade) for comparison in analysed.comparisons]

@@ -12,15 +12,18 @@ from tauforest.analysis.labels import Labels
 from tauforest.analysis.questions import main_measure
 from tauforest.analysis.rules import find_rule, rule_findings, rule_rows
 from tauforest.analysis.withholding import with_fewest
-from tauforest.decisions.rule import TreatmentRule
+from tauforest.decisions.ranking import own_ranking
+from tauforest.decisions.rule import SIGNS, TreatmentRule
 from tauforest.errors import NotEstimable
-from tauforest.estimates.estimand import By, Group
+from tauforest.estimates.estimand import RULE, By, Group
 from tauforest.estimates.table import Estimates
-from tauforest.estimates.verdicts import reject_together
 from tauforest.fit import overview
+from tauforest.fit.benefit import BenefitOrder, notable_gap
 from tauforest.fit.doses import Doses
 from tauforest.fit.fit import Fit
 from tauforest.fit.model_checks import model_checks
+from tauforest.fit.modifiers import curve_points
+from tauforest.fit.target import Target
 from tauforest.forest import ModelForest
 from tauforest.inference.measures import Measure, at_time, choose_measures, default_horizon
 from tauforest.pooled.forest import PooledForest
@@ -40,81 +43,120 @@ def each_arm(forest: Forest) -> list[Forest]:
 
 
 def ask(
-    forest: ModelForest, cohort: Cohort, settings: Settings, labels: Labels
+    forest: ModelForest, cohort: Cohort, settings: Settings, labels: Labels, target: Target
 ) -> tuple[Findings, TreatmentRule | None]:
     """All that the report says of `forest`, which was fitted to `cohort`; and any rule."""
-    fit, measure, rule = forest.fit_, _measure(forest.fit_, cohort, settings), None
+    fit, rule, rows = forest.fit_, None, forest.overlap_.supported
+    findings = _overall(forest, cohort, settings, labels, target)
+    subgroups = groups.choose_subgroups(forest, findings, cohort, settings)
+    findings = findings.with_rows(
+        groups.in_subgroups(fit, cohort, subgroups, findings, CONFIDENCE, target),
+        _relative_details(fit, cohort),
+        along_the_modifiers(forest, cohort, findings, target),
+    )
+    if measure := groups.measure_by_group(findings):
+        findings = replace(findings, curve=_curve(fit, cohort.recorded, measure))
+        findings = findings.with_rows(
+            _absolute_details(fit, findings.curve, measure, settings, target),
+            who_benefits(fit, measure, settings, target),
+            further.net_effects(fit, settings, measure, CONFIDENCE, target),
+            specified.estimates(fit, cohort, settings, measure, CONFIDENCE, target),
+        )
+        findings, rule = _with_the_rule(findings, forest, cohort, settings, target)
+        rows = target.by_row(fit, measure).weight > 0 if target.name != "all" else rows
+    elif fit.further or target.name != "all":
+        raise NotEstimable(
+            "--harm, --negative-control and --target need absolute effects, and there are none: "
+            f"{findings.why_no_absolute or 'say which values of --event compete'}."
+        )
+    _ = forest.oob_effect_  # the diagnostics count its failures too
+    shown = groups.answered(subgroups, findings.estimates)
+    findings = replace(findings, subgroups=shown, diagnostics=forest.diagnostics_)
+    return with_fewest(findings, cohort, rows[cohort.observed]), rule
+
+
+def along_the_modifiers(
+    forest: ModelForest, cohort: Cohort, findings: Findings, target: Target
+) -> Estimates:
+    """Their trends, and their curves at values that `cohort` has."""
+    points, measure = curve_points(cohort.X[forest.modifiers_]), groups.measure_by_group(findings)
+    return overview.along_each(forest.fit_, points, measure, CONFIDENCE, target)
+
+
+def benefit_orders(
+    fit: Fit, measure: Measure, settings: Settings, target: Target
+) -> list[BenefitOrder]:
+    """For each arm against the control."""
+    scores, sign = target.by_row(fit, measure), SIGNS[settings.better or "higher"] * measure.sign
+    return [
+        BenefitOrder.find(fit, pair, scores.of_arms(pair), sign)
+        for pair in fit.study.treatment.pairs
+    ]
+
+
+def who_benefits(fit: Fit, measure: Measure, settings: Settings, target: Target) -> Estimates:
+    """All that the verdict on it rests on."""
+    return Estimates.joined(
+        order.estimates(overview.tau_of(order.pair).but(measure=measure), CONFIDENCE)
+        for order in benefit_orders(fit, measure, settings, target)
+    )
+
+
+def _overall(
+    forest: ModelForest, cohort: Cohort, settings: Settings, labels: Labels, target: Target
+) -> Findings:
+    """The effects and tests that concern all patients."""
+    fit, covered = forest.fit_, target.transport.covered if target.transport else None
     findings = Findings(
         overview.relative_effects(fit, CONFIDENCE),
         forest.scale_,
         labels,
         Support.of(forest.overlap_),
-        measure,
+        _measure(fit, cohort, settings),
         calibration=calibration_of(forest, cohort),
         doses=None if cohort.dose is None else Doses.of(fit.study),
+        covered=None if covered is None else (int(covered.sum()), covered.size),
     )
-    if measure is not None:
+    if findings.measure is not None:
         try:
-            findings = _with_absolute_effects(findings, fit, measure, settings)
+            findings = _with_absolute_effects(findings, fit, findings.measure, settings, target)
         except NotEstimable as error:
             findings = replace(findings, why_no_absolute=str(error))
-    findings = replace(
-        findings,
-        estimates=findings.estimates | overview.overall_tests(fit),
-        arms=[arm_facts(view, findings, settings) for view in each_arm(forest)],
-    )
-    subgroups = groups.choose_subgroups(forest, findings, cohort, settings)
-    parts = [findings.estimates, groups.in_subgroups(fit, cohort, subgroups, findings, CONFIDENCE)]
-    parts.append(_relative_details(fit, cohort))
-    if measure := groups.measure_by_group(findings):
-        findings = replace(findings, curve=_curve(fit, cohort.recorded, measure))
-        parts.append(_absolute_details(forest, findings.curve, measure, settings))
-        parts.append(further.net_effects(fit, settings, measure, CONFIDENCE))
-        parts.append(specified.estimates(fit, cohort, settings, measure, CONFIDENCE))
-        try:
-            rule = find_rule(forest, settings, measure)
-        except NotEstimable as error:
-            findings = replace(findings, why_no_rule=str(error))
-        if fit.further:
-            findings = _with_further(
-                replace(findings, estimates=Estimates.joined(parts)), fit, cohort, rule
-            )
-            parts = [findings.estimates]
-    elif fit.further:
-        raise NotEstimable(
-            "--harm and --negative-control need absolute effects, and this outcome has none."
-        )
-    if rule is not None and findings.failed_controls:
-        findings, rule = replace(findings, why_no_rule=FAILED_CONTROL), None
+    arms = [arm_facts(view, findings, settings) for view in each_arm(forest)]
+    return replace(findings.with_rows(overview.overall_tests(fit)), arms=arms)
+
+
+def _with_the_rule(
+    findings: Findings, forest: ModelForest, cohort: Cohort, settings: Settings, target: Target
+) -> tuple[Findings, TreatmentRule | None]:
+    """And with the further outcomes, which are asked about the rule and can rule it out."""
+    assert findings.measure is not None
+    try:
+        rule = find_rule(forest, settings, findings.measure, target)
+    except NotEstimable as error:
+        findings, rule = replace(findings, why_no_rule=str(error)), None
     if rule is not None:
         value = rows_of(rule.tree_value)
-        parts.append(rule_rows(value, list(rule.shares), rule.measure, settings.is_net))
-        if settings.is_net:
-            shares = further.shares_by_weight(forest, settings, rule)
-            findings = replace(findings, shares_by_weight=shares)
-        worded = rule_findings(rule, labels, cohort.X, Disclosure.of(cohort), cohort.about.arms)
-        findings = replace(findings, rule=worded)
-    table = further.resting_on_the_harms(Estimates.joined(parts), cohort)
-    findings = replace(findings, estimates=table, subgroups=groups.answered(subgroups, table))
-    _ = forest.oob_effect_  # the diagnostics count its failures too
-    findings = replace(findings, diagnostics=forest.diagnostics_)
-    return with_fewest(findings, cohort, forest.overlap_.supported[cohort.observed]), rule
+        findings = findings.with_rows(
+            rule_rows(value, list(rule.shares), rule.measure, settings.is_net)
+        )
+    if forest.fit_.further:
+        findings = further.with_further(findings, forest.fit_, cohort, rule, CONFIDENCE, target)
+    if rule is None:
+        return findings, None
+    if findings.failed_controls:
+        return without_a_rule(findings), None
+    worded = rule_findings(
+        rule, findings.labels, cohort.X, Disclosure.of(cohort), cohort.about.arms
+    )
+    shares = further.shares_by_weight(forest, settings, rule, target) if settings.is_net else []
+    return replace(findings, rule=worded, shares_by_weight=shares), rule
 
 
-def _with_further(
-    findings: Findings, fit: Fit, cohort: Cohort, rule: TreatmentRule | None
-) -> Findings:
-    """With the effects on the further outcomes, and what the negative controls show."""
-    table = findings.estimates | further.effects(fit, cohort, findings, rule, CONFIDENCE)
-    table |= further.calibrated(fit, cohort, table, CONFIDENCE)
-    controls = [
-        overview.tau_of(pair).but(outcome=number)
-        for number in range(len(fit.harms) + 1, len(fit.further) + 1)
-        for pair in fit.study.treatment.pairs
-    ]
-    shown = zip(controls, reject_together([table[key] for key in controls]), strict=True)
-    failed = sorted({key.outcome for key, shows_an_effect in shown if shows_an_effect})
-    return replace(findings, estimates=table, failed_controls=failed)
+def without_a_rule(findings: Findings) -> Findings:
+    """Since a negative control has failed."""
+    table = findings.estimates.where(lambda key: key.contrast.strategy != RULE)
+    return replace(findings, estimates=table, why_no_rule=FAILED_CONTROL)
 
 
 def arm_facts(view: ModelForest | PooledForest, findings: Findings, settings: Settings) -> ArmFacts:
@@ -140,16 +182,17 @@ def _measure(fit: Fit, cohort: Cohort, settings: Settings) -> Measure | None:
 
 
 def _with_absolute_effects(
-    findings: Findings, fit: Fit, main: Measure, settings: Settings
+    findings: Findings, fit: Fit, main: Measure, settings: Settings, target: Target
 ) -> Findings:
     """At every horizon, or at an ordinal outcome's usual levels and the main one."""
     horizons = main.horizon and [main.horizon, *settings.more_horizons]
     wanted = list(dict.fromkeys([*choose_measures(fit.study, horizons), main]))
-    table = overview.absolute_effects(fit, [main] if findings.doses else wanted, CONFIDENCE)
+    table = overview.absolute_effects(fit, [main] if findings.doses else wanted, CONFIDENCE, target)
     return replace(
         findings,
         estimates=findings.estimates | table,
         measures=list(dict.fromkeys(key.measure for key in table if key.measure)),
+        notable_gap=0.0 if findings.doses else notable_gap(fit, main),
         within_reach=findings.doses.within_reach(fit) if findings.doses else [],
     )
 
@@ -167,18 +210,19 @@ def _relative_details(fit: Fit, cohort: Cohort) -> Estimates:
 
 
 def _absolute_details(
-    forest: ModelForest, curve: list[Measure], measure: Measure, settings: Settings
+    fit: Fit, curve: list[Measure], measure: Measure, settings: Settings, target: Target
 ) -> Estimates:
     """The curves, the quarters of baseline risk, and the rankings."""
-    fit, parts = forest.fit_, []
-    for pair, view in zip(fit.study.treatment.pairs, each_arm(forest), strict=True):
+    parts, scores = [], target.by_row(fit, measure)
+    for pair in fit.study.treatment.pairs:
         if curve:
-            parts.append(
-                overview.over_time(fit.scores(curve, pair), overview.tau_of(pair), CONFIDENCE)
-            )
-        parts.append(_filled(overview.by_baseline_risk(fit, pair, measure, 4, CONFIDENCE)))
+            each = (of_all.of_arms(pair) for of_all in target.scores(fit, curve))
+            parts.append(overview.over_time(each, overview.tau_of(pair), CONFIDENCE))
         parts.append(
-            view.ranking(settings.better, measure.horizon, at_least=measure.at_least).table
+            _filled(overview.by_baseline_risk(fit, pair, measure, 4, CONFIDENCE, None, target))
+        )
+        parts.append(
+            own_ranking(fit, scores.of_arms(pair), pair, settings.better, 4, CONFIDENCE).table
         )
     return Estimates.joined(parts)
 

@@ -1,16 +1,20 @@
 """How far the covariates go with the treatment, before and after adjustment."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe
 from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.disclosure import Disclosure
+from tauforest.analysis.effects import TARGET_WEIGHT
 from tauforest.analysis.results import Results
 from tauforest.checks import Flags, Floats, Integers
 from tauforest.inputs.overlap import counted_chances
 
 
+@lru_cache(1)  # the first screen and the appendix both ask
 def balance_tables(results: Results) -> list[pd.DataFrame]:
     """By term, each arm's standardised mean difference from the control, or a dose's correlation.
 
@@ -28,7 +32,8 @@ def balance_tables(results: Results) -> list[pd.DataFrame]:
     arm, before, tables = cohort.treatment, describe.sampling_weights(cohort), []
     chances = counted_chances(nuisances.chances, arm, before, results.supported)
     chance_of_own_arm = chances[np.arange(arm.size), arm]
-    after = before * results.supported / (chance_of_own_arm * nuisances.chance_of_outcome)
+    population = np.asarray(results.all_patients.get(TARGET_WEIGHT, before * results.supported))
+    after = population / (chance_of_own_arm * nuisances.chance_of_outcome)
     for k in range(1, len(cohort.arms)):
         first, second = (weight * np.isin(arm, [0, k]) for weight in (before, after))
         tables.append(standardised_differences(cohort.X, arm == k, first, second, results))

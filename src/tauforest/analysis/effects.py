@@ -8,23 +8,33 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tauforest.decisions.rule import TreatmentRule
+from tauforest.analysis.asking import each_arm
+from tauforest.analysis.findings import Findings
+from tauforest.checks import Floats
+from tauforest.decisions.rule import SIGNS, TreatmentRule
 from tauforest.errors import NotEstimable
+from tauforest.estimates.estimand import By, Group
 from tauforest.files import write_text
 from tauforest.fit.doses import Doses
 from tauforest.fit.further import measure_beside
+from tauforest.fit.overview import tau_of
+from tauforest.fit.target import Target
 from tauforest.forest import ModelForest
 from tauforest.inference.measures import Measure
 from tauforest.inference.pooled_tables import pool_tables
 from tauforest.inputs.covariates import label_text
+from tauforest.inputs.treatment import Pair
 from tauforest.tables.cohort import Cohort
+from tauforest.tables.settings import Settings
 
 #: The columns that hold those of `predict_difference`.
 DIFFERENCES = ["control", "treated", "difference", "difference_lower", "difference_upper"]
+BENEFIT_RANK = "benefit_rank"  # the mean quarter of predicted benefit, from 1 to 4
+TARGET_WEIGHT = "target_weight"  # makes the rows like the patients of --target
 #: With several arms these stand once. Any other column has its arm's label, as in `effect[high]`.
 _SHARED = re.compile(
     r"overlap|basis|reason|id|control|measure|rule|beyond_training_range|missing_covariates"
-    r"|(propensity|score_).*",
+    r"|target_weight|(propensity|score_).*",
     re.DOTALL,
 )
 _OF_AN_ARM = re.compile(r"(\w+)(\[.*\])", re.DOTALL)
@@ -63,6 +73,50 @@ def training_effects(
         scores = scores.loc[everyone.first_events.used.index]
         table = table.join(scores.rename(columns=label_text).add_prefix("score_"))
     return table
+
+
+def benefit_ranks(findings: Findings, arm: int) -> Floats | None:
+    """For the population's rows, from findings that are still in memory. NaN without overlap."""
+    difference = tau_of(Pair(0, arm)).but(measure=findings.measure)
+    quarters = findings.estimates.by_group(difference, Group(By.BENEFIT, arm=arm)).values()
+    if not quarters:
+        return None
+    ranks = np.arange(1.0, 5) @ np.array([quarter.members for quarter in quarters])
+    return np.where(ranks > 0, ranks.round(6), np.nan)
+
+
+def all_effects(
+    forest: ModelForest,
+    cohort: Cohort,
+    settings: Settings,
+    findings: Findings,
+    rule: TreatmentRule | None,
+    target: Target,
+) -> pd.DataFrame:
+    """effects.csv, indexed as the cohort's rows are."""
+    rows, tables = cohort.population.used.index, []
+    for arm, view in enumerate(each_arm(forest), 1):
+        table = training_effects(view, cohort, findings.measure, rule)
+        tables.append(table := with_net_benefit(table, settings, findings.measure))
+        if (ranks := benefit_ranks(findings, arm)) is not None:
+            table[BENEFIT_RANK] = pd.Series(ranks, rows)
+    table = side_by_side(tables, forest.contrasts_)
+    if target.name != "all" and findings.measure:
+        weight = target.by_row(forest.fit_, findings.measure).weight
+        table[TARGET_WEIGHT] = pd.Series(weight / weight.mean(), rows)
+    return table
+
+
+def with_net_benefit(
+    table: pd.DataFrame, settings: Settings, measure: Measure | None
+) -> pd.DataFrame:
+    """One arm's predicted benefit, less each harm times its weight, if the settings weigh any."""
+    if not (settings.better and measure and "harm_1" in table):
+        return table
+    harms = table[[f"harm_{k + 1}" for k in range(len(settings.harm))]] @ settings.harm_weights
+    return table.assign(
+        net_benefit=SIGNS[settings.better] * measure.sign * table["difference"] - harms
+    )
 
 
 def by_input_row(table: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:

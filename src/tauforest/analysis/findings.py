@@ -3,7 +3,7 @@
 All is exact and complete here, so findings are shown only by way of `withholding`.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -60,6 +60,7 @@ class Rule:
     is_selective: bool
     value: Rows
     shares: list[float]  # of the patients, by the arm that they get
+    tried: list[str] = field(default_factory=list)  # the sentences of a tree that was not kept
 
 
 @dataclass(frozen=True)
@@ -136,3 +137,9 @@ class Findings:
     #: The numbers of the further outcomes that are negative controls, and that show an effect.
     failed_controls: list[int] = field(default_factory=list)
     shares_by_weight: list[float] = field(default_factory=list)  # see `further.shares_by_weight`
+    notable_gap: float = 0.0  # in the main measure's difference, between quarters of patients
+    covered: tuple[int, int] | None = None  # of the rows of a target table: those covered, and all
+
+    def with_rows(self, *tables: Estimates) -> "Findings":
+        """With these answers too. One that it has already stands."""
+        return replace(self, estimates=Estimates.joined([self.estimates, *tables]))

@@ -37,13 +37,16 @@ def fit_forest(cohort: Cohort, settings: Settings, n_threads: int = 1) -> ModelF
 
 def _fit_one(cohort: Cohort, settings: Settings, propensity: Any, n_threads: int) -> ModelForest:
     forest, flags = _unfitted(settings, n_threads), cohort.observed.astype(float)
+    named = settings.names("modifiers")
     if flags.all():
-        return forest.fit_study(cohort.study(settings.family, settings.link), propensity)
+        return forest.fit_study(
+            cohort.study(settings.family, settings.link), propensity, modifiers=named
+        )
     rows = cohort.population.used
     outcomes = rows.filter([*OUTCOME_ROLES, "exposure"]).iloc[stand_ins(flags)].set_axis(rows.index)
     everyone = replace(cohort, rows=rows.assign(**outcomes)).study(settings.family, settings.link)
     study, missing = weighted_for_gaps(everyone, flags, settings.seed, n_threads)
-    return forest.fit_study(study, propensity, missing=missing)
+    return forest.fit_study(study, propensity, missing=missing, modifiers=named)
 
 
 def compared_effects(cohort: Cohort, settings: Settings, n_threads: int = 1) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from tauforest.estimates.table import Estimates
 from tauforest.estimates.verdicts import rejects
 from tauforest.fit import overview
 from tauforest.fit.fit import Fit
+from tauforest.fit.target import Target
 from tauforest.forest import ModelForest
 from tauforest.inference.measures import Measure
 from tauforest.pooled.forest import PooledForest
@@ -26,18 +27,19 @@ def choose_subgroups(
     forest: ModelForest | PooledForest, findings: Findings, cohort: Cohort, settings: Settings
 ) -> dict[str, Subgroups]:
     """The user's covariates; or the strongest, and any along which the effect seems to differ."""
-    chosen: dict[str, ChosenBy] = dict.fromkeys(settings.names("subgroups"), "user")
+    named = [*forest.modifiers_, *settings.names("subgroups")]
+    chosen: dict[str, ChosenBy] = dict.fromkeys(named, "user")
     chosen |= dict.fromkeys(settings.cut_points, "user")
-    if not settings.subgroups:
+    if not named:
         for name in forest.covariate_strength().index[:N_STRONGEST]:
             chosen.setdefault(name, "strength")
-        for name in _modifiers(findings):
+        for name in _seeming_modifiers(findings):
             chosen.setdefault(name, "forest")
     cuts = {name: _thirds(cohort, name) for name in chosen} | settings.cut_points
     return {name: Subgroups(cuts[name], why) for name, why in chosen.items()}
 
 
-def _modifiers(findings: Findings) -> list[str]:
+def _seeming_modifiers(findings: Findings) -> list[str]:
     test = overview.of_all_arms(len(findings.arms) + 1).but(statistic=Statistic.HETEROGENEITY_TEST)
     if not rejects(findings.estimates[test]):
         return []
@@ -69,7 +71,12 @@ def measure_by_group(findings: Findings) -> Measure | None:
 
 
 def in_subgroups(
-    fit: Fit, cohort: Cohort, chosen: dict[str, Subgroups], findings: Findings, level: float
+    fit: Fit,
+    cohort: Cohort,
+    chosen: dict[str, Subgroups],
+    findings: Findings,
+    level: float,
+    target: Target,
 ) -> Estimates:
     """Each arm's effects in the subgroups that are large enough."""
     parts, measure = [], measure_by_group(findings)
@@ -80,7 +87,7 @@ def in_subgroups(
         }
         members = {group: rows for group, rows in members.items() if is_large_enough(rows, cohort)}
         for pair in fit.study.treatment.pairs if len(members) > 1 else []:
-            parts.append(overview.in_groups(fit, pair, members, measure, level))
+            parts.append(overview.in_groups(fit, pair, members, measure, level, target))
     return Estimates.joined(parts)
 
 

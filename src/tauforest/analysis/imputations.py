@@ -10,16 +10,27 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import describe, groups
-from tauforest.analysis.asking import CONFIDENCE, WITH_OVERLAP, arm_facts, each_arm
+from tauforest.analysis.asking import (
+    CONFIDENCE,
+    WITH_OVERLAP,
+    along_the_modifiers,
+    arm_facts,
+    each_arm,
+    who_benefits,
+    without_a_rule,
+)
 from tauforest.analysis.findings import Calibration, CalibrationPoint, Findings, Pooling, Support
+from tauforest.analysis.further import failed_controls
 from tauforest.analysis.markers import Markers
 from tauforest.analysis.new_rows import origin_of
 from tauforest.analysis.results import Results
+from tauforest.analysis.targets import target_of
 from tauforest.analysis.withholding import with_fewest
 from tauforest.estimates.estimand import By, Estimand
 from tauforest.estimates.table import Estimates, pool_answers
 from tauforest.fit import overview
-from tauforest.fit.fit import Fit
+from tauforest.fit.target import Target
+from tauforest.forest import ModelForest
 from tauforest.inference.pooling import pool_p_values
 from tauforest.inputs.overlap import Gap
 from tauforest.pooled.forest import PooledForest
@@ -42,18 +53,28 @@ def pool_findings(
     """`cohort` has the recorded values. `all_overlap`: has every patient overlap in most fits?"""
     findings, settings = [part.findings for part in each], each[0].settings
 
-    def asked_again(ask: Callable[[Fit, Cohort], Estimates]) -> list[Estimates]:
+    targets = [target_of(one.fit_, settings) for one in forest.forests_]
+
+    def asked_again(ask: Callable[[ModelForest, Cohort, Target], Estimates]) -> list[Estimates]:
         return [
             with_fewest(
-                replace(part.findings, estimates=ask(one.fit_, part.cohort)),
+                replace(part.findings, estimates=ask(one, part.cohort, target)),
                 part.cohort,
                 part.supported,
             ).estimates
-            for one, part in zip(forest.forests_, each, strict=True)
+            for one, part, target in zip(forest.forests_, each, targets, strict=True)
         ]
 
-    # A test of heterogeneity is pooled by its slopes, which are not stored.
-    tests = asked_again(lambda fit, _: overview.overall_tests(fit))
+    def shared(one: ModelForest, _: Cohort, target: Target) -> Estimates:
+        """Tests are pooled by their slopes, which are not stored; curves need the same points."""
+        table = overview.overall_tests(one.fit_)
+        if all(measures := list(map(groups.measure_by_group, findings))) and measures[0]:
+            table |= who_benefits(one.fit_, measures[0], settings, target)
+        return table | along_the_modifiers(
+            one, cohort, min(findings, key=lambda f: len(f.measures)), target
+        )
+
+    tests = asked_again(shared)
     tables = [_comparable(part, all_overlap) | test for part, test in zip(each, tests, strict=True)]
     curve = _shared([part.curve for part in findings])
     pooled = replace(
@@ -73,16 +94,22 @@ def pool_findings(
             np.mean(x) for x in zip(*(part.within_reach for part in findings), strict=False)
         ],
         rule=None,
+        shares_by_weight=[],
     )
     pooled = replace(pooled, arms=[arm_facts(view, pooled, settings) for view in each_arm(forest)])
 
     # The covariates are chosen from pooled values, and cut where the recorded values say.
     chosen = groups.choose_subgroups(forest, pooled, cohort, settings)
     parts = asked_again(
-        lambda fit, rows: groups.in_subgroups(fit, rows, chosen, pooled, CONFIDENCE)
+        lambda one, rows, target: groups.in_subgroups(
+            one.fit_, rows, chosen, pooled, CONFIDENCE, target
+        )
     )
     table = pooled.estimates | _with_the_same_rest(parts)
     pooled = replace(pooled, estimates=table, subgroups=groups.answered(chosen, table))
+    pooled = replace(pooled, failed_controls=failed_controls(forest.forests_[0].fit_, table))
+    if settings.better and pooled.failed_controls:
+        pooled = without_a_rule(pooled)
     left_out = [name for name in _parts_of(*findings) if name not in _parts_of(pooled)]
     n_selective = sum(part.rule.is_selective for part in findings if part.rule)
     return replace(pooled, pooling=Pooling(left_out, n_selective))
@@ -114,7 +141,9 @@ def _shared(lists: list[list[Any]]) -> list[Any]:
 
 def _comparable(results: Results, all_overlap: bool) -> Estimates:
     """An imputation's table without its own subgroups, and with tau among those with overlap."""
-    table = results.table.where(lambda key: not (key.group and key.group.by is By.COVARIATE))
+    table = results.table.where(
+        lambda key: not (key.group and key.group.by in (By.COVARIATE, By.MODIFIER))
+    )
     for comparison in results.comparisons if results.supported.all() else []:
         table[comparison.tau.but(group=WITH_OVERLAP)] = comparison.average
     return table.where(lambda key: not (all_overlap and key.group == WITH_OVERLAP))

@@ -13,6 +13,7 @@ from tauforest.analysis.effects import (
     harm_columns,
     pool_effects,
     side_by_side,
+    with_net_benefit,
     with_ratios,
 )
 from tauforest.analysis.labels import Labels
@@ -33,7 +34,7 @@ def table_origin(
     """What a model file keeps of its analysis. That names no file."""
     numeric = cohort.population.X.select_dtypes("number")
     kept: dict[str, Any] = settings.read_by(Step.FINDINGS) | {"file": "", "labels": None}
-    kept.pop("compare", None)
+    kept = {key: value for key, value in kept.items() if key not in ("compare", "target")}
     about = cohort.about
     if about.emulation is not None and settings.landmark is None:  # also in a second cohort
         kept["strategy"] = settings.trial.kind
@@ -80,8 +81,17 @@ def beyond_training_range(forest: Any, X: pd.DataFrame) -> pd.Series:
     """For each row, the covariates in which it lies beyond all training rows."""
     beyond = pd.Series("", X.index)
     for name, (low, high) in origin_of(forest).ranges.items():
-        beyond[(X[name] < low) | (X[name] > high)] += f"{name}; "
+        if name in X:  # which may hold only the modifiers
+            beyond[(X[name] < low) | (X[name] > high)] += f"{name}; "
     return beyond.str.removesuffix("; ")
+
+
+def stored_measure(forest: ModelForest, horizon: float | None, at_least: Label | None) -> Measure:
+    """At this time or level, by default that of the model's analysis."""
+    stored = origin_of(forest).settings
+    horizon = stored.get("horizon") if horizon is None else horizon
+    at_least = stored.get("at_least") if at_least is None else at_least
+    return main_measure(forest.fit_.study, horizon, at_least, stored.get("time_unit"))
 
 
 def new_differences(
@@ -102,14 +112,8 @@ def new_differences(
         raise NotEstimable(
             "the model takes competing events for censoring; fit it with --competing"
         )
-    stored, study = trained.settings, forest.fit_.study
-    usual = main_measure(study, *map(stored.get, ("horizon", "at_least", "time_unit")))
-    measure = main_measure(
-        study,
-        usual.horizon if horizon is None else horizon,
-        usual.at_least if at_least is None else at_least,
-        None,
-    )
+    stored, usual = trained.settings, stored_measure(forest, None, None)
+    measure = stored_measure(forest, horizon, at_least)
     asked: dict[str, Any] = {"at_least": measure.at_least, **compared_doses(forest)}
     each = [view.predict_difference(X, measure.horizon, **asked) for view in each_arm(forest)]
     rule = find_rule(forest, Settings(**stored), usual) if trained.has_rule else None
@@ -117,4 +121,6 @@ def new_differences(
         absolute_columns(view, part, rule, X).join(harm_columns(view, measure, X))
         for view, part in zip(each_arm(forest), each, strict=True)
     ]
+    if stored.get("harm"):
+        tables = [with_net_benefit(table, Settings(**stored), measure) for table in tables]
     return side_by_side(tables, forest.contrasts_)

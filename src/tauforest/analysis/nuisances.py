@@ -24,14 +24,17 @@ class Nuisances:
 
     @classmethod
     def of(cls, forest: ModelForest, observed: Flags) -> Self:
-        """Those of a forest of the default method, for the training rows that `observed` flags."""
-        record = forest.record_
-        assert record.propensity is not None and record.eta_by_arm is not None
-        arms = record.eta_by_arm[observed] * record.study.outcome.y_scale
+        """Those of the default method, for the training rows that `observed` flags."""
+        record, stacks = forest.record_, forest.fit_.stacks
+        propensity, eta_by_arm = record.propensity, record.eta_by_arm
+        if propensity is None or eta_by_arm is None or record.forests:  # one of the paper's methods
+            several, eta_by_arm = record.study.treatment.has_several_arms, stacks.eta_by_arm
+            propensity = stacks.chances if several else stacks.chances[:, 1]
+        arms = eta_by_arm[observed] * record.study.outcome.y_scale
         chance = 1.0 if record.missing is None else record.missing.chance[observed]
         if dose := record.study.treatment.dose:
             arms = arms[:, :1] + np.diff(arms) * dose.position([0, 1])
-        return cls(np.asarray(forest.propensity_)[observed], arms, chance)
+        return cls(record.study.treatment.in_own_units(propensity)[observed], arms, chance)
 
     @property
     def chances(self) -> Floats:

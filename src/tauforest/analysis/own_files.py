@@ -42,7 +42,7 @@ def own_files(folder: Path) -> list[str]:
     if not (folder / LISTING).is_file():
         return list(filter(_BEFORE_LISTINGS.fullmatch, all_files(folder)))
     listed = [LISTING, *(folder / LISTING).read_text(encoding="utf-8").splitlines()]
-    inside = [name for name in listed if ".." not in name and not Path(name).is_absolute()]
+    inside = [name for name in listed if ".." not in name and not Path(name).anchor]
     return sorted({name for name in inside if (folder / name).is_file()})
 
 

@@ -8,6 +8,7 @@ from tauforest.estimates.rounding import is_shared, round_time
 from tauforest.inference.measures import Measure, choose_measure, default_horizon, follow_up
 from tauforest.inputs.covariates import label_text
 from tauforest.inputs.followed import too_few_until
+from tauforest.inputs.limits import MAX_MODIFIERS
 from tauforest.inputs.study import Study
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Label, Settings, option
@@ -25,10 +26,15 @@ def _problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
     named = {
         "cuts": list(settings.cut_points),
         "rule_covariates": settings.names("rule_covariates"),
+        "modifiers": settings.names("modifiers"),
     }
     for key, names in named.items():
         if strangers := [name for name in names if name not in cohort.X]:
             yield f"{option(key)} takes covariates, and not {listing(strangers)}."
+    if len(named["modifiers"]) > MAX_MODIFIERS:
+        yield f"--modifiers takes at most {MAX_MODIFIERS} covariates."
+    if cohort.has_several_arms and settings.target in ("treated", "control"):
+        yield f"--target {settings.target} is for two arms. Give overlap, or a file."
     for name, cuts in settings.cut_points.items():
         if name in cohort.X and (column := cohort.X[name]).dtype == "category":
             yield f"--cuts needs numbers, but {name!r} holds labels."

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tauforest.analysis import format_1, format_2, json_files, paths
 from tauforest.analysis.analysed import Analysed
-from tauforest.analysis.effects import DIFFERENCES, by_arm
+from tauforest.analysis.effects import BENEFIT_RANK, DIFFERENCES, TARGET_WEIGHT, by_arm
 from tauforest.analysis.findings import ArmFacts, Findings
 from tauforest.analysis.labels import PerAmount
 from tauforest.analysis.markers import Markers
@@ -23,6 +23,8 @@ from tauforest.loading import load
 from tauforest.pooled.forest import PooledForest
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
+
+_OWN = BENEFIT_RANK, TARGET_WEIGHT  # columns of effects.csv that not every analysis has
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,7 +68,9 @@ class Results(Analysed):
                 table["row"] = cohort.used.index
             return table.set_index("row").loc[cohort.used.index]
 
-        patients = used_rows(paths.EFFECTS, ["effect", "lower", "upper", "overlap", *DIFFERENCES])
+        patients = used_rows(
+            paths.EFFECTS, ["effect", "lower", "upper", "overlap", *_OWN, *DIFFERENCES]
+        )
         supported = patients["overlap"].to_numpy() == "yes"
         if (folder / paths.FINDINGS).exists():
             stored = json.loads((folder / paths.FINDINGS).read_bytes())

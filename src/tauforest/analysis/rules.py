@@ -8,25 +8,32 @@ from tauforest.analysis.disclosure import Disclosure
 from tauforest.analysis.findings import Rows, Rule, rows_of
 from tauforest.analysis.labels import Labels
 from tauforest.checks import Label
-from tauforest.decisions.rule import MOST_PAIRED, TreatmentRule, uniform_policies
+from tauforest.decisions.rule import MOST_PAIRED, SIGNS, TreatmentRule, uniform_policies
 from tauforest.estimates.estimand import NET, RULE, Contrast, Estimand, Strategy
 from tauforest.estimates.rounding import rounded
 from tauforest.estimates.table import Answer, Estimates
+from tauforest.fit.further import net_scores
+from tauforest.fit.target import ALL, Target
 from tauforest.forest import ModelForest
 from tauforest.inference.measures import Measure
+from tauforest.inputs.covariates import STRATA
 from tauforest.tables.settings import Settings
 
 RARE_LEVEL = "one of some rare levels (withheld)"
 
 
-def find_rule(forest: ModelForest, settings: Settings, measure: Measure) -> TreatmentRule | None:
+def find_rule(
+    forest: ModelForest, settings: Settings, measure: Measure, target: Target = ALL
+) -> TreatmentRule | None:
     """The rule, if the settings say which way is better. It does not ask for the cluster."""
     if settings.better is None:
         return None
     study = forest.fit_.study
-    traits = [name for name in study.encoding.names if name != study.cluster_covariate]
-    columns = settings.names("rule_covariates") or traits or None
-    return forest.treatment_rule(
+    traits = [
+        name for name in study.encoding.names if name not in (study.cluster_covariate, STRATA)
+    ]
+    columns = settings.names("rule_covariates") or forest.modifiers_ or traits or None
+    rule = forest.treatment_rule(
         settings.better,
         settings.min_benefit,
         measure.horizon,
@@ -34,6 +41,12 @@ def find_rule(forest: ModelForest, settings: Settings, measure: Measure) -> Trea
         columns=columns,
         harm_weights=settings.harm_weights,
         at_least=measure.at_least,
+    )
+    if target.name == "all":
+        return rule
+    fit, sign = forest.fit_, SIGNS[settings.better] * measure.sign
+    return rule.valued_in(
+        net_scores(fit, measure, sign, settings.harm_weights, target), target.rows(fit)
     )
 
 
@@ -68,8 +81,10 @@ def rule_findings(
         for own, j in zip(rule.bins, rule.columns, strict=True)
     ]
     shares = dict(zip(arms or rule.shares, rule.shares.values(), strict=True))
+    worded = replace(rule, encoding=encoding, bins=bins, shares=shares)
     return Rule(
-        sentences=replace(rule, encoding=encoding, bins=bins, shares=shares).sentences,
+        sentences=worded.sentences,
+        tried=worded.tried.sentences if worded.tried.is_selective and not rule.is_selective else [],
         is_selective=rule.is_selective,
         value=rows_of(rule.value.drop(columns="df")),
         shares=list(shares.values()),

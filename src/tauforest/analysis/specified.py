@@ -16,6 +16,7 @@ from tauforest.estimates.table import Estimates
 from tauforest.fit import overview
 from tauforest.fit.fit import Fit
 from tauforest.fit.further import net_scores
+from tauforest.fit.target import Target
 from tauforest.inference.measures import Measure
 from tauforest.inputs.covariates import label_text
 from tauforest.tables.cohort import Cohort
@@ -62,28 +63,31 @@ def check(cohort: Cohort, settings: Settings) -> None:
 
 
 def estimates(
-    fit: Fit, cohort: Cohort, settings: Settings, measure: Measure, level: float
+    fit: Fit, cohort: Cohort, settings: Settings, measure: Measure, level: float, target: Target
 ) -> Estimates:
     """The rule's value, net of any harms; and the score's quarters and areas."""
     X, tables = cohort.population.X, []
     if settings.rule:
         weights = settings.harm_weights if settings.better else [0.0] * len(fit.harms)
         scores = net_scores(
-            fit, measure, SIGNS[settings.better or "higher"] * measure.sign, weights
+            fit, measure, SIGNS[settings.better or "higher"] * measure.sign, weights, target
         )
         labels = fit.study.treatment.labels
+        others = fit.study.encoding.decode(target.rows(fit)[len(X) :])
         picked = decisions(settings, X)
-        value = rows_of(rule_value(scores, 1 * picked, labels, level))
+        arms = 1 * np.append(picked, decisions(settings, others))
+        value = rows_of(rule_value(scores, arms, labels, level))
         table = rule_rows(value, labels, measure, settings.is_net, OWN_RULE)
         own = table.where(lambda key: key.contrast.strategy == OWN_RULE)
         tables.append(table | {key: replace(each, members=picked) for key, each in own.items()})
     for pair in fit.study.treatment.pairs if settings.score else ():
         quarters = Group(By.SCORE, clean_name(settings.score))
-        score, (scores,) = X[quarters.covariate].to_numpy(float), fit.scores([measure], pair)
+        score = X[quarters.covariate].to_numpy(float)
+        scores = target.by_row(fit, measure).of_arms(pair)
         members = overview.by_score(quarters, score, scores, 4)
         tables.append(
             overview.in_groups(
-                fit, pair, {g: m for g, m in members.items() if m.any()}, measure, level
+                fit, pair, {g: m for g, m in members.items() if m.any()}, measure, level, target
             )
         )
         ranking = judge_ranking(

@@ -27,8 +27,9 @@ from tauforest.inputs.treatment import Pair
 from tauforest.tables.cohort import Cohort
 
 WHY = "that would rest on fewer than five patients or events, and is withheld"
+_ACROSS_GROUPS = Statistic.INTERACTION_TEST, Statistic.GAP
 #: Such groups add up to no whole.
-_NESTED = (By.THRESHOLD, By.SHARE_RANKED_FIRST, By.FAMILY, By.HARM_WEIGHT)
+_NESTED = (By.THRESHOLD, By.SHARE_RANKED_FIRST, By.FAMILY, By.HARM_WEIGHT, By.MODIFIER)
 
 
 def with_fewest(findings: Findings, cohort: Cohort, supported: Flags) -> Findings:
@@ -43,7 +44,7 @@ def with_fewest(findings: Findings, cohort: Cohort, supported: Flags) -> Finding
     for estimand, answer in findings.estimates.items():
         counts = [] if answer.fewest is None else [answer.fewest]
         if estimand.outcome <= 0:  # a further outcome has been counted in its own cohort
-            counts += basis.counts(estimand, answer.members)
+            counts += basis.counts(estimand, None if answer.members is None else answer.members > 0)
         table[estimand] = replace(answer, fewest=scarcest(counts))
     return replace(findings, estimates=table)
 
@@ -60,7 +61,8 @@ def withheld(table: Estimates, rules: Disclosure) -> Estimates:
         fewest = np.array([table[key].fewest or 0 for key in parts])
         hidden.update(key for key, out in zip(parts, rules.withheld(fewest), strict=True) if out)
     hidden |= {key for key in table if key.measure and hidden.intersection(key.sides)}
-    hidden |= {key.test_across(key.group.whole) for key in hidden if key.group}
+    across = {key.but(group=key.group.whole) for key in hidden if key.group}
+    hidden |= {key.but(statistic=kind) for key in across for kind in _ACROSS_GROUPS}
     return Estimates(
         {
             key: Answer(withheld=True, reason=WHY, n=a.n, events=a.events, fmi=a.fmi and np.nan)

@@ -20,6 +20,7 @@ _OF_THE_FIT = {"file", "family", "link", "covariates", "exclude", "factors", "ma
 _OF_THE_FIT |= {"adjust_for_cluster", "seed", "compare", "subgroups", "cuts", "more_horizons"}
 _OF_THE_FIT |= {"baseline", "imputation", "dose", "strategy", "grace", "landmark"}
 _OF_THE_FIT |= {"harm", "harm_weight", "negative_control", "score", "rule"}
+_OF_THE_FIT |= {"strata", "target", "modifiers"}
 
 
 def parser() -> argparse.ArgumentParser:
@@ -110,6 +111,12 @@ def _predict(command: argparse.ArgumentParser) -> None:
     _add_model_and_table(command, "a table with its covariates")
     command.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help="the CSV file to write"
+    )
+    command.add_argument(
+        "--page",
+        type=Path,
+        metavar="FILE",
+        help="also write an HTML page for these patients, up to 50",
     )
     _add_settings(
         command, ["id", "missing", "as_is", "sheet", "encoding", "decimal", "horizon", "at_least"]

@@ -1,6 +1,7 @@
 """`tauforest predict`: a saved model's effects for the rows of a table."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ def run(
     file: Path,
     out: Path,
     cores: int = -1,
+    page: Path | None = None,
     id: str | None = None,
     missing: list[str] | None = None,
     as_is: list[str] | None = None,
@@ -32,12 +34,16 @@ def run(
     """Write the effects for the rows of `file` to `out`. `reading` goes to `read_table`."""
     _check_target(out, file)
     forest = load(model).set_params(n_jobs=cores)
-    table = read_table(file, list(forest.feature_names_in_), **reading)
+    table = read_table(
+        file, getattr(forest, "modifiers_", []) or list(forest.feature_names_in_), **reading
+    )
     one = forest.forests_[0] if isinstance(forest, PooledForest) else forest  # all read rows alike
     fitted = one.record_.study if isinstance(one, ModelForest) else one.encoding_
     trained = origin_of(one)
     codes, before = [*trained.missing, *(missing or [])], trained.settings.get("as_is", [])
     scales = None if isinstance(one, ModelForest) else one.scales_
+    if named := one.record_.modifiers if isinstance(one, ModelForest) else []:
+        fitted = replace(fitted, encoding=fitted.encoding.of_columns(named), x=fitted.x[:, named])
     X = read_new_rows(table, fitted, codes, id, as_is or [], before, scales)
     effects = new_effects(forest, X)
     if id:
@@ -49,7 +55,18 @@ def run(
         if getattr(one, "causes_", None):
             absolute += " A longer time to the event makes that smaller."
     except NotEstimable as error:
+        if page:
+            raise NotEstimable(
+                f"--page needs absolute differences, and there are none: {error}."
+            ) from None
         absolute = f"There are no absolute differences: {error}."
+    if page and isinstance(forest, ModelForest | PooledForest):
+        from tauforest.report.document import check_page  # matplotlib is slow to import
+        from tauforest.report.patient_page import patient_document
+
+        check_page(page)
+        patient_document(forest, X, effects, _time(horizon), at_least).save_page(page)
+        print(f"Wrote {page}. It holds these patients' values.")
     out.parent.mkdir(parents=True, exist_ok=True)
     write_table(effects, out)
 

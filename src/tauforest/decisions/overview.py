@@ -12,7 +12,8 @@ from tauforest.estimates.table import Estimates
 from tauforest.fit import overview
 from tauforest.fit.fit import Fit
 from tauforest.fit.model_checks import model_checks
-from tauforest.inference.measures import Levels, choose_measures
+from tauforest.fit.modifiers import curve_points
+from tauforest.inference.measures import Levels, choose_measure, choose_measures
 
 
 class OverviewQuestions(Questions):
@@ -49,7 +50,12 @@ def all_estimates(
     with suppress(NotEstimable):  # as with interval censoring
         table |= overview.absolute_effects(fit, measures, level)
     checks = (model_checks(fit, pair, level) for pair in fit.study.treatment.pairs)
-    return Estimates.joined([table, overview.overall_tests(fit), *checks])
+    named = fit.study.encoding.of_columns(fit.record.modifiers)
+    points = curve_points(named.decode(fit.study.x[:, fit.record.modifiers]))
+    main = choose_measure(fit.study) if at_least is None and horizon is None else measures[0]
+    has_scores = fit.study.treatment.dose is None and any(key.measure for key in table)
+    along = overview.along_each(fit, points, main if has_scores else None, level)
+    return Estimates.joined([table, overview.overall_tests(fit), *checks, along])
 
 
 def tidy(fit: Fit, table: Estimates) -> pd.DataFrame:

@@ -1,34 +1,23 @@
 """`ModelForest`'s questions about single patients' outcomes, and about whom to treat."""
 
-import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from tauforest import checks
 from tauforest.checks import Column, Label, Table, Times
-from tauforest.decisions import validation
 from tauforest.decisions.doses import read_doses, usual_doses
-from tauforest.decisions.outcome_units import why_other_outcome
 from tauforest.decisions.questions import Questions
-from tauforest.decisions.ranking import Ranking, judge_ranking
+from tauforest.decisions.ranking import Ranking, checked_groups, own_ranking
 from tauforest.decisions.rule import SIGNS, Goal, TreatmentRule, rule_value
-from tauforest.errors import DataWarning, InputError, NotEstimable
-from tauforest.estimates import absolute
-from tauforest.estimates.absolute import MOST_GROUPS
-from tauforest.estimates.table import Estimates
+from tauforest.errors import InputError
 from tauforest.fit.fit import Choice
-from tauforest.fit.fitting import until_first_events
 from tauforest.fit.further import net_scores
-from tauforest.fit.overview import tau_of
+from tauforest.fit.modifiers import by_patient
 from tauforest.inference.measures import choose_measure, curve_measures
-from tauforest.inference.missing import MissingOutcomes, whole_cohort
-from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair
-from tauforest.inputs.units import refuse
-from tauforest.trials.study import refuse_with_a_trial
 
 _CURVE_POINTS = 20
 _AREAS = {"estimate": "area", "lower": "area_lower", "upper": "area_upper"}
@@ -63,8 +52,8 @@ class PatientQuestions(Questions):
         """
         if times is not None:
             times = checks.numbers(np.atleast_1d(times), "times")
-        x, choice = self._new_rows(X), self._choice(arm, versus)
-        predictions = self.fit_.absolute.predictions(x, choice)
+        x, choice = self._patients(X), self._choice(arm, versus)
+        predictions = by_patient(self.fit_.absolute).predictions(x, choice)
         control, treated = (predictions.outcomes(side, times) for side in (0, 1))
         return _indexed_as(X, control), _indexed_as(X, treated)
 
@@ -102,7 +91,7 @@ class PatientQuestions(Questions):
             `columns.name` is the measure, such as "survival at 60".
         """
         measure, choice = choose_measure(self._study, horizon, at_least), self._choice(arm, versus)
-        predictions = self.fit_.absolute.predictions(self._new_rows(X), choice, level)
+        predictions = by_patient(self.fit_.absolute).predictions(self._patients(X), choice, level)
         return _indexed_as(X, predictions.table(measure))
 
     def predict_curves(
@@ -135,7 +124,7 @@ class PatientQuestions(Questions):
             curve_measures(self._study, times, _CURVE_POINTS),
             self._choice(arm, versus),
         )
-        predictions = self.fit_.absolute.predictions(self._new_rows(X), choice, level)
+        predictions = by_patient(self.fit_.absolute).predictions(self._patients(X), choice, level)
         each = []
         for measure in measures:
             area = predictions.table(measure.area)[list(_AREAS)].rename(columns=_AREAS)
@@ -145,8 +134,14 @@ class PatientQuestions(Questions):
         index = pd.MultiIndex.from_arrays(
             [rows.to_flat_index().repeat(len(each)), horizons], names=[rows.name or "row", "time"]
         )
-        values = np.stack(each, axis=1).reshape(len(index), each[0].shape[1])
-        return pd.DataFrame(values, index, each[0].columns.rename(measures[0].kind))
+        values, sign = np.stack(each, axis=1), measures[0].sign
+        # Given modifiers, each time has its own regression, and a curve could turn back.
+        values[..., :2] = sign * np.minimum.accumulate(sign * values[..., :2], axis=1)
+        return pd.DataFrame(
+            values.reshape(len(index), each[0].shape[1]),
+            index,
+            each[0].columns.rename(measures[0].kind),
+        )
 
     def oob_difference(
         self,
@@ -163,7 +158,7 @@ class PatientQuestions(Questions):
         alike, they are lowest where the outcome was highest. Use `risk_groups` or `ranking`.
         """
         measure, choice = choose_measure(self._study, horizon, at_least), self._choice(arm, versus)
-        return self.fit_.absolute.predictions(None, choice, level).table(measure)
+        return by_patient(self.fit_.absolute).predictions(None, choice, level).table(measure)
 
     def treatment_rule(
         self,
@@ -176,6 +171,7 @@ class PatientQuestions(Questions):
         columns: str | Sequence[str] | None = None,
         harm_weights: Sequence[float] | None = None,
         at_least: Label | None = None,
+        target: str | Table = "all",
     ) -> TreatmentRule:
         """Whom to treat: the best small tree, if it beats both treating all and treating none.
 
@@ -194,10 +190,13 @@ class PatientQuestions(Questions):
         max_depth : 1 or 2
             The most questions that the rule asks about one patient.
         columns : list of str, optional
-            The covariates that it may ask about; by default all.
+            The covariates that it may ask about; by default the `modifiers`, or else all.
         harm_weights : list of float, optional
             If `tauforest.analyze` was given harms, the rule maximises the benefit net of them. Each
             is worth so many main events; by default one.
+        target : optional
+            As for `absolute_effects`: where the rule is valued. It is always sought in all patients
+            with overlap.
 
         Returns
         -------
@@ -207,11 +206,14 @@ class PatientQuestions(Questions):
         goal, depth = Goal(better, min_benefit), checks.check_integer(max_depth, "max_depth", 1, 2)
         fit, study = self.fit_.absolute, self.fit_.absolute.study
         measure = choose_measure(study, horizon, at_least)
-        scores = net_scores(self.fit_, measure, SIGNS[better] * measure.sign, harm_weights)
+        net = partial(net_scores, self.fit_, measure, SIGNS[better] * measure.sign, harm_weights)
         fold, labels = study.folds(fit.seed), study.treatment.labels
-        return TreatmentRule.find(
-            study.encoding, study.x, scores, fold, goal, depth, columns, level, labels
+        columns = self.modifiers_ or None if columns is None else columns
+        rule = TreatmentRule.find(
+            study.encoding, study.x, net(), fold, goal, depth, columns, level, labels
         )
+        there = self._target(target, self._pairs(None, None)[0])
+        return rule if there.name == "all" else rule.valued_in(net(there), there.rows(fit))
 
     def evaluate_rule(
         self,
@@ -276,130 +278,10 @@ class PatientQuestions(Questions):
         Ranking
             The targeting `curve`, `autoc`, `qini`, `calibration_slope` and `groups`.
         """
-        fit, count = self.fit_.absolute, _checked_groups(better, n_groups)
+        fit, count = self.fit_.absolute, checked_groups(better, n_groups)
         measure, pair = choose_measure(fit.study, horizon, at_least), self._pair(arm, versus)
         (scores,) = fit.scores([measure], pair)
-        predicted, inflation = fit.differences_from_other_folds(measure, pair)
-        ties = measure.sign * fit.ranks(pair)
-        return judge_ranking(
-            scores, pair, predicted, better, count, level, ties, inflation, self._score(score)
-        )
-
-    def validate(
-        self,
-        X: Table,
-        y: Table,
-        treatment: Column | None = None,
-        horizon: float | None = None,
-        *,
-        better: str | None = None,
-        rule: TreatmentRule | None = None,
-        n_groups: int = 4,
-        level: float = 0.95,
-        at_least: Label | None = None,
-        sample_weight: Column | None = None,
-        propensity: Table | Mapping[Label, float] | None = None,
-        groups: Column | None = None,
-        exposure: Column | None = None,
-        observed: Column | None = None,
-        arm: Label | None = None,
-        versus: Label | None = None,
-    ) -> validation.Validation | dict[Label, validation.Validation]:
-        """Judge the model on a second cohort, whose own nuisances are cross-fit.
-
-        Parameters
-        ----------
-        X, y, treatment, sample_weight, propensity, groups, exposure, observed
-            The second cohort, as for `fit`. Only the model's own covariates are used. If the model
-            is of an emulated trial, the same trial is emulated in this cohort.
-        horizon, level, at_least, arm, versus
-            As for `predict_difference`. The default horizon suits both cohorts.
-        better, n_groups
-            As for `ranking`.
-        rule : TreatmentRule, optional
-            A rule to value in this cohort. It supplies the defaults of `better`, `horizon` and
-            `at_least`.
-
-        Returns
-        -------
-        Validation
-            Case mix, calibration of risk and of benefit, the ranking, and the rule's value. With
-            several arms and no `arm`, a dict with one for each of `contrasts_`.
-        """
-        checks.same_order(X=X, propensity=propensity)
-        self.fit_.refuse_dose()
-        if self._study.followed is not None:
-            refuse_with_a_trial(propensity=propensity, exposure=exposure, observed=observed)
-            X, second = self._second_trial(X, y, treatment, sample_weight, groups)
-            missing = None
-        else:
-            self._new_rows(X)  # which names other units before anything else is found
-            more = {"sample_weight": sample_weight, "groups": groups, "exposure": exposure}
-            second, missing = until_first_events(
-                *self._second_cohort(X, y, treatment, observed, **more)
-            )
-        asked = horizon, better, rule, n_groups, level, at_least, arm, versus
-        return self.validate_study(X, second, missing, propensity, *asked)
-
-    def validate_study(
-        self,
-        X: Table,
-        second: Study,
-        missing: MissingOutcomes | None = None,
-        propensity: Table | Mapping[Label, float] | None = None,
-        horizon: float | None = None,
-        better: str | None = None,
-        rule: TreatmentRule | None = None,
-        n_groups: int = 4,
-        level: float = 0.95,
-        at_least: Label | None = None,
-        arm: Label | None = None,
-        versus: Label | None = None,
-    ) -> validation.Validation | dict[Label, validation.Validation]:
-        """`validate`, for a `second` study that has been checked, and whose covariates are X."""
-        if rule is not None:
-            if not isinstance(rule, TreatmentRule):
-                raise InputError(f"rule must come from treatment_rule, not be {rule!r}")
-            better = rule.goal.better if better is None else better
-            horizon = rule.measure.horizon if horizon is None else horizon
-            at_least = rule.measure.at_least if at_least is None else at_least
-        fit, count, pairs = (
-            self.fit_.absolute,
-            _checked_groups(better, n_groups),
-            self._pairs(arm, versus),
-        )
-        first, x = fit.study, self._new_rows(X)
-        outcome = first.outcome
-        name = "time" if outcome.is_time else "exposure" if outcome.family.is_count else "y"
-        refuse({name: why_other_outcome(fit, x, second.outcome)}, X)
-        ours, theirs = validation.shared_measure(first, second, horizon, at_least)
-        if propensity is not None:
-            propensity = second.treatment.read_propensity(propensity)
-        predicted = [fit.predictions(x, Choice(pair)).by_arm(ours) for pair in pairs]
-        if unknown := np.isnan(predicted).any(axis=(0, 2)).sum():
-            raise NotEstimable(f"the model has no estimate for {unknown} of these patients")
-        adjustment, overlap = validation.own_adjustment(
-            second, missing, propensity, fit.seed, fit.n_threads
-        )
-        if overlap.findings:
-            warnings.warn(str(overlap), DataWarning, stacklevel=3)
-        case_mix = validation.case_mix(
-            whole_cohort(first, fit.record.missing), x, whole_cohort(second, missing).weight
-        )
-        scores, labels = adjustment.scores_of(theirs), first.treatment.labels
-        value = None if rule is None else rule_value(scores, rule.arms(X), labels, level)
-        found = {
-            labels[pair.arm]: validation.judge_model(
-                scores.of_arms(pair), pair, outcomes, value, case_mix, overlap, better, count, level
-            )
-            for pair, outcomes in zip(pairs, predicted, strict=True)
-        }
-        table = Estimates.joined(
-            absolute.difference(scores.of_arms(pair), tau_of(pair).but(measure=theirs), level)
-            for pair in Pair.among(len(labels))
-        )
-        found = {arm: replace(own, table=table | own.table) for arm, own in found.items()}
-        return found if len(found) > 1 else found[labels[pairs[0].arm]]
+        return own_ranking(fit, scores, pair, better, count, level, self._score(score))
 
     def _choice(self, arm: Label | None, versus: Label | None) -> Choice:
         study = self._study
@@ -411,12 +293,6 @@ class PatientQuestions(Questions):
         if first == second:
             raise InputError(f"the dose {first:g} cannot be compared with itself")
         return Choice(Pair(), (float(dose.position(first)), float(dose.position(second))))
-
-
-def _checked_groups(better: str | None, n_groups: int) -> int:
-    if better is not None:
-        checks.choice(better, "better", SIGNS)
-    return checks.check_integer(n_groups, "n_groups", 2, MOST_GROUPS)
 
 
 def _indexed_as(X: Table, table: pd.DataFrame) -> pd.DataFrame:

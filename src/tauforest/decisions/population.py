@@ -1,9 +1,8 @@
 """`ModelForest`'s questions about the training cohort, on the outcome's own scale."""
 
-import warnings
-from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
-from typing import Any, cast, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,14 +10,12 @@ import pandas as pd
 from tauforest import checks
 from tauforest.checks import Column, Flags, Label, Table, Times
 from tauforest.decisions.questions import GIVEN_GROUPS, Questions
-from tauforest.errors import DataWarning, InputError
+from tauforest.errors import InputError
 from tauforest.estimates import absolute, relative, views
-from tauforest.estimates.estimand import Population
 from tauforest.fit import overview
 from tauforest.fit.overview import tau_of
 from tauforest.fit.transport import Transport
 from tauforest.inference import sensitivity
-from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.measures import (
     Levels,
     choose_measure,
@@ -91,11 +88,13 @@ class PopulationQuestions(Questions):
         measures = choose_measures(self._study, horizon, at_least)
         if by is not None and not isinstance(target, str):
             raise InputError("by= groups the training rows. Give each part of the target by itself")
-        (scores_of, _), pairs, frames = self._target(target), self._pairs(arm, versus), {}
+        pairs, frames = self._pairs(arm, versus), {}
+        population = self._target(target, pairs[0])
         groups = None if by is None else self._groups(by, "by", absolute.MOST_GROUPS)
         for pair in pairs:
             parts: dict[str, Any] = {}
-            for scores in scores_of(measures, pair, with_areas=True):
+            each = replace(population, pair=pair).scores(self.fit_, measures, with_areas=True)
+            for scores in (of_all.of_arms(pair) for of_all in each):
                 name, estimand = scores.measure.name, tau_of(pair).but(measure=scores.measure)
                 if groups is None:
                     table = absolute.difference(scores, estimand, level)
@@ -173,9 +172,8 @@ class PopulationQuestions(Questions):
     ) -> views.View:
         fit, pair = self.fit_, self._pair(arm, versus)
         measures = curve_measures(fit.study, times, _CURVE_POINTS)
-        scores_of, population = self._target(target)
-        estimand = tau_of(pair).but(population=population)
-        table = overview.over_time(scores_of(measures, pair), estimand, level)
+        estimand, each = tau_of(pair), self._target(target, pair).scores(fit, measures)
+        table = overview.over_time((scores.of_arms(pair) for scores in each), estimand, level)
         return views.View(table, partial(views.curves, estimand=estimand, measures=measures))
 
     def risk_groups(
@@ -286,21 +284,6 @@ class PopulationQuestions(Questions):
         return sensitivity.with_differences(
             table, effect, fit.absolute.calibrated_predictions(pair), scores
         )
-
-    def _target(self, target: str | Table) -> tuple[Callable[..., Iterator[ArmScores]], Population]:
-        """What makes this population's scores, as `Fit.scores` does; and its name."""
-        if isinstance(target, str):
-            population = cast(Population, checks.choice(target, "target", get_args(Population)))
-            return partial(self.fit_.scores, population=population), population
-        transport = Transport.to(self._new_rows(target), self.fit_)
-        if lacking := int(np.sum(~transport.covered)):
-            warnings.warn(
-                f"the study has too few patients like {lacking:,} of the target's "
-                f"{transport.covered.size:,}, so the answer is for the others. covers() says which",
-                DataWarning,
-                stacklevel=3,
-            )
-        return transport.scores, "all"
 
     def covers(self, X: Table) -> Flags:
         """Shape (m,): the rows of X that the answers for `target=X` are about.

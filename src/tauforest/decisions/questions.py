@@ -1,27 +1,29 @@
 """What all of `ModelForest`'s questions share: the fitted state, and reading their arguments."""
 
 import copy
-from typing import Any, Self
+import warnings
+from typing import Any, Self, cast
 
+import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from tauforest import checks
 from tauforest.checks import Column, Floats, Label, Table
-from tauforest.errors import InputError
+from tauforest.errors import DataWarning, InputError
 from tauforest.estimates.absolute import Members, members_of
-from tauforest.estimates.estimand import By, Group
+from tauforest.estimates.estimand import OWN_POPULATIONS, By, Group, Population
 from tauforest.fit.fit import Fit
+from tauforest.fit.target import Target
+from tauforest.fit.transport import Transport
 from tauforest.inference.conventions import EffectEstimator
 from tauforest.inference.missing import MissingOutcomes, read_with_gaps
 from tauforest.inputs.covariates import as_frame
-from tauforest.inputs.history_arrays import read_histories
 from tauforest.inputs.screening import named_like_patient
 from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair
 from tauforest.inputs.units import read_new
 from tauforest.threads import thread_count
-from tauforest.trials.study import emulated_study
 
 GIVEN_GROUPS = Group(By.COVARIATE)  # those of a user's own labels
 
@@ -55,6 +57,37 @@ class Questions(EffectEstimator):
 
     def _new_rows(self, X: Table) -> Floats:
         return read_new(X, self._study.encoding, self.fit_.scales)
+
+    def _patients(self, X: Table) -> Floats:
+        """`_new_rows`, for answers that need only the modifiers, if any were named."""
+        encoding, modifiers = self._study.encoding, self.fit_.record.modifiers
+        is_whole = np.ndim(X) == 2 and np.shape(X)[1] == len(encoding.names) - len(
+            encoding.optional
+        )
+        if not modifiers or (is_whole and not isinstance(checks.as_pandas(X), pd.DataFrame)):
+            return self._new_rows(X)
+        known = read_new(X, encoding.of_columns(modifiers), self.fit_.scales)
+        x = np.full((len(known), len(encoding.names)), np.nan)
+        x[:, modifiers] = known
+        return x
+
+    @property
+    def modifiers_(self) -> list[str]:
+        """The covariates that patients' effects are given, if `fit` was told to use only some."""
+        return [self._study.encoding.names[j] for j in self.fit_.record.modifiers]
+
+    def _target(self, target: str | Table, pair: Pair) -> Target:
+        if isinstance(target, str):
+            return Target(cast(Population, checks.choice(target, "target", OWN_POPULATIONS)), pair)
+        transport = Transport.to(self._new_rows(target), self.fit_)
+        if lacking := int(np.sum(~transport.covered)):
+            warnings.warn(
+                f"the study has too few patients like {lacking:,} of the target's "
+                f"{transport.covered.size:,}, so the answer is for the others. covers() says which",
+                DataWarning,
+                stacklevel=3,
+            )
+        return Target("another table", transport=transport)
 
     def _pair(self, arm: Label | None, versus: Label | None) -> Pair:
         return self._study.treatment.pair(self._arm if arm is None else arm, versus)
@@ -103,21 +136,3 @@ class Questions(EffectEstimator):
         return read_with_gaps(
             X, y, arms, observed, fit.seed, fit.n_threads, cause=first.outcome.label, **more
         )
-
-    def _second_trial(
-        self,
-        X: Table,
-        y: Table,
-        treatment: Column | None,
-        weight: Column | None,
-        groups: Column | None,
-    ) -> tuple[pd.DataFrame, Study]:
-        """Other patients' histories under the model's protocol: the trials' covariates, and all."""
-        fit, first = self.fit_, self._study
-        assert first.followed is not None
-        own = [name for name in first.encoding.names if name not in first.encoding.optional]
-        self._new_rows(X)  # which refuses other units
-        X = as_frame(X)[own] if isinstance(X := checks.as_pandas(X), pd.DataFrame) else X
-        data = read_histories(X, y, treatment, weight, groups, first.outcome.label)
-        options = fit.record.options.for_models(fit.n_threads)
-        return emulated_study(*data, first.followed.emulation.trial, "cox", self.ties, options)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from tauforest import checks
 from tauforest.checks import Floats
 from tauforest.decisions.rule import SIGNS, good_way
 from tauforest.estimates import absolute, views
@@ -17,6 +18,8 @@ from tauforest.estimates.absolute import members_of, quantile_groups
 from tauforest.estimates.estimand import By, Group, Statistic
 from tauforest.estimates.table import Answer, Estimates
 from tauforest.families.scales import EffectScale
+from tauforest.fit.fit import Fit
+from tauforest.fit.modifiers import by_patient
 from tauforest.fit.overview import tau_of
 from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.estimate import Estimate, estimate_table
@@ -74,6 +77,29 @@ class Ranking:
         return "\n  ".join([title, *map(repr, estimates)])
 
 
+def checked_groups(better: str | None, n_groups: int) -> int:
+    """`n_groups`. Raises InputError if it or `better` cannot be used."""
+    if better is not None:
+        checks.choice(better, "better", SIGNS)
+    return checks.check_integer(n_groups, "n_groups", 2, absolute.MOST_GROUPS)
+
+
+def own_ranking(
+    fit: Fit,
+    scores: ArmScores,
+    pair: Pair,
+    better: str | None,
+    n_groups: int,
+    level: float,
+    score: Floats | None = None,
+) -> Ranking:
+    """`judge_ranking` in the training rows, of the differences that other folds predict."""
+    model = by_patient(fit.absolute)
+    predicted, inflation = model.differences_from_other_folds(scores.measure, pair)
+    ties = scores.measure.sign * model.ranks(pair)
+    return judge_ranking(scores, pair, predicted, better, n_groups, level, ties, inflation, score)
+
+
 def judge_ranking(
     scores: ArmScores,
     pair: Pair,
@@ -105,7 +131,9 @@ def judge_ranking(
         return replace(estimate, se=estimate.se * math.sqrt(inflation))
 
     def mean(values: Floats) -> Estimate:
-        estimate = Scores.of_values(values, ranked.weight, scores.cluster[rows]).mean(level)
+        estimate = Scores.of_values(values, ranked.weight, scores.cluster[rows]).mean(
+            level, scores.strata
+        )
         return inflated(estimate) if score is None else estimate
 
     summaries = {

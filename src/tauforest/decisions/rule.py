@@ -56,7 +56,8 @@ class Goal:
                 f"write 2 points as 0.02, not {self.min_benefit!r}"
             )
         differences = scores.values[:, 1:] - scores.values[:, :1]
-        gains = SIGNS[self.better] * scores.measure.sign * differences - self.min_benefit
+        gains = SIGNS[self.better] * scores.measure.sign * differences
+        gains -= self.min_benefit * scores.member[:, None]
         return np.pad(gains, ((0, 0), (1, 0)))
 
 
@@ -101,6 +102,8 @@ class TreatmentRule:
     level: float
     tree: Tree
     found_tree: Tree  # the search's, which `tree` is if it was kept
+    fold: Integers  # (n,): each training row's
+    trees_without: list[Tree]  # each fold
     encoding: Encoding  # of all of the model's covariates
     scales: list[Scale]  # of those that are numbers
     columns: list[int]  # the tree's variables, as positions in `encoding`
@@ -143,34 +146,55 @@ class TreatmentRule:
                 bins, searched, weighted, fold[rows], depth, min_leaf, _PENALTY * errors
             )
         held_out = np.choose(fold, [arms_given(other, codes) for other in others])
-        # Folds choose one another's trees, which can double the variance of the decisions that
-        # depend on the fold. So that part counts twice.
-        unsettled = _under(held_out, scores.values) - _under(arms_given(tree, codes), scores.values)
-        further_se = scores.mean(unsettled, level, "gain").se
-        found_tree = tree
-        tree_value = value = rule_value(scores, held_out, labels, level, further_se)
         advantages = [scores.mean(_under(held_out, gains) - g, _EVIDENCE, "gain") for g in gains.T]
-        if not (isinstance(tree, Split) and all(map(_is_clear, advantages))):
-            tree = int(np.argmax([scores.average(gain) for gain in gains.T]))
-            value = rule_value(scores, arms_given(tree, codes), labels, level)
         distinct = [np.unique(x[~np.isnan(x[:, j]), j]) for j in chosen]
-        two_values = [values if values.size == 2 else None for values in distinct]
-        given = arms_given(tree, codes)
         return cls(
-            value=value,
-            tree_value=tree_value,
-            shares={label: scores.average(1.0 * (given == k)) for k, label in enumerate(labels)},
+            value=pd.DataFrame(),
+            tree_value=pd.DataFrame(),
+            shares=dict.fromkeys(labels, math.nan),
             measure=scores.measure,
             goal=goal,
             level=level,
-            tree=tree,
-            found_tree=found_tree,
+            tree=tree if all(map(_is_clear, advantages)) else 0,
+            found_tree=tree,
+            fold=fold,
+            trees_without=others,
             encoding=encoding,
             scales=scales_of(encoding, x),
             columns=chosen,
             bins=bins,
-            two_values=two_values,
-        )
+            two_values=[values if values.size == 2 else None for values in distinct],
+        ).valued_in(scores, x)
+
+    def valued_in(self, scores: ArmScores, x: Floats) -> Self:
+        """With its values and shares in the population of these scores.
+
+        `x` has their encoded rows: the training rows, and then any others. If the search's tree was
+        not kept, the rule gives all the arm that is best in this population.
+        """
+        codes = np.array([b.codes(x[:, j]) for b, j in zip(self.bins, self.columns, strict=True)])
+        by_fold = [arms_given(tree, codes) for tree in self.trees_without]
+        held_out, labels = np.choose(np.resize(self.fold, len(x)), by_fold), list(self.shares)
+        # Folds choose one another's trees, which can double the variance of the decisions that
+        # depend on the fold. So that part counts twice.
+        found = arms_given(self.found_tree, codes)
+        unsettled = _under(held_out, scores.values) - _under(found, scores.values)
+        further_se = scores.mean(unsettled, self.level, "gain").se
+        tree_value = value = rule_value(scores, held_out, labels, self.level, further_se)
+        tree = self.tree
+        if not self.is_selective:
+            tree = int(np.argmax([scores.average(gain) for gain in self.goal.gains(scores).T]))
+            value = rule_value(scores, arms_given(tree, codes), labels, self.level)
+        given = arms_given(tree, codes)
+        shares = {
+            label: scores.average(scores.member * (given == k)) for k, label in enumerate(labels)
+        }
+        return replace(self, value=value, tree_value=tree_value, shares=shares, tree=tree)
+
+    @property
+    def tried(self) -> Self:
+        """The search's tree as a rule, whether or not it was kept. Its `shares` are not its own."""
+        return replace(self, tree=self.found_tree, value=self.tree_value)
 
     def predict(self, X: Table) -> np.ndarray:
         """Shape (m,): 1 for the rows of X to treat, and otherwise 0; or the labels of the arms.

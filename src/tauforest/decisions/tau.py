@@ -14,6 +14,7 @@ from tauforest.estimates.estimand import By, Group
 from tauforest.fit import overview
 from tauforest.fit.fit import margin_of
 from tauforest.fit.fitting import fit_nuisances
+from tauforest.fit.modifiers import by_patient
 from tauforest.fit.overview import tau_of
 from tauforest.inference.comparison import Comparison
 from tauforest.inference.conventions import refuse_outcome_metrics
@@ -52,7 +53,7 @@ class TauQuestions(Questions):
             With several arms and no `arm`, a column for each of `contrasts_`.
         """
         refuse_outcome_metrics()
-        return self._effects(self._new_rows(X), arm, versus)
+        return self._effects(self._patients(X), arm, versus)
 
     @property
     def oob_effect_(self) -> Floats:
@@ -83,7 +84,7 @@ class TauQuestions(Questions):
         -------
         lower, upper : ndarrays, shaped like `predict`'s
         """
-        return self._limits(self._new_rows(X), level, arm, versus)
+        return self._limits(self._patients(X), level, arm, versus)
 
     def oob_interval(
         self, level: float = 0.95, *, arm: Label | None = None, versus: Label | None = None
@@ -117,7 +118,7 @@ class TauQuestions(Questions):
                 "sklearn.set_config(enable_metadata_routing=True)"
             )
         fit, method, options = self.fit_, METHODS["calibrated"], self.fit_.record.options
-        tau = fit.effects(self._study.encoding.encode(X)) * self._study.tau_scale
+        tau = by_patient(fit).effects(self._study.encoding.encode(X)) * self._study.tau_scale
         study, _ = self._second_cohort(X, y, treatment, None)
         nuisances = fit_nuisances(
             method,
@@ -167,11 +168,7 @@ class TauQuestions(Questions):
         pairs = Pair.among(len(labels)) if all_pairs else study.treatment.pairs
         names = [(labels[pair.arm], labels[pair.versus]) for pair in pairs]
         found = [relative.overall(self.fit_.stacks.comparison(pair), level) for pair in pairs]
-        table = estimate_table(dict(enumerate(found)), "pair")
-        ratios = tau_columns(
-            study.outcome.family.scale, *table[["estimate", "lower", "upper"]].to_numpy().T
-        )
-        table = table.assign(**{k: v for k, v in ratios.items() if not k.startswith("tau")})
+        table = self._with_ratios(estimate_table(dict(enumerate(found)), "pair"))
         return table.set_axis(pd.MultiIndex.from_tuples(names, names=["arm", "versus"]))
 
     def joint_test(self) -> Test:
@@ -190,11 +187,13 @@ class TauQuestions(Questions):
     def heterogeneity_test(self, *, arm: Label | None = None, versus: Label | None = None) -> Test:
         """Test that tau is the same for all. The result has `p_value` and `statistic`.
 
-        With several arms and no `arm`, it is one test for all of their effects. Raises NotEstimable
-        if there are too few events or clusters for any test.
+        With `modifiers` it looks along those alone. With several arms and no `arm`, it is one test
+        for all of their effects. Raises NotEstimable if there are too few events or clusters.
         """
         stacks, pairs = self.fit_.stacks, self._pairs(arm, versus)
-        return heterogeneity([stacks.comparison(pair, common=False) for pair in pairs])
+        return heterogeneity(
+            [stacks.comparison(pair, common=False) for pair in pairs], self.fit_.record.modifiers
+        )
 
     def best_linear_projection(
         self,
@@ -220,7 +219,8 @@ class TauQuestions(Questions):
             A row per term: `estimate`, `se`, `lower`, `upper` and `p_value`.
         """
         terms = self._study.encoding.dummies(self._study.x, columns)
-        return relative.projection(self._comparison(arm, versus), terms, level)
+        table = relative.projection(self._comparison(arm, versus), terms, level)
+        return table.rename_axis(columns=self._study.scale.of_tau)
 
     def subgroup_effects(
         self,
@@ -242,12 +242,13 @@ class TauQuestions(Questions):
         Returns
         -------
         DataFrame
-            A row per group: `n`, `estimate`, `se`, `lower`, `upper`, `p_value` and `penalised`.
+            A row per group: `n`, `estimate`, `se`, `lower`, `upper`, `p_value` and `penalised`;
+            and any named ratio with its limits.
         """
         pair = self._pair(arm, versus)
         (members, names) = self._groups(labels, "labels", _MOST_GROUPS)
         table = overview.in_groups(self.fit_, pair, members, None, level)
-        return views.taus_by_group(table, tau_of(pair), GIVEN_GROUPS, names)
+        return self._with_ratios(views.taus_by_group(table, tau_of(pair), GIVEN_GROUPS, names))
 
     def benefit_groups(
         self,
@@ -264,9 +265,8 @@ class TauQuestions(Questions):
         count = checks.check_integer(n_groups, "n_groups", 2, _MOST_GROUPS)
         pair, names = self._pair(arm, versus), list(range(1, count + 1))
         table = overview.by_predicted_effect(self.fit_, pair, count, level)
-        return views.taus_by_group(
-            table, tau_of(pair), Group(By.PREDICTED_EFFECT, arm=pair.arm), names
-        )
+        groups = Group(By.PREDICTED_EFFECT, arm=pair.arm)
+        return self._with_ratios(views.taus_by_group(table, tau_of(pair), groups, names))
 
     @property
     def importance_(self) -> pd.Series:
@@ -279,6 +279,13 @@ class TauQuestions(Questions):
         parts = [importance(fit.study, e, fit.seed, fit.n_threads) for e in learners]
         return sum(parts[1:], parts[0])
 
+    def _with_ratios(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of tau under the name of its scale, with any ratio and its limits."""
+        limits = table[["estimate", "lower", "upper"]].to_numpy().T
+        ratios = tau_columns(self._study.outcome.family.scale, *limits)
+        table = table.assign(**{k: v for k, v in ratios.items() if not k.startswith("tau")})
+        return table.rename_axis(columns=self._study.scale.of_tau)
+
     def _comparison(self, arm: Label | None, versus: Label | None) -> Comparison:
         pair = self._pair(arm, versus)
         return self.fit_.stacks.comparison(pair)
@@ -289,14 +296,14 @@ class TauQuestions(Questions):
         return values * self._study.tau_scale
 
     def _effects(self, x: Floats | None, arm: Label | None, versus: Label | None) -> Floats:
-        tau = self.fit_.effects(x)
+        tau = by_patient(self.fit_).effects(x)
         return self._reported([pair.of(tau) for pair in self._pairs(arm, versus)])
 
     def _limits(
         self, x: Floats | None, level: float, arm: Label | None, versus: Label | None
     ) -> tuple[Floats, Floats]:
-        pairs, tau = self._pairs(arm, versus), self.fit_.effects(x)
-        margins = self.fit_.margins(x, tau, level)
+        pairs, tau = self._pairs(arm, versus), by_patient(self.fit_).effects(x)
+        margins = by_patient(self.fit_).margins(x, tau, level)
         middle = self._reported([pair.of(tau) for pair in pairs])
         margin = self._reported([margin_of(pair, margins) for pair in pairs])
         return middle - margin, middle + margin

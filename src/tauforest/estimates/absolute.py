@@ -15,8 +15,8 @@ from tauforest.inputs.clusters import sandwich
 
 MOST_GROUPS = 100
 
-#: Each group's rows, as flags (n,).
-Members = Mapping[Group, Flags]
+#: Each group's rows, as flags (n,); or the part of each row that counts for the group.
+Members = Mapping[Group, np.ndarray]
 
 
 def members_of(groups: Group, codes: Integers, levels: Iterable[Any]) -> dict[Group, Flags]:
@@ -33,7 +33,7 @@ def quantile_groups(values: np.ndarray, weight: Floats, n_groups: int) -> Intege
 
 
 def difference(
-    scores: ArmScores, estimand: Estimand, level: float, members: Flags | None = None
+    scores: ArmScores, estimand: Estimand, level: float, members: np.ndarray | None = None
 ) -> Estimates:
     """The outcome under each arm of a pair's `scores`, and their difference."""
     table, scores = Estimates(), scores if members is None else scores.within(members)
@@ -43,7 +43,7 @@ def difference(
     return table
 
 
-def outcome(scores: ArmScores, level: float, members: Flags | None = None) -> Answer:
+def outcome(scores: ArmScores, level: float, members: np.ndarray | None = None) -> Answer:
     """The mean of one arm's `scores`, with the patients and events that were seen in that arm."""
     mean, seen = scores.mean(scores.values[:, 0], level, scores.measure.name), scores.seen[:, 0]
     events = None if scores.events is None else float(scores.events @ seen)
@@ -82,7 +82,8 @@ def _interaction(scores: ArmScores, effects: list[Answer]) -> Test:
     # A small group's standard error is itself uncertain, beyond what `total_df` allows for.
     errors = errors * np.sqrt(np.maximum(_t_variance(df) / _t_variance(total_df), 1))
     covariance = None
-    if len(groups) > 1 and np.bincount(scores.cluster).max() > 1:  # clusters can span the groups
+    n_places = sum(np.bincount(scores.cluster, group.weight > 0) for group in groups)
+    if len(groups) > 1 and np.max(n_places) > 1:  # a cluster or a row can span the groups
         influence = [
             group.weight * (group.linearised(group.difference) - estimate)
             for group, estimate in zip(groups, estimates, strict=True)

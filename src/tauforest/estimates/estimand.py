@@ -9,7 +9,8 @@ from tauforest.inference.measures import Measure
 from tauforest.inputs.treatment import Pair
 
 #: Whom an absolute effect is averaged over, among the patients with overlap.
-Population = Literal["all", "treated", "control", "overlap"]
+Population = Literal["all", "treated", "control", "overlap", "another table"]
+OWN_POPULATIONS = ("all", "treated", "control", "overlap")  # of the study itself
 
 
 class Strategy(NamedTuple):
@@ -60,6 +61,8 @@ class By(StrEnum):
     PREDICTED_EFFECT = auto()  # tau, as other folds predict it
     RANKING = auto()  # the predicted absolute benefit
     SHARE_RANKED_FIRST = auto()
+    BENEFIT = auto()  # as a quick model predicts it, over many splits into folds
+    MODIFIER = auto()  # the patients with one value of it, on a smooth curve
     SCORE = auto()  # the user's own
     RULE = auto()
     # These part the outcome, and not the patients.
@@ -102,6 +105,8 @@ class Statistic(StrEnum):
     EXCESS = auto()
     AUTOC = auto()
     QINI = auto()
+    GAP = auto()
+    TREND = auto()
     JOINT_TEST = auto()
     HETEROGENEITY_TEST = auto()
     INTERACTION_TEST = auto()
@@ -120,6 +125,8 @@ class Statistic(StrEnum):
             Statistic.EXCESS: f"{measure}, beyond that of all patients",
             Statistic.AUTOC: f"AUTOC of the {measure}",
             Statistic.QINI: f"Qini area of the {measure}",
+            Statistic.GAP: f"gap in the {measure}, between the outer quarters",
+            Statistic.TREND: f"trend in the {measure}, per unit",
             Statistic.JOINT_TEST: f"test of no effect on the {measure}",
             Statistic.HETEROGENEITY_TEST: f"test of one {measure} for all patients",
             Statistic.INTERACTION_TEST: f"test of one {measure} in all groups",

@@ -44,7 +44,7 @@ def average(comparison: Comparison, rows: Flags, level: float) -> Estimate:
     Rows that lack an arm, or that lie in one cluster, have no estimate.
     """
     found = _evidence(comparison, rows)
-    effect = found.mean(level) if isinstance(found, Scores) else found
+    effect = found.mean(level, comparison.study.strata) if isinstance(found, Scores) else found
     return replace(effect, level=level, scale=comparison.study.scale)
 
 
@@ -52,7 +52,7 @@ def overall(comparison: Comparison, level: float) -> Estimate:
     """`average` over all rows, with its estimand in words."""
     study, treatment = comparison.study, comparison.study.treatment
     effect = average(comparison, study.used, level)
-    who = "treated and untreated patients"
+    who = "patients of the two arms"
     if treatment.dose is not None:
         who = "patients"
     elif not treatment.is_plain:
@@ -109,7 +109,5 @@ def with_interaction(table: Estimates) -> Estimates:
 
 def projection(comparison: Comparison, terms: pd.DataFrame, level: float) -> pd.DataFrame:
     """The information-weighted least-squares fit of tau(x) on the n rows of `terms`."""
-    study, contrast, tau = comparison.study, comparison.centred_treatment, comparison.tau
-    fit = BaseModel(study.outcome, study.weight).fit(comparison.offset + tau * contrast, contrast)
-    scores = Scores.of_fit(fit, contrast, study.cluster, study.weight, study.tau_scale, tau)
-    return estimate_table(scores.projection(terms[fit.curvature != 0], level), "term")
+    scores, rows = comparison.scores(comparison.study.tau_scale)
+    return estimate_table(scores.projection(terms[rows], level), "term")

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from tauforest.checks import Flags
 from tauforest.errors import NotEstimable
 from tauforest.estimates.estimand import Estimand, Group
 from tauforest.inference.estimate import COLUMNS, Estimate
@@ -49,8 +48,8 @@ class Answer:
     events: float | None = None  # among those
     fewest: float | None = None  # of the patients behind it: see `analysis.withholding`
     test: Test | None = field(default=None, repr=False, compare=False)
-    #: (n,): the group's members. They are held in memory only.
-    members: Flags | None = field(default=None, repr=False, compare=False)
+    #: (n,): the group's members, as `absolute.Members` has them. They are held in memory only.
+    members: np.ndarray | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def of(cls, estimate: Estimate, **more: Any) -> Self:

@@ -15,6 +15,7 @@ from tauforest.estimates.table import Answer, Estimates
 from tauforest.inputs.treatment import Pair
 
 LEVEL = 0.05  # of every test in a report
+_HINT, _NO_HINT = 0.2, 0.3  # p-values, of `Grade`
 Key = TypeVar("Key")
 
 
@@ -180,3 +181,38 @@ class Verdict:
     ) -> list[Self]:
         """From each arm's overall tau, test of heterogeneity, and AUTOC."""
         return list(map(cls, directions(taus), reject_together(tests), directions(areas)))
+
+
+class Grade(IntEnum):
+    """How far the data tell who benefits more."""
+
+    RULED_OUT = 0  # any notable gap between patients
+    NOT_SHOWN = 1
+    SUGGESTED = 2
+    SHOWN = 3
+
+    @classmethod
+    def of(
+        cls, test: Answer, gap: Answer | None, notable: float, n_comparisons: int = 1
+    ) -> "Grade":
+        """From the test of one effect for all, and any held-out gap between the outer quarters.
+
+        The weaker of the two counts. A `notable` gap is ruled out only if there is no hint of any.
+        """
+        p_values = [test.p_value, *([gap.p_value if gap.estimate > 0 else 1.0] if gap else [])]
+        if np.isnan(p_values).any() or (gap and not gap.has_interval):
+            return cls.NOT_SHOWN
+        if (p_value := n_comparisons * max(p_values)) < _HINT:
+            return cls.SHOWN if p_value < LEVEL else cls.SUGGESTED
+        is_narrow = gap is not None and gap_allowed(gap) < notable
+        return cls.RULED_OUT if is_narrow and max(p_values) > _NO_HINT else cls.NOT_SHOWN
+
+
+def gap_allowed(gap: Answer) -> float:
+    """Its upper limit. An estimate below 0 is chance, and no reason for a lower one."""
+    return gap.upper - min(gap.estimate, 0)
+
+
+def factor_needed(gap: Answer, size: float) -> float:
+    """How many times as many patients would show a gap of this size, with a power of 80%."""
+    return float(((ndtri(1 - LEVEL / 2) + ndtri(0.8)) * gap.se / size) ** 2)

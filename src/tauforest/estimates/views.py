@@ -60,8 +60,8 @@ class Names:
         if group is None:
             return "all"
         by = group.covariate if group.by is By.COVARIATE else group.by.replace("_", " ")
-        if group.by is By.SCORE:
-            by = f"score {group.covariate}"
+        if group.by in (By.SCORE, By.MODIFIER):
+            by += f" {group.covariate}"
         if group.arm and len(self.arms) > 2:
             by += f" under {self.arms[group.arm]}"
         return f"{by}: {group.level}" if group.level else by

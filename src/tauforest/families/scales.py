@@ -14,6 +14,11 @@ class EffectScale:
     is_ratio: bool
     sign: int = 1
 
+    @property
+    def of_tau(self) -> str:
+        """Such as "minus log hazard ratio"."""
+        return f"{'minus ' * (self.sign < 0)}log {self.name}" if self.is_ratio else self.name
+
     def transform(self, tau: Any) -> Any:
         """`tau`, a number or an array, as the named ratio or difference."""
         return np.exp(self.sign * tau) if self.is_ratio else tau

@@ -16,7 +16,6 @@ from scipy import stats
 from tauforest.checks import Floats, Integers
 from tauforest.core import newton
 from tauforest.errors import FitWarning, NotEstimable
-from tauforest.estimates.estimand import Population
 from tauforest.families.distribution import Distribution
 from tauforest.fit.fitting import fit_nuisances, overlap_of
 from tauforest.inference.arm_scores import Adjustment, ArmScores
@@ -25,7 +24,6 @@ from tauforest.inference.departure import Departure
 from tauforest.inference.dose import DoseResponse
 from tauforest.inference.estimate import half_width
 from tauforest.inference.measures import Measure
-from tauforest.inference.missing import whole_cohort
 from tauforest.inference.other_folds import OtherFolds, without_rounding_error
 from tauforest.inference.predictions import Predictions, Refit
 from tauforest.inference.prognosis import Prognosis
@@ -33,7 +31,6 @@ from tauforest.inference.residuals import OutcomeModel, check_plainly_observed
 from tauforest.inference.strength import Strength
 from tauforest.inference.survival_errors import censoring_risk
 from tauforest.inference.wald import Test
-from tauforest.inputs.overlap import has_counterparts
 from tauforest.inputs.treatment import Pair
 from tauforest.inputs.units import Scale, scales_of
 from tauforest.learners.methods import METHODS, Nuisances
@@ -176,32 +173,9 @@ class Fit:
         model = OutcomeModel(study, etas, study.treatment.arm, risk)
         return Adjustment(model, record.missing, chances, overlap.supported)
 
-    def scores(
-        self,
-        measures: list[Measure],
-        pair: Pair,
-        population: Population = "all",
-        with_areas: bool = False,
-    ) -> Iterator[ArmScores]:
-        """A pair's doubly robust scores on each measure, and `with_areas` on the area under it."""
-        fit = self.absolute
-        if population == "all":
-            each = fit.adjustment.scores(measures, None, with_areas)
-        elif population == "overlap":  # whose weights leave out the others smoothly
-            everyone = replace(fit.adjustment, supported=np.ones(fit.study.n, bool))
-            each = everyone.scores(measures, population, with_areas)
-        else:
-            among, other = pair if population == "control" else reversed(pair)
-            each = fit._adjustment_towards(other).scores(measures, int(among), with_areas)
-        return (scores.of_arms(pair) for scores in each)
-
-    def _adjustment_towards(self, arm: int) -> Adjustment:
-        """`adjustment` for another arm's own patients, who need counterparts in this arm alone."""
-        adjustment, cohort = self.adjustment, whole_cohort(self.study, self.record.missing)
-        variables, in_arm = cohort.encoding.variables(cohort.x), cohort.treatment.arm == arm
-        chance = self.stacks.chances[:, arm]
-        supported = has_counterparts(variables, in_arm, chance, cohort.weight, cohort.cluster)
-        return replace(adjustment, supported=supported)
+    def scores(self, measures: list[Measure], pair: Pair) -> Iterator[ArmScores]:
+        """A pair's doubly robust scores on each measure, for all rows with overlap."""
+        return (scores.of_arms(pair) for scores in self.absolute.adjustment.scores(measures))
 
     def refuse_dose(self) -> None:
         """Raises NotEstimable unless the treatment has arms."""
@@ -240,7 +214,7 @@ class Fit:
         Unlike the held-out values themselves, these may be sorted and then judged by the outcomes.
         """
         ranks = self._other_folds.outcome_ranks(contrasts, self.n_threads)
-        return _quantiles(self.stacks.eta(contrasts)[self.study.used], ranks)
+        return quantiles(self.stacks.eta(contrasts)[self.study.used], ranks)
 
     def baseline_from_other_folds(self, measure: Measure, arm: int) -> Floats:
         """(n,): values that rise with the outcome in this arm, or with the risk of its event."""
@@ -318,7 +292,7 @@ class Fit:
         """
         alike, tau = self._with_one_effect(pair), pair.of(self.stacks.tau)
         ranked = self._with_one_effect(pair, refitted=True)
-        ranked = replace(ranked, tau=_quantiles(tau[self.study.used], self.ranks(pair)))
+        ranked = replace(ranked, tau=quantiles(tau[self.study.used], self.ranks(pair)))
         varying, constant = (without_rounding_error(p.difference(measure)) for p in (ranked, alike))
         if np.ptp(constant) == 0:
             return varying, 2.0
@@ -407,7 +381,7 @@ def margin_of(pair: Pair, margins: Floats) -> Floats:
     return np.sqrt(sum(margins[:, k - 1] ** 2 for k in pair if k))
 
 
-def _quantiles(values: Floats, shares: Floats) -> Floats:
+def quantiles(values: Floats, shares: Floats) -> Floats:
     """`np.quantile`, whose own time grows with the square of the number of shares."""
     ordered, (part, whole) = np.sort(values), np.modf(shares * (values.size - 1))
     low, high = (ordered.take(whole.astype(int) + step, mode="clip") for step in (0, 1))

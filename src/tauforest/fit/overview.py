@@ -1,6 +1,7 @@
 """A fit's answers for the table of estimates: overall and by group, on both scales."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -23,6 +24,8 @@ from tauforest.estimates.estimand import (
 from tauforest.estimates.table import Answer, Estimates
 from tauforest.fit.doses import Doses, curve
 from tauforest.fit.fit import Fit
+from tauforest.fit.modifiers import along_modifiers, by_patient
+from tauforest.fit.target import ALL, Target
 from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.crude import crude_effect
 from tauforest.inference.heterogeneity import heterogeneity
@@ -67,14 +70,16 @@ def _naive(fit: Fit) -> Estimates:
 
 def overall_tests(fit: Fit) -> Estimates:
     """Of heterogeneity; and whether several arms differ at all, or a dose acts in a line."""
-    treatment, tests = fit.study.treatment, {}
+    treatment, among, tests = fit.study.treatment, fit.record.modifiers, {}
     comparisons = {pair: fit.stacks.comparison(pair, common=False) for pair in treatment.pairs}
     for pair, comparison in comparisons.items():
-        tests[tau_of(pair), Statistic.HETEROGENEITY_TEST] = partial(heterogeneity, [comparison])
+        tests[tau_of(pair), Statistic.HETEROGENEITY_TEST] = partial(
+            heterogeneity, [comparison], among
+        )
     if treatment.has_several_arms:
         any_arm, each = of_all_arms(len(treatment.labels)), list(comparisons.values())
         tests[any_arm, Statistic.JOINT_TEST] = partial(relative.joint_test, fit.stacks)
-        tests[any_arm, Statistic.HETEROGENEITY_TEST] = partial(heterogeneity, each)
+        tests[any_arm, Statistic.HETEROGENEITY_TEST] = partial(heterogeneity, each, among)
     if treatment.dose is not None:
         tests[tau_of(Pair()), Statistic.LINEARITY_TEST] = partial(fit.linearity)
     return Estimates(
@@ -82,19 +87,22 @@ def overall_tests(fit: Fit) -> Estimates:
     )
 
 
-def absolute_effects(fit: Fit, measures: list[Measure], level: float) -> Estimates:
+def absolute_effects(
+    fit: Fit, measures: list[Measure], level: float, target: Target = ALL
+) -> Estimates:
     """On these measures and their areas, for all pairs of arms or along a dose, and each cause.
 
     Raises NotEstimable if the outcome has no absolute effects.
     """
     if fit.study.treatment.dose is not None:
         return Estimates.joined(_along_the_dose(fit, measures, level))
-    tables = []
-    for pair in Pair.among(len(fit.study.treatment.labels)):
-        for causes, scores in _scores_by_cause(fit, measures, pair):
-            estimand = tau_of(pair).but(measure=scores.measure, causes=causes)
-            tables.append(absolute.difference(scores, estimand, level))
-    return Estimates.joined(tables)
+    by_pair: dict[Pair, Estimates] = defaultdict(Estimates)
+    for causes, scores in _scores_by_cause(fit, measures, target):
+        for pair in Pair.among(len(fit.study.treatment.labels)):
+            if causes == (0,) or pair.versus == 0:
+                estimand = tau_of(pair).but(measure=scores.measure, causes=causes)
+                by_pair[pair] |= absolute.difference(scores.of_arms(pair), estimand, level)
+    return Estimates.joined(by_pair.values())
 
 
 def over_time(each: Iterable[ArmScores], estimand: Estimand, level: float) -> Estimates:
@@ -105,14 +113,36 @@ def over_time(each: Iterable[ArmScores], estimand: Estimand, level: float) -> Es
 
 
 def in_groups(
-    fit: Fit, pair: Pair, members: Members, measure: Measure | None, level: float
+    fit: Fit,
+    pair: Pair,
+    members: Members,
+    measure: Measure | None,
+    level: float,
+    target: Target = ALL,
 ) -> Estimates:
     """tau in each group, and with a `measure` the difference in it, each with its test."""
     table = relative.by_group(fit.stacks.comparison(pair), tau_of(pair), members, level)
     if measure is None:
         return table
-    (scores,) = fit.scores([measure], pair)
+    scores = target.by_row(fit, measure).of_arms(pair)
     return table | absolute.by_group(scores, tau_of(pair).but(measure=measure), members, level)
+
+
+def along_each(
+    fit: Fit,
+    points: Mapping[str, list[float]],
+    measure: Measure | None,
+    level: float,
+    target: Target = ALL,
+) -> Estimates:
+    """Each arm's trend and curve along each modifier in `points`, and with a `measure` on that."""
+    if not points or fit.diagnostics["overall_fit_penalised"]:
+        return Estimates()
+    scores = target.by_row(fit, measure) if measure else None
+    return Estimates.joined(
+        along_modifiers(fit, pair, tau_of(pair), scores and scores.of_arms(pair), points, level)
+        for pair in fit.study.treatment.pairs
+    )
 
 
 def by_score(groups: Group, score: Floats, scores: ArmScores, count: int) -> Members:
@@ -123,21 +153,27 @@ def by_score(groups: Group, score: Floats, scores: ArmScores, count: int) -> Mem
 
 
 def by_baseline_risk(
-    fit: Fit, pair: Pair, measure: Measure, count: int, level: float, risk: Floats | None = None
+    fit: Fit,
+    pair: Pair,
+    measure: Measure,
+    count: int,
+    level: float,
+    risk: Floats | None = None,
+    target: Target = ALL,
 ) -> Estimates:
     """`in_groups` by `risk`: by default, other folds' prediction under `pair.versus`."""
-    first, (scores,) = fit.absolute, fit.scores([measure], pair)
+    first, scores = fit.absolute, target.by_row(fit, measure).of_arms(pair)
     risk = first.baseline_from_other_folds(measure, pair.versus) if risk is None else risk
     members = by_score(Group(By.BASELINE_RISK), risk, scores, count)
     _, untreated = tau_of(pair).but(measure=measure).sides
     baseline = first.adjustment.outcome.predicted(measure, pair.versus)
     predicted = absolute.predicted(scores.of_arms([0]), untreated, members, baseline)
-    return in_groups(fit, pair, members, measure, level) | predicted
+    return in_groups(fit, pair, members, measure, level, target) | predicted
 
 
 def by_predicted_effect(fit: Fit, pair: Pair, count: int, level: float) -> Estimates:
     """tau in groups of equal size, from the lowest to the highest that other folds predict."""
-    ranks: Floats = fit.ranks(pair)
+    ranks: Floats = by_patient(fit).ranks(pair)
     codes = quantile_groups(ranks, np.ones(ranks.size), count)
     members = members_of(Group(By.PREDICTED_EFFECT, arm=pair.arm), codes, range(1, count + 1))
     # Folds that rank one another are not independent, which can double the variance of the trend
@@ -153,14 +189,14 @@ def by_predicted_effect(fit: Fit, pair: Pair, count: int, level: float) -> Estim
 
 
 def _scores_by_cause(
-    fit: Fit, measures: list[Measure], pair: Pair
+    fit: Fit, measures: list[Measure], target: Target
 ) -> Iterator[tuple[tuple[int, ...], ArmScores]]:
     """Of each cause, and of the sums of all causes and of all competing ones.
 
     Incidences add up row by row, which allows for the causes' errors being correlated.
     """
-    causes = fit.each_cause() if pair.versus == 0 else [fit]
-    each = [cause.scores(measures, pair, with_areas=True) for cause in causes]
+    causes = fit.each_cause()
+    each = [target.scores(cause, measures, with_areas=True) for cause in causes]
     for on_one_measure in zip(*each, strict=True):
         yield from (((k,), scores) for k, scores in enumerate(on_one_measure))
         for first in (1, 0):

@@ -4,7 +4,7 @@ The model predicts their outcomes. Its errors in the study correct that, each we
 commoner such patients are in the table than in the study (Dahabreh and others 2020).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,10 +17,12 @@ from tauforest.fit.fit import Choice, Fit
 from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.measures import Measure
 from tauforest.inference.missing import whole_cohort
+from tauforest.inference.predictions import Predictions
+from tauforest.inputs.covariates import GROUPS, STRATA
 from tauforest.inputs.limits import MIN_ROWS_PER_ARM
 from tauforest.inputs.overlap import counted_chances, has_counterparts
 from tauforest.inputs.study import Study
-from tauforest.inputs.treatment import Pair, Treatment
+from tauforest.inputs.treatment import Treatment
 from tauforest.learners.nuisances import cross_fit_propensity
 
 
@@ -28,7 +30,6 @@ from tauforest.learners.nuisances import cross_fit_propensity
 class Transport:
     """From a study's n rows to a table's m."""
 
-    fit: Fit
     x: Floats  # (m, p): the table's encoded rows
     covered: Flags  # (m,): has the study patients like this one, with overlap?
     odds: Floats  # (n,): how much commoner such a patient is among the covered than in the study
@@ -54,32 +55,36 @@ class Transport:
         chances = counted_chances(chances, both.treatment.arm, weight, alike)
         odds = np.zeros(cohort.n)
         odds[rows] = (alike * chances[:, 0] / chances[:, 1])[in_study]
-        return cls(fit, x, alike[~in_study], odds)
+        return cls(x, alike[~in_study], odds)
 
-    def scores(
-        self, measures: list[Measure], pair: Pair, with_areas: bool = False
-    ) -> Iterator[ArmScores]:
-        """As `Fit.scores`, for the study's rows and then the covered ones."""
-        fit, m = self.fit, int(self.covered.sum())
+    def carry(self, each: Iterable[ArmScores], fit: Fit) -> Iterator[ArmScores]:
+        """A fit's scores for all arms, with the covered rows after the study's, as the members."""
+        m, pairs = int(self.covered.sum()), fit.study.treatment.pairs
         there, here = (
-            fit.predictions(x, Choice(pair)) for x in (self.x[self.covered], fit.study.x)
+            [fit.predictions(x, Choice(pair)) for pair in pairs]
+            for x in (self.x[self.covered], fit.study.x)
         )
+
+        def by_arm(predictions: list[Predictions], measure: Measure) -> Floats:
+            others = (of_pair.measured(measure, 1) for of_pair in predictions)
+            return np.column_stack([predictions[0].measured(measure, 0), *others])
 
         def padded(values: np.ndarray) -> np.ndarray:
             return np.concatenate([values, np.zeros((m, *values.shape[1:]), values.dtype)])
 
-        for scores in fit.scores(measures, pair, with_areas=with_areas):
+        for scores in each:
             measure, weight = scores.measure, scores.weight * self.odds
             # The errors' mean is that of the model which predicts for the table. Their spread is
             # that of held-out predictions, which have not seen the row's own outcome.
-            held_out = np.column_stack([fit.adjustment.outcome.predicted(measure, k) for k in pair])
-            shift = np.average(held_out - here.by_arm(measure), axis=0, weights=weight)
+            held_out = fit.adjustment.outcome.under_each(measure)
+            shift = np.average(held_out - by_arm(here, measure), axis=0, weights=weight)
             yield replace(
                 scores,
-                values=np.vstack([scores.values - held_out + shift, there.by_arm(measure)]),
+                values=np.vstack([scores.values - held_out + shift, by_arm(there, measure)]),
                 member=np.repeat([0.0, 1.0], [weight.size, m]),
                 weight=np.append(weight * m / weight.sum(), np.ones(m)),
                 cluster=_with_new_clusters(scores.cluster, m),
+                strata=scores.strata and scores.strata.with_one_more(m),
                 seen=padded(scores.seen & (weight > 0)[:, None]),
                 events=None if scores.events is None else padded(scores.events),
             )
@@ -89,9 +94,11 @@ def _stacked(cohort: Study, rows: Flags, weight: Floats, x: Floats) -> Study:
     """These `rows` of the study, and then `x`. The "treatment" is being in the study."""
     in_study = np.repeat([1, 0], [rows.sum(), len(x)])
     cluster = np.unique(cohort.nuisance_clusters[rows], return_inverse=True)[1]
+    unknown = GROUPS, STRATA, cohort.cluster_covariate  # which would tell the tables apart at once
+    shared = [j for j, name in enumerate(cohort.encoding.names) if name not in unknown]
     return Study(
-        cohort.encoding,
-        np.vstack([cohort.x[rows], x]),
+        cohort.encoding.of_columns(shared),
+        np.vstack([cohort.x[rows], x])[:, shared],
         Treatment.read(in_study, in_study.size),
         read_outcome(in_study, "binomial"),
         np.append(weight, np.ones(len(x))),

@@ -21,6 +21,7 @@ from tauforest.inference.missing import MissingOutcomes, whole_cohort
 from tauforest.inference.residuals import OutcomeModel
 from tauforest.inference.scores import Scores
 from tauforest.inputs.overlap import counted_chances
+from tauforest.inputs.strata import Strata
 
 _LEAST_PER_ARM = 5  # rows with an outcome; with fewer, a standard error is far too small
 #: An arm's variance is at least that of so many events. If it has none, the upper limit is then
@@ -28,7 +29,7 @@ _LEAST_PER_ARM = 5  # rows with an outcome; with fewer, a standard error is far 
 _LEAST_EVENTS = 4
 
 #: All rows; those of the arm in this position; or all, under overlap weights (Li and Li 2019).
-Target = Literal["overlap"] | int | None
+Among = Literal["overlap"] | int | None
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class ArmScores:
     seen: Flags  # (n, arms): is the row in this arm, with overlap and a known outcome?
     events: Floats | None  # (n,): how many events the row was seen to have
     event_size: float = 1.0  # by how much one event changes a usual row's outcome
+    strata: Strata | None = None
 
     @property
     def difference(self) -> Floats:
@@ -54,9 +56,9 @@ class ArmScores:
         """The scores of these arms alone, for the same population."""
         return replace(self, values=self.values[:, arms], seen=self.seen[:, arms])
 
-    def within(self, rows: Flags) -> "ArmScores":
-        """The same, with all other rows left out of every mean."""
-        return replace(self, weight=self.weight * rows, seen=self.seen & rows[:, None])
+    def within(self, rows: Flags | Floats) -> "ArmScores":
+        """The same, with all other rows left out of every mean. A number is a row's part."""
+        return replace(self, weight=self.weight * rows, seen=self.seen & (rows > 0)[:, None])
 
     @property
     def is_estimable(self) -> bool:
@@ -79,7 +81,7 @@ class ArmScores:
         if not self.is_estimable:
             return Estimate(math.nan, math.nan, 1, level, scale=scale)
         scores = Scores.of_values(self.linearised(values), self.weight, self.cluster)
-        mean = scores.mean(level)
+        mean = scores.mean(level, self.strata)
         # A small arm, rare events or long tails leave the variance to a few large scores.
         return replace(mean, df=min(mean.df, scores.df_of_residuals(mean.estimate)), scale=scale)
 
@@ -134,11 +136,16 @@ class Adjustment:
         return counted_chances(self.propensity, cohort.treatment.arm, cohort.weight, self.supported)
 
     def scores(
-        self, measures: list[Measure], target: Target = None, with_areas: bool = False
+        self,
+        measures: list[Measure],
+        target: Among = None,
+        with_areas: bool = False,
+        as_weights: bool = False,
     ) -> Iterator[ArmScores]:
         """The scores on each measure.
 
         `with_areas` adds the restricted mean survival after each survival, or the time lost.
+        `as_weights` makes every row a member, and weights it by its chance of being one.
         """
         study, indicators = self.outcome.study, self.outcome.study.treatment.indicators
         followed, rows = study.followed, self.rows
@@ -153,6 +160,8 @@ class Adjustment:
         if not _spans_clusters(seen, study.cluster):
             raise NotEstimable("all of one arm's patients are in one cluster")
         member, expected = self._membership(target)
+        if as_weights:
+            weight, member, expected = weight * expected, *np.ones((2, study.n))
         inverse = indicators * study.used[:, None] / self.chances * expected[:, None]
         if self.missing is not None:
             inverse /= self.missing.chance[:, None]
@@ -162,10 +171,12 @@ class Adjustment:
         for measure, predicted, error, events in self.outcome.residuals(measures, with_areas):
             values = member[:, None] * predicted + inverse * error[:, None]
             size = measure.event_size(study.outcome)
-            scores = ArmScores(measure, values, member, weight, study.cluster, seen, events, size)
+            scores = ArmScores(
+                measure, values, member, weight, study.cluster, seen, events, size, study.strata
+            )
             yield scores if followed is None else scores.within(followed.reaches(measure.horizon))
 
-    def _membership(self, target: Target) -> tuple[Floats, Floats]:
+    def _membership(self, target: Among) -> tuple[Floats, Floats]:
         """`ArmScores.member`, and its expectation given the covariates."""
         treatment, chances = self.outcome.study.treatment, self.chances
         if target is None:

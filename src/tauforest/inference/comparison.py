@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tauforest.checks import Floats
+from tauforest.checks import Flags, Floats
+from tauforest.families.base_model import BaseModel
+from tauforest.inference.scores import Scores
 from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair, chances_by_arm
 from tauforest.learners.stack import Stack
@@ -19,6 +21,15 @@ class Comparison:
     offset: Floats
     centred_treatment: Floats
     tau: Floats  # held out
+
+    def scores(self, factor: float) -> tuple[Scores, Flags]:
+        """On tau times `factor`, and which of the n rows have them."""
+        study, contrast = self.study, self.centred_treatment
+        fit = BaseModel(study.outcome, study.weight).fit(
+            self.offset + self.tau * contrast, contrast
+        )
+        scores = Scores.of_fit(fit, contrast, study.cluster, study.weight, factor, self.tau)
+        return scores, fit.curvature != 0
 
 
 @dataclass(frozen=True)

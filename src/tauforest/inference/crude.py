@@ -12,6 +12,7 @@ from tauforest.families.outcome import Outcome
 from tauforest.inference.estimate import Estimate
 from tauforest.inference.missing import MissingOutcomes, whole_cohort
 from tauforest.inference.scores import Scores
+from tauforest.inputs.strata import Strata
 from tauforest.inputs.study import Study
 from tauforest.inputs.treatment import Pair
 
@@ -30,15 +31,20 @@ def effect_among(
 ) -> Estimate:
     """`constant_effect` on the `outcome` of these `rows`. The other arrays cover all n rows."""
     weight = checks.weights(study.weight[rows], rows.sum())
-    cluster = np.unique(study.cluster[rows], return_inverse=True)[1]
-    effect, _ = constant_effect(outcome, contrast[rows], offset[rows], weight, cluster)
+    design = weight, study.cluster[rows], study.strata
+    effect, _ = constant_effect(outcome, contrast[rows], offset[rows], *design)
     per_unit = study.tau_scale / study.outcome.y_scale  # a dose is fitted in units of its own
     estimate, se = effect.estimate * per_unit, effect.se * per_unit
     return replace(effect, estimate=estimate, se=se, level=level, scale=study.scale)
 
 
 def constant_effect(
-    outcome: Outcome, contrast: Floats, offset: Floats, weight: Floats, cluster: Integers
+    outcome: Outcome,
+    contrast: Floats,
+    offset: Floats,
+    weight: Floats,
+    cluster: Integers,
+    strata: Strata | None = None,
 ) -> tuple[Estimate, BaseFit]:
     """Fit eta = offset + mu + tau * contrast, with the offset on the outcome's own scale.
 
@@ -47,9 +53,9 @@ def constant_effect(
     """
     fit = BaseModel(outcome, weight).fit(offset / outcome.y_scale, contrast)
     tau = fit.tau * outcome.y_scale
-    is_independent = np.ptp(weight) == 0 and cluster.max() + 1 == cluster.size
+    is_independent = np.ptp(weight) == 0 and np.bincount(cluster).max() == 1 and strata is None
     if (outcome.family.has_exact_variance and is_independent) or fit.penalised:
         effect = Estimate(tau, outcome.y_scale / math.sqrt(fit.information), weight.size - 1)
     else:
-        effect = Scores.of_fit(fit, contrast, cluster, weight, outcome.y_scale).mean()
+        effect = Scores.of_fit(fit, contrast, cluster, weight, outcome.y_scale).mean(strata=strata)
     return replace(effect, estimate=tau, penalised=fit.penalised, scale=outcome.family.scale), fit

@@ -195,7 +195,7 @@ class DoseResponse:
             influence += fit.score * (fit.loadings @ gradient)
             unseen += fit.unseen_variance(gradient / weight.sum(), self.reached)
         values = values + centred(influence / np.where(weight > 0, weight, 1), weight)
-        mean = Scores.of_values(values, weight, self.study.cluster).mean(level)
+        mean = Scores.of_values(values, weight, self.study.cluster).mean(level, self.study.strata)
         return replace(mean, se=math.sqrt(mean.se**2 + unseen))
 
     def supported(self, dose: float) -> float:

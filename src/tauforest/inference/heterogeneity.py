@@ -7,7 +7,7 @@ for its overfit.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, groupby
 from typing import Any
@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from tauforest.checks import Floats
+from tauforest.checks import Flags, Floats
 from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseModel
+from tauforest.inference.arm_scores import ArmScores
 from tauforest.inference.comparison import Comparison
 from tauforest.inference.scores import Scores
 from tauforest.inference.wald import Slopes, Test
@@ -29,29 +30,48 @@ _LEAST_EVENTS = 5  # in each arm
 _LEAST_DF = 2.0  # of a shape's test, for it to count
 _MOST_PAIRED = 25  # covariates whose trends are multiplied
 _BATCH = 32  # products that are held at once
-_PRODUCT, _STEP = -1, -2  # kinds of shape beside those of a `Term`
+_PRODUCT, _STEP, _RISK = -1, -2, -3  # kinds of shape beside those of a `Term`
 _CUTS = 0.2, 0.35, 0.5, 0.65, 0.8  # of the steps, as quantiles
 # How the test's level is shared among the kinds. Levels and gaps count as trends.
-_SHARES = {TREND: 0.45, _STEP: 0.3, CURVE: 0.1, _PRODUCT: 0.15}
+_SHARES = {TREND: 0.45, _STEP: 0.3, CURVE: 0.1, _PRODUCT: 0.15, _RISK: 0.7}
 
 
-def heterogeneity(comparisons: list[Comparison]) -> Test:
-    """Test that each effect is constant. Raises NotEstimable if the data cannot support a test."""
+def heterogeneity(comparisons: list[Comparison], among: Sequence[int] = ()) -> Test:
+    """Test that each effect is constant along the covariates `among`, by default along all.
+
+    Raises NotEstimable if the data cannot support a test.
+    """
     slopes: Slopes = {}
     for k, comparison in enumerate(comparisons):
-        for (kind, covariate, *rest), slope in _slopes_of(comparison).items():
+        for (kind, covariate, *rest), slope in _slopes_of(comparison, among).items():
             slopes[kind, (k, covariate), *rest] = slope
     return joint_test(slopes)
 
 
-def _slopes_of(comparison: Comparison) -> Slopes:
+def of_differences(
+    comparison: Comparison, scores: ArmScores, among: Sequence[int], leverage: Floats | None
+) -> Test:
+    """The same for a pair's absolute difference, which may also grow with the `leverage`, (n,)."""
+    _check_events(comparison.study)
+    rows, each = (
+        scores.weight > 0,
+        Scores.of_values(scores.difference, scores.weight, scores.cluster),
+    )
+    slopes = _slopes(each, comparison, rows, among)
+    if leverage is not None and np.ptp(leverage[rows]) > 0:
+        (t,), (df,) = each.slopes(leverage[rows, None] / leverage[rows].std())
+        slopes |= {(_RISK, 0): (t, df)} if df >= _LEAST_DF else {}
+    return joint_test(slopes)
+
+
+def _slopes_of(comparison: Comparison, among: Sequence[int]) -> Slopes:
     study, offset, contrast = comparison.study, comparison.offset, comparison.centred_treatment
     _check_events(study)
     fit = BaseModel(study.outcome, study.weight).fit(offset, contrast)
     if fit.penalised:
         return {}
     scores, rows = Scores.of_fit(fit, contrast, study.cluster, study.weight), fit.curvature != 0
-    return _slopes(scores, study.x[rows], study.encoding.n_levels, offset[rows])
+    return _slopes(scores, comparison, rows, among)
 
 
 def joint_test(slopes: Slopes) -> Test:
@@ -95,8 +115,10 @@ def _p_values(slopes: Slopes) -> Iterator[tuple[int, Floats]]:
         yield kind if kind in _SHARES else TREND, p
 
 
-def _slopes(scores: Scores, x: Floats, n_levels: np.ndarray, offset: Floats) -> Slopes:
+def _slopes(scores: Scores, comparison: Comparison, rows: Flags, among: Sequence[int]) -> Slopes:
     """Of all shapes with enough degrees of freedom. A key and its sign mean the same in any fit."""
+    study, offset, chosen = comparison.study, comparison.offset[rows], list(among) or slice(None)
+    x, n_levels = study.x[:, chosen][rows], study.encoding.n_levels[chosen]
     slopes: Slopes = {}
 
     def add(keys: list[tuple[Any, ...]], columns: Floats) -> None:

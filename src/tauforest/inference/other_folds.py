@@ -55,7 +55,7 @@ class OtherFolds:
             stack = Stack.fit(Problem(others, *nuisances, self._smaller, 1, pair))
             return stack.held_out, stack.predict(self.study.x[self._typical], None, 1)
 
-        return self._ranks(self._in_each_fold(predict, n_threads))
+        return ranks_by_fold(self._fold, self._in_each_fold(predict, n_threads))
 
     def outcome_ranks(self, contrasts: Floats, n_threads: int) -> Floats:
         """(n,): by the linear predictor under the treatment with these contrasts, (arms - 1,)."""
@@ -67,7 +67,9 @@ class OtherFolds:
 
         mix, typical = np.append(1.0, contrasts), self.study.x[self._typical]
         fits = self._in_each_fold(fit, n_threads)
-        return self._ranks([(mix @ one.held_out, mix @ one.model.predict(typical)) for one in fits])
+        return ranks_by_fold(
+            self._fold, [(mix @ one.held_out, mix @ one.model.predict(typical)) for one in fits]
+        )
 
     @cached_property
     def _fold(self) -> Integers:
@@ -99,16 +101,17 @@ class OtherFolds:
         with one_blas_thread():
             return in_parallel(work, self._others, n_threads, "Ranking patients")
 
-    def _ranks(self, predictions: list[tuple[Floats, Floats]]) -> Floats:
-        """(n,), from each fold's model's predictions for all n rows and for the typical ones."""
-        ranks = np.zeros(self.study.n)
-        for k, (of_all, of_typical) in enumerate(predictions):
-            held = self._fold == k
-            values = without_rounding_error(np.append(of_all[held], of_typical))
-            own, typical = np.split(values, [held.sum()])
-            steps, counts = np.unique(typical, return_counts=True)
-            ranks[held] = np.interp(own, steps, (counts.cumsum() - counts / 2) / typical.size)
-        return ranks
+
+def ranks_by_fold(fold: Integers, predictions: list[tuple[Floats, Floats]]) -> Floats:
+    """(n,), from each fold's model's predictions for all n rows and for some typical ones."""
+    ranks = np.zeros(fold.size)
+    for k, (of_all, of_typical) in enumerate(predictions):
+        held = fold == k
+        values = without_rounding_error(np.append(of_all[held], of_typical))
+        own, typical = np.split(values, [held.sum()])
+        steps, counts = np.unique(typical, return_counts=True)
+        ranks[held] = np.interp(own, steps, (counts.cumsum() - counts / 2) / typical.size)
+    return ranks
 
 
 def without_rounding_error(values: Floats) -> Floats:

@@ -78,7 +78,7 @@ class OutcomeModel:
 
     def _uncensored(self, measure: Measure) -> Residuals:
         outcome, family = self.study.outcome, self.study.outcome.family
-        predicted, observed = self._under_each(measure), measure.observed(outcome)
+        predicted, observed = self.under_each(measure), measure.observed(outcome)
         events = observed if measure.is_share else outcome.values if family.is_count else None
         return Residuals(measure, predicted, observed - self._in_own(predicted), events)
 
@@ -107,7 +107,7 @@ class OutcomeModel:
             if with_areas:
                 observed[measure.area] = lost if measure.is_incidence else time - lost
             for each, values in observed.items():
-                predicted = self._under_each(each)
+                predicted = self.under_each(each)
                 error = values - self._in_own(predicted)
                 yield Residuals(each, predicted, error, self._events_by(time))
 
@@ -115,6 +115,7 @@ class OutcomeModel:
         outcome = self.study.outcome
         return ((outcome.cause == 1) & (outcome.values <= time)).astype(float)
 
-    def _under_each(self, measure: Measure) -> Floats:
+    def under_each(self, measure: Measure) -> Floats:
+        """(n, treatments): `predicted` under each."""
         columns = range(self.etas[0].shape[1])
         return np.column_stack([self.predicted(measure, column) for column in columns])

@@ -10,7 +10,8 @@ from tauforest.checks import Flags, Floats, Integers
 from tauforest.errors import NotEstimable
 from tauforest.families.base_model import BaseFit, centred
 from tauforest.inference.estimate import Estimate
-from tauforest.inputs.clusters import cluster_totals, mean_variance, robust_variance
+from tauforest.inputs.clusters import LEAST_DF, cluster_totals, mean_variance, robust_variance
+from tauforest.inputs.strata import Strata
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,14 @@ class Scores:
             weight=self.weight[rows],
         )
 
-    def mean(self, level: float = 0.95) -> Estimate:
+    def mean(self, level: float = 0.95, strata: Strata | None = None) -> Estimate:
         """The information-weighted mean effect."""
         mean = self.response.sum() / self.information.sum()
         residual = self.response - self.information * mean
         variance, df = mean_variance(residual, self.information, self.weight, self.cluster)
+        if strata is not None and df >= LEAST_DF:
+            variance, share = strata.variance(residual / self.information.sum(), self.cluster)
+            df = max(share * df, 1.0)
         return Estimate(mean, np.sqrt(variance * self.inflation), df, level)
 
     def df_of_residuals(self, mean: float) -> float:

@@ -14,7 +14,7 @@ from tauforest.families.causes import of_any_cause, of_one_cause
 from tauforest.families.censoring import as_columns
 from tauforest.inputs import classes, codes, doses, guards, screening, spelling
 from tauforest.inputs.clusters import read_clusters
-from tauforest.inputs.covariates import GROUPS, as_frame, label_text
+from tauforest.inputs.covariates import GROUPS, STRATA, as_frame, label_text
 from tauforest.inputs.draft import COPIES, IS_LATER, Draft, Remedies
 from tauforest.inputs.problems import TableError
 from tauforest.inputs.rows import as_floats, codes_of, with_gaps_alone
@@ -58,6 +58,7 @@ class ArrayDraft(Draft):
         groups: Column | None = None,
         cause: Label | None = None,
         observed: Flags | None = None,
+        strata: pd.Series | None = None,
     ) -> None:
         self.X, self.y, self.treatment, self.weight = X, y, treatment, weight
         self.is_trusted, n = screening.is_vouched_for(X), weight.size
@@ -76,6 +77,9 @@ class ArrayDraft(Draft):
             roles["cluster"] = name if isinstance(name, str) and name not in cells else GROUPS
             values["cluster"] = read_clusters(labels, n).astype(float)
             cells[roles["cluster"]] = labels.set_axis(cells.index)
+        if strata is not None:
+            roles["strata"], values["strata"] = STRATA, codes_of(strata).astype(float)
+            cells[STRATA] = strata.set_axis(cells.index)
         vouched = {name for name in [*cells, *values, GROUPS] if screening.is_vouched_for(X, name)}
         super().__init__(cells, roles, vouched)
         self.rows = pd.DataFrame({"reason": "", **values}, cells.index)

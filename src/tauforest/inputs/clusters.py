@@ -28,9 +28,8 @@ def too_few_clusters(name: str, count: int) -> str:
     """Why so few are refused."""
     return (
         f"{name!r} has {count} clusters, and standard errors need at least {MIN_CLUSTERS}. If it "
-        "numbers a survey's sampling units within each stratum, make a column that joins the "
-        "stratum and the unit, such as 'S125-1', and take that as the cluster. If these are a few "
-        "centres, make the centre a covariate instead."
+        "numbers a survey's sampling units within each stratum, give the strata too. If these are "
+        "a few centres, make the centre a covariate instead."
     )
 
 

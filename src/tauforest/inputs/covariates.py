@@ -15,8 +15,8 @@ from tauforest.checks import Floats, Integers, Table
 from tauforest.errors import InputError
 from tauforest.inputs.limits import MAX_COVARIATES, MAX_LEVELS, MAX_ROWS
 
-#: The column that a fit adds to X in order to adjust for its `groups`. New rows need not have it.
-GROUPS = "(groups)"
+#: The columns that a fit adds to X to adjust for its `groups` or `strata`. New rows need neither.
+GROUPS, STRATA = "(groups)", "(strata)"
 #: The column that an emulated trial adds: the time since entry at which treatment is decided.
 DECISION_TIME = "decision_time"
 
@@ -97,7 +97,8 @@ class Encoding:
     @property
     def optional(self) -> dict[str, float]:
         """The columns that a fit has added, with their value in new rows that lack them."""
-        added = {GROUPS: np.nan} | ({DECISION_TIME: 0.0} if self.has_decision_time else {})
+        added = {GROUPS: np.nan, STRATA: np.nan}
+        added |= {DECISION_TIME: 0.0} if self.has_decision_time else {}
         return {name: value for name, value in added.items() if name in self.names}
 
     def of_columns(self, positions: list[int]) -> Self:

@@ -7,10 +7,11 @@ import pandas as pd
 from tauforest.checks import Integers
 from tauforest.errors import InputError
 from tauforest.inputs import codes, repeats, screening
+from tauforest.inputs.covariates import STRATA
 from tauforest.inputs.draft import COPIES, PATIENT, Draft, Rows
 from tauforest.inputs.limits import MAX_LEVELS, MIN_CLUSTERS
 from tauforest.inputs.long_tables import single_events
-from tauforest.inputs.rows import as_floats, codes_of, with_gaps_alone
+from tauforest.inputs.rows import as_floats, codes_of, differs_within, with_gaps_alone
 
 _LARGE_CLUSTER = 10  # rows, on average
 _PERSON = re.compile(r"(?i)pat|subj|partic|person|mrn")
@@ -91,6 +92,7 @@ def cluster_copies(draft: Draft) -> None:
         return
     rows = draft.everyone()
     columns = [*dict(rows.covariates).values(), *rows.result.values()]
+    columns += [rows.floats("strata")] if "strata" in draft.rows else []
     copies = repeats.clusters_of_copies(columns, repeats.arm_indicators(rows.arm)[0])
     if copies is not None:
         draft.take_as_cluster(COPIES, copies)
@@ -135,7 +137,9 @@ def read_numbered_labels(draft: Draft) -> None:
 def adjust_for_clusters(draft: Draft) -> None:
     """Clusters that are confounders become a covariate, if they are not too many for a factor."""
     name, rows = draft.roles.get("cluster", COPIES), draft.everyone()
-    if name == COPIES or name in draft.excluded or not (draft.must_adjust or _confound(rows)):
+    if name == COPIES or name in draft.excluded:
+        return
+    if not (draft.must_adjust or _confound(rows, rows.cluster)):
         return
     if (count := rows.cluster.max() + 1) > MAX_LEVELS:
         raise InputError(
@@ -146,13 +150,23 @@ def adjust_for_clusters(draft: Draft) -> None:
     draft.adjust_for_clusters()
 
 
-def _confound(rows: Rows) -> bool:
+def adjust_for_strata(draft: Draft) -> None:
+    """A trial may treat another share in each stratum, and a survey's strata are often places."""
+    rows = draft.everyone()
+    if (strata := rows.codes("strata")) is None or not _confound(rows, strata):
+        return
+    known = (codes_of(c) for _, c in draft.covariates.items() if c.dtype.kind not in "biufm")
+    if strata.max() > 0 and all(differs_within(level, strata).any() for level in known):
+        draft.covariates[STRATA] = draft.factor(draft.roles["strata"])
+
+
+def _confound(rows: Rows, cluster: Integers) -> bool:
     """Where treatment varies within them, clusters are confounders like any other.
 
     Small ones, such as matched pairs, are adjusted for only if they differ in whom they treat. A
     patient is not, if an event can end the rows: how many are treated then tells the future.
     """
-    cluster, patient, result = rows.cluster, rows.codes(PATIENT), rows.result
+    patient, result = rows.codes(PATIENT), rows.result
     are_patients = patient is not None and patient.max() == cluster.max()
     if are_patients and ("outcome" not in result or single_events(result, cluster) is not None):
         return False

@@ -92,6 +92,7 @@ GUARDS: list[Guard] = [
     (grouping.leave_out_names_of_clusters, _if_both),
     (grouping.read_numbered_labels, _if_both),
     (grouping.adjust_for_clusters, _if_both),
+    (grouping.adjust_for_strata, _if_both),
     (_refuse_leaks, _if_comparable),
     (associations.refuse_lost_covariates, _if_comparable),
 ]
@@ -99,7 +100,7 @@ READING = [guard for guard in GUARDS if guard[0] is _read_covariates]
 #: Those that also suit further covariates, of rows that have passed all the guards.
 OF_COVARIATES = READING + GUARDS[-2:]
 #: Those that suit each patient's first row, where the later ones are a history.
-OF_PATIENTS = GUARDS[-4:]
+OF_PATIENTS = GUARDS[-5:]
 
 
 def apply(draft: Draft, guards: Iterable[Guard] = GUARDS) -> None:

@@ -20,6 +20,7 @@ from tauforest.inputs.covariates import Encoding, as_frame
 from tauforest.inputs.followed import Followed
 from tauforest.inputs.limits import LONG_TABLE, MIN_CLUSTERS, MIN_ROWS_PER_ARM, WIDE_TABLE
 from tauforest.inputs.running_weights import RunningWeights
+from tauforest.inputs.strata import Strata, units_within
 from tauforest.inputs.treatment import Pair, Treatment
 
 N_FOLDS = 5
@@ -38,6 +39,7 @@ class Study:
     competing: list[Outcome] = field(default_factory=list)  # one for each other cause
     is_later: Flags | None = None  # (n,): the rows after a patient's first event, or a gap, if any
     followed: Followed | None = None  # if the rows are those of an emulated trial
+    strata: Strata | None = None
 
     @classmethod
     def read(
@@ -60,7 +62,15 @@ class Study:
         n = len(as_frame(X))
         arms = Treatment.read(treatment, n, more.pop("control", None), more.pop("dose", None))
         weight = checks.weights(more.get("sample_weight"), n)
-        draft = ArrayDraft(X, y, arms, weight, more.get("groups"), more.get("cause"), observed)
+        groups, strata = more.get("groups"), more.get("strata")
+        if strata is not None:
+            strata = checks.column(strata, "strata", n)
+            groups = (
+                groups
+                if groups is None
+                else units_within(strata, checks.column(groups, "groups", n))
+            )
+        draft = ArrayDraft(X, y, arms, weight, groups, more.get("cause"), observed, strata)
         if propensity is not None and np.shape(propensity)[:1] != (n,):
             draft.is_trial = not np.ptp(arms.read_propensity(propensity), 0).any()
         draft.check()
@@ -83,6 +93,7 @@ class Study:
         dose: Column | None = None,
         cause: Label | None = None,
         is_later: Flags | None = None,
+        strata: Column | None = None,
     ) -> Self:
         """A study from covariates that have been screened for ids and leaks.
 
@@ -105,7 +116,8 @@ class Study:
 
         y = as_columns(y)
         outcome, *competing = [read(y)] if cause is None else read_causes(y, cause, read)
-        return cls(encoding, x, arms, outcome, weight, cluster, competing, is_later)
+        design = None if strata is None else Strata.read(strata, cluster)
+        return cls(encoding, x, arms, outcome, weight, cluster, competing, is_later, strata=design)
 
     @property
     def n(self) -> int:

@@ -47,7 +47,8 @@ def outlier_weights(residual: Floats, reach: float = PRIORS.outlier_reach) -> Fl
     """
     squares, weights = residual**2 + 1e-300, np.ones(residual.size)
     for _ in range(_ROUNDS):
-        weights = np.minimum(reach**2 * np.mean(weights * squares) / squares, 1)
+        limit = reach**2 * np.mean(weights * squares)
+        weights = limit / np.maximum(squares, limit)
     return weights
 
 

@@ -98,7 +98,7 @@ class PooledForest:
     ----------
     forests_ : list of ModelForest
         Their training rows are the same patients, in the same order.
-    scale_, feature_names_in_, contrasts_, causes_
+    scale_, feature_names_in_, contrasts_, causes_, modifiers_
         As for each forest.
     """
 
@@ -115,6 +115,7 @@ class PooledForest:
         self.forests_ = list(forests)
         self.scale_, self.feature_names_in_ = forests[0].scale_, forests[0].feature_names_in_
         self.contrasts_, self.causes_ = forests[0].contrasts_, forests[0].causes_
+        self.modifiers_ = forests[0].modifiers_
 
     predict = _pooled(ModelForest.predict, lambda answers: np.mean(answers, axis=0))
     average_effect = _pooled(ModelForest.average_effect, pool_estimates)
@@ -139,7 +140,6 @@ class PooledForest:
     covariate_strength = _pooled(ModelForest.covariate_strength, _pool_strengths)
     evaluate_rule = _pooled(ModelForest.evaluate_rule)
     covers = _pooled(ModelForest.covers, lambda answers: np.all(answers, axis=0))
-    of_outcome = _refused("imputed tables have no further outcomes")
     ranking = _pooled(ModelForest.ranking, _pool_rankings)
     treatment_rule = _refused(
         "each imputation chooses a rule of its own, and rules cannot be pooled"
@@ -159,6 +159,12 @@ class PooledForest:
             horizon = min(default_horizon(fit.study) for fit in fits)
         tables = [all_estimates(fit, horizon, level, at_least) for fit in fits]
         return tidy(fits[0], Estimates.pooled(tables, level))
+
+    summary = ModelForest.summary
+    balance = _pooled(ModelForest.balance, mean_table)
+    plot = report = _refused(
+        "the report of several imputations comes from tauforest.analyze, with imputation="
+    )
 
     def of_arm(self, arm: Label) -> Self:
         """As for `ModelForest`."""
@@ -238,6 +244,10 @@ class PooledForest:
     def of_cause(self, cause: Label) -> "PooledForest":
         """The same for another of the competing `causes_`."""
         return PooledForest([forest.of_cause(cause) for forest in self.forests_])
+
+    def of_outcome(self, number: int) -> "PooledForest":
+        """The same for a further outcome."""
+        return PooledForest([forest.of_outcome(number) for forest in self.forests_])
 
     def set_params(self, *, n_jobs: int | None) -> Self:
         """Set the number of threads. No other setting can change after the fit."""

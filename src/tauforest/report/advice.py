@@ -8,7 +8,7 @@ from tauforest.analysis.findings import Rule
 from tauforest.analysis.withholding import WHY
 from tauforest.estimates.estimand import NET, RULE, Contrast, Estimand, Strategy
 from tauforest.estimates.table import Answer
-from tauforest.estimates.verdicts import Course
+from tauforest.estimates.verdicts import Course, Grade
 from tauforest.report import answers, further, outcome, wording
 from tauforest.report.outcome import Measured
 from tauforest.report.terms import terms
@@ -50,13 +50,21 @@ def advice(results: Analysed) -> str | None:
             f"{count or 'none'} of the {results.cohort.about.n_imputations} imputations, the "
             f"search found one that beats {words.uniform}."
         )
-        text += f" Pooled, its rules change {_gains(scale, results)}." if count else ""
-        return f"{text} {best_arm(scale, results)}"
+        return f"{best_arm(scale, results)} {text}"
     if findings.rule and findings.rule.is_selective:
         return f"{rule_itself(findings.rule)} {rule_gain(findings.rule, scale, results)}"
     return (
         f"No rule that {words.picks} was shown to beat {words.uniform}. {best_arm(scale, results)}"
     )
+
+
+def advice_with_caveats(results: Analysed) -> str | None:
+    """For the first screen, whose verdict a rule must not seem to overrule."""
+    text, rule = advice(results), results.findings.rule
+    is_shown = any(each.grade is Grade.SHOWN for each in results.comparisons)
+    if text and rule and rule.is_selective and not (is_shown or results.settings.is_net):
+        text += " That rests on one split of the patients, so the verdict above stands."
+    return with_caveat(text, results)
 
 
 def with_caveat(text: str | None, results: Analysed) -> str | None:
@@ -69,6 +77,8 @@ def with_caveat(text: str | None, results: Analysed) -> str | None:
         caveat += f" This is for {scale.name}: another --horizon can reverse it."
     if is_net and rule_value(results):
         caveat = f" {further.weighing(results)}{caveat}"
+    elif rule_value(results):
+        caveat = f" This rests on one outcome: harms were not weighed.{caveat}"
     return text and text + caveat
 
 

@@ -2,18 +2,16 @@
 
 import math
 
-import numpy as np
 import pandas as pd
 
-from tauforest.analysis import counts
 from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import By, Group, Statistic
-from tauforest.estimates.verdicts import LEVEL, Course, Direction, rejects, widest_gap
+from tauforest.estimates.table import Answer
+from tauforest.estimates.verdicts import Course, Direction, rejects, widest_gap
 from tauforest.families.registry import get_family
 from tauforest.families.scales import EffectScale
 from tauforest.report import course, outcome, repeats, wording
-from tauforest.report.comparison import traits
 from tauforest.report.outcome import Measured
 from tauforest.report.terms import say, terms
 
@@ -27,13 +25,6 @@ COMPETING_EVENTS = (
 _LEAST_SPREAD, _LEAST_UNPROVEN_SPREAD = 0.1, 0.5
 _LEAST_ROWS = 40  # to describe quarters of
 _MOST_TELLING_FACTOR = 100  # between two ratios; a larger one is not quoted
-_ORDER = {
-    Direction.UP: "The outcomes of held-out patients bear that order out.",
-    Direction.DOWN: "But held-out patients' outcomes contradict that order: do not rely on it.",
-    Direction.UNCLEAR: (
-        "That order is a prediction, which held-out patients' outcomes do not confirm."
-    ),
-}
 
 
 def refusal(message: str, results: Analysed) -> str:
@@ -120,9 +111,14 @@ def differences(results: Results) -> pd.Series | None:
     return known if len(known) >= _LEAST_ROWS else None
 
 
+def _versus(comparison: Results) -> str:
+    """The question names the arms, unless there are several."""
+    return say(terms(comparison).versus, comparison) if comparison.in_view else "The"
+
+
 def adjusted_effect(comparison: Results) -> str:
     """The overall effect on the model's own scale, without a full stop."""
-    lead = f"{say(terms(comparison).versus, comparison)} adjusted {tau_name(comparison)}"
+    lead = f"{_versus(comparison)} adjusted {tau_name(comparison)}"
     if comparison.course is Course.REVERSES:
         return f"{lead} reverses over time"
     shown = wording.interval(comparison.average, comparison.scale).spelt_out(
@@ -134,28 +130,44 @@ def adjusted_effect(comparison: Results) -> str:
 def change_over_time(comparison: Results) -> str | None:
     """The ratio by period, if it changes."""
     text = course.by_period(comparison)
-    return (
-        text
-        and f"{say(terms(comparison).versus, comparison)} adjusted {tau_name(comparison)} {text}"
-    )
+    return text and f"{_versus(comparison)} adjusted {tau_name(comparison)} {text}"
 
 
 def relative_effect(results: Results) -> str:
     """`adjusted_effect`, and what it means. An average of harm and benefit is left out."""
-    by_period = course.by_period(results)
     if results.course is Course.REVERSES:
         return change_over_time(results) or ""
     if results.average.penalised:
         meaning = "The data set no limit to it, as when an arm has no events: its size means little"
     elif not results.average.has_interval:
         meaning = f"{wording.NO_INTERVAL}, so even the direction is uncertain"
+    elif results.absolute and results.absolute.has_interval and not results.findings.doses:
+        meaning = _beside_the_difference(results, results.absolute)
     elif direction := results.verdict.direction:
         shift = outcome.shifted(results, direction is Direction.UP)
         meaning = f"On average {shift} with {results.treated}{proviso(results)}"
     else:
         meaning = "The interval is compatible with no effect, so the direction is uncertain"
-    text = f"{adjusted_effect(results)}. {meaning}."
-    return f"{text} The ratio {by_period}" if by_period else text
+    average = (
+        ""
+        if results.course is Course.STEADY
+        else ", on average over a follow-up in which it changes"
+    )
+    return ". ".join(filter(None, [adjusted_effect(results) + average, meaning])) + "."
+
+
+def _beside_the_difference(results: Results, difference: Answer) -> str:
+    """Why the ratio seems to say something else than the absolute effect, if it does."""
+    sign = results.findings.measure.sign if results.findings.measure else 1
+    relative, absolute = results.verdict.direction, sign * Direction.of(difference)
+    if relative == absolute:
+        return ""
+    how = "less clear than" if not relative else "at odds with" if absolute else "clearer than"
+    is_time, is_drawn = "time" in results.cohort.about.roles, results.settings.chance is not None
+    reasons = ["uses all of follow-up"] * is_time + ["weights the patients otherwise"] * (
+        not (is_time and is_drawn)
+    )
+    return f"That is {how} the difference, since it {wording.listed(reasons)}"
 
 
 def absolute_effect(results: Results) -> str:
@@ -169,66 +181,34 @@ def absolute_effect(results: Results) -> str:
             "arm it would rest on fewer than five patients with the outcome, or without it."
         )
     treated, control = (scale.level(results.table[side]) for side in results.difference.sides)
-    among = ""
-    if not results.supported.all():
-        unit = repeats.counted(results.cohort)
-        among = f"Among {counts.supported(results)} {unit} who could have had either, "
     text = wording.capitalised(
-        f"{among}{scale.name} is {treated} with {about.treated} and {control} with "
+        f"{scale.name} is {treated} with {about.treated} and {control} with "
         f"{about.control}: a difference of {scale.spelt_out(effect)}."
     )
-    if (
-        scale.is_share
-        and (direction := Direction.of(effect))
-        and not repeats.risk_is_per(results.cohort)
-    ):
-        result = "outcome to change"
-        if results.settings.better:
-            result = (
-                "more to benefit" if direction * results.benefit_sign > 0 else "more to be harmed"
-            )
-        text += f" About {math.ceil(1 / abs(effect.estimate)):,} must be treated for one {result}."
+    if not (direction := Direction.of(effect)):
+        return f"{text} That is compatible with no effect." if effect.has_interval else text
+    if scale.is_share and not repeats.risk_is_per(results.cohort):
+        count = f"{math.ceil(1 / abs(effect.estimate)):,}"
+        if not results.settings.better:
+            return f"{text} That is one in about {count} patients."
+        result = "benefit" if direction * results.benefit_sign > 0 else "be harmed"
+        text += f" About {count} must be treated for one more to {result}."
     return text
 
 
-def who_gains(results: Results) -> str | None:
-    """The spread of the absolute differences, who is at its ends, and whether that held up."""
+def spread_of_differences(results: Results) -> str | None:
+    """Where the model puts the patients' absolute differences. The verdict says if they hold up."""
     spread, scale = differences(results), main_scale(results)
-    if scale is None or "difference" not in results.patients:
+    if scale is None or spread is None:
         return None
-    if spread is None:
-        return "The model finds no difference between patients that it can rely on."
     low, high = spread.quantile([0.05, 0.95])
-    sign = results.benefit_sign if results.settings.better else np.sign(spread.mean())
-    place = (sign * spread).rank(method="first", pct=True).reindex(results.patients.index)
-    ends = [(place > 0.75).to_numpy(), (place <= 0.25).to_numpy()]
-    first, last = (results.patients["difference"][rows].mean() for rows in ends)
-    names = ["at one end", "at the other"]
-    if results.settings.better:
-        names = ["who gain most" if sign * first > 0 else "who lose least"]
-        names += ["who gain least" if sign * last > 0 else "who lose most"]
-    elif first * last > 0:
-        names = ["with the largest difference", "with the smallest"]
-    what = "the difference" if results.absolute else f"the difference in {scale.name}"
-    cause = "baseline risk" if results.cohort.about.event else "outlook without treatment"
+    cause = "baseline risk" if results.cohort.about.event else "outlook"
     cause += outcome.curve_terms(results).through
-    text = (
-        f"For 90% of patients the model puts {what} between {scale.amount(low, False)} and "
-        f"{scale.amount(high)}{'' if tau_varies(results) else f', mainly through their {cause}'}."
+    return (
+        f"For 90% of patients the model predicts a difference in {scale.name} between "
+        f"{scale.amount(low, False)} and {scale.amount(high)}"
+        f"{'' if tau_varies(results) else f', mainly through their {cause}'}."
     )
-    # An incidence can differ clearly where its own cause's hazard does not.
-    measure = results.findings.measure
-    overall = results.absolute if measure and measure.is_incidence else None
-    if not tau_varies(results) and (overall or results.average).p_value >= LEVEL:
-        text += " All of these are as uncertain in their direction as the overall effect."
-    if words := traits(ends[0], ends[1], results):
-        text += (
-            f" The quarter {names[0]} ({scale.amount(first)}) differ from the quarter {names[1]} "
-            f"({scale.amount(last, False)}) mainly in {wording.listed(words)}."
-        )
-    if not is_ranked(results):
-        return f"{text} That order is a prediction, which could not be checked."
-    return f"{text} {_ORDER[results.verdict.ranking]}"
 
 
 def heterogeneity(results: Results) -> str:
@@ -237,22 +217,17 @@ def heterogeneity(results: Results) -> str:
     if math.isnan(test.p_value):
         why = refusal(test.reason or "", results)
         return f"Whether the effect differs between patients could not be tested: {why}."
-    claim = f"evidence that the {scale.name} differs between patients ({wording.p_value(test)})"
-    if results.verdict.varies:
-        text = f"There is {claim}. For whom is exploratory, and needs confirming in other data."
-        if results.course is not Course.STEADY:
-            text += (
-                " The change over time alone can cause this, as some patients' events come sooner."
-            )
+    along = " along the named modifiers" if results.settings.modifiers else ""
+    text = f"A test of one {scale.name} for all patients{along} gives {wording.p_value(test)}."
+    if rejects(test):
         return text
     quarters = results.table.by_group(results.tau, Group(By.PREDICTED_EFFECT, arm=results.arm))
     most = scale.transform(scale.sign * widest_gap(list(quarters.values())))
     if not most < (_MOST_TELLING_FACTOR if scale.is_ratio else math.inf):
-        return f"There is no clear {claim}, but the data are too few to rule out any difference."
+        return f"{text} The data are too few to rule out any difference."
     size = f"a factor of {most:.1f}" if scale.is_ratio else wording.number(most)
     size = f"{size} {_unit_of_tau(results)}".strip()
     return (
-        f"There is no clear {claim}. That does not show that it is the same for all: the data "
-        f"allow it to differ by {size} between the quarters with the highest and the lowest "
-        "predicted effect."
+        f"{text} The data allow it to differ by {size} between the quarters with the highest and "
+        "the lowest predicted effect."
     )

@@ -9,13 +9,13 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from tauforest.analysis.effects import as_text
-from tauforest.report.wording import Interval
+from tauforest.report.wording import Interval, number
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Text:
     """A paragraph, perhaps with a few words in bold before it."""
 
     text: str
-    kind: Literal["plain", "note", "warning", "caption", "heading", "code"] = "plain"
+    kind: Literal["plain", "note", "warning", "caption", "heading", "code", "lead"] = "plain"
     lead: str = ""
 
 
@@ -43,6 +43,44 @@ class Plot:
     caption: str
     draw: Callable[[], Figure]
     is_wide: bool = False  # is it of a page's width, and not a column's?
+
+
+class Bar(NamedTuple):
+    """An outcome under one strategy. Only a share has a length."""
+
+    label: str
+    text: str
+    percent: float | None
+
+    @classmethod
+    def of(cls, label: str, outcome: float, is_share: bool) -> "Bar":
+        """A share becomes a number out of 100, with a decimal if that is near either end."""
+        if not is_share:
+            return cls(label, number(outcome), None)
+        percent = 100 * min(max(outcome, 0), 1)
+        return cls(label, f"{percent:.{0 if 10 <= percent <= 90 else 1}f}", round(percent, 1))
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Outcomes side by side."""
+
+    title: str
+    bars: list[Bar]
+
+
+class Stage(NamedTuple):
+    """A row of boxes, each with its lines of text."""
+
+    boxes: list[list[str]]
+    is_aside: bool = False  # do these leave the flow?
+
+
+@dataclass(frozen=True)
+class Flow:
+    """A diagram to read from the top."""
+
+    stages: list[Stage]
 
 
 Cell = str | Interval
@@ -85,7 +123,7 @@ class Table:
         return text.getvalue()
 
 
-Block = Text | Items | Plot | Table
+Block = Text | Items | Plot | Table | Bars | Flow
 
 
 def _for_a_file(cell: Cell, is_split: bool) -> list[str]:

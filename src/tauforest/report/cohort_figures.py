@@ -87,7 +87,7 @@ def crude_curves_figure(results: Analysed, event: str = "the event") -> Figure:
         times = describe.curve_times(y, np.zeros(len(y), int), end, rules.among(rows))
         incidence = np.r_[0, describe.aalen_johansen(y, weights[rows], times)]
         curve = np.abs(outcome.curve_terms(results).start - incidence)
-        lines += axes.plot(np.r_[0, times] / per, curve, marker=".", **style)
+        lines += axes.plot(np.r_[0, times] / per, curve, drawstyle="steps-post", **style)
     _curve_axes(axes, last / per, label, results, event)
     axes.tick_params(labelbottom=True)
     ticks = np.array([t for t in axes.get_xticks() if 0 <= t <= last / per])

@@ -13,7 +13,7 @@ from tauforest.estimates.rounding import cut_text, rounded
 from tauforest.estimates.table import Answer
 from tauforest.estimates.verdicts import rejects
 from tauforest.inputs.overlap import LEAST_UNEXPLAINED
-from tauforest.report import answers, causes, wording
+from tauforest.report import answers, wording
 from tauforest.report.terms import say, terms
 
 _MOST_QUOTED = 5  # doses in a sentence on the curve
@@ -81,32 +81,30 @@ def is_bent(results: Results) -> bool:
 
 
 def sentences(results: Results) -> dict[str, str | None]:
-    """Each question by its few words, in the order to read them. A bent curve comes first."""
-    texts = {"Along the doses": _curve(results), "Is it a straight line?": linearity(results)}
-    competing = {"Competing events": causes.competing_events(results)}
-    heterogeneity = answers.heterogeneity(results)
+    """Those of the first screen. A bent curve has no one slope."""
+    slope = answers.relative_effect(results)
     if is_bent(results):
-        average = (
+        slope = (
             f"Averaged over the doses that were given, the adjusted {results.scale.name} is "
             f"{wording.interval(results.average, results.scale).spelt_out()}. Do not apply that to "
             "any one change of dose."
         )
-        questions = {**texts, "The average slope": average, **competing}
-        if results.verdict.varies:
-            heterogeneity += " The bend alone can cause this, where patients differ in their doses."
-    else:
-        questions = {"The slope": answers.relative_effect(results), **texts, **competing}
-        if text := answers.who_gains(results):
-            lead = "Each patient's straight line is used to compare {} with {}."
-            lead = lead.format(*(amount(dose, results) for dose in compared(results)))
-            questions["Who responds more"] = f"{lead} {text}"
-    questions[f"Is the {results.scale.name} the same for all?"] = heterogeneity
-    if results.settings.better:
-        questions["Which dose to give"] = (
-            "tauforest seeks no rule for a dose. For one, group the doses into arms in a column of "
-            "their own, and give that as --treatment, with --control."
-        )
-    return questions
+    return {"Answer": _curve(results), "The shape": linearity(results), "The slope": slope}
+
+
+def advice(results: Results) -> str | None:
+    """There is none."""
+    return results.settings.better and (
+        "No rule is sought for a dose. For one, group the doses into arms, and give those as "
+        "--treatment, with --control."
+    )
+
+
+def name_of(strategy: Strategy, results: Analysed) -> str:
+    """A dose, or an arm."""
+    if strategy.kind == "dose":
+        return wording.capitalised(amount(strategy.value, results))
+    return terms(results).heading(results.cohort.arms[int(strategy.value)])
 
 
 def linearity(results: Results) -> str:

@@ -40,6 +40,11 @@ from tauforest.report.style import (
 
 MOST_DRAWN = 4  # comparisons on each line of a forest plot
 
+_SPREAD: dict[str, Any] = {"color": GREY, "alpha": 0.18, "linewidth": 0}  # unlike any interval
+
+_VALUE: dict[str, Any] = {"size": 6, "ha": "center", "va": "bottom", "in_layout": False}
+_VALUE |= {"bbox": {"color": "white", "pad": 0.2, "linewidth": 0}, "zorder": 1.5}
+
 METHODS = {
     "calibrated": ("Calibrated", BLUE, "-"),
     "naive": ("Naive", ORANGE, "--"),
@@ -82,10 +87,10 @@ def lines_of(results: Analysed, names: Mapping[Group, str]) -> list[Line]:
 def forest_figure(lines: Sequence[Line], results: Results, absolute: Measured | None) -> Figure:
     """A panel for each scale. Beside one comparison, a dotted line marks its overall effect."""
     most = max(len(line.effects) for line in lines)
-    heights = np.array([0.5 + 0.5 * max(len(line.effects), 1) for line in lines])
+    heights = np.array([0.8 + 1.1 * len(line.effects) for line in lines])
     places = heights.cumsum() - heights / 2
     arms = [comparison.arm for comparison in results.comparisons]
-    room = 0.28 if most < len(arms) else 0.15  # a line for each arm has a label that may wrap
+    room = 0.19 if most < len(arms) else 0.14  # a line for each arm has a label that may wrap
     figure = Figure(figsize=(COLUMN_WIDTH, 1.1 + room * heights.sum()))
     panels = figure.subplots(1, 2 if absolute else 1, squeeze=False)[0]
     for side, axes in enumerate(panels):
@@ -93,10 +98,19 @@ def forest_figure(lines: Sequence[Line], results: Results, absolute: Measured | 
         scale, factor = (second.axis, second.factor) if second else (results.scale, 1)
         for place, line in zip(places, lines, strict=True):
             for k, (arm, both) in enumerate(line.effects.items()):
-                y = place + 0.45 * (k - (len(line.effects) - 1) / 2)
+                y = place + 0.3 + 1.25 * (k - (len(line.effects) - 1) / 2)
                 effect = (both[side] or Answer()).times(factor)
                 colour = arm_style(results.cohort, arm)["color"]
                 _draw_interval(axes, y, effect, scale, colour, arm_marker(arm))
+                if effect.has_interval:
+                    value = (
+                        second.cell(both[side] or Answer())
+                        if second
+                        else wording.interval(effect, scale)
+                    )
+                    axes.text(
+                        0.5, y - 0.25, str(value), transform=axes.get_yaxis_transform(), **_VALUE
+                    )
         overall = [
             (comparison.absolute if second else comparison.average)
             for comparison in by_arm.drawn_alone(results)
@@ -164,7 +178,7 @@ def targeting_figure(curve: pd.DataFrame, what: str, unit: str) -> Figure:
     axes.plot(curve.index, curve["estimate"], color=BLUE)
     axes.fill_between(curve.index, curve["lower"], curve["upper"], alpha=0.18, linewidth=0)
     axes.set(xlim=(0, 1), xlabel=f"Share of patients, largest predicted {what} first")
-    axes.set_ylabel(wrapped(f"Their {what} less that of all{unit}", 30))
+    axes.set_ylabel(wrapped(f"Extra {what} over the average{unit}", 30))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
@@ -277,11 +291,13 @@ def _draw_dependence(
         low, middle, high = (scale.transform(part[shown]) for part in parts)
         if continuous:
             lines += axes.plot(x, middle, color=colour, linestyle=dashes)
-            axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
+            width = np.gradient(np.asarray(x, float)).min() if len(shown) > 1 else 1
+            axes.bar(x, high - low, 0.8 * width, low, **_SPREAD)
         else:
             beside = x + 0.25 * (number - (effects.shape[1] - 1) / 2)
             lines += axes.plot(beside, middle, "os^vDP"[number], color=colour)
-            axes.vlines(beside, low, high, color=colour)
+            axes.bar(beside, high - low, 0.6 if effects.shape[1] == 1 else 0.22, low, **_SPREAD)
+    axes.use_sticky_edges = False  # a box does not stand on the axis
     if continuous:
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=bool((column % 1).max() == 0)))
         axes.ticklabel_format(axis="x", useOffset=False)

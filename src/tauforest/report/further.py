@@ -83,7 +83,7 @@ def warnings(results: Analysed) -> Iterator[str]:
         )
         for comparison in results.comparisons
         for number in numbers(results, harms=False)
-        for by, words in {By.RANKING: "by predicted benefit", By.RULE: "by the rule"}.items()
+        for by, words in {By.BENEFIT: "by predicted benefit", By.RULE: "by the rule"}.items()
     }
     tests = {words: test for words, test in tests.items() if test.p_value >= 0}
     if clear := [w for w, it in zip(tests, reject_together([*tests.values()]), strict=True) if it]:

@@ -1,53 +1,45 @@
-"""The answers and what qualifies them, for the first screen, the console and the summary."""
+"""The question and its answers, for the first screen, the console and the summary."""
 
 from tauforest.analysis.results import Results
-from tauforest.report import causes, dose, further, overlap, repeats, withheld
+from tauforest.report import answers, benefit, further, outcome, population, withheld
 from tauforest.report.designs import design
-from tauforest.report.model_checks import worded_checks
-from tauforest.report.terms import terms
+from tauforest.report.terms import say, terms
 
 
-def answered_questions(results: Results) -> dict[str, str]:
-    """Each question that the data answer, by its few words, in the order to read them."""
+def question(results: Results) -> str:
+    """The population, the strategies, the outcome and any time, in one sentence."""
+    scale = answers.main_scale(results) if results.findings.measures else None
+    what = scale.name if scale else outcome.outcome_name(results)
+    between = say(terms(results).between, results, treated=outcome.other_arms(results))
+    return f"In {population.who_exactly(results)}: how does {what} differ {between}?"
+
+
+def first_answers(results: Results) -> dict[str, str]:
+    """Those of the first screen, each by its few words, in the order to read them."""
     if withheld.is_all_withheld(results):
         return withheld.nothing_to_show(results)
-    sentences = design(results).sentences(results)
-    return {question: text for question, text in sentences.items() if text}
+    sentences = design(results).sentences(results) | {
+        "Harms": further.harms(results),
+        benefit.question(results): benefit.verdict(results),
+        terms(results).advice: design(results).advice(results),
+    }
+    return {lead: text for lead, text in sentences.items() if text}
+
+
+def further_answers(results: Results) -> dict[str, str]:
+    """Those that follow it."""
+    if withheld.is_all_withheld(results):
+        return {}
+    sentences = design(results).more(results) | {
+        "Negative controls": further.negative_controls(results)
+    }
+    return {lead: text for lead, text in sentences.items() if text}
 
 
 def headline(results: Results) -> list[str]:
-    """The same for the console and the summary, which lack the first screen's table of arms."""
-    return [*design(results).in_words(results), *answered_questions(results).values()]
-
-
-def cautions(results: Results) -> list[str]:
-    """What qualifies the answers: competing causes, a lack of overlap, and failed checks."""
+    """All of it as paragraphs, with what the page has in a table, and the grade's words."""
+    answered, graded = first_answers(results) | further_answers(results), benefit.question(results)
     if withheld.is_all_withheld(results):
-        return []
-    warnings = [*further.warnings(results), *repeats.cautions(results.cohort)]
-    warnings += withheld.arms_withheld(results) + causes.direction_warning(results)
-    warnings += [
-        text for comparison in results.comparisons for text in causes.cause_warnings(comparison)
-    ]
-    warnings += overlap.overlap_warnings(results)
-    if results.supported.sum() < results.supported.size / 2:
-        warnings.append(_advice_on_overlap(results))
-    warnings += dose.cautions(results)
-    return warnings + [check["verdict"] for check in worded_checks(results) if check["concern"]]
-
-
-def _advice_on_overlap(results: Results) -> str:
-    """Where most patients lack counterparts. Only with several arms may they lack just some."""
-    by_arm = results.findings.support.by_arm
-    gaps = [gap for arm in by_arm for gap in arm.gaps if not gap.all_treated]
-    if sum(gap.n_rows for gap in gaps) < results.supported.size / 2:
-        return (
-            f"Most patients have no counterparts in {terms(results).any_other}, so look for a "
-            "covariate that was recorded after treatment began."
-        )
-    name = max(gaps, key=lambda gap: gap.n_rows).covariate
-    return (
-        f"Which arms a patient could get depends on {results.labels.name(name)}, as when the arms "
-        "come from different trials. Keep it as a covariate. For absolute effects, analyse the "
-        f"arms that occur together, as with --where '{name} = VALUE'."
-    )
+        return list(answered.values())
+    texts = [f"{lead}. {text}" if lead == graded else text for lead, text in answered.items()]
+    return [question(results), *design(results).in_words(results), *texts]

@@ -125,7 +125,7 @@ _INCIDENCE = CurveTerms(
     to_weigh=" To weigh competing events alike, add them to --event-value in a second analysis.",
     which_is_better=" For a bad event it is higher: a longer time to it, and so a lower incidence.",
     through=" or their competing events",
-    caveat=" This weighs {event} alone: a competing event counts as no harm or gain in itself.",
+    caveat=" Only {event} counts: a competing event is no harm or gain in itself.",
     of_a_dose=("A higher dose can also change this incidence through the competing events below.",),
     # The event's time is never seen after a competing one.
     shifted="the rate of {event} among those with no event so far is {rate}",
@@ -228,9 +228,13 @@ def shifted(results: Analysed, up: bool) -> str:
 
 def question(results: Analysed) -> str:
     """For a title, such as "Drug versus Placebo"."""
+    return say(terms(results).question, results, treated=other_arms(results))
+
+
+def other_arms(results: Analysed) -> str:
+    """The names of all but the control, or their number."""
     others = [name for arm, name in results.cohort.arms.items() if arm]
-    arms = wording.listed(others) if len(others) < 5 else f"{len(others)} arms"
-    return say(terms(results).question, results, treated=arms)
+    return wording.listed(others) if len(others) < 5 else f"{len(others)} arms"
 
 
 def lot(results: Analysed) -> str:

@@ -19,7 +19,7 @@ def gap_sentences(results: Analysed) -> list[str]:
     parts, rough, unit = _parts(results), results.disclosure.rough, repeats.counted(results.cohort)
     sentences = [
         f"{'All' if gap.all_treated else 'None'} of the patients with "
-        f"{_conditions(gap, results)[0]} {f'got {what}' if what else 'were treated'} "
+        f"{_conditions(gap, results)[0]} got {what or results.treated} "
         f"({rough(gap.n_rows)} {unit})."
         for what, support in parts
         for gap in support.gaps
@@ -27,7 +27,8 @@ def gap_sentences(results: Analysed) -> list[str]:
     for what, support in (part for part in parts if part[1].n_extreme):
         sentences.append(
             f"For {rough(support.n_extreme)} {'more ' if support.gaps else ''}{unit} the "
-            f"estimated chance of {what or 'treatment'} is {_span(support, 'below', 'outside ')}."
+            f"estimated chance of {what or results.treated} is "
+            f"{_span(support, 'below', 'outside ')}."
         )
     return sentences
 
@@ -47,7 +48,7 @@ def population(results: Analysed) -> str:
         _conditions(gap, results)[1] for _, support in _parts(results) for gap in support.gaps
     ]
     conditions = list(dict.fromkeys(conditions)) + [
-        f"a chance of {what or 'treatment'} of {_span(support, 'at least', '')}"
+        f"a chance of {what or results.treated} of {_span(support, 'at least', '')}"
         for what, support in _parts(results)
         if support.n_extreme
     ]

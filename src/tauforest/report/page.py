@@ -54,12 +54,21 @@ def render(template: str, /, **context: Any) -> str:
     return _TEMPLATES.get_template(template).render(**context)
 
 
-def page(title: str, sections: Sequence[Section], lead: str = "", opening: str = "") -> str:
+def page(
+    title: str,
+    sections: Sequence[Section],
+    lead: str = "",
+    opening: str = "",
+    appendix: Sequence[Section] = (),
+) -> str:
     """A whole page: the title, a paragraph of plain text, the contents and the sections.
 
-    `opening` is trusted markup, which comes before the contents.
+    `opening` is trusted markup, which comes before the contents. The sections of an `appendix` are
+    folded on a screen, and printed in full. Their titles take the place of the contents.
     """
-    return render("page.html", title=title, lead=lead, opening=opening, sections=sections)
+    return render(
+        "page.html", title=title, lead=lead, opening=opening, sections=sections, appendix=appendix
+    )
 
 
 def versions() -> dict[str, str]:

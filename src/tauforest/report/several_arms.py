@@ -11,12 +11,10 @@ from tauforest.estimates.estimand import Contrast, Statistic
 from tauforest.estimates.table import Answer, Status
 from tauforest.estimates.verdicts import Course, Direction, holm, rejects
 from tauforest.inputs.treatment import Pair
-from tauforest.report import advice, answers, causes, further, outcome, repeats, wording
-from tauforest.report.blocks import Block, Cell, Plot, Table, Text
+from tauforest.report import answers, causes, outcome, wording
+from tauforest.report.blocks import Block, Cell, Plot, Table
 from tauforest.report.by_arm import Row
-from tauforest.report.effect_figures import Line, forest_figure
-
-MOST_DESCRIBED = 3  # arms whose patients the first screen describes
+from tauforest.report.effect_figures import MOST_DRAWN, Line, forest_figure
 
 
 def effects(results: Results) -> list[str]:
@@ -35,20 +33,20 @@ def effects(results: Results) -> list[str]:
 
 
 def sentences(results: Results) -> dict[str, str | None]:
-    """Each question by its few words, in the order to read them."""
+    """Those of the first screen."""
     why = answers.why_no_absolute(results)
     return {
-        "Do the arms differ?": _joint(results),
-        "Change over time": " ".join(
-            filter(None, map(answers.change_over_time, results.comparisons))
-        ),
+        "Answer": _joint(results),
         "Absolute effects": why and f"Absolute effects cannot be estimated: {why}.",
+    }
+
+
+def more(results: Results) -> dict[str, str | None]:
+    """What follows the first screen."""
+    changes = filter(None, map(answers.change_over_time, results.comparisons[:MOST_DRAWN]))
+    return {
+        "Change over time": " ".join(changes),
         "Competing events": causes.competing_events_by_arm(results),
-        f"Is each {results.scale.name} the same for all?": _heterogeneity(results),
-        **_who_gains(results),
-        "Harms": further.harms(results),
-        "Negative controls": further.negative_controls(results),
-        "Which arm to give": advice.with_caveat(advice.advice(results), results),
     }
 
 
@@ -94,67 +92,6 @@ def _against_the_control(results: Results) -> Iterator[str]:
         yield f"{lead}, no {arm} clearly differs from it, which does not show them equal."
 
 
-def _heterogeneity(results: Results) -> str:
-    test = results.table[results.all_arms.but(statistic=Statistic.HETEROGENEITY_TEST)]
-    if test.reason:
-        why = answers.refusal(test.reason, results)
-        return f"Whether the effects differ between patients could not be tested: {why}."
-    claim = (
-        f"evidence that any arm's {results.scale.name} differs between patients "
-        f"({wording.p_value(test)})"
-    )
-    if not rejects(test):
-        return (
-            f"One test of all arms finds no clear {claim}. Such a test misses all but large "
-            "differences."
-        )
-    names = [comparison.treated for comparison in results.comparisons if comparison.verdict.varies]
-    which = f"That holds for {wording.listed(names)}." if names else "It is unclear which."
-    return (
-        f"One test of all arms finds {claim}. {which} For whom is exploratory, and needs "
-        "confirming in other data."
-    )
-
-
-def _with_differences(results: Results) -> list[Results]:
-    """The comparisons in which patients' differences are shown to vary, the clearest first."""
-    each = (
-        comparison
-        for comparison in results.comparisons
-        if comparison.verdict.varies or comparison.verdict.ranking > 0
-    )
-
-    def doubt(comparison: Results) -> float:
-        area = comparison.summed_up(Statistic.AUTOC)
-        return area.p_value if area.estimate > 0 else 1.0
-
-    return sorted(
-        (comparison for comparison in each if answers.differences(comparison) is not None),
-        key=doubt,
-    )
-
-
-def _who_gains_from(comparison: Results) -> str:
-    text, control = answers.who_gains(comparison) or "", comparison.cohort.about.control
-    return f"With {comparison.treated} against {control}, {text[:1].lower()}{text[1:]}"
-
-
-def _who_gains(results: Results) -> dict[str, str]:
-    if "control" not in results.patients:
-        return {}
-    if not (arms := _with_differences(results)):
-        question = "Who gains from which arm" if results.settings.better else "For whom it matters"
-        return {question: "For no arm do the data show in which patients it makes more difference."}
-    lead = "Who gains from {}" if results.settings.better else "For whom {} matters"
-    texts = {
-        lead.format(comparison.treated): _who_gains_from(comparison)
-        for comparison in arms[:MOST_DESCRIBED]
-    }
-    if more := [comparison.treated for comparison in arms[MOST_DESCRIBED:]]:
-        texts["Further arms"] = f"The report also says who differs for {wording.listed(more)}."
-    return texts
-
-
 def at_a_glance(results: Results) -> Iterator[Table]:
     """For the first screen: each arm's outcome, and its effects against the control."""
     about, sizes = results.cohort.about, counts.used(results.cohort).arms
@@ -168,27 +105,18 @@ def at_a_glance(results: Results) -> Iterator[Table]:
             row[scale.title], rows[0][scale.title] = (
                 scale.level(comparison.table[s]) for s in comparison.difference.sides
             )
-            row |= (
-                {scale.heading: scale.cell(comparison.absolute)}
-                if answers.second_scale(comparison)
-                else {}
+            row[scale.heading] = scale.cell(comparison.absolute)
+        if not (scale and (answers.is_one_scale(results) or results.settings.target != "all")):
+            row[wording.capitalised(answers.tau_name(comparison))] = (
+                "reverses over time"
+                if comparison.course is Course.REVERSES
+                else wording.interval(comparison.average, comparison.scale)
             )
-        row[wording.capitalised(answers.tau_name(comparison))] = (
-            "reverses over time"
-            if comparison.course is Course.REVERSES
-            else wording.interval(comparison.average, comparison.scale)
-        )
         if scale and (either := causes.any_event(comparison)):
             row["Any event: difference, points"] = scale.cell(either)
-    among_whom = ""
-    if scale and not results.supported.all():
-        among_whom = (
-            f" Outcomes are of {counts.supported(results)} {repeats.counted(results.cohort)} who "
-            "could have had any arm."
-        )
     yield Table(
         "arms",
-        f"Each arm against {about.control}, adjusted for the covariates.{among_whom} Brackets hold "
+        f"Each arm against {about.control}, adjusted for the covariates. Brackets hold "
         "95% intervals, which are not adjusted for the number of arms.",
         list(rows[-1]),
         [[row.get(column, "") for column in rows[-1]] for row in rows],
@@ -261,8 +189,4 @@ def spread(results: Results) -> Iterator[Block]:
         ["Arm", answers.tau_heading(results), "p", "p, Holm"]
         + ([absolute.heading] if absolute else []),
         rows,
-    )
-    yield from (
-        Text(_who_gains_from(comparison))
-        for comparison in _with_differences(results)[MOST_DESCRIBED:]
     )

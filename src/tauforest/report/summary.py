@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -25,14 +25,15 @@ from tauforest.inputs.treatment import Pair
 from tauforest.report import advice, dose, outcome, overlap, trial, withheld
 from tauforest.report.answers import is_ranked, refusal, why_no_absolute
 from tauforest.report.by_arm import Own
-from tauforest.report.headline import cautions, headline
+from tauforest.report.headline import headline
+from tauforest.report.limits import cautions
 from tauforest.report.model_checks import worded_checks
 from tauforest.report.reading import effective_sizes
+from tauforest.report.sections.quarters import quarters
 from tauforest.report.terms import Kind, kind_of
 from tauforest.tables.conditions import without_values
 from tauforest.tables.settings import Step
 
-QUARTERS = ["Lowest quarter", "Second quarter", "Third quarter", "Highest quarter"]
 _LIMITS = ("estimate", "se", "lower", "upper")
 _NOT_SHOWN = ("n_", "events_", "interaction_", "df")  # columns that would give counts away
 
@@ -95,29 +96,20 @@ def summary_json(summary: dict[str, Any]) -> str:
 
 def settings_in_use(results: Analysed) -> dict[str, Any]:
     """With the names of files, and not their paths; and without values that point to a patient."""
-    labels = {"labels": Path(results.settings.labels).name} if results.settings.labels else {}
+    files = {"labels": results.settings.labels, "target": results.settings.target_file}
     # A validation grows no trees, and takes the model's seed.
     settings = without_values(results.settings, results.cohort.about.private_conditions)
     in_use = settings.in_use() if isinstance(results, Results) else settings.read_by(Step.REPORT)
-    return in_use | {"file": results.cohort.about.file_name} | labels
+    return (
+        in_use
+        | {"file": results.cohort.about.file_name}
+        | {key: Path(file).name for key, file in files.items() if file}
+    )
 
 
 def effect(answer: Answer) -> dict[str, Any]:
     """An answer's numbers."""
     return answer.row(*_LIMITS, "p_value", "penalised")
-
-
-def quarters(results: Results) -> dict[str, tuple[Answer, Count]]:
-    """tau and the rows, from the lowest predicted value on the named scale to the highest."""
-    groups = results.table.by_group(results.tau, Group(By.PREDICTED_EFFECT, arm=results.arm))
-    if not (effects := list(groups.values())[:: results.scale.sign]):
-        return {}
-    quarter = np.repeat(QUARTERS, [effect.n or 0 for effect in effects])
-    rules = replace(results.disclosure, patients=None)  # it is not known whose rows these are
-    tally = rules.tally(quarter, arms=np.zeros(quarter.size))
-    return {
-        name: (tau, tally(quarter == name)) for name, tau in zip(QUARTERS, effects, strict=True)
-    }
 
 
 def _side(name: str, arm: int, results: Analysed) -> dict[str, Any]:
@@ -138,6 +130,10 @@ def _of_one_comparison(comparison: Results) -> dict[str, Any]:
         **_side("treated", comparison.arm, comparison),
         "average_effect": effect(comparison.average) | {"estimand": comparison.facts.estimand},
         "heterogeneity_p_value": test.p_value,
+        "who_benefits": {
+            "verdict": comparison.grade.name.lower().replace("_", " "),
+            "gap": comparison.gap,
+        },
         "named_effect": {"name": findings.scale.name, **_named(comparison.average, findings.scale)},
         "crude_effect": effect(comparison.relative(Statistic.CRUDE)),
         "absolute_effects": {
@@ -286,6 +282,7 @@ def _rule(results: Analysed) -> dict[str, Any] | None:
     return {
         "sentences": rule.sentences,
         "is_selective": rule.is_selective,
+        "tried": rule.tried,
         "share_treated": round(sum(rule.shares[1:]), 2),
         "value": rule.value,
         "tree_value": _rule_value(results),

@@ -33,6 +33,9 @@ class Terms:
     titles: dict[str, str] = field(default_factory=dict)  # of sections, by their usual ones
     heading: Callable[[str], str] = str  # from an arm's name, whose case is the user's
     question: str = "{treated} versus {control}"
+    between: str = "between {treated} and {control}"
+    either: str = "either"
+    advice: str = "Whom to treat"
     aim: str = "compared {outcome} between {arms}"
     kind: str = "arm"
     kinds: str = "the arms"
@@ -43,11 +46,11 @@ class Terms:
     other_parts: str = "the other arm"
     any_other: str = "the other arm"
     another: str = "the other"
-    chance: str = "chance of treatment"
+    chance: str = "chance of each arm"
     lot: str = "{chance}"
     untreated: str = "without treatment"
     basis: str = (
-        "cover all that affected both treatment and outcome, and all date from before treatment"
+        "cover all that affected both the arm and the outcome, and all date from before either"
     )
     # In text that stands once for all comparisons, and in text that each has for itself.
     that_arm: str = "{treated}"
@@ -73,13 +76,16 @@ class Terms:
     # Of balance.
     imbalance: str = (
         "SMD is the standardised mean difference; beyond 0.1 it matters.{largest} The weights are "
-        "those of the absolute effects, over the patients with overlap. An SMD that would give "
+        "those of the absolute effects. An SMD that would give "
         "away a small count is left out."
     )
     largest: str = ""
     imbalances: tuple[str, str] = ("SMD", "SMD, weighted")
     imbalance_axis: tuple[str, str] = ("standardised difference", "After weighting")
     unbalanced: str = "After weighting, the arms still differ by more than 0.1 in"
+    far_apart: str = (
+        "Even after weighting, the arms differ by {size} standard deviations in {term}."
+    )
     balanced: str = "After weighting, no covariate differs by more than 0.1."
     least_balanced: str = "in which the arms differ most"
     all_overlap: str = "All patients have counterparts in the other arm."
@@ -90,8 +96,6 @@ SEVERAL_ARMS = replace(
     TWO_ARMS,
     titles={
         "The overall effect": "The overall effects",
-        "Does the ranking work?": "Do the rankings work?",
-        "Whom to treat": "Which arm to give",
     },
     other_parts="every arm",
     any_other="some arm",
@@ -99,7 +103,9 @@ SEVERAL_ARMS = replace(
     bands="Bands would hide the curves; the tables have intervals.",
     lines="The solid line marks no effect.",
     to_compare="the same arm's other subgroups",
-    chance="chance of each arm",
+    between="from {control} with each of {treated}",
+    either="any arm",
+    advice="Which arm to give",
     lot="{chance} for each arm but {control}",
     untreated="with {control}",
     that_arm="that arm",
@@ -131,6 +137,10 @@ DOSE = replace(
     },
     heading=str.capitalize,
     question="The response to {dose}",
+    between="with {dose}",
+    advice="Which dose to give",
+    basis="cover all that affected both the dose and the outcome, and all date from before either",
+    far_apart="Even after adjustment, the dose has a correlation of {size} with {term}.",
     aim="related {outcome} to {dose}, as a dose,",
     kind="dose",
     kinds="doses",
@@ -154,7 +164,8 @@ DOSE = replace(
 )
 EMULATED = replace(
     TWO_ARMS,
-    titles={"Whom to treat": "Whom to start", "The arms at baseline": "The arms at time zero"},
+    titles={"The arms at baseline": "The arms at time zero"},
+    advice="Whom to start",
     heading=capitalised,
     question="An emulated trial of {treated} versus {control}",
     versus="For {treated} versus {control}, the",

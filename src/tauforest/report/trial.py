@@ -7,7 +7,7 @@ from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import Statistic
 from tauforest.estimates.rounding import rounded, time_text
 from tauforest.inputs.followed import Followed
-from tauforest.report import answers, two_arms, wording
+from tauforest.report import answers, outcome, two_arms, wording
 from tauforest.report.blocks import Block, Text
 
 #: By the protocol's kind: who enters when, and then what the two strategies are.
@@ -77,9 +77,31 @@ def question(results: Analysed) -> str:
     return text.strip()
 
 
-def at_a_glance(results: Analysed) -> Iterator[Block]:
-    """`question`, above the answers."""
-    yield Text(question(results), lead="The emulated trial.")
+def at_a_glance(results: Results) -> Iterator[Block]:
+    """`question`, above the outcomes."""
+    yield Text(question(results), "caption", "The emulated trial.")
+    yield from two_arms.out_of_100(results)
+
+
+def protocol(results: Analysed) -> dict[str, str]:
+    """The parts of the trial that differ from those of a fixed treatment."""
+    about, emulation = results.cohort.about, followed(results).emulation
+    eligible = "Patients who have not been treated, and have had no event"
+    if "eligible" in about.roles:
+        eligible += f", while {results.labels.name(about.roles['eligible'])} holds"
+    departs = " or a departure from the strategy" * (emulation.trial.kind in ("sustained", "grace"))
+    does = zip(results.cohort.arms.values(), strategies(results), strict=True)
+    return {
+        "Eligibility": f"{eligible}. They enter {entry(results)}, which is time zero.",
+        "Strategies": " ".join(f"With {name}, they {words}." for name, words in does),
+        "Assignment": "As recorded, with adjustment for the history at time zero. Patients who are "
+        "still followed stand for those with a like history who are not.",
+        "Follow-up": f"From time zero until an event{departs}, or until the patient is lost. It "
+        f"ends at about {span(float(f'{emulation.longest:.2g}'), results)}, after which too few "
+        "are left.",
+        "Outcome": f"{wording.capitalised(outcome.event_name(results))} within "
+        f"{span(emulation.horizon, results)}. {too_late(results)}".strip(),
+    }
 
 
 def naive(results: Results) -> str | None:
@@ -99,8 +121,13 @@ def naive(results: Results) -> str | None:
 
 
 def sentences(results: Results) -> dict[str, str | None]:
-    """Those of two arms, with the absolute effect first. Hazards are seldom proportional here."""
+    """Those of two arms."""
     usual = two_arms.sentences(results)
     if followed(results).emulation.trial.kind == "grace":  # both arms begin as the same patients
-        usual["Relative effect"] = None
-    return {"Absolute effect": None} | usual | {"The naive comparison": naive(results)}
+        return {"Answer": usual["Answer"]}
+    return usual
+
+
+def more(results: Results) -> dict[str, str | None]:
+    """What follows the first screen."""
+    return two_arms.more(results) | {"The naive comparison": naive(results)}

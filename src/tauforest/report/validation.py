@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,10 @@ def validation_document(check: Validated) -> Document:
     sections = {
         "Case mix": _case_mix(check),
         f"Calibration of the outcome {say(terms(check).untreated, check)}": _risk(check, scale),
-        "Calibration of the difference, and the ranking": ranking.judged(check, scale, varies),
+        "Calibration of the difference, and the ranking": chain(
+            ranking.judged(check, scale, varies),
+            ranking.predicted_and_observed(check, scale, varies),
+        ),
         "The rule": _rule(check, scale),
         "Patients and follow-up": _patients(check),
         "Methods": _methods(check, scale),

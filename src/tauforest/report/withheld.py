@@ -13,6 +13,7 @@ _GROUPS = {
     By.COVARIATE: "subgroups",
     By.BASELINE_RISK: "the quarters by baseline risk",
     By.PREDICTED_EFFECT: "the quarters by predicted effect",
+    By.BENEFIT: "the quarters of predicted benefit",
     By.SCORE: "the quarters of the score",
     By.RANKING: "the quarters of the ranking",
     By.SHARE_RANKED_FIRST: "the start of the targeting curve",

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
@@ -13,10 +14,12 @@ from tauforest.analysis.labels import Labels
 from tauforest.analysis.markers import can_screen
 from tauforest.analysis.questions import check_questions
 from tauforest.analysis.results import Results
+from tauforest.analysis.targets import read_target
 from tauforest.checks import Table, check_integer
 from tauforest.core.compiling import fill_cache
 from tauforest.errors import InputError
 from tauforest.files import write_text
+from tauforest.inputs.covariates import as_frame
 from tauforest.report.reading import reading
 from tauforest.steps import folder
 from tauforest.steps.cohort import read_cohorts
@@ -29,7 +32,7 @@ from tauforest.steps.pool import write_pooled, write_pooled_compared
 from tauforest.steps.report import write_report
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.conditions import without_values
-from tauforest.tables.settings import Settings, Step, with_absolute_labels
+from tauforest.tables.settings import Settings, Step, with_absolute_paths
 from tauforest.threads import thread_count
 
 
@@ -55,7 +58,7 @@ def analyze(
         Do not print how the table was read, the progress and the answer.
     **settings
         The command's options, with underscores for hyphens: `treatment="arm", family="cox",
-        time="days", event="died"`. Lists are Python lists.
+        time="days", event="died"`. Lists are Python lists, and `target` may be a data frame.
 
     Returns
     -------
@@ -70,11 +73,15 @@ def analyze(
     """
     if "file" in settings:
         raise InputError("Give the table as the first argument, and not as file=.")
+    if not isinstance(target := settings.get("target", ""), str | os.PathLike):
+        with TemporaryDirectory() as scratch:  # the steps take settings, which hold no table
+            as_frame(target).to_parquet(copy := Path(scratch, "target.parquet"), index=False)
+            return analyze(table, out, cores=cores, quiet=quiet, **settings | {"target": copy})
     out = Path(out)
     file = Path(table).absolute() if isinstance(table, str | os.PathLike) else None
-    checked = Settings(file=str(file or ""), **with_absolute_labels(settings))
+    checked = Settings(file=str(file or ""), **with_absolute_paths(settings))
     n_threads = thread_count(-1 if cores is None else check_integer(cores, "cores", 1, 4096))
-    folder.check_folder(out, file, checked.labels)
+    folder.check_folder(out, file, checked.labels, checked.target_file)
     log = Log(quiet)
 
     if checked.may_emulate:  # which fits models while the table is prepared
@@ -84,6 +91,8 @@ def analyze(
     for imputation in imputations or [cohort]:
         check_questions(imputation, checked)  # as the findings will, but before the wait
     Labels.read(cohort, checked.labels)
+    if checked.target_file:
+        read_target(imputation.study(checked.family, checked.link), checked)
     log.say(*reading(cohort.named(checked), Disclosure(checked.exact_counts)), "")
     with folder.new_results(out) as new:
         replaces = folder.has_results(out)

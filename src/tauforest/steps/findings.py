@@ -4,12 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from tauforest.analysis import json_files, paths
-from tauforest.analysis.asking import ask, each_arm
-from tauforest.analysis.effects import by_input_row, side_by_side, training_effects, write_table
+from tauforest.analysis.analysed import grades
+from tauforest.analysis.asking import ask
+from tauforest.analysis.effects import (
+    all_effects,
+    by_input_row,
+    write_table,
+)
 from tauforest.analysis.forests import left_to_the_report, load_forest
 from tauforest.analysis.labels import Labels, names_of
 from tauforest.analysis.new_rows import table_origin
 from tauforest.analysis.questions import check_questions
+from tauforest.analysis.targets import target_of
 from tauforest.storage.archive import write_record
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
@@ -25,13 +31,13 @@ def write_findings(folder: Path, settings: Settings, n_threads: int) -> None:
     check_questions(cohort, settings)
     labels = Labels.read(cohort, settings.labels)
     forest = load_forest(folder / paths.FOREST).set_params(n_jobs=n_threads)
-    findings, rule = ask(forest, cohort, settings, labels)
+    target = target_of(forest.fit_, settings)
+    findings, rule = ask(forest, cohort, settings, labels, target)
     json_files.save(findings, folder / paths.FINDINGS)
-    effects = [training_effects(view, cohort, findings.measure, rule) for view in each_arm(forest)]
-    write_table(
-        by_input_row(side_by_side(effects, forest.contrasts_), cohort), folder / paths.EFFECTS
-    )
-    origin = replace(table_origin(cohort, settings, labels, findings.measure), has_rule=bool(rule))
+    table = all_effects(forest, cohort, settings, findings, rule, target)
+    write_table(by_input_row(table, cohort), folder / paths.EFFECTS)
+    origin = table_origin(cohort, settings, labels, findings.measure)
+    origin = replace(origin, has_rule=bool(rule), grades=grades(settings, cohort, findings))
     write_record(
         replace(forest.record_, origin=origin, names=names_of(cohort)), folder / paths.MODEL
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import json_files, paths
+from tauforest.analysis.analysed import grades
 from tauforest.analysis.effects import pool_effects, write_table
 from tauforest.analysis.forests import left_to_the_report, load_forest
 from tauforest.analysis.imputations import pool_findings, pool_markers, shared_origin
@@ -33,13 +34,16 @@ def write_pooled(folder: Path, settings: Settings, n_threads: int) -> None:
     effects = effects.assign(**cohort.rows.filter(["id"]))
     write_table(effects, folder / paths.EFFECTS)
     all_overlap = not (effects["overlap"] == "no").any()
-    json_files.save(pool_findings(each, forest, cohort, all_overlap), folder / paths.FINDINGS)
+    findings = pool_findings(each, forest, cohort, all_overlap)
+    json_files.save(findings, folder / paths.FINDINGS)
     json_files.save(pool_markers([part.markers for part in each]), folder / paths.MARKERS)
     nuisances = [vars(part.nuisances) for part in each]
     means = {name: np.mean([part[name] for part in nuisances], axis=0) for name in nuisances[0]}
     Nuisances(**means).save(folder / paths.NUISANCES)
 
-    origin = replace(shared_origin(forest), has_rule=False)
+    origin = replace(
+        shared_origin(forest), has_rule=False, grades=grades(settings, cohort, findings)
+    )
     records = [replace(part.record_, origin=origin) for part in forest.forests_]
     write_record(PooledRecord(records), folder / paths.MODEL)
 

@@ -41,6 +41,8 @@ def check_record(record: Record) -> None:
     n_arms = len(study.treatment.labels)
     _require({len(record.forests), len(record.stacks)} - {0} == {n_arms - 1}, "models")
     _require(_within(study.treatment.arm, n_arms), "arms")
+    _require(_within(np.array(record.modifiers), len(encoding.names)), "modifiers")
+    _require(not study.strata or _within(study.cluster, study.strata.of_cluster.size), "strata")
     _require(len(record.competing) in (0, len(study.competing)), "causes")
     if (first := record.first_events) is not None:
         _require(first.study.x.shape == study.x.shape, "first events")

@@ -39,6 +39,7 @@ class TableOrigin:
     censored: list[str] = field(default_factory=list)  # the labels that are, with --competing
     has_rule: bool = False  # do those settings give a treatment rule?
     patients: Integers | None = None  # each training row's patient, numbered from 0
+    grades: list[int] = field(default_factory=list)  # each arm's verdict on who benefits
 
 
 @dataclass(frozen=True, repr=False)  # a displayed estimator must not print its patients
@@ -75,6 +76,18 @@ class ForestRecord:
     # The fits of further outcomes, to the same rows and with the same propensity.
     harms: "list[ForestRecord]" = field(default_factory=list)
     negative_controls: "list[ForestRecord]" = field(default_factory=list)
+    #: The positions of the covariates that patients' effects are given; empty for all of them.
+    modifiers: list[int] = field(default_factory=list)
+
+    def with_modifiers(self, modifiers: list[int]) -> "ForestRecord":
+        """For every cause, and for first events too."""
+        competing = [other.with_modifiers(modifiers) for other in self.competing]
+        first = self.first_events and self.first_events.with_modifiers(modifiers)
+        return replace(self, modifiers=modifiers, competing=competing, first_events=first)
+
+    def alone(self) -> "ForestRecord":
+        """Without any further outcomes."""
+        return replace(self, harms=[], negative_controls=[])
 
     def of_cause(self, position: int) -> "ForestRecord":
         """The same fits, with another cause as the one of interest. Its own position is 0."""

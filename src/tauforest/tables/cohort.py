@@ -263,7 +263,8 @@ class Cohort:
         cause = self.about.event if self.about.competing else None
         given = family, link, self.weights, self.groups, self.exposure
         y, is_later = self.y_by_cause(cause), self._optional(IS_LATER)
-        study = Study.build(self.X, y, self.given, *given, cause=cause, is_later=is_later)
+        more: dict[str, Any] = {"is_later": is_later, "strata": self._optional("strata")}
+        study = Study.build(self.X, y, self.given, *given, cause=cause, **more)
         if self.followed is None:
             return study
         return study.following(self.followed, self.used["event"].to_numpy(int))

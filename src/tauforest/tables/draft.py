@@ -26,7 +26,7 @@ class TableDraft(Draft):
         exclude_it="name it in --exclude",
         exclude_later=f"{screening.LEAVE_OUT}, with --exclude.",
         no_trial="give no --propensity",
-        select="give --where '{} = VALUE'",
+        select='give --where "{} = VALUE"',
         entry="give their starts with --entry {!r}",
         patient="name the patients' id with --id",
         cluster="name it as --cluster",
@@ -123,7 +123,7 @@ class TableDraft(Draft):
         return pd.DataFrame(covariates, self.rows.index[self.in_use], copy=False)
 
     def _covariate(self, name: str) -> pd.Series | None:
-        table, is_cluster = self.table, name == self.roles.get("cluster")
+        table, is_cluster = self.table, name in map(self.roles.get, ("cluster", "strata"))
         are_labels = is_cluster or screening.named_like_id(name) or name in table.factors
         column = self.column(name, may_be_floats=not are_labels)
         column = column if are_labels else cells.without_missing_word(table, column)

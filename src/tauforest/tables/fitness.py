@@ -7,8 +7,10 @@ import pandas as pd
 from scipy import stats
 
 from tauforest.checks import Floats
+from tauforest.errors import InputError
 from tauforest.inputs.clusters import too_few_clusters
 from tauforest.inputs.limits import MIN_CLUSTERS, MIN_ROWS_PER_ARM
+from tauforest.inputs.strata import Strata
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
@@ -30,6 +32,11 @@ def problems(cohort: Cohort, settings: Settings) -> Iterator[str]:
         yield f"Outcome {about.roles['outcome']!r} has one value only."
     if cohort.groups is not None and len(set(cohort.groups)) < MIN_CLUSTERS:
         yield too_few_clusters(about.roles["cluster"], len(set(cohort.groups)))
+    elif cohort.groups is not None and "strata" in cohort.used:
+        try:
+            Strata.read(cohort.used["strata"], pd.factorize(cohort.groups)[0])
+        except InputError as error:
+            yield f"{error}."
     if "time" in cohort.used and settings.event_value is None:
         time, event = cohort.y["time"], cohort.y["event"]
         at_end = event[time == time.max()]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from tauforest import checks
+from tauforest.inputs.covariates import STRATA
 from tauforest.inputs.draft import COPIES
 from tauforest.inputs.limits import MIN_ROWS_PER_ARM
 from tauforest.tables import stacks
@@ -60,15 +61,16 @@ def prepare_imputations(settings: Settings, frame: checks.Table | None = None) -
 def _by_patient(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows under the patients' numbers, with clusters that are numbered in their order."""
     rows = rows.set_axis(pd.RangeIndex(1, len(rows) + 1))
-    if "cluster" in rows:
-        codes = pd.Series(pd.factorize(rows["cluster"])[0], rows.index)
-        rows["cluster"] = codes.where(codes >= 0)
+    for role in rows.columns.intersection(["cluster", "strata"]):
+        codes = pd.Series(pd.factorize(rows[role])[0], rows.index)
+        rows[role] = codes.where(codes >= 0)
     return rows
 
 
 def _name(cohort: Cohort, column: str) -> str:
     """What the table calls this column of `Cohort.rows`."""
-    return cohort.about.roles.get(column, column.removeprefix(COVARIATE))
+    role = "strata" if column == COVARIATE + STRATA else column
+    return cohort.about.roles.get(role, column.removeprefix(COVARIATE))
 
 
 def _unlike_columns(cohorts: dict[str, Cohort]) -> Iterator[str]:
@@ -118,7 +120,9 @@ def _unlike_patients(
             "tauforest pools only over the same patients, so select them by columns that were "
             "not imputed, and impute a value in all imputations or in none."
         )
-    for role in used.columns.intersection(["treatment", "dose", "weights", "cluster", "id"]):
+    for role in used.columns.intersection(
+        ["treatment", "dose", "weights", "cluster", "strata", "id"]
+    ):
         if used[role].any() and role in first.about.roles:
             yield (
                 f"Column {_name(first, role)!r} differs between the imputations, as for the "

@@ -135,7 +135,7 @@ def event(table: Table, column: pd.Series, wanted: list[Label], ends_a_time: boo
         raise TableError(
             f"Column {column.name!r} has only the value {present[0]!r}, and is empty in "
             f"{table.where(named.index[named.isna()])}. If empty means no event, fill those in. "
-            f"If it means unknown, leave them out with --where '{column.name} = {present[0]}'."
+            f'If it means unknown, leave them out with --where "{column.name} = {present[0]}".'
         )
     if chosen := chosen or _evident_event(table, column, named, ends_a_time):
         _refuse_no_answers(table, named.mask(named.isin(chosen)), present)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tauforest.checks import Floats
 from tauforest.inputs import spelling
-from tauforest.inputs.covariates import Encoding
+from tauforest.inputs.covariates import STRATA, Encoding
 from tauforest.inputs.screening import AS_IS
 from tauforest.inputs.study import Study
 from tauforest.inputs.units import Scale, scales_of
@@ -57,7 +57,7 @@ def read_new_rows(
             problems.append(on_another_scale(scale.name, reason))
     if problems:
         raise TableError(*problems)
-    for name in set(columns).intersection(optional):
+    for name in set(columns).intersection(optional) - {STRATA}:
         if count := columns[name].isna().sum():
             table.note(
                 f"{count:,} rows are of no {name!r} that the model knows. It is missing there."

@@ -11,6 +11,7 @@ from tauforest import checks
 from tauforest.dag.digest import file_digest
 from tauforest.families.registry import get_family
 from tauforest.inputs import guards
+from tauforest.inputs.strata import units_within
 from tauforest.tables import (
     causes,
     cells,
@@ -85,6 +86,7 @@ class Preparation(TableDraft):
 
     def cohort(self, source: str, digest: str, *, n_threads: int = 1) -> Cohort:
         self.private_conditions = conditions.select_rows(self)
+        self._tell_units_apart()
         self._read_roles()
         self.further = further.read(self)
         gaps = self._leave_out_incomplete_rows()
@@ -112,6 +114,15 @@ class Preparation(TableDraft):
             raise TableError(*self.problems)
         cohort.about.warnings.extend(fitness.warnings(cohort))
         return cohort
+
+    def _tell_units_apart(self) -> None:
+        """Those of a survey that numbers them anew in each stratum."""
+        if not {"cluster", "strata"} <= set(self.roles):
+            return
+        strata, clusters = (self.tidy(self.roles[role]) for role in ("strata", "cluster"))
+        if (units := units_within(strata, clusters)) is not clusters:
+            self.table.frame = self.cells = self.cells.assign(**{self.roles["cluster"]: units})
+            self.note(f"{clusters.name!r} numbers the clusters within each {strata.name!r}.")
 
     def _read_roles(self) -> None:
         has_spans = "start" in self.roles or self._has_dated_intervals()
@@ -153,7 +164,7 @@ class Preparation(TableDraft):
             return indicators.ordinal(table, column, settings.levels)
         if role == "id":
             return labels.as_typed(table.frame[column.name])
-        if role == "cluster":
+        if role in ("cluster", "strata"):
             labels.refuse_lost_digits(column)
             codes = pd.factorize(labels.read(table, column))[0]
             return pd.Series(codes, column.index).where(column.notna())

@@ -14,21 +14,20 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from tauforest.families.family import ONE_COLUMN
+from tauforest.estimates.estimand import OWN_POPULATIONS
 from tauforest.families.registry import FAMILIES
 from tauforest.inputs.draft import OUTCOME_ROLES as OUTCOME_ROLES
 from tauforest.inputs.limits import MAX_ARMS
 from tauforest.inputs.target_trial import TargetTrial
-from tauforest.tables.table import TableError, clean_name, listing
+from tauforest.tables import setting_checks
+from tauforest.tables.setting_checks import CONDITION, CUTS
+from tauforest.tables.setting_checks import option as option
+from tauforest.tables.table import TableError, clean_name
 
 ROLES = (
     *("treatment", "dose", "treatment_time", *OUTCOME_ROLES),
-    *("start", "exposure", "weights", "cluster", "id", "eligible"),
+    *("start", "exposure", "weights", "cluster", "strata", "id", "eligible"),
 )
-_CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*")
-_NUMBER = r"\s*-?(?:\d+(?:\.\d*)?|\.\d+)\s*"
-_CUTS = re.compile(rf"(.+)=({_NUMBER}(?:,{_NUMBER}){{0,19}})")
-
 Label = str | bool | int | float  # YAML reads an unquoted yes as True
 
 
@@ -70,25 +69,9 @@ _LINK_HELP = "; ".join(
     f"{name}: {', '.join(kind.links)}" for name, kind in FAMILIES.items() if len(kind.links) > 1
 )
 _QUESTION, _TRIAL, _ROWS, _FILE, _MODEL, _DECISION, _PROTOCOL, _REPORT = Group
-_NOT_FOR_A_DOSE = {
-    "treatment": "give one of the two",
-    **dict.fromkeys(["treated", "control", "arm_names"], "a dose has no arms"),
-    "propensity": "the expected dose is always estimated, which suits a randomised dose too",
-    "compare": "the paper's forests are reported for two arms only",
-    "more_horizons": "the curve is for one --horizon",
-    **dict.fromkeys(["min_benefit", "rule_covariates", "rule"], "a rule needs arms"),
-    **dict.fromkeys(["harm", "negative_control", "score"], "it compares arms"),
-}
 #: The keys that ask for an emulated trial, and those on which one depends from the first step.
 TRIAL_KEYS = ("treatment_time", "strategy", "grace", "landmark", "period", "eligible")
 _READ_BY_A_TRIAL = ("horizon", "time_unit", "trees", "seed")
-_NOT_FOR_A_TRIAL = {
-    "dose": "an emulated trial has two strategies, and no doses",
-    "imputation": "the histories of several imputations cannot be pooled",
-    "propensity": "the chance of starting is always estimated",
-    **dict.fromkeys(["harm", "negative_control"], "one outcome is emulated at a time"),
-    "compare": "the paper's forests need a treatment that is fixed",
-}
 
 
 class Settings(BaseModel):
@@ -140,6 +123,7 @@ class Settings(BaseModel):
     max_missing: Annotated[float, Key(_ROWS, "SHARE", "drop covariates with more missing")] = 1.0
     weights: Annotated[str | None, Key(_ROWS, "COL", "sampling weights; only their proportions matter")] = None
     cluster: Annotated[str | None, Key(_ROWS, "COL", "rows that depend on each other, such as a hospital's patients")] = None
+    strata: Annotated[str | None, Key(_ROWS, "COL", "the strata of a survey or a trial, within which clusters or patients were drawn")] = None
     adjust_for_cluster: Annotated[bool, Key(_ROWS, None, "adjust for the cluster even where that is not the default")] = False
     id: Annotated[str | None, Key(_ROWS, "COL", "the patients' id, which is copied into the table of effects")] = None
     imputation: Annotated[str | None, Key(_ROWS, "COL", "the column that numbers stacked imputations, which are then pooled")] = None
@@ -163,6 +147,8 @@ class Settings(BaseModel):
     min_benefit: Annotated[float, Key(_DECISION, "D", "the smallest worthwhile absolute benefit; 2 points are 0.02", Step.FINDINGS)] = 0.0
     rule_covariates: Annotated[list[str], Key(_DECISION, "A,B", "the covariates that the rule may ask about; default: all but the cluster", Step.FINDINGS)] = []
 
+    target: Annotated[str, Key(_PROTOCOL, "WHO", "the population of all absolute effects: all, the default; treated; control; overlap; or a FILE with other patients' covariates", Step.FINDINGS)] = "all"
+    modifiers: Annotated[list[str], Key(_PROTOCOL, "A,B", "covariates that were named in advance. All are adjusted for, but effects, tests and rules are given these alone", Step.FOREST)] = []
     harm: Annotated[list[str], Key(_PROTOCOL, "COL", "a bad outcome that treatment may cause: a yes/no column, or TIME,EVENT; may be repeated")] = []
     harm_weight: Annotated[list[float], Key(_PROTOCOL, "W", "how many main events one such harm is worth; one for each --harm; default: 1", Step.FINDINGS)] = []
     negative_control: Annotated[list[str], Key(_PROTOCOL, "COL", "an outcome that treatment cannot affect: a column, or TIME,EVENT; may be repeated")] = []
@@ -198,6 +184,11 @@ class Settings(BaseModel):
     def chance(self) -> float | None:
         """`propensity`, if it is one for all rows. That declares a randomised trial."""
         return None if isinstance(self.propensity, str) else self.propensity
+
+    @property
+    def target_file(self) -> str | None:
+        """`target`, unless it names some of the study's own patients."""
+        return None if self.target in OWN_POPULATIONS else self.target
 
     @property
     def asks_for_a_trial(self) -> bool:
@@ -258,7 +249,7 @@ class Settings(BaseModel):
     @property
     def cut_points(self) -> dict[str, list[float]]:
         """`cuts` by column, in rising order."""
-        matches = filter(None, map(_CUTS.fullmatch, self.cuts))
+        matches = filter(None, map(CUTS.fullmatch, self.cuts))
         return {clean_name(m[1]): sorted(set(map(float, m[2].split(",")))) for m in matches}
 
     def names(self, key: str) -> list[str]:
@@ -268,7 +259,7 @@ class Settings(BaseModel):
     def columns(self) -> list[str]:
         """Every column that is named."""
         names = [*self.roles.values(), *(column for column, _, _ in self.conditions)]
-        for key in ("covariates", "exclude", "factors", "as_is", "subgroups"):
+        for key in ("covariates", "exclude", "factors", "as_is", "subgroups", "modifiers"):
             names += self.names(key)
         names += [name for _, columns in self.further_outcomes for name in columns]
         return list(dict.fromkeys([*names, *filter(None, [self.baseline, self.imputation])]))
@@ -287,151 +278,8 @@ class Settings(BaseModel):
 
     def check(self) -> None:
         """Raises TableError for settings that no table could satisfy."""
-        if self.family not in FAMILIES:
-            raise TableError(f"The family {self.family!r} is none of {listing(FAMILIES, 20)}.")
-        problems = [*self._treatment_problems(), *self._outcome_problems()]
-        problems += [*self._model_problems(), *self._role_problems()]
-        problems += self._protocol_problems()
-        problems += self.trial_problems() if self.asks_for_a_trial else []
-        problems += [
-            f"The condition {text!r} should be like 'age >= 18' or 'stage != IV'."
-            for text in self.where
-            if not _CONDITION.fullmatch(text)
-        ]
-        problems += [
-            f"The cut points {text!r} should be like 'er=10,100', and at most 20."
-            for text in self.cuts
-            if not _CUTS.fullmatch(text)
-        ]
-        n_names = len(set(self.arm_names))
-        names_fit = n_names == len(self.arm_names) and (
-            n_names in (0, 2) or self.control is not None
-        )
-        ranges: list[tuple[str, str, bool]] = [
-            ("propensity", "between 0 and 1", self.chance is None or 0 < self.chance < 1),
-            ("max_missing", "from 0 to 1", 0 <= self.max_missing <= 1),
-            ("trees", "from 50 to 10,000", 50 <= self.trees <= 10_000),
-            ("seed", "from 0 to 2,000,000,000", 0 <= self.seed <= 2_000_000_000),
-            ("horizon", "positive", self.horizon is None or self.horizon > 0),
-            ("more_horizons", "positive", all(time > 0 for time in self.more_horizons)),
-            ("min_benefit", "at least 0", self.min_benefit >= 0),
-            ("arm_names", "a name for each arm, treated first", names_fit),
-            ("censor_at", "positive", self.censor_at is None or self.censor_at > 0),
-        ]
-        problems += [f"{option(key)} must be {span}." for key, span, holds in ranges if not holds]
-        if problems:
+        if problems := setting_checks.problems(self):
             raise TableError(*dict.fromkeys(problems))
-
-    def trial_problems(self) -> Iterator[str]:
-        """What rules out an emulated trial."""
-        yield from self.trial.problems(option)
-        where = "where treatment starts during follow-up"
-        for key, why in _NOT_FOR_A_TRIAL.items():
-            if getattr(self, key):
-                yield f"{option(key)} cannot be used {where}: {why}."
-        if not FAMILIES[self.family].has_free_baseline:
-            yield f"The {self.family} family cannot be used {where}: give --family cox."
-        for key in ("treatment", "treated", "control") if self.treatment_time else ():
-            if getattr(self, key) is not None:
-                yield f"{option(key)} cannot be used with --treatment-time, which says who was treated."
-        if self.entry and not (self.id or self.treatment_time):
-            yield f"--entry needs --id {where}, to say whose each row is."
-
-    def _treatment_problems(self) -> Iterator[str]:
-        if not (self.treatment or self.dose or self.treatment_time):
-            yield "The setting 'treatment' is required, or 'dose' for an amount of treatment."
-        for key, why in _NOT_FOR_A_DOSE.items() if self.dose else ():
-            if getattr(self, key) != Settings.model_fields[key].default:
-                yield f"{option(key)} cannot be used with --dose: {why}."
-
-    def _outcome_problems(self) -> Iterator[str]:
-        family = FAMILIES[self.family]
-        given = {role for role in self.roles if role in OUTCOME_ROLES} - {"entry", "cutoff"}
-        if given not in map(set, family.forms):
-            forms = ", or as ".join(" and ".join(map(option, form)) for form in family.forms)
-            yield f"The {self.family} family takes its outcome as {forms}."
-        applies = {
-            "entry": family.takes_entry,
-            "cutoff": family.takes_cutoff,
-            "exposure": family.takes_exposure,
-            "levels": family.is_ordinal,
-            "baseline": family.is_ordinal,
-            "event_value": family.is_binary or "event" in given,
-            "competing": "event" in given,
-            "censored": "event" in given,
-            "censor_at": "time" in given,
-            "start": "outcome" not in given,
-            "horizon": family.forms != (ONE_COLUMN,),
-            "more_horizons": "outcome" not in given,
-            "at_least": family.is_ordinal,
-        }
-        for key, fits in applies.items():
-            if not fits and getattr(self, key) not in (None, []):
-                yield f"{option(key)} does not apply to this outcome of the {self.family} family."
-        if self.competing and self.cutoff:
-            yield "tauforest has no model for --competing with right truncation (--cutoff)."
-        if self.min_benefit >= 1 and ("time" in given or family.is_binary or family.is_ordinal):
-            yield "--min-benefit is a difference in probability here: write 2 points as 0.02."
-        for key in ("min_benefit", "rule_covariates"):
-            if getattr(self, key) and not self.better:
-                yield f"{option(key)} needs --better."
-
-    def _model_problems(self) -> Iterator[str]:
-        family = FAMILIES[self.family]
-        if self.link is not None and self.link not in family.links:
-            yield f"The {self.family} family's --link is one of {listing(family.links, 20)}, not {self.link!r}."
-        if not self.compare:
-            return
-        from tauforest.learners.local import LocalForest  # slow to import, and seldom needed
-        from tauforest.learners.methods import METHODS
-
-        papers = [name for name, method in METHODS.items() if method.learner is LocalForest]
-        for name in self.compare:
-            if name not in papers:
-                yield f"--compare takes {listing(papers, 20)}, not {name!r}."
-            elif METHODS[name].gao and not family.has_arm_information:
-                yield f"--compare {name} is not defined for the {self.family} family."
-        if len(set(self.compare)) < len(self.compare):
-            yield "--compare names a method twice."
-
-    def _protocol_problems(self) -> Iterator[str]:
-        if self.rule is not None and not self.rule_conditions:
-            yield f"The rule {self.rule!r} should be like 'age < 72 and stage = II or nodes > 3'."
-        if self.harm_weight and (
-            len(self.harm_weight) != len(self.harm) or min(self.harm_weight) < 0
-        ):
-            yield "Give one --harm-weight of at least 0 for each --harm."
-        family = FAMILIES[self.family]
-        if self.is_net and not (
-            self.harm_weight or self.time or family.is_binary or family.is_ordinal
-        ):
-            yield "--harm needs --harm-weight here: how many units of the outcome one harm is worth."
-        taken = {self.roles.get(role) for role in ("treatment", "outcome", "event")} | set(
-            self.names("covariates")
-        )
-        for _, columns in self.further_outcomes:
-            if len(columns) > 2:
-                yield f"A further outcome is COL or TIME,EVENT, and not {','.join(columns)!r}. Repeat the option."
-            if columns[-1] in taken:
-                yield f"Column {columns[-1]!r} has another role, so it cannot be a further outcome."
-            taken.add(columns[-1])
-        for key in ("entry", "imputation") if self.further_outcomes else ():
-            if getattr(self, key):
-                yield f"--harm and --negative-control cannot be used with {option(key)}."
-
-    def _role_problems(self) -> Iterator[str]:
-        taken: dict[str, str] = {}
-        for role, name in self.roles.items():
-            if name in taken and (taken[name], role) != ("cluster", "id"):
-                yield f"Column {name!r} is given as both {option(taken[name])} and {option(role)}."
-            taken.setdefault(name, role)
-        for name in self.names("covariates"):
-            if taken.get(name) not in (None, "cluster", "entry", "start"):
-                yield f"Column {name!r} is {option(taken[name])}, so it cannot be a covariate."
-        if role := taken.get(clean_name(self.imputation or ""), ""):
-            yield f"Column {self.imputation!r} is given as both --{role} and --imputation."
-        if self.adjust_for_cluster and not self.cluster:
-            yield "--adjust-for-cluster needs --cluster."
 
 
 #: Each setting's declaration, by name.
@@ -439,20 +287,18 @@ KEYS: dict[str, Key] = {name: field.metadata[0] for name, field in Settings.mode
 
 
 def _conditions(texts: list[str]) -> list[tuple[str, str, str]]:
-    matches = filter(None, map(_CONDITION.fullmatch, texts))
+    matches = filter(None, map(CONDITION.fullmatch, texts))
     return [(clean_name(m[1]), m[2], m[3].strip("'\"")) for m in matches]
 
 
-def option(key: str) -> str:
-    """A key as the command spells it: "censor_at" is "--censor-at"."""
-    return "--" + key.replace("_", "-")
-
-
-def with_absolute_labels(values: dict[str, Any]) -> dict[str, Any]:
-    """These settings with the labels' file, a string or a path, as it is found from any folder."""
-    file = values.get("labels")
-    is_path = isinstance(file, str | os.PathLike)
-    return values | {"labels": os.path.abspath(file)} if file and is_path else values
+def with_absolute_paths(values: dict[str, Any]) -> dict[str, Any]:
+    """These settings with the files that they name, as those are found from any folder."""
+    files = {key: values.get(key) for key in ("labels", "target")}
+    return values | {
+        key: os.path.abspath(file)
+        for key, file in files.items()
+        if isinstance(file, str | os.PathLike) and file and file not in OWN_POPULATIONS
+    }
 
 
 def _type_problems(error: ValidationError, values: dict[str, Any]) -> Iterator[str]:

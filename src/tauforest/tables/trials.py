@@ -15,6 +15,7 @@ from tauforest.learners.options import FitOptions
 from tauforest.tables import causes
 from tauforest.tables.cohort import COVARIATE, FOLLOWED, Cohort, Description
 from tauforest.tables.draft import TableDraft
+from tauforest.tables.setting_checks import trial_problems
 from tauforest.tables.settings import Settings
 from tauforest.tables.table import TableError
 from tauforest.trials.emulation import emulate
@@ -37,7 +38,7 @@ def needs_a_trial(draft: TableDraft) -> bool:
 def read_histories(draft: TableDraft) -> Histories:
     """Raises TableError with all the problems."""
     draft.problems += [
-        text for text in draft.settings.trial_problems() if text not in draft.problems
+        text for text in trial_problems(draft.settings) if text not in draft.problems
     ]
     if "treatment" in draft.rows and draft.rows["treatment"].max() > 1:
         draft.problems.append(
@@ -84,7 +85,7 @@ def trial_cohort(
     constant = dict.fromkeys(
         draft.covariates.columns.difference(X.columns), "it is the same in every trial"
     )
-    treated, control = _names_of_arms(settings)
+    treated, control = names_of_arms(settings)
     about = replace(
         about,
         treated=treated,
@@ -99,7 +100,8 @@ def trial_cohort(
     return Cohort(rows, about)
 
 
-def _names_of_arms(settings: Settings) -> tuple[str, str]:
+def names_of_arms(settings: Settings) -> tuple[str, str]:
+    """Of the treated, and of the controls."""
     within, by = (
         time_text(t or 0, settings.time_unit) for t in (settings.grace, settings.landmark)
     )

@@ -73,7 +73,7 @@ def confounding(results: Results) -> Iterator[Block]:
             "What would remain of the overall effect if an unmeasured confounder as strong as this "
             "covariate had exaggerated it. Strength is the share of the remaining variation that a "
             "covariate explains, so covariates that repeat one another look weak. A confounder as "
-            "strong as one that explains half of the treatment could have caused any effect.",
+            "strong as one that explains half of who got what could have caused any effect.",
             _benchmarks,
         )
 
@@ -91,7 +91,8 @@ def _e_value(comparison: Results) -> str:
         estimate, limit = comparison.facts.e_value
         text += (
             f" The E-value is {wording.number(estimate)}: to explain the effect away, a hidden "
-            "confounder would have to be tied to both treatment and outcome by risk ratios of that "
+            "confounder would have to be tied to both the arm and the outcome by risk ratios of "
+            "that "
             "size, beyond the covariates."
         )
         if limit and limit > 1:
@@ -147,6 +148,6 @@ def _benchmarks(comparison: Results) -> Iterator[Row]:
             "As strong as": comparison.labels.name(name),
             **(cells if math.isfinite(row["bias"]) else dict.fromkeys(cells, "any effect")),
             "Times as strong, for no effect": f"{row['multiple_to_null']:.1f}",
-            "Strength for treatment": f"{row['treatment_r2']:.1%}",
+            f"Strength for {terms(comparison).kind}": f"{row['treatment_r2']:.1%}",
             "Strength for outcome": f"{row['outcome_r2']:.1%}",
         }

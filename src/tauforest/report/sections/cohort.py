@@ -15,7 +15,7 @@ from tauforest.analysis.results import Results
 from tauforest.estimates.rounding import rounded
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.report import causes, cohort_figures, dose, outcome, repeats
-from tauforest.report.blocks import Block, Cell, Items, Plot, Table, Text
+from tauforest.report.blocks import Block, Cell, Flow, Items, Plot, Stage, Table, Text
 from tauforest.report.comparison import comparison_rows
 from tauforest.report.markers import balance_figure
 from tauforest.report.reading import weights_sentence
@@ -34,6 +34,7 @@ BASELINE_CAPTION = (
 def rows(results: Analysed) -> Iterator[Block]:
     """The rows used and left out, the follow-up, and how the table was read."""
     cohort, about = results.cohort, results.cohort.about
+    yield _flow(results)
     yield _flow_table(results)
     if results.settings.exact_counts:
         text = "This report shows exact counts. Check it against your own disclosure rules."
@@ -45,6 +46,10 @@ def rows(results: Analysed) -> Iterator[Block]:
             f"Intervals allow for dependence within the {len(set(cohort.groups)):,} values of "
             f"{about.roles['cluster']}, which is {'also' if about.adjusts_for_cluster else 'not'} "
             "adjusted for as a confounder."
+        )
+    if "strata" in about.roles:
+        sentences.append(
+            f"The intervals of averages allow for the strata in {about.roles['strata']}."
         )
     if cohort.weights is not None:
         sentences += [weights_sentence(cohort), "Estimates are weighted, and counts are not."]
@@ -65,7 +70,7 @@ def outcomes(results: Analysed) -> Iterator[Block]:
             yield Plot(
                 "kaplan-meier",
                 "Kaplan-Meier estimates at round times, before any adjustment."
-                + _unless_exact(" Points are at least five events apart, or none.", results),
+                + _unless_exact(" No step has one to four events.", results),
                 partial(cohort_figures.crude_curves_figure, results),
             )
     elif isinstance(cohort.y, pd.Series) and cohort.events is None:
@@ -149,7 +154,7 @@ def _balance_by_arm(each: list[pd.DataFrame], results: Results) -> Table:
 
 def _crude_incidence(results: Analysed) -> Iterator[Block]:
     cohort = results.cohort
-    steps = " Points are at least five events apart, or none, so a curve may end early."
+    steps = " No step has one to four events, so a curve may end early."
     how = "by Aalen and Johansen's estimator, at round times and before any adjustment."
     how += _unless_exact(steps, results)
     yield Plot(
@@ -168,6 +173,26 @@ def _crude_incidence(results: Analysed) -> Iterator[Block]:
                 "a competing event",
             ),
         )
+
+
+def _flow(results: Analysed) -> Flow:
+    """With the counts of `_flow_table`."""
+    cohort, rules, unit = results.cohort, results.disclosure, repeats.rows(results.cohort)
+    used, events = counts.used(cohort), cohort.events is not None and counts.events(cohort, rules)
+    stages = (
+        []
+        if cohort.about.emulation
+        else [Stage([[f"{counts.in_the_file(cohort, rules).all} {unit} in the file"]])]
+    )
+    if lost := [f"{n.all}: {why}" for why, n in counts.left_out(cohort, rules).items()]:
+        stages.append(Stage([["Left out", *lost]], is_aside=True))
+    stages.append(Stage([[f"{used.all} {unit} analysed"]]))
+    arms = [
+        [cohort.arms[k], f"{used.arms[k]} {unit}"]
+        + ([f"{events.arms[k]} with {cohort.about.event}"] if events else [])
+        for k in counts.keys(cohort)
+    ]
+    return Flow(stages + [Stage(arms)] * bool(arms))
 
 
 def _flow_table(results: Analysed) -> Table:

@@ -28,21 +28,13 @@ def figure(results: Results) -> Iterator[Plot]:
         )
 
 
-def figure_if_bent(results: Results) -> Iterator[Plot]:
-    """For the first screen, which a slope alone would then mislead."""
-    if dose.is_bent(results):
-        yield from figure(results)
-
-
 def curve(results: Results) -> Iterator[Block]:
-    """The curve as a table, and its figure unless the first screen has that."""
+    """The curve as a table."""
     scale, points = answers.main_scale(results), dose.curve(results)
     if scale is None or not points:
         return
     as_arms = ""
-    if not dose.is_bent(results):
-        yield from figure(results)
-    elif np.unique(np.asarray(results.cohort.dose)).size <= MAX_ARMS:
+    if dose.is_bent(results) and np.unique(np.asarray(results.cohort.dose)).size <= MAX_ARMS:
         as_arms = " So few doses can also be compared as arms, with --treatment and --control."
     yield Text(dose.linearity(results) + as_arms, lead="Is it a straight line?")
     (high, low), stride = dose.compared(results), math.ceil(len(points) / _MOST_ROWS)

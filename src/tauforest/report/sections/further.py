@@ -6,13 +6,13 @@ from tauforest.analysis.further import FACTORS
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import NET, By, Group
 from tauforest.families.registry import get_family
-from tauforest.report import advice, answers, by_arm, further, wording
+from tauforest.report import advice, answers, by_arm, further, population, wording
 from tauforest.report.blocks import Block, Text
 from tauforest.report.by_arm import Row
 
 _GROUPS = {
     By.BASELINE_RISK: "Quarter of baseline risk",
-    By.RANKING: "Quarter of predicted benefit",
+    By.BENEFIT: "Quarter of predicted benefit",
     By.RULE: "By the rule",
 }
 
@@ -67,7 +67,7 @@ def _by_group(name: str, numbers: list[int], results: Results) -> Block:
                 for k, scale in scales.items()
             }
 
-    caption = "Differences, among the patients with overlap. Quarters count from the lowest."
+    caption = f"Differences, among {population.who(results)}. Quarters count from the lowest."
     return by_arm.table(results, name, caption, rows, n_labels=2)
 
 

@@ -8,7 +8,7 @@ from tauforest import __version__
 from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import By, Statistic
-from tauforest.report import advice, causes, dose, outcome, repeats, trial, wording
+from tauforest.report import advice, causes, dose, outcome, population, repeats, trial, wording
 from tauforest.report.answers import is_ranked, main_scale
 from tauforest.report.blocks import Block, Items, Text
 from tauforest.report.page import versions
@@ -101,6 +101,11 @@ def closing(results: Analysed) -> Iterator[Sentence]:
         )
     if cohort.weights is not None:
         yield "All estimates use the sampling weights", None
+    if "strata" in cohort.about.roles:
+        yield (
+            "The strata were adjusted for, and standard errors are those of a stratified sample",
+            None,
+        )
     robust = "robust" if cohort.groups is None else "cluster-robust"
     yield f"Intervals of averages are {robust} 95% confidence intervals", None
     yield f"We used tauforest {__version__}", None
@@ -149,7 +154,14 @@ def _the_model(results: Results) -> Iterator[Sentence]:
         "mean of a Bayesian sum of small trees and risk scores, a sparse additive model and a "
         "model-based forest, which shrinks towards one effect for all"
     )
-    yield learner, "forests"
+    yield learner, None
+    yield "That mean is tauforest's own; its forest is that of Dandl and others", "forests"
+    if names := ", ".join(map(results.labels.name, settings.names("modifiers"))):
+        yield (
+            f"Effects given the modifiers that were specified in advance ({names}) come from a "
+            "penalised regression of the patients' scores",
+            None,
+        )
     if about.causes:
         values = "; ".join(causes.value_name(v, about, results.labels) for v in about.competing)
         shared = ", and the rare ones shared one" if len(about.causes[-1]) > 1 else ""
@@ -205,7 +217,7 @@ def _the_questions(results: Results) -> Iterator[Sentence]:
     if dose.curve(results):
         yield from _of_a_dose(results)
     elif results.comparisons[0].tau.but(measure=findings.measure) in results.table and scale:
-        among = "" if results.supported.all() else " among the patients with overlap"
+        among = f" among {population.who(results)}"
         censoring = ", with weights for censoring" if "time" in results.cohort.about.roles else ""
         source = outcome.curve_terms(results).scores
         yield f"Differences in {scale.name}{among} are doubly robust{censoring}", source
@@ -217,6 +229,12 @@ def _the_questions(results: Results) -> Iterator[Sentence]:
                 f"We examined subgroups of {len(findings.subgroups)} covariates, with tests of "
                 "interaction that are not adjusted for multiplicity"
             ),
+            None,
+        )
+    if any(comparison.gap for comparison in results.comparisons):
+        yield (
+            "Who benefits was judged by quarters of predicted benefit, held out in repeated "
+            "five-fold splits, and by a global test of one absolute effect",
             None,
         )
     if results.markers.importance:

@@ -9,7 +9,7 @@ from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import Statistic
 from tauforest.estimates.table import Answer
 from tauforest.inference.estimate import number_needed
-from tauforest.report import answers, by_arm, dose, outcome, repeats, wording
+from tauforest.report import answers, by_arm, dose, outcome, population, repeats, wording
 from tauforest.report.blocks import Block, Plot, Table, Text
 from tauforest.report.by_arm import Row
 from tauforest.report.cohort_figures import adjusted_survival_figure
@@ -18,7 +18,7 @@ from tauforest.report.terms import say, terms
 
 
 def overall(results: Results) -> Iterator[Block]:
-    """The crude and the adjusted effect, the absolute effects, and the adjusted curves."""
+    """The crude and the adjusted effect, and the absolute effects."""
     findings, scale, first = results.findings, results.scale, results.comparisons[0]
     yield Text(f"{outcome.direction(results, scale)} Throughout, brackets hold 95% intervals.")
     if dose.is_bent(results):
@@ -30,7 +30,7 @@ def overall(results: Results) -> Iterator[Block]:
     yield from design(results).all_pairs(results)
     caption = say(terms(results).crude, results, estimand=first.facts.estimand)
     yield by_arm.table(results, "relative-effect", caption, _relative_rows)
-    who = "all patients" if results.supported.all() else "all patients with overlap"
+    who = population.who(results)
     if first.tau.but(measure=findings.measure) in results.table and findings.measure:
         yield _absolute_table(results, who)
     elif findings.measure is None:
@@ -39,8 +39,12 @@ def overall(results: Results) -> Iterator[Block]:
             f"{answers.why_no_absolute(results)}. The {scale.name} is cause-specific: it compares "
             "the arms among the patients who have had no event of any kind so far."
         )
-    if findings.curve:
-        curve = outcome.curve_terms(results)
+
+
+def adjusted_curves(results: Results) -> Iterator[Plot]:
+    """For times."""
+    if results.findings.curve:
+        curve, who = outcome.curve_terms(results), population.who(results)
         yield Plot(
             f"adjusted-{curve.name}",
             f"The {curve.of} {outcome.event_name(results)} if {who} had been in one arm, or in "
@@ -69,6 +73,11 @@ def _relative_rows(comparison: Results) -> Iterator[Row]:
 def _absolute_table(results: Results, who: str) -> Table:
     about, measures = results.cohort.about, results.findings.measures
     has_nnt = any(m.is_share for m in measures) and not repeats.risk_is_per(results.cohort)
+    heading, meaning = (
+        ("NNT", "the number needed to treat")
+        if results.settings.better
+        else ("One in", "the number of patients")
+    )
 
     def rows(comparison: Results) -> Iterator[Row]:
         for measure in measures:
@@ -81,7 +90,7 @@ def _absolute_table(results: Results, who: str) -> Table:
             )
             row["Difference"] = scale.cell(comparison.table[difference])
             yield row | (
-                {"NNT": _number_needed(comparison.table[difference])}
+                {heading: _number_needed(comparison.table[difference])}
                 if has_nnt and measure.is_share
                 else {}
             )
@@ -91,7 +100,7 @@ def _absolute_table(results: Results, who: str) -> Table:
     )
     if has_nnt:
         caption += (
-            " Differences in percent are in points. NNT is the number needed to treat for one "
+            f" Differences in percent are in points. {heading} is {meaning} for one "
             "outcome to change, in the direction of the difference."
         )
     caption += outcome.curve_terms(results).note.format(event=outcome.event_name(results))

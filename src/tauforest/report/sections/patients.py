@@ -9,7 +9,7 @@ from tauforest.analysis import counts
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import By, Group, Statistic
 from tauforest.estimates.table import Answer
-from tauforest.estimates.verdicts import LEVEL
+from tauforest.estimates.verdicts import LEVEL, Grade
 from tauforest.report import answers, by_arm, dose, repeats, several_arms, wording
 from tauforest.report.blocks import Block, Plot, Text
 from tauforest.report.by_arm import Row
@@ -17,17 +17,16 @@ from tauforest.report.effect_figures import (
     MOST_DRAWN,
     dependence_figure,
     forest_figure,
-    interval_figure,
     lines_of,
     spread_figure,
 )
-from tauforest.report.summary import quarters
+from tauforest.report.sections.quarters import predicted_groups
 from tauforest.report.terms import TWO_ARMS, say, terms
 
 DEPENDENCE_PANELS = 4
 DEPENDENCE_CAPTION = (
-    "Lines and points are the average estimate among patients with that value. Bands and bars "
-    "hold the middle 80% of those patients: they are not confidence intervals."
+    "Lines and points are the average estimate among patients with that value. Grey boxes hold the "
+    "middle 80% of those patients' estimates, and say nothing of precision."
 )
 LINES = TWO_ARMS.lines
 _RISK_QUARTERS = {"1": "Lowest", "2": "Second", "3": "Third", "4": "Highest"}
@@ -39,16 +38,32 @@ def by_patient(results: Results) -> Iterator[Block]:
         "effects.csv has every patient's estimates, each from models that were fitted without "
         "that patient."
     )
+    for comparison in by_arm.drawn_alone(results):
+        yield Text(
+            " ".join(
+                filter(
+                    None,
+                    [answers.spread_of_differences(comparison), answers.heterogeneity(comparison)],
+                )
+            )
+        )
     yield from _spread(results) if by_arm.drawn_alone(results) else several_arms.spread(results)
     for comparison in results.comparisons:
-        if answers.tau_varies(comparison) and (comparison.verdict.varies or not comparison.in_view):
+        if (
+            answers.tau_varies(comparison)
+            and comparison.verdict.varies
+            and not results.settings.modifiers
+        ):
             yield from _dependence(comparison)
-    yield Text(marker_sentence(results))
+    if results.markers.importance or results.markers.unavailable:
+        yield Text(marker_sentence(results))
     yield from map(Text, dose.compared_by_patient(results))
 
 
 def _spread(results: Results) -> Iterator[Block]:
     scale, absolute = results.scale, answers.second_scale(results)
+    if results.grade < Grade.SUGGESTED and not results.verdict.varies:
+        return  # the figures would show noise
     if absolute and (differences := answers.differences(results)) is not None:
         overall = absolute.scaled(results.absolute or Answer(differences.mean()))
         shown = (absolute.factor * differences).to_frame("calibrated")
@@ -59,10 +74,6 @@ def _spread(results: Results) -> Iterator[Block]:
             partial(spread_figure, shown, absolute.axis, overall),
         )
     if not answers.tau_varies(results):
-        yield Text(
-            f"The model gives all patients nearly the same {scale.name}, since no difference in "
-            "it held up. One that the data are too few to show may still exist."
-        )
         return
     low, high = map(wording.number, sorted(scale.transform(results.effects.quantile([0.05, 0.95]))))
     yield Plot(
@@ -71,13 +82,8 @@ def _spread(results: Results) -> Iterator[Block]:
         + LINES,
         partial(spread_figure, results.effects.to_frame("calibrated"), scale, results.average),
     )
-    effects = {f"{name}\nn: {size}": effect for name, (effect, size) in quarters(results).items()}
-    yield Plot(
-        "predicted-groups",
-        f"Patients are grouped by the {scale.name} that other patients' data predict for them. If "
-        "the predictions are sound, the effects seen in the groups step from left to right.",
-        partial(interval_figure, {"": effects}, scale, results.average),
-    )
+    if results.absolute:  # or else the first screen has it
+        yield from predicted_groups(results)
 
 
 def _dependence(comparison: Results) -> Iterator[Plot]:
@@ -132,7 +138,7 @@ def by_risk(results: Results) -> Iterator[Block]:
         )
 
     yield Text(
-        f"The patients with overlap are grouped by their {what} with {about.control}, as all "
+        f"The patients are grouped by their {what} with {about.control}, as all "
         f"covariates predict it in models fitted to other patients. {' '.join(map(test, each))}"
     )
     if len(names) < len(_RISK_QUARTERS):
@@ -181,7 +187,7 @@ def marker_sentence(results: Results) -> str:
     """What predMOB found, or why it was not run."""
     markers = results.markers
     if not markers.importance:
-        why = answers.refusal(markers.unavailable or "it has no model for this outcome", results)
+        why = answers.refusal(markers.unavailable or "", results)
         return f"predMOB's search for markers was not run: {why}."
     model = (
         ""
@@ -196,8 +202,7 @@ def marker_sentence(results: Results) -> str:
         f"{results.labels.name(str(name))} ({wording.p_value(Answer(p_value=value))})"
         for name, value in p_values[p_values <= LEVEL].items()
     ]
-    doubt = (
-        " The overall test does not confirm this." if flagged and not results.verdict.varies else ""
-    )
     finding = wording.listed(flagged) if flagged else "none"
+    lead_only = " Take that as a lead, which the first screen's verdict does not confirm."
+    doubt = lead_only if flagged and results.grade is not Grade.SHOWN else ""
     return f"{lead} Allowing for the number of covariates, it finds {finding}.{doubt}"

@@ -8,7 +8,7 @@ import pandas as pd
 from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import By, Group, Statistic
-from tauforest.estimates.verdicts import Direction
+from tauforest.estimates.verdicts import Direction, Grade
 from tauforest.report import answers, by_arm, wording
 from tauforest.report.blocks import Block, Plot, Text
 from tauforest.report.by_arm import Own, Row
@@ -22,9 +22,13 @@ def ranking(results: Results) -> Iterator[Block]:
     """On the held-out folds of the model's own cohort."""
     scale = answers.main_scale(results)
     if scale is not None and any(map(answers.is_ranked, results.comparisons)):
-        yield Text("Each patient is ranked by models that were fitted to other patients.")
+        yield Text(
+            "The full model was refitted without each fold, in one split, to rank the patients."
+        )
         yield from judged(
-            results, scale, lambda comparison: answers.differences(comparison) is not None
+            results,
+            scale,
+            lambda one: one.grade >= Grade.SUGGESTED and answers.differences(one) is not None,
         )
 
 
@@ -46,9 +50,8 @@ def verdict(comparison: Analysed, scale: Measured) -> str:
 
 
 def judged(results: Own, scale: Measured, varies: Callable[[Own], bool]) -> Iterator[Block]:
-    """The verdict and the areas. If the predictions vary, also their calibration and the curve."""
+    """The areas. If the predictions vary, also their slope and the curve."""
     what, unit = "benefit" if results.settings.better else "difference", scale.after_comma
-    yield from (Text(verdict(comparison, scale)) for comparison in results.comparisons)
 
     def summaries(comparison: Own) -> Iterator[Row]:
         for name, kind in {"AUTOC": Statistic.AUTOC, "Qini": Statistic.QINI}.items():
@@ -65,11 +68,7 @@ def judged(results: Own, scale: Measured, varies: Callable[[Own], bool]) -> Iter
     if any(map(varies, results.comparisons)):
         caption += " The slope of the observed on the predicted difference is ideally 1."
     yield by_arm.table(results, "ranking", caption, summaries)
-    telling = [
-        comparison
-        for comparison in results.comparisons
-        if varies(comparison) and comparison.summed_up(Statistic.AUTOC).has_interval
-    ]
+    telling = _telling(results, varies)
     for comparison in (
         comparison for comparison in by_arm.drawn_alone(results) if comparison in telling
     ):
@@ -82,6 +81,14 @@ def judged(results: Own, scale: Measured, varies: Callable[[Own], bool]) -> Iter
             f"patients ranked first have a larger {what} than the average.",
             partial(targeting_figure, curve, what, unit),
         )
+
+
+def predicted_and_observed(
+    results: Own, scale: Measured, varies: Callable[[Own], bool]
+) -> Iterator[Block]:
+    """By quarter of the model's own predictions, for a second cohort."""
+    what, unit = "benefit" if results.settings.better else "difference", scale.after_comma
+    telling = _telling(results, varies)
 
     def quarters(comparison: Own) -> Iterator[Row]:
         groups = Group(By.RANKING, arm=comparison.arm)
@@ -104,3 +111,11 @@ def judged(results: Own, scale: Measured, varies: Callable[[Own], bool]) -> Iter
             "should lie within the observed interval."
         )
         yield by_arm.table(results, "predicted-and-observed", caption, quarters)
+
+
+def _telling(results: Own, varies: Callable[[Own], bool]) -> list[Own]:
+    return [
+        one
+        for one in results.comparisons
+        if varies(one) and one.summed_up(Statistic.AUTOC).has_interval
+    ]

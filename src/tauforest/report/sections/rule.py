@@ -4,14 +4,32 @@ from collections.abc import Iterator
 
 from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.results import Results
-from tauforest.report import advice, further, outcome
+from tauforest.report import advice, further, outcome, population
 from tauforest.report.blocks import Block, Cell, Items, Table, Text
 from tauforest.report.outcome import Measured
 from tauforest.report.terms import say, terms
 
 
-def rule(results: Results) -> Iterator[Block]:
-    """The rule, how it was found, and its value."""
+def found(results: Results) -> Iterator[Block]:
+    """The best rule that was tried, whether or not it held up, and its value."""
+    best, scale = results.findings.rule, advice.scale_of_the_aim(results)
+    if scale is None or best is None or advice.rule_value(results) is None:
+        return
+    if best.is_selective:
+        yield Text("This rule held up. It needs testing in a second cohort before it guides care.")
+    elif best.tried:
+        yield Text("This was the best rule that was tried. It did not hold up, so do not use it.")
+    else:
+        yield Text(
+            "The search found no rule that picks out patients and gains enough to be worth testing."
+        )
+        return
+    yield Items(best.tried or best.sentences)
+    yield value_table(scale, "The rule", results)
+
+
+def search(results: Results) -> Iterator[Block]:
+    """How the rule was sought."""
     best, scale, words = results.findings.rule, advice.scale_of_the_aim(results), terms(results)
     if scale is None or advice.rule_value(results) is None:
         return
@@ -33,20 +51,13 @@ def rule(results: Results) -> Iterator[Block]:
         "All rules of one or two questions were searched, and the best is kept only if, in "
         f"patients who did not help to choose it, it beats {words.each_uniform}."
     )
-    if best.is_selective:
-        yield Items(best.sentences)
+    if not best.is_selective:
         yield Text(
-            f"{advice.rule_gain(best, scale, results)} It holds only for patients like those with "
-            "overlap, and needs testing in a second cohort before it guides care.",
-            "note",
+            "That none was kept does not show that all benefit alike: the data may be too few to "
+            "find one."
         )
-    else:
-        yield Text(
-            f"{advice.advice(results)} That does not show that all benefit alike: a better "
-            "rule may exist that these data are too few to find.",
-            "note",
-        )
-    yield value_table(scale, "The rule" if best.is_selective else "The best rule tried", results)
+    if not (best.is_selective or best.tried):
+        yield value_table(scale, "The best rule tried", results)
 
 
 def value_table(scale: Measured, name: str, results: Analysed) -> Table:
@@ -59,6 +70,9 @@ def value_table(scale: Measured, name: str, results: Analysed) -> Table:
         rows.append(
             [advice.policy(arm, results)[0], scale.level(results.table[estimand.sides[1]]), shown]
         )
-    caption = f"What each policy gives for {scale.name}, among the patients with overlap."
+    caption = (
+        f"{scale.title} among {population.who(results)}. The rule is judged in patients who did "
+        "not help to choose it."
+    )
     columns = ["Policy", "Outcome", f"Rule minus this policy{scale.after_comma}"]
     return Table("rule", caption, columns, rows)

@@ -5,18 +5,26 @@ from collections.abc import Iterator
 from tauforest.analysis import counts, specified
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import OWN_RULE, RULE, By, Contrast, Group, Statistic, Strategy
-from tauforest.report import advice, answers, by_arm, wording
-from tauforest.report.blocks import Block, Cell, Table, Text
+from tauforest.report import advice, answers, by_arm, population, wording
+from tauforest.report.blocks import Block, Cell, Table
 from tauforest.report.by_arm import Row
+from tauforest.report.sections import modifiers
 from tauforest.tables.table import clean_name
 
 
 def in_advance(results: Results) -> Iterator[Block]:
-    """Nothing, unless the settings have a score or a rule."""
-    parts = [*_rule(results), *_score(results)]
-    if parts:
-        yield Text("These were given in the settings, and owe nothing to a search of these data.")
-        yield from parts
+    """Nothing, unless the settings have modifiers or a rule."""
+    yield from modifiers.figure(results)
+    if len(results.comparisons) == 1:
+        yield from modifiers.tests(results)
+    yield from _rule(results)
+
+
+def specified_tests(results: Results) -> Iterator[Block]:
+    """For the appendix: a given score, and what several arms leave no room for."""
+    if len(results.comparisons) > 1:
+        yield from modifiers.tests(results)
+    yield from _score(results)
 
 
 def _rule(results: Results) -> Iterator[Block]:
@@ -39,7 +47,8 @@ def _rule(results: Results) -> Iterator[Block]:
     treated = specified.decisions(results.settings, results.cohort.X)[results.supported].sum()
     caption = (
         f"The given rule treats if {results.settings.rule}: {results.disclosure.rough(treated)} of "
-        f"{counts.supported(results)} with overlap. The outcome is {scale.name}."
+        f"{counts.supported(results)} with overlap. The outcome is {scale.name}, among "
+        f"{population.who(results)}."
     )
     against = (f"Against {advice.policy(k, results)[1]}{scale.after_comma}" for k in (1, 0))
     yield Table("given-rule", caption, ["Policy", "Outcome", *against], rows)

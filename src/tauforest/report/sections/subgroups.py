@@ -8,7 +8,7 @@ from tauforest.analysis.describe import MIN_SUBGROUP_ARM
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import By, Group
 from tauforest.estimates.verdicts import LEVEL, rejects
-from tauforest.report import answers, by_arm, dose, outcome, repeats, wording
+from tauforest.report import answers, by_arm, dose, outcome, population, repeats, wording
 from tauforest.report.blocks import Block, Plot, Table, Text
 from tauforest.report.by_arm import Row
 from tauforest.report.effect_figures import MOST_DRAWN, Line, forest_figure, lines_of
@@ -17,8 +17,8 @@ from tauforest.report.terms import pooling_terms, say, terms
 
 _WHY_CHOSEN = {
     "user": "Named in the settings: {}.",
-    "strength": "Chosen for their bearing on the prognosis and on who was treated, without regard "
-    "to the effect: {}.",
+    "strength": "Chosen for their bearing on the prognosis and on who got which arm, without "
+    "regard to the effect: {}.",
     "forest": "Picked because the effect seems to differ along them, which overstates their "
     "differences and makes their p-values too small: {}.",
 }
@@ -124,7 +124,6 @@ def _table(results: Results, absolute: Measured | None) -> Table:
                     "Covariate": "" if k else comparison.labels.with_unit(name),
                     "Subgroup": label,
                 }
-                row |= {f"{arms[a]}: {kind}": by_level[group.level][a] for a in arms}
                 row[answers.tau_heading(comparison)] = wording.interval(tau, scale)
                 row[f"Interaction p, {scale.name}"] = relative_p
                 if absolute:
@@ -132,7 +131,7 @@ def _table(results: Results, absolute: Measured | None) -> Table:
                         absolute.heading: absolute.cell(difference),
                         "Interaction p, difference": absolute_p,
                     }
-                yield row
+                yield row | {f"{arms[a]}: {kind}": by_level[group.level][a] for a in arms}
 
     caption = f"Subgroups with at least {_enough(results)}."
     if "time" in cohort.about.roles:
@@ -142,7 +141,7 @@ def _table(results: Results, absolute: Measured | None) -> Table:
     rounding = "" if results.settings.exact_counts else ", to the nearest five"
     caption += say(pooling_terms(results).counts, results, rounding=rounding)
     if absolute:
-        caption += f" The difference is in {absolute.name}, among the patients with overlap."
+        caption += f" The difference is in {absolute.name}, among {population.who(results)}."
     return by_arm.table(results, "subgroups", caption + dose.halves(results), rows, n_labels=2)
 
 

@@ -24,7 +24,7 @@ def of_two_arms(results: Results) -> Iterator[Block]:
         yield Plot(
             "propensity",
             "The arms can be compared where both curves are above zero. The further apart they "
-            "lie, the more the choice of treatment depended on the covariates.",
+            "lie, the more the arm depended on the covariates.",
             partial(cohort_figures.propensity_figure, results.cohort, results.propensity),
         )
 

@@ -1,4 +1,4 @@
-"""The emulated trial: its protocol, who entered it, and for how long they kept to it."""
+"""The emulated trial: who entered it, and for how long they kept to it."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -35,13 +35,6 @@ def emulated_trial(results: Results) -> Iterator[Block]:
     """Nothing, unless treatment starts during follow-up."""
     if results.cohort.followed is None:
         return
-    yield from protocol(results)
-    yield from _beside_the_naive(results)
-
-
-def protocol(results: Analysed) -> Iterator[Block]:
-    """All that needs no estimate."""
-    yield _protocol_table(results)
     yield _sizes_table(results)
     times, courses = _over_time(results)
     yield _courses_table(times, courses, results)
@@ -51,49 +44,7 @@ def protocol(results: Analysed) -> Iterator[Block]:
         "Below, the effective number of patients who are still followed.",
         partial(_courses_figure, times, courses, results),
     )
-
-
-def _protocol_table(results: Analysed) -> Table:
-    about, emulation = results.cohort.about, trial.followed(results).emulation
-    eligible = "Patients who have not been treated, and have had no event"
-    if "eligible" in about.roles:
-        eligible += f", while {results.labels.name(about.roles['eligible'])} holds"
-    departs = ""
-    if emulation.trial.kind in ("sustained", "grace"):
-        departs = " or a departure from the strategy"
-    last = trial.span(float(f"{emulation.longest:.2g}"), results)
-    rows: list[list[str]] = [
-        ["Eligibility", f"{eligible}."],
-        ["Time zero", f"Patients enter {trial.entry(results)}."],
-        *(
-            [f"With {name}", f"They {does}."]
-            for name, does in zip(
-                results.cohort.arms.values(), trial.strategies(results), strict=True
-            )
-        ),
-        [
-            "Follow-up",
-            f"From time zero until an event{departs}, or until the patient is lost. "
-            f"It ends at about {last}, after which too few are left.",
-        ],
-        [
-            "Outcome",
-            f"{wording.capitalised(outcome.event_name(results))} within "
-            f"{trial.span(emulation.horizon, results)}. {trial.too_late(results)}".strip(),
-        ],
-        [
-            "In place of a lottery",
-            "Adjustment for the history at time zero. Patients who are still followed stand for "
-            "those with a like history who are not.",
-        ],
-    ]
-    return Table(
-        "protocol",
-        "The trial that is emulated.",
-        ["Part", "As emulated"],
-        [[*row] for row in rows],
-        2,
-    )
+    yield from _beside_the_naive(results)
 
 
 def _sizes_table(results: Analysed) -> Table:

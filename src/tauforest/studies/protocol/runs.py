@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from tauforest.analysis import specified
+from tauforest.analysis.effects import with_net_benefit
 from tauforest.checks import Floats
 from tauforest.estimates.estimand import OWN_RULE, By, Contrast, Statistic, Strategy
 from tauforest.estimates.table import Answer
+from tauforest.fit.target import Target
 from tauforest.fit.transport import Transport
-from tauforest.inputs.treatment import Pair
 from tauforest.studies.protocol.cohorts import World, other_population
+from tauforest.studies.protocol.modifiers import judge_a_trial
 from tauforest.studies.real_tables.analysing import Analysis, analyse
 from tauforest.studies.seeds import model_seed, stream
 from tauforest.tables.settings import Settings
@@ -25,7 +26,10 @@ LARGE = 4000  # rows of the cohorts in which rules are judged
 
 
 def run_all(run: int, seed: int, trees: int) -> list[dict[str, Any]]:
-    """A row for each number of one analysis. Every third cohort has a hidden confounder."""
+    """A row for each number of one analysis, and of one small trial.
+
+    Every third cohort has a hidden confounder, and every third trial has no modifier.
+    """
     key = (seed, "protocol", run)
     random = stream(*key)
     world, n = World.draw(random, is_confounded=run % 3 == 2), (1000, LARGE)[run % 2]
@@ -38,6 +42,7 @@ def run_all(run: int, seed: int, trees: int) -> list[dict[str, Any]]:
         judged = list(_of_the_controls(analysis, world, risks))
     else:
         judged = [*_of_the_study(analysis, world, risks), *_elsewhere(analysis, world, random)]
+    judged += judge_a_trial(random, run % 3 < 2, settings.seed, trees)
     rows = pd.DataFrame(judged, columns=["number", "z", "share"])
     rows = rows.assign(run=run, part=rows.groupby("number").cumcount())
     return cast(list[dict[str, Any]], rows.to_dict("records"))
@@ -49,12 +54,12 @@ def _of_the_study(analysis: Analysis, world: World, risks: Floats) -> Iterator[J
     main, harm = sign * np.diff(risks)[..., 0]
     for key, answer in table.items():
         if key.measure and key.contrast.versus and key.statistic is Statistic.ADJUSTED:
-            among = rows if answer.members is None else rows & answer.members
-            if key.outcome == 1:
+            among = rows if answer.members is None else rows * answer.members
+            if key.outcome == 1 and among.any():
                 name = "harm, by group" if key.group else "harm"
-                yield _judged(name, answer, harm[among].mean())
+                yield _judged(name, answer, np.average(harm, weights=among))
             elif key.outcome == 0 and key.group and key.group.by is By.SCORE:
-                yield _judged("quarter of a given score", answer, main[among].mean())
+                yield _judged("quarter of a given score", answer, np.average(main, weights=among))
     net, is_treated = (main + harm)[rows], specified.decisions(results.settings, X)[rows]
     yield _judged("net effect", table[results.aim], net.mean())
     lead = results.aim.but(contrast=Contrast(OWN_RULE, Strategy("arm", 0)))
@@ -68,8 +73,10 @@ def _of_the_study(analysis: Analysis, world: World, risks: Floats) -> Iterator[J
         settings = results.settings
         rule = analysis.forest.treatment_rule(settings.better or "", horizon=settings.horizon)
         gain = -sign * net
-        for name, own in {"rule": rule, "search": replace(rule, tree=rule.found_tree)}.items():
-            share = gain @ own.predict(X)[rows] / gain.clip(0).sum()
+        patients = with_net_benefit(analysis.patients[0], settings, results.findings.measure)
+        treats = {"rule": rule.predict(X), "search": rule.tried.predict(X)}
+        for name, treated in (treats | {"model": patients["net_benefit"].to_numpy() > 0}).items():
+            share = gain @ treated[rows] / gain.clip(0).sum()
             yield f"the {name}'s share of the best net benefit", math.nan, share
 
 
@@ -85,7 +92,7 @@ def _elsewhere(analysis: Analysis, world: World, random: np.random.Generator) ->
     overlap = forest.absolute_effects(measure.horizon, target="overlap").iloc[0]
     yield _judged("overlap population", Answer.read(overlap), tilt @ truth(X) / tilt.sum())
     transport = Transport.to(other.to_numpy(), forest.fit_)
-    (scores,) = transport.scores([measure], Pair())
+    (scores,) = Target(transport=transport).scores(forest.fit_, [measure])
     there = truth(other)[transport.covered].mean()
     yield _judged("another table", Answer.of(scores.effect(0.95)), there)
 

@@ -1,6 +1,6 @@
 """The steps of `analyze` that give numbers, in memory, so that groups keep their members."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -12,7 +12,9 @@ from tauforest.analysis.forests import fit_forest, left_to_the_report
 from tauforest.analysis.imputations import pool_findings
 from tauforest.analysis.labels import Labels
 from tauforest.analysis.questions import check_questions
+from tauforest.analysis.targets import target_of
 from tauforest.checks import Floats
+from tauforest.fit.target import ALL, Target
 from tauforest.forest import ModelForest
 from tauforest.pooled.forest import PooledForest
 from tauforest.tables.cohort import Cohort
@@ -29,6 +31,7 @@ class Analysis:
     patients: list[pd.DataFrame]  # effects.csv, for each arm against the control
     forest: ModelForest | None = None  # None if imputations were pooled
     rule: Floats | None = None  # the arms that the search's tree gives, whether or not it was kept
+    target: Target = ALL
 
     @property
     def rows(self) -> pd.Index:
@@ -56,11 +59,12 @@ def analyse(frame: pd.DataFrame, settings: Settings) -> Analysis:
 def _of_cohort(cohort: Cohort, settings: Settings) -> Analysis:
     check_questions(cohort, settings)
     forest = fit_forest(cohort, settings)
-    findings, rule = ask(forest, cohort, settings, Labels.read(cohort, None))
-    tree = None if rule is None else replace(rule, tree=rule.found_tree)
+    target = target_of(forest.fit_, settings)
+    findings, rule = ask(forest, cohort, settings, Labels.read(cohort, None), target)
     return Analysis(
         Analysed(settings, cohort, findings, forest.overlap_.supported[cohort.observed]),
         [training_effects(view, cohort, findings.measure, rule) for view in each_arm(forest)],
         forest,
-        None if tree is None else tree.arms(cohort.population.X).astype(float),
+        None if rule is None else rule.tried.arms(cohort.population.X).astype(float),
+        target,
     )

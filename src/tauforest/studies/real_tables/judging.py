@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from tauforest.analysis.analysed import Analysed
 from tauforest.estimates import verdicts
-from tauforest.estimates.estimand import RULE, By, Estimand, Group, Statistic
-from tauforest.estimates.verdicts import Direction, Offset
+from tauforest.estimates.estimand import NET, RULE, By, Estimand, Group, Statistic
+from tauforest.estimates.verdicts import Direction, Grade, Offset
 from tauforest.studies.real_tables.truth import TINY, Truth
 
 #: A kind of number or claim, and counts of what became of it. docs/audit.md explains each.
@@ -37,7 +37,10 @@ def judge(truth: Truth) -> Iterator[Tally]:
             columns += [(own.difference, ["difference", "difference_lower", "difference_upper"])]
         for estimand, names in columns:
             estimates = table.loc[truth.analysis.rows, names].to_numpy().T
-            yield _intervals(f"patients' {kind_of(estimand)}", *estimates, truth.values(estimand))
+            given = ", given modifiers" if shown.settings.modifiers else ""
+            yield _intervals(
+                f"patients' {kind_of(estimand)}{given}", *estimates, truth.of_patients(estimand)
+            )
     claims = pd.DataFrame(_claims(shown, truth), columns=["kind", "said"])
     for name, said_together in claims.groupby("kind", sort=False)["said"]:
         yield _claim("claim", str(name), list(said_together))
@@ -48,7 +51,14 @@ def kind_of(estimand: Estimand) -> str:
     strategy, versus = estimand.contrast
     name = "tau" if estimand.measure is None else "outcome" if versus is None else "difference"
     words = estimand.statistic.words(name)
-    words += {"dose": ", by dose", "rule": ", under the rule"}.get(strategy.kind, "")
+    words += {
+        "dose": ", by dose",
+        "rule": ", under the rule",
+        "given rule": ", under a given rule",
+    }.get(strategy.kind, "")
+    words += (
+        ", net of harms" if estimand.outcome == NET else ", further" if estimand.outcome else ""
+    )
     return words + (f", by {estimand.group.by.replace('_', ' ')}" if estimand.group else "")
 
 
@@ -94,10 +104,19 @@ def _claims(shown: Analysed, truth: Truth) -> Iterator[tuple[str, Said]]:
         yield "the effect varies", (verdict.varies, truth.of(varies))
         if (area := own.difference.but(statistic=Statistic.AUTOC)) in shown.table:
             yield "the ranking works", (verdict.ranking, truth.of(area))
+        quarters = Group(By.BENEFIT, arm=own.arm)
+        gap = own.difference.but(statistic=Statistic.GAP, group=quarters) if own.gap else varies
+        yield "who benefits is shown", (own.grade is Grade.SHOWN, truth.of(gap))
+        yield "who benefits is shown or suggested", (own.grade >= Grade.SUGGESTED, truth.of(gap))
+        if own.gap:
+            room = shown.findings.notable_gap - truth.of(gap)
+            yield "a notable gap is ruled out", (own.grade is Grade.RULED_OUT, np.maximum(room, 0))
         if by_threshold := shown.table.by_group(own.tau, Group(By.THRESHOLD)):
             yield "thresholds differ", (verdicts.lie_apart(by_threshold.values()), 0.0)
         if own.absolute and own.cohort.about.causes and not own.findings.doses:
             yield from _of_causes(own, truth)
+    if shown.settings.negative_control:
+        yield "a negative control fails", (bool(shown.findings.failed_controls), 0.0)
     if not shown.findings.doses and shown.comparisons[0].absolute:
         yield from _of_advice(shown, truth)
 
@@ -119,13 +138,14 @@ def _of_causes(own: Analysed, truth: Truth) -> Iterator[tuple[str, Said]]:
 
 def _of_advice(shown: Analysed, truth: Truth) -> Iterator[tuple[str, Said]]:
     benefits, best = truth.benefits(), shown.best_arm
-    worth = benefits.mean(axis=1)
+    weight = truth.overall / truth.overall.sum()
+    worth = benefits @ weight if benefits.any() else benefits[:, 0]
     kind = f"the best of {'several' if len(worth) > 2 else 'two'} arms"
     for arm in range(len(worth)):
         if arm != best.arm:
             yield kind, (arm not in best.rivals, worth[best.arm] - worth[arm])
     if rule := shown.findings.rule:
-        gain = benefits.max(axis=0).mean() - worth.max()  # of the best possible rule
+        gain = benefits.max(axis=0) @ weight - worth.max()  # of the best possible rule
         if rule.is_selective and gain > TINY:
             lead = shown.comparisons[0].difference
             lead = lead.but(contrast=lead.contrast._replace(strategy=RULE))

@@ -11,6 +11,7 @@ from scipy.special import ndtr, softmax
 
 from tauforest.checks import Floats, Integers
 from tauforest.studies.real_tables.outcomes import INTERCEPTS, Law
+from tauforest.studies.real_tables.protocols import add_protocol
 from tauforest.studies.real_tables.tables import RealTable
 from tauforest.studies.real_tables.world import USUAL_DOSE, Assignment, Response, World
 
@@ -23,6 +24,7 @@ CHANCES: dict[str, dict[Any, float]] = {
     "assigned": {"coin": 0.4, "indication": 0.6},
     "effect": {"none": 0.45, "constant": 0.22, "varies": 0.33},
     "imputations": {0: 0.88, 3: 0.12},
+    "protocol": {"none": 0.4, "target": 0.2, "modifiers": 0.2, "further": 0.2},
 }
 _SHARES = {"two arms": [[1, 1], [7, 3], [9, 1]], "three arms": [[1, 1, 1], [5, 3, 2]]}
 _WITHIN_CLUSTERS = 0.1  # the correlation of a made-up outcome's noise
@@ -38,13 +40,16 @@ class Design:
     assigned: str
     effect: str
     imputations: int
+    protocol: str = "none"  # what else is asked: see `protocols.py`
 
     @classmethod
     def draw(cls, random: Random) -> Self:
-        def one_of(chances: dict[Any, float]) -> Any:
-            return list(chances)[random.choice(len(chances), p=list(chances.values()))]
+        def one_of(name: str) -> Any:
+            # A protocol has a stream of its own, so that it changes nothing else in a problem.
+            own, chances = random.spawn(1)[0] if name == "protocol" else random, CHANCES[name]
+            return list(chances)[own.choice(len(chances), p=list(chances.values()))]
 
-        return cls(**{name: one_of(chances) for name, chances in CHANCES.items()})
+        return cls(**{name: one_of(name) for name in CHANCES})
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,7 @@ class Problem:
     frame: pd.DataFrame
     settings: dict[str, Any]
     world: World
+    target: Integers | None = None  # the rows that make up a target table, which may repeat
 
 
 def draw_problem(table: RealTable, whole: pd.DataFrame, design: Design, random: Random) -> Problem:
@@ -85,10 +91,13 @@ def draw_problem(table: RealTable, whole: pd.DataFrame, design: Design, random: 
         for role, values in response.law.outcome(eta, share).items():
             frame[settings[role]] = pd.Series(values).where(frame[settings[role]].notna())
 
+    target = add_protocol(
+        design.protocol, frame, settings, list(traits), severity, random.spawn(1)[0]
+    )
     if design.imputations:
         frame = _imputed(frame, settings, list(traits), design.imputations, random)
         settings["imputation"] = "imputation"
-    return Problem(frame, settings, world)
+    return Problem(frame, settings, world, target)
 
 
 def _some_rows(

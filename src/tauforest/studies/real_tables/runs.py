@@ -1,6 +1,8 @@
 """One run of the study, and the summary of many."""
 
 from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,16 @@ from tauforest.tables.settings import Settings
 COUNTS = ["judged", "wrong", "unknown", "not_given", "findable", "found", "wrongly_found"]
 SUMS = [*COUNTS, "error", "squared_error"]
 #: The columns by which the summary also parts the runs.
-SLICES = ["family", "treatment", "assigned", "effect", "imputations", "size", "clusters"]
+SLICES = [
+    "family",
+    "treatment",
+    "assigned",
+    "effect",
+    "imputations",
+    "protocol",
+    "size",
+    "clusters",
+]
 _SMALL = 500  # rows
 
 
@@ -44,17 +55,27 @@ def run_all(run: int, seed: int, trees: int) -> list[dict[str, Any]]:
 def audit(problem: Problem, seed: int, trees: int) -> pd.DataFrame:
     """The `SUMS` of one analysis, by type and kind. A refusal's kind is its reason."""
     trees = min(max(trees, 50), 10_000)  # as `analyze` allows
-    settings = Settings(file="", trees=trees, seed=seed, **problem.settings)
     try:
-        analysis = analyse(problem.frame, settings)
+        with TemporaryDirectory() as scratch:
+            asked = problem.settings | _target_file(problem, Path(scratch))
+            analysis = analyse(problem.frame, Settings(file="", trees=trees, seed=seed, **asked))
     except (InputError, NotEstimable) as error:
         tallies: list[Tally] = [
             {"type": "refusal", "kind": str(error).split(". ")[0], "not_given": 1}
         ]
     else:
-        tallies = list(judge(Truth(problem.world, analysis)))
+        tallies = list(judge(Truth(problem.world, analysis, problem.target)))
     table = pd.DataFrame(tallies, columns=["type", "kind", *SUMS]).groupby(["type", "kind"]).sum()
     return table.astype(float).astype(dict.fromkeys(COUNTS, int))
+
+
+def _target_file(problem: Problem, folder: Path) -> dict[str, str]:
+    """The setting for any target table, which is written into this folder."""
+    if problem.target is None:
+        return {}
+    rows = problem.frame.iloc[problem.target][problem.settings["covariates"]]
+    rows.to_parquet(folder / "target.parquet", index=False)
+    return {"target": str(folder / "target.parquet")}
 
 
 def summarise(rows: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tauforest.checks import Floats
-from tauforest.estimates.estimand import Estimand, Strategy
+from tauforest.estimates.estimand import NET, Estimand, Strategy
 from tauforest.studies.real_tables.outcomes import Law
 
 USUAL_DOSE, DOSE_STEP = 20.0, 12.0  # doses that lie a step apart differ as two arms do
@@ -52,15 +52,16 @@ class World:
         surplus = np.logaddexp(0, 6 * steps) / 6
         return model.prognosis + model.tau[:, 1] * steps - model.bend * surplus
 
-    def values(self, estimand: Estimand, rule: Floats | None = None) -> Floats:
-        """Each patient's own value of the estimand. `rule` has the arms that the rule gives."""
+    def values(self, estimand: Estimand, rules: dict[str, Floats]) -> Floats:
+        """Each patient's own value of the estimand. `rules` has the arms that each kind gives."""
         (strategy, versus), measure = estimand.contrast, estimand.measure
         model, unknown = self.response, np.full(self.assignment.given.size, math.nan)
-        if model is None:
+        is_further = estimand.outcome > 0 or (estimand.outcome == NET and versus is None)
+        if model is None or is_further:
             return unknown if versus is None else np.zeros(unknown.size)
 
         def under(side: Strategy) -> Floats:
-            treatment = {"arm": side.value, "dose": side.value, "rule": rule}.get(side.kind)
+            treatment = side.value if side.kind in ("arm", "dose") else rules.get(side.kind)
             if treatment is None or (measure is None and model.bend):
                 return unknown
             if measure is None:
