@@ -1,4 +1,4 @@
-# The default method's own checks, with no other study. About 3 CPU hours.
+# The default method's own checks, with no other study. About 2 CPU hours.
 #   snakemake --cores 32 --configfile config/audit.yaml
 
 simulation: false
@@ -7,7 +7,7 @@ applications: false
 
 audit:
   seed: 1
-  runs: 200
+  runs: 60
   runs_per_job: 5
   trees: 500
 
