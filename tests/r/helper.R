@@ -18,7 +18,7 @@ expect_as_in_python <- function(table, name) {
   expected <- Filter(is.numeric, read.csv(paste0("python-", name, ".csv")))
   tidied <- c(std.error = "se", conf.low = "lower", conf.high = "upper", p.value = "p_value")
   names(table) <- ifelse(names(table) %in% names(tidied), tidied[names(table)], names(table))
-  expect_true("estimate" %in% names(expected))
+  expect_gt(length(expected), 0)
   expect_equal(as.list(table[names(expected)]), as.list(expected), tolerance = 1e-10)
 }
 

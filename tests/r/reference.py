@@ -29,6 +29,8 @@ def rotterdam():
     write("ratios", np.exp(-pd.DataFrame(taus)))
     write("left-out", {"estimate": np.exp(-forest.oob_effect_)})
     write("differences", forest.predict_difference(X, 1826))
+    write("summary", forest.summary(1826))
+    write("balance", forest.balance())
     write("by-size", forest.absolute_effects(1826, by="size"))
     options = dict(time="dtime", event="death", where=["nodes > 0"], exclude=["rtime", "recur"])
     options |= dict(treatment="hormon", family="cox", horizon=1826, cores=1, quiet=True)
@@ -84,6 +86,7 @@ def designs(d):
         "arms": ("normal", d.score, dict(treatment=d.arm, control="Placebo")),
         "dose": ("normal", d.score, dict(treatment=None, dose=d.mg)),
         "survey": ("normal", d.score, dict(sample_weight=d.weight, groups=d.clinic)),
+        "protocol": ("normal", d.score, dict(strata=d.clinic, modifiers=["age"])),
         "gaps": ("normal", d.score, dict(observed=d.index >= 40)),
         "trial": (
             "cox",

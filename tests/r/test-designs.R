@@ -97,3 +97,17 @@ test_that("a known chance of treatment is one number, a column, or one for each 
   fit <- do.call(small, list(quote(score), cut(cohort$mg, c(-1, 2, 5, 10)), propensity = by_arm))
   expect_equal(ask(fit, "propensity_")[1, ], c(0.2, 0.3, 0.5))
 })
+
+test_that("a protocol's strata, modifiers and population are passed on", {
+  fit <- small(score, drug, strata = clinic, modifiers = "age")
+  expect_as_in_python(tidy(fit), "protocol")
+  expect_equal(predict(fit, cohort["age"]), predict(fit, cohort))
+  old <- cohort[cohort$age > 60, ]
+  analysis <- analyze(
+    cohort, tempfile(), treatment = "drug", family = "normal", outcome = "score", target = old,
+    covariates = c("age", "stage"), modifiers = "age", trees = 50, cores = 1, quiet = TRUE
+  )
+  expect_output(print(analysis$forest), "Modifiers: age")
+  theirs <- quietly(absolute_effects(analysis$forest, target = old))$estimate
+  expect_lt(min(abs(tidy(analysis)$estimate - theirs), na.rm = TRUE), 1e-10)
+})

@@ -9,6 +9,8 @@ fit <- quietly(tauforest(
 
 test_that("R and Python give the same estimates", {
   expect_as_in_python(tidy(fit, horizon = 1826), "rotterdam")
+  expect_as_in_python(summary(fit, horizon = 1826), "summary")
+  expect_as_in_python(balance(fit), "balance")
   expect_as_in_python(predict(fit, positive), "ratios")
   expect_as_in_python(predict(fit)[table$nodes > 0, ], "left-out")
   expect_as_in_python(predict(fit, positive, "difference", horizon = 1826), "differences")
@@ -54,4 +56,17 @@ test_that("the other questions are answered as plain tables", {
   expect_equal(curves$row, c(1, 1, 2, 2))
   expect_equal(curves$estimate[c(2, 4)], predict(fit, positive[1:2, ], "difference", 1826)$estimate)
   expect_gt(tidy(fit, conf.level = 0.5)$conf.low[1], tidy(fit)$conf.low[1])
+})
+
+test_that("a fit prints, plots and writes its report", {
+  expect_output(print(summary(fit)), "treated vs control\n.*  hazard ratio +0\\.7")
+  png(drawn <- tempfile())
+  plot(fit, horizon = 1826, better = "higher")
+  dev.off()
+  expect_gt(length(unique(as.vector(png::readPNG(drawn)))), 10)
+  plot(fit, file = "figure.pdf")
+  expect_equal(readChar("figure.pdf", 4), "%PDF")
+  refuses(report(fit, "report.html", target = positive), "use analyze")
+  page <- report(fit, "report.html", subgroups = "meno", arm_names = c("Tablets", "None"))
+  expect_true(any(grepl("Tablets", readLines(page, warn = FALSE))))
 })

@@ -10,8 +10,54 @@ print.tauforest <- function(x, ...) {
   })
   if (!is.null(x$rows)) line("Rows: ", length(x$rows), " of ", length(x$row_names))
   line("Covariates: ", toString(x$covariates))
+  if (length(x$modifiers)) line("Modifiers: ", toString(x$modifiers))
   invisible(x)
 }
+
+summary.tauforest <- function(object, horizon = NULL, level = 0.95, ...) {
+  table <- answer(object, "summary", list(horizon = horizon, level = level, ...))
+  class(table) <- c("summary.tauforest", class(table))
+  table
+}
+
+# Outcomes and contrasts are headings, so that the rest fits 80 columns. Each number is rounded by
+# itself, since days stand beside ratios.
+print.summary.tauforest <- function(x, digits = 3, ...) {
+  if (!all(c("outcome", "contrast", "measure") %in% names(x))) return(NextMethod())
+  columns <- lapply(setdiff(names(x), c("outcome", "contrast")), function(name) {
+    values <- x[[name]]
+    text <- if (is.numeric(values)) vapply(values, format, "", digits = digits) else values
+    side <- if (is.numeric(values)) "right" else "left"
+    format(c(name, replace(text, is.na(values), "")), justify = side)
+  })
+  lines <- paste(" ", do.call(paste, columns))
+  headings <- paste0(x$outcome, ", ", x$contrast)
+  writeLines(lines[1])
+  for (heading in unique(headings)) writeLines(c(heading, lines[-1][headings == heading]))
+  invisible(x)
+}
+
+plot.tauforest <- function(x, ..., file = NULL) {
+  path <- if (is.null(file)) tempfile(fileext = ".png") else path.expand(file)
+  python("plot", list(forest = python_forest(x), path = path, ...))
+  if (is.null(file)) {
+    on.exit(unlink(path))
+    image <- png::readPNG(path)
+    before <- graphics::par(mar = rep(0, 4))
+    on.exit(graphics::par(before), add = TRUE)
+    graphics::plot.new()
+    graphics::plot.window(c(0, ncol(image)), c(0, nrow(image)), xaxs = "i", yaxs = "i", asp = 1)
+    graphics::rasterImage(image, 0, 0, ncol(image), nrow(image))
+  }
+  invisible(x)
+}
+
+report <- function(object, file, ...) {
+  python("report", list(forest = python_forest(object), path = path.expand(file), ...))
+  invisible(normalizePath(file))
+}
+
+balance <- function(object) answer(object, "balance", list())
 
 tidy.tauforest <- function(x, horizon = NULL, conf.level = 0.95, ...) {
   arguments <- list(...)

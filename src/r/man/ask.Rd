@@ -13,8 +13,8 @@
   or have a value for each row of the fit's data.}
 }
 \details{
-The answers are Python's, on Python's scales. There the relative effect is tau, which is above 0
-where treatment shifts the outcome up. \strong{For a time, tau is minus the log hazard ratio}, the
+The answers are on Python's scales, which a table names in \code{measure}. The relative effect is
+tau, which is above 0 where treatment shifts the outcome up. \strong{For a time, tau is minus the log hazard ratio}, the
 opposite of \code{coxph}'s sign. An answer for each training row has only the rows that were used,
 and the reference level of an unordered factor is the first in the order of character codes.
 }

@@ -69,7 +69,8 @@ An object of class \code{"tauforest"}. It survives \code{\link{saveRDS}}, and ho
 data.
 }
 \seealso{
-\code{\link{predict.tauforest}}, \code{\link{tidy.tauforest}}, \code{\link{absolute_effects}},
+\code{\link{summary.tauforest}}, \code{\link{plot.tauforest}}, \code{\link{predict.tauforest}},
+\code{\link{absolute_effects}},
 \code{\link{treatment_rule}}, \code{\link{analyze}}, and \link{tauforest-package} for setting up
 Python.
 }

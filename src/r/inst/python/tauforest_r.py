@@ -119,6 +119,7 @@ def describe(forest: ModelForest) -> dict[str, Any]:
         "arms": [] if treatment.dose else [str(label) for label in treatment.labels],
         "causes": [str(cause) for cause in forest.causes_],
         "covariates": study.encoding.names,
+        "modifiers": forest.modifiers_,
         "trials": getattr(forest, "trials_", None),
     }
 
@@ -151,7 +152,9 @@ def effects(forest: ModelForest, X: pd.DataFrame | None = None, **options: Any) 
 
 def subgroup_effects(forest: ModelForest, **arguments: Any) -> pd.DataFrame:
     """Each group's relative effect, as the named ratio or difference."""
-    return _on_named_scale(forest, forest.subgroup_effects(**arguments))
+    table = forest.subgroup_effects(**arguments)
+    ratios = table.filter(like=forest.scale_.name.replace(" ", "_"))
+    return _on_named_scale(forest, table.drop(columns=list(ratios)))
 
 
 def _on_named_scale(forest: ModelForest, table: pd.DataFrame) -> pd.DataFrame:
@@ -161,10 +164,28 @@ def _on_named_scale(forest: ModelForest, table: pd.DataFrame) -> pd.DataFrame:
     return table.rename_axis(columns=scale.name)
 
 
+def plot(forest: ModelForest, path: str, **settings: Any) -> None:
+    """Save the forest's figure, in the format that the path's extension names."""
+    forest.plot(**_with_lists(settings)).savefig(path, dpi=200)
+
+
+def report(forest: ModelForest, path: str, **settings: Any) -> None:
+    """Write the forest's report."""
+    forest.report(path, **_with_lists(settings))
+
+
 def analyze(**arguments: Any) -> Any:
-    """`tauforest.analyze`. R does not tell one value from a list of one, so the settings do."""
-    for name, field in Settings.model_fields.items():
-        is_list = typing.get_origin(field.annotation) is list
-        if is_list and not isinstance(arguments.get(name, []), list):
-            arguments[name] = [arguments[name]]
-    return tauforest.analyze(**arguments)
+    """`tauforest.analyze`."""
+    return tauforest.analyze(**_with_lists(arguments))
+
+
+def _with_lists(settings: dict[str, Any]) -> dict[str, Any]:
+    """R does not tell one value from a list of one, so the settings' types must."""
+    if isinstance(settings.get("target"), pd.DataFrame):
+        raise InputError("target cannot be a data frame here: use analyze() or absolute_effects()")
+    fields = Settings.model_fields
+    lists = {name for name in fields if typing.get_origin(fields[name].annotation) is list}
+    return {
+        name: [value] if name in lists and not isinstance(value, list) else value
+        for name, value in settings.items()
+    }
