@@ -11,18 +11,18 @@ own_r=${XDG_CACHE_HOME:-$HOME/.cache}/tauforest-r
 
 has_r() {
     Rscript -e 'for (name in c("generics", "png", "survival", "testthat")) find.package(name)' \
-        -e 'stopifnot(getRversion() >= "4.2", packageVersion("reticulate") >= "1.41")' &>/dev/null
+        -e 'stopifnot(getRversion() >= "4.3", packageVersion("reticulate") >= "1.43")' &>/dev/null
 }
 
 has_r || PATH=$own_r/bin:$PATH
 if ! has_r; then
     if ! conda=$(type -P micromamba || type -P mamba || type -P conda); then
-        echo "Install R with generics, survival, testthat and reticulate 1.41 or newer," \
+        echo "Install R with generics, survival, testthat and reticulate 1.43 or newer," \
             "or else micromamba, with which this script does so." >&2
         exit 1
     fi
     "$conda" create --yes --quiet --prefix "$own_r" --override-channels --channel conda-forge \
-        r-base r-generics 'r-reticulate>=1.41' r-survival r-testthat
+        r-base r-generics 'r-reticulate>=1.43' r-survival r-testthat
 fi
 
 work=$(mktemp -d)
