@@ -40,7 +40,7 @@ if grep -E '^Status: .*(ERROR|WARNING)' tauforest.Rcheck/00check.log; then
 fi
 R CMD INSTALL --library=library tauforest_*.tar.gz
 
-cp "$here"/*.R "$here/reference.py" .
+cp "$here"/*.R "$here/reference.py" "$here/../../docs/r.md" .
 "$(dirname "$RETICULATE_PYTHON")/tauforest" example rotterdam.csv
 "$RETICULATE_PYTHON" reference.py
 TESTTHAT_EDITION=3 Rscript -e 'testthat::test_dir(".", reporter = "check", stop_on_warning = TRUE)'

@@ -70,3 +70,13 @@ test_that("a fit prints, plots and writes its report", {
   page <- report(fit, "report.html", subgroups = "meno", arm_names = c("Tablets", "None"))
   expect_true(any(grepl("Tablets", readLines(page, warn = FALSE))))
 })
+
+test_that("the manual's examples run", {
+  page <- readLines("r.md")
+  ends <- grep("^```$", page)
+  blocks <- lapply(grep("^```r$", page), function(i) page[(i + 1):(min(ends[ends > i]) - 1)])
+  printed <- in_new_process(unlist(blocks[-1])) # the first installs the package
+  expect_null(attr(printed, "status"))
+  expect_match(printed, "  hazard ratio +0\\.7", all = FALSE)
+  expect_true(all(file.exists("hormonal.html", "hormonal/report.html")))
+})
