@@ -63,6 +63,7 @@ nav:
           - report.md
           - rows.md
           - new-patients.md
+          - r.md
           - from-r.md
       - Other designs:
           - arms.md

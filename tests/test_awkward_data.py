@@ -67,3 +67,16 @@ def test_awkward_samples(kind, columns, n, method, weighted, seed):
         assert len(forest.risk_groups()) == 4
         rule = forest.treatment_rule("higher")
         assert np.isfinite(rule.value).all(axis=None) and "Treat" in str(rule)
+
+
+@pytest.mark.parametrize("dtype", ["boolean", "Int64", "Float64"])
+def test_a_nullable_column_with_gaps_is_read_as_a_plain_one(dtype):
+    random = np.random.default_rng(0)
+    flag, w = random.random((2, 200)) < 0.5
+    y = random.random(200) < 0.3 + 0.3 * flag
+    plain = pd.DataFrame({"flag": np.where(np.arange(200) % 9, flag, np.nan)})
+    effects = [
+        ModelForest("binomial").fit(X, y, w).average_effect().estimate
+        for X in (plain, plain.astype(dtype))
+    ]
+    assert effects[0] == effects[1]

@@ -86,7 +86,8 @@ def _is_start(rows: Rows, name: str, untreated: Flags, is_named: bool) -> bool:
     column, times = rows.read(name), rows.numbers(name)
     follow_up = rows.outcome.get("time", np.full(untreated.size, np.inf))
     # The untreated have a gap, one code such as 0, or the end of their follow-up.
-    lacks = (column.isna() | column.isin(column[untreated].mode(dropna=False)[:1])).to_numpy()
+    commonest = column[untreated].value_counts(dropna=False).index[:1]
+    lacks = (column.isna() | column.isin(commonest)).to_numpy()
     lacks = lacks if times is None else lacks | (times == follow_up)
     has_it = ~lacks & ~untreated
     if lacks[untreated].mean() < 1 - _SLACK or has_it.sum() <= np.sum(~untreated) / 4:
