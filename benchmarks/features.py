@@ -63,6 +63,11 @@ def _saved_and_loaded(forest: ModelForest, _: Registry) -> Any:
         return load(Path(folder, "model"))
 
 
+def _report(forest: ModelForest, _: Registry) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        forest.report(Path(folder, "report.html"), better="higher")
+
+
 def _rows(cohort: Registry) -> np.ndarray:
     return np.arange(len(cohort.X))
 
@@ -72,6 +77,8 @@ FITS: dict[str, Callable[[Registry], Any]] = {
     "fit, clusters": lambda cohort: _fit(cohort, groups=_rows(cohort) % 40),
     "fit, weights": lambda cohort: _fit(cohort, sample_weight=1 + _rows(cohort) % 3),
     "fit, missing outcomes": lambda cohort: _fit(cohort, observed=_rows(cohort) % 10 > 0),
+    "fit, strata": lambda cohort: _fit(cohort, strata=_rows(cohort) % 10),
+    "fit, modifiers and their curves": lambda c: _fit(c, modifiers=["x0", "x1", "x2"]).estimates(),
     "fit, three arms": _arms,
     "fit, a dose and its curve": _dose,
     "fit, competing risks and incidence": _competing,
@@ -92,20 +99,26 @@ QUESTIONS: dict[str, Callable[[ModelForest, Registry], Any]] = {
     "importance_": lambda forest, _: forest.importance_,
     "benefit_groups": lambda forest, _: forest.benefit_groups(),
     "absolute_effects": lambda forest, _: forest.absolute_effects(),
+    "absolute_effects, in another table": lambda forest, new: forest.absolute_effects(target=new.X),
     "survival_curves": lambda forest, _: forest.survival_curves(),
     "risk_groups": lambda forest, _: forest.risk_groups(),
     "ranking": lambda forest, _: forest.ranking("higher"),
     "treatment_rule": lambda forest, _: forest.treatment_rule("higher"),
     "sensitivity": lambda forest, _: forest.sensitivity(),
     "validate": lambda forest, new: forest.validate(new.X, new.y("cox"), new.treated),
+    "plot": lambda forest, _: forest.plot(better="higher"),
+    "report": _report,
     "save and load": _saved_and_loaded,
 }
 
 _SETTINGS = COX | {"better": "higher"}
+_ANALYZE = ["analyze", *options(_SETTINGS), "--cores=1"]
 
-#: Run in this order, in a folder with first.csv, second.csv and config.yaml.
+#: Run in this order, in a folder with first.csv, harmed.csv, second.csv and config.yaml.
 COMMANDS = {
-    "analyze": ["analyze", "first.csv", *options(_SETTINGS), "--out=out", "--cores=1"],
+    "analyze": [*_ANALYZE, "first.csv", "--out=out"],
+    "analyze, with a harm": [*_ANALYZE, "harmed.csv", "--harm=harm", "--out=harm"],
+    "analyze, for another table": [*_ANALYZE, "first.csv", "--target=second.csv", "--out=target"],
     "predict": ["predict", "out/model.tauforest", "second.csv", "--out=predicted.csv"],
     "validate": ["validate", "out/model.tauforest", "second.csv", "--out=validated"],
     "the workflow": ["reproduce", "--cores=1", "--configfile=config.yaml"],
@@ -128,6 +141,8 @@ def _library(first: Registry, second: Registry) -> Timings:
 def _commands(first: Registry, second: Registry) -> Timings:
     with tempfile.TemporaryDirectory() as folder:
         first.table("cox").to_csv(Path(folder, "first.csv"), index=False)
+        harm = np.random.default_rng(SEED).random(len(first.X)) < 0.1 + 0.05 * first.treated
+        first.table("cox").assign(harm=1 * harm).to_csv(Path(folder, "harmed.csv"), index=False)
         second.table("cox").to_csv(Path(folder, "second.csv"), index=False)
         config = {"analyses": {"registry": {"file": "first.csv", **_SETTINGS}}}
         Path(folder, "config.yaml").write_text(yaml.safe_dump(config))

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from tauforest import InputError
 from tauforest.analysis.balance import balance_tables
+from tauforest.estimates.estimand import By
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 
@@ -64,6 +65,18 @@ def test_the_library_values_a_rule_in_another_table(tmp_path):
     assert there.sentences == here.sentences
     assert abs(found["estimate"] - effect(OTHER["age"]).clip(lower=0).mean()) < 3 * found["se"]
     assert here.value.loc["rule - treat none", "estimate"] > found["upper"]
+
+
+def test_a_modifier_s_curve_spans_the_other_table_s_patients(tmp_path):
+    older = registry(3000, seed=1).query("age > 60")[COVARIATES]
+    table = analysed(TABLE, tmp_path, target=older, modifiers=["age"]).table
+    curve = {
+        key.group.low: answer
+        for key, answer in table.items()
+        if key.measure and key.group and key.group.by is By.MODIFIER and key.group.level
+    }
+    assert len(curve) > 5 and min(curve) >= 60
+    assert all(abs(found.estimate - effect(age)) < 3 * found.se < 1 for age, found in curve.items())
 
 
 def test_imputations_pool_a_harm_in_the_target(tmp_path):

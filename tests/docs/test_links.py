@@ -27,5 +27,10 @@ def test_every_link_leads_somewhere(page):
         assert not anchor or anchor in anchors(file), file.name
 
 
+def test_the_manual_stays_short():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in pages) <= 32_000
+
+
 def test_the_readme_leads_to_every_page():
     assert set(ROOT.glob("docs/*.md")) <= {file for file, _ in links(ROOT / "README.md")}

@@ -78,8 +78,10 @@ def ask(
 def along_the_modifiers(
     forest: ModelForest, cohort: Cohort, findings: Findings, target: Target
 ) -> Estimates:
-    """Their trends, and their curves at values that `cohort` has."""
-    points, measure = curve_points(cohort.X[forest.modifiers_]), groups.measure_by_group(findings)
+    """Their trends, and their curves at values that `cohort` has, or any other target table."""
+    other = target.transport
+    X = forest.fit_.study.encoding.decode(other.x) if other else cohort.X
+    points, measure = curve_points(X[forest.modifiers_]), groups.measure_by_group(findings)
     return overview.along_each(forest.fit_, points, measure, CONFIDENCE, target)
 
 

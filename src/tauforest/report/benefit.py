@@ -117,7 +117,8 @@ def _needed(comparison: Results, gap: Answer, scale: Measured) -> str:
     if not size > 0:
         return ""
     count = float(f"{factor_needed(gap, size) * (comparison.cohort.patients.max() + 1):.2g}")
-    amount = f"{scale.factor * size:,g} {scale.unit}".strip()
+    amount = f"{scale.factor * size:,g}"
+    amount += f" {scale.unit.removesuffix('s') if amount == '1' else scale.unit}".rstrip()
     return f"To show a gap of {amount} would take about {count:,.0f} patients."
 
 

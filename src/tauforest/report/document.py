@@ -44,8 +44,10 @@ class Document:
         opening = markup(self.opening)
         if places := [k for k, block in enumerate(self.opening) if isinstance(block, Plot)]:
             (lead, *answers), (plot, *rest) = self.opening[: places[0]], self.opening[places[0] :]
-            glance = render("glance.html", answers=markup(answers), figure=markup([plot]))
-            opening = markup([lead]) + glance + markup(rest)
+            wide = [block for block in answers if isinstance(block, Table)]
+            beside = [block for block in answers if not isinstance(block, Table)]
+            glance = render("glance.html", answers=markup(beside), figure=markup([plot]))
+            opening = markup([lead, *wide]) + glance + markup(rest)
         return page(self.title, filled(self.sections), "", opening, filled(self.appendix))
 
     def save_page(self, path: str | Path) -> None:

@@ -92,8 +92,7 @@ def _e_value(comparison: Results) -> str:
         text += (
             f" The E-value is {wording.number(estimate)}: to explain the effect away, a hidden "
             "confounder would have to be tied to both the arm and the outcome by risk ratios of "
-            "that "
-            "size, beyond the covariates."
+            "that size, beyond the covariates."
         )
         if limit and limit > 1:
             text += f" Ratios of {wording.number(limit)} would let the interval reach no effect."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -25,6 +26,8 @@ from tauforest.report.style import COLUMN_WIDTH, GREY, styled
 QUARTERS = ["Lowest quarter", "Second quarter", "Third quarter", "Highest quarter"]
 #: A quarter's predicted difference, and its observed one.
 Quarter = tuple[Answer, Answer]
+_BESIDE: dict[str, Any] = {"textcoords": "offset points", "va": "center", "size": 7}
+_BESIDE |= {"bbox": {"color": "white", "pad": 0.5, "linewidth": 0}}
 
 
 def figure(results: Results) -> Iterator[Plot]:
@@ -36,14 +39,12 @@ def figure(results: Results) -> Iterator[Plot]:
         drawn = sorted(
             sorted(each, key=lambda one: -one.grade)[:MOST_DRAWN], key=lambda one: one.arm
         )
-        against = (
-            f"{drawn[0].treated if len(results.comparisons) == 1 else 'Each arm'} less "
-            f"{results.cohort.about.control}"
-        )
+        arm = drawn[0].treated if len(results.comparisons) == 1 else "each arm"
         yield Plot(
             "benefit",
-            f"{against}, with 95% intervals. Patients are grouped by what other patients' data "
-            "predict for them. If that works, the observed points follow the predicted ones.",
+            f"The outcome with {arm} minus that with {results.cohort.about.control}, and 95% "
+            "intervals. Patients are grouped by what other patients' data predict for them. If "
+            "that works, the observed points follow the predicted ones.",
             partial(_draw, drawn, scale),
         )
     elif not results.comparisons[0].absolute:
@@ -92,11 +93,10 @@ def evidence(results: Results) -> Iterator[Block]:
         return
     yield Text(
         "The patients were split into folds many times. Each time, a quick model of the other "
-        "folds "
-        "put each patient into a quarter. The verdict is shown if the outer quarters differ, and a "
-        "test over all covariates agrees, each with p below 0.05; and suggested with p below 0.2. "
-        "Other tests in this appendix are of the ratio, of one covariate or of one split. They are "
-        "leads to follow up, and no verdicts."
+        "folds put each patient into a quarter. The verdict is shown if the outer quarters differ, "
+        "and a test over all covariates agrees, each with p below 0.05; and suggested with p below "
+        "0.2. Other tests in this appendix are of the ratio, of one covariate or of one split. "
+        "They are leads to follow up, and no verdicts."
     )
 
     def by_quarter(comparison: Results) -> Iterator[Row]:
@@ -159,11 +159,8 @@ def _draw(comparisons: list[Results], scale: Measured) -> Figure:
                 x + room / 12, seen.estimate, arm_marker(comparison.arm), color=colour, markersize=5
             )
             if len(comparisons) == 1:
-                value, point = (
-                    scale.amount(quarter[1].estimate, False),
-                    (x + room / 12, seen.estimate),
-                )
-                axes.annotate(value, point, (5, 0), textcoords="offset points", va="center", size=7)
+                value = scale.amount(quarter[1].estimate, False)
+                axes.annotate(value, (x + room / 12, seen.estimate), (5, 0), **_BESIDE)
     what = "benefit" if first.settings.better else "difference"
     axes.set_xticks(range(4), _names(first))
     axes.set(xlim=(-0.5, 3.6), xlabel=f"Quarter of patients, by predicted {what}")
