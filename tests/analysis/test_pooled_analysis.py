@@ -138,6 +138,6 @@ def test_a_strong_interaction_is_found_but_no_imputation_s_rule_is_given(tmp_pat
     results = analysed(imputed(table, ["sex"], m=2), tmp_path, imputation=".imp", better="higher")
     assert results.relative(Statistic.HETEROGENEITY_TEST).p_value < 0.001
     assert all(own.findings.rule.is_selective for own in results.imputations)
-    assert "In 2 of the 2 imputations" in results.summary["headline"][-1]
+    assert "in 2 of the 2 imputations" in results.summary["headline"][-1]
     assert "Treat if" not in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "rule" not in pd.read_csv(tmp_path / "effects.csv")

@@ -7,11 +7,14 @@ from made_up_tables import SURVIVAL, analysed, cohort_of, registry, three_arms
 from scipy.special import expit
 
 from tauforest import InputError
+from tauforest.analysis.of_a_forest import results_of
 from tauforest.cli import main
 from tauforest.estimates.empirical_null import EmpiricalNull
 from tauforest.estimates.table import Answer
 from tauforest.inference.estimate import Estimate
 from tauforest.report.analysis import analysis_document
+from tauforest.report.blocks import Table
+from tauforest.report.headline import headline
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 CURED = {"family": "binomial", "outcome": "cured", "better": "higher"}
@@ -38,6 +41,11 @@ def results(tmp_path_factory):
 def differences(results, outcome, contrast="drug = 1 vs drug = 0"):
     rows = results.estimates.query("measure == 'difference in risk'")
     return rows[(rows["outcome"] == outcome) & (rows["contrast"] == contrast)].set_index("group")
+
+
+def table_named(name, results):
+    (table,) = (each for each in analysis_document(results).blocks(Table) if each.name == name)
+    return table
 
 
 def test_a_harm_is_estimated_overall_by_group_and_by_patient(results):
@@ -67,7 +75,9 @@ def test_the_rule_spares_those_who_are_harmed_and_so_does_the_saved_model(result
         assert np.mean((table["rule"] == "treat") == is_woman) > 0.95
         assert table["harm_1"][~is_woman].mean() == pytest.approx(0.5, abs=0.06)
     assert results.forest.treatment_rule("higher", harm_weights=[0]).share_treated == 1
-    assert results.findings.shares_by_weight[0] == 1 > 0.6 > results.findings.shares_by_weight[2]
+    assert (
+        results.findings.shares_by_weight[0][1] == 1 > 0.6 > results.findings.shares_by_weight[2][1]
+    )
 
 
 def test_a_given_rule_is_worth_the_mean_of_its_scores(results):
@@ -80,6 +90,22 @@ def test_a_given_rule_is_worth_the_mean_of_its_scores(results):
     assert alone == pytest.approx((cured * picked)[rows].mean())
     net = differences(results, "cured, net of harms", "given rule vs drug = 0")
     assert net.loc["all", "estimate"] == pytest.approx(((cured - bled) * picked)[rows].mean())
+
+
+def test_a_given_rule_has_its_share_and_no_outcome_that_adds_up_benefit_and_harm(results):
+    table, picked = table_named("given-rule", results), TABLE.eval("sex == 'female' or age >= 88")
+    assert results.findings.given_share == pytest.approx(picked[results.supported].mean())
+    assert "about 50% of all patients" in table.caption and "Outcome" not in table.columns
+
+
+def test_the_advice_does_not_overlook_a_given_rule_that_wins(tmp_path):
+    asked = {"harm": ["bleed"], "rule": "sex = female", "rule_covariates": ["bmi"]}
+    text = " ".join(analysed(TABLE, tmp_path, **CURED, **asked).summary["headline"])
+    assert "specified in advance beats both" in text and "favour" not in text
+
+
+def test_a_saved_model_s_report_gives_the_same_advice(results):
+    assert headline(results_of(results.forest).shown) == results.summary["headline"]
 
 
 def test_a_given_score_makes_groups_and_a_ranking(results):
@@ -111,6 +137,11 @@ def test_a_hidden_confounder_is_flagged_withholds_the_rule_and_is_calibrated_awa
     assert "the comparison is biased" in results.summary["warnings"][0]
     assert "No rule can be given" in " ".join(results.summary["headline"])
     assert "rule" not in pd.read_csv(tmp_path / "effects.csv")
+    assert "No rule can be given" in " ".join(headline(results_of(results.forest).shown))
+    table[:1].to_csv(new := tmp_path / "new.csv", index=False)
+    files = [tmp_path / "model.tauforest", new, "--out", tmp_path / "out.csv"]
+    main(["predict", *map(str, files), "--page", str(page := tmp_path / "new.html")])
+    assert "probably biased" in page.read_text(encoding="utf-8")
     ratios = results.estimates.query("outcome == 'cured' and group == 'all'").set_index("measure")
     calibrated = ratios.loc["odds ratio, calibrated by negative controls"]
     assert calibrated["lower"] < 1 < min(calibrated["upper"], ratios.loc["odds ratio", "lower"])
@@ -146,6 +177,11 @@ def test_a_harm_with_a_time_and_gaps_counts_against_survival(tmp_path):
     assert found["bled"] == pytest.approx(np.exp(-1) - np.exp(-0.1), abs=0.07)
     assert found["died, net of harms"] == pytest.approx(found["died"] + 2 * found["bled"])
     assert results.forest.treatment_rule("higher", horizon=300).share_treated == 0
+    (harm,) = (text for text in results.summary["headline"] if "risk of bled by" in text)
+    assert f"a difference of {-100 * found['bled']:.1f} points" in harm
+    assert "bled for about 215" in " ".join(results.summary["warnings"])
+    with pytest.raises(InputError, match="harm or negative control has too short a follow-up"):
+        analysed(table, tmp_path, **SURVIVAL, **asked | {"horizon": 1000})
 
 
 def test_each_of_several_arms_has_its_harm(tmp_path):
@@ -156,6 +192,10 @@ def test_each_of_several_arms_has_its_harm(tmp_path):
     for arm, truth in {"surgery": 0.5, "tablets": 0}.items():
         harm = differences(results, "bleed", f"{arm} vs usual care").loc["all"]
         assert abs(harm["estimate"] - truth) < 3 * harm["se"] < 0.15
+    unweighed = [row[-1] for row in table_named("harm-weights", results).rows if "0" in row]
+    shares = results.forest.treatment_rule("higher", harm_weights=[0]).shares
+    assert unweighed == [f"{shares[arm]:.0%}" for arm in ("surgery", "tablets")]
+    assert len(set(unweighed)) == 2
 
 
 def test_a_harm_of_few_patients_is_withheld_with_all_that_would_give_it_away(tmp_path):
@@ -177,6 +217,12 @@ def test_a_given_rule_that_sets_few_patients_apart_is_withheld(rule, tmp_path):
     assert (
         rows["status"][rows["contrast"].str.startswith("given rule")].tolist() == ["withheld"] * 3
     )
+
+
+def test_a_given_rule_cannot_name_a_level_of_few_patients(tmp_path):
+    table = TABLE[:600].assign(site=["rare"] * 3 + ["north", "south", "west"] * 199)
+    with pytest.raises(InputError, match="fewer than five"):
+        analysed(table, tmp_path, covariates=["age", "site"], rule="site != rare")
 
 
 def test_known_chances_remove_a_confounder_that_is_no_covariate(tmp_path):

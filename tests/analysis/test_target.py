@@ -1,5 +1,7 @@
 """One population for all of a report's absolute effects, from a made-up table."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from scipy.special import expit
 
 from tauforest import InputError
 from tauforest.analysis.balance import balance_tables
+from tauforest.analysis.of_a_forest import results_of
 from tauforest.estimates.estimand import By
 
 pytestmark = pytest.mark.usefixtures("without_figures")
@@ -58,6 +61,33 @@ def test_effects_harms_and_rules_are_all_of_the_target(name, tmp_path):
     assert balance_tables(results)[0].loc["age", "after"] == pytest.approx(0, abs=0.1)
 
 
+def test_a_table_s_weights_count_as_copies_of_its_rows_would(tmp_path):
+    other, table = registry(600, seed=1)[COVARIATES], TABLE.assign(weight=1)
+    other["weight"] = np.where(other["age"] > 70, 8, 1)
+    found = analysed(table, tmp_path, target=other, weights="weight").absolute
+    truth = np.average(effect(other["age"]), weights=other["weight"])
+    assert abs(found.estimate - truth) < 3 * found.se < (truth - effect(other["age"]).mean()) / 2
+
+
+def test_the_first_screen_describes_the_target_s_patients(tmp_path):
+    older = registry(3000, seed=1).query("age > 60")[COVARIATES]
+    results = analysed(TABLE, tmp_path, target=older, better="higher")
+    text = " ".join(results.summary["headline"])
+    high, low = map(int, re.search(r"age \(median (\d+) against (\d+)", text).groups())
+    assert [low, high] == pytest.approx(older["age"].quantile([1 / 8, 7 / 8]).tolist(), abs=3)
+    assert all("difference" not in row for row in results.facts.sensitivity.values())
+
+
+def test_the_treated_without_counterparts_are_counted(tmp_path):
+    table = TABLE.assign(drug=TABLE["drug"].mask(TABLE["age"] > 80, 1))
+    results = analysed(table, tmp_path, target="treated")
+    (covered, size), treated = results.findings.covered, table.query("drug == 1")
+    assert size == len(treated) and covered == pytest.approx(sum(treated["age"] <= 80), abs=10)
+    assert f"of the {size:,} patients who had" in results.summary["headline"][0]
+    assert "no counterparts" in results.summary["warnings"][0]
+    assert results_of(results.forest).absolute.estimate == results.absolute.estimate
+
+
 def test_the_library_values_a_rule_in_another_table(tmp_path):
     forest = analysed(TABLE, tmp_path).forest
     here, there = (forest.treatment_rule("higher", target=target) for target in ("all", OTHER))
@@ -96,6 +126,7 @@ def test_imputations_pool_a_harm_in_the_target(tmp_path):
     [
         ("treatd", "all, treated, control, overlap or a file"),
         (OTHER.drop(columns="bmi"), "In the file of --target: .*bmi"),
+        (OTHER.assign(bmi=np.nan), "No patient has a value of 'bmi'"),
         (OTHER.assign(sex="other"), "which the model has not seen"),
     ],
 )

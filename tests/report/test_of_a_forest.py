@@ -198,3 +198,10 @@ def test_a_patient_s_page_has_the_predictions_the_verdict_and_what_is_unusual(tm
 def test_a_patient_s_page_in_other_designs(table, options, words, tmp_path, without_figures):
     results = analysed(table, tmp_path / "out", **options)
     assert words in page_for(results, "age,bmi,sex\n60,25,male\n", tmp_path)[0]
+
+
+def test_a_patient_s_page_says_where_the_arms_could_not_be_compared(tmp_path, without_figures):
+    table = TABLE.assign(drug=TABLE["drug"].mask(TABLE["age"] < 42, 0))
+    new = "age,bmi,sex\n35,25,male\n60,25,male\n"
+    young, other = page_for(analysed(table, tmp_path / "out"), new, tmp_path)[0].split("row 2")[-2:]
+    assert "among patients with age below" in young and "extrapolated" not in other

@@ -173,10 +173,9 @@ def test_an_arm_in_one_hospital_is_ranked_but_has_no_absolute_interval():
 
 def test_sampling_units_within_strata_get_advice_that_works(read):
     frame = registry(300).assign(stratum=lambda d: d.index % 15, unit=lambda d: d.index % 2 + 1)
-    with pytest.raises(InputError, match="joins the stratum and the unit"):
+    with pytest.raises(InputError, match="give the strata too"):
         read(frame, cluster="unit")
-    frame["both"] = "S" + frame["stratum"].astype(str) + "-" + frame["unit"].astype(str)
-    assert len(set(read(frame, cluster="both").groups)) == 30
+    assert len(set(read(frame, cluster="unit", strata="stratum").groups)) == 30
 
 
 def test_a_patient_is_no_covariate_where_the_number_of_rows_tells_the_future(read):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -15,12 +16,22 @@ from tauforest.checks import Flags
 from tauforest.decisions.rule import SIGNS
 from tauforest.errors import InputError
 from tauforest.estimates import views
-from tauforest.estimates.estimand import NET, By, Contrast, Estimand, Group, Statistic
+from tauforest.estimates.estimand import (
+    NET,
+    OWN_RULE,
+    By,
+    Contrast,
+    Estimand,
+    Group,
+    Statistic,
+    Strategy,
+)
 from tauforest.estimates.table import Answer, Estimates
-from tauforest.estimates.verdicts import BestArm, Course, Grade, Verdict, reject_together
+from tauforest.estimates.verdicts import BestArm, Course, Direction, Grade, Verdict, reject_together
 from tauforest.fit.overview import of_all_arms, tau_of
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.inputs.treatment import Pair
+from tauforest.storage.records import TableOrigin
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Settings
 
@@ -120,6 +131,25 @@ class Analysed:
         goal = self.benefit_sign, self.settings.min_benefit
         return BestArm.among(len(self.cohort.arms), self.table, self.aim, *goal)
 
+    @property
+    def given_rule_wins(self) -> bool:
+        """Does the user's own rule clearly beat both arms? Its value omits any `min_benefit`."""
+        leads = (self.aim.but(contrast=Contrast(OWN_RULE, Strategy("arm", k))) for k in (0, 1))
+        sides = {Direction.of(self.table.answer(lead)) for lead in leads}
+        return sides == {self.benefit_sign} and not self.settings.min_benefit
+
+    @property
+    def uneven_controls(self) -> list[tuple[int, Group]]:
+        """Each negative control whose apparent effect differs between groups, with the groups."""
+        controls = [k for k, each in enumerate(self.cohort.about.further, 1) if not each.is_harm]
+        tests = {
+            (key.outcome, key.group): test
+            for key, test in self.table.items()
+            if key.outcome in controls and key.group and test.p_value >= 0
+            if key.statistic is Statistic.INTERACTION_TEST
+        }
+        return list(compress(tests, reject_together(list(tests.values()))))
+
     # The rest concerns one of `comparisons`.
 
     @property
@@ -201,7 +231,13 @@ class Analysed:
         return Course.of(reject_together(tests)[self.arm - 1], overall, effects)
 
 
-def grades(settings: Settings, cohort: Cohort, findings: Findings) -> list[int]:
-    """Each arm's `Grade`, as the report has it, for the model file."""
+def with_verdicts(
+    origin: TableOrigin, settings: Settings, cohort: Cohort, findings: Findings
+) -> TableOrigin:
+    """For the model file: what the report says of how far to trust its predictions."""
     analysed = Analysed(settings, cohort, findings, np.ones(len(cohort.used), bool)).shown
-    return [int(comparison.grade) for comparison in analysed.comparisons]
+    return replace(
+        origin,
+        grades=[int(comparison.grade) for comparison in analysed.comparisons],
+        shows_bias=bool(findings.failed_controls or analysed.uneven_controls),
+    )

@@ -62,6 +62,9 @@ def ask(
             further.net_effects(fit, settings, measure, CONFIDENCE, target),
             specified.estimates(fit, cohort, settings, measure, CONFIDENCE, target),
         )
+        if settings.rule:
+            share = specified.share_treated(fit, cohort, settings, measure, target)
+            findings = replace(findings, given_share=share)
         findings, rule = _with_the_rule(findings, forest, cohort, settings, target)
         rows = target.by_row(fit, measure).weight > 0 if target.name != "all" else rows
     elif fit.further or target.name != "all":
@@ -108,7 +111,7 @@ def _overall(
     forest: ModelForest, cohort: Cohort, settings: Settings, labels: Labels, target: Target
 ) -> Findings:
     """The effects and tests that concern all patients."""
-    fit, covered = forest.fit_, target.transport.covered if target.transport else None
+    fit, covered = forest.fit_, target.covered(forest.fit_)
     findings = Findings(
         overview.relative_effects(fit, CONFIDENCE),
         forest.scale_,
@@ -167,6 +170,8 @@ def arm_facts(view: ModelForest | PooledForest, findings: Findings, settings: Se
     if measure is not None and settings.chance is None and average.se > 0:
         with suppress(NotEstimable):
             table = view.sensitivity(horizon=measure.horizon, at_least=measure.at_least)
+            if settings.target != "all":  # those differences are of all patients
+                table = table.drop(columns=table.filter(like="difference").columns)
             sensitivity = rows_of(table[table["bias"] > 0])
     importance = view.importance_.sort_values(ascending=False, kind="stable").to_dict()
     e_value = None if average.penalised else view.e_value()

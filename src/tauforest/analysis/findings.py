@@ -136,9 +136,10 @@ class Findings:
     pooling: Pooling | None = None
     #: The numbers of the further outcomes that are negative controls, and that show an effect.
     failed_controls: list[int] = field(default_factory=list)
-    shares_by_weight: list[float] = field(default_factory=list)  # see `further.shares_by_weight`
+    shares_by_weight: list[list[float]] = field(default_factory=list)  # see that of `further`
+    given_share: float | None = None  # of the target, whom the user's own rule treats
     notable_gap: float = 0.0  # in the main measure's difference, between quarters of patients
-    covered: tuple[int, int] | None = None  # of the rows of a target table: those covered, and all
+    covered: tuple[int, int] | None = None  # of `Target.covered`: how many are, and of how many
 
     def with_rows(self, *tables: Estimates) -> "Findings":
         """With these answers too. One that it has already stands."""

@@ -130,17 +130,15 @@ def net_effects(
 
 def shares_by_weight(
     forest: ModelForest, settings: Settings, found: TreatmentRule, target: Target
-) -> list[float]:
-    """For each of `FACTORS`, the share whom the rule would treat. `found` is that for 1."""
+) -> list[list[float]]:
+    """For each of `FACTORS`, the share whom the rule gives each arm. `found` is that for 1."""
 
-    def share(factor: float) -> float:
+    def rule(factor: float) -> TreatmentRule:
         weights = [factor * weight for weight in settings.harm_weights]
-        rule = find_rule(
-            forest, settings.model_copy(update={"harm_weight": weights}), found.measure, target
-        )
-        return rule.share_treated if rule else 0.0
+        asked = settings.model_copy(update={"harm_weight": weights})
+        return (factor != 1 and find_rule(forest, asked, found.measure, target)) or found
 
-    return [found.share_treated if factor == 1 else share(factor) for factor in FACTORS]
+    return [list(rule(factor).shares.values()) for factor in FACTORS]
 
 
 def _resting_on_the_harms(table: Estimates, cohort: Cohort) -> Estimates:

@@ -95,6 +95,7 @@ def pool_findings(
         ],
         rule=None,
         shares_by_weight=[],
+        given_share=_mean(findings, "given_share"),
     )
     pooled = replace(pooled, arms=[arm_facts(view, pooled, settings) for view in each_arm(forest)])
 

@@ -13,7 +13,7 @@ from tauforest.estimates.rounding import cut_text
 from tauforest.estimates.views import Names
 from tauforest.families.registry import get_family
 from tauforest.families.scales import EffectScale
-from tauforest.inputs.covariates import label_text
+from tauforest.inputs.covariates import STRATA, label_text
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.read import read_table
 from tauforest.tables.table import clean_name, listing
@@ -44,7 +44,10 @@ class Labels:
             units |= table["unit"].dropna().to_dict()
         uses = Counter(names.get(name, name) for name in columns)
         alike = [name for name in columns if name in names and uses[names[name]] > 1]
-        return cls(names | {name: f"{names[name]} [{name}]" for name in alike}, units)
+        names |= {name: f"{names[name]} [{name}]" for name in alike}
+        if (strata := cohort.about.roles.get("strata")) and STRATA not in names:
+            names[STRATA] = names.get(strata, strata)
+        return cls(names, units)
 
     def name(self, column: str) -> str:
         """Such as "Age"."""

@@ -27,6 +27,11 @@ from tauforest.storage.records import TableOrigin
 from tauforest.tables.cohort import Cohort
 from tauforest.tables.settings import Label, Settings, Step
 
+BIASED = (
+    "In the study, treatment seemed to change an outcome that it cannot change. So these numbers "
+    "are probably biased."
+)
+
 
 def table_origin(
     cohort: Cohort, settings: Settings, labels: Labels, measure: Measure | None
@@ -34,7 +39,8 @@ def table_origin(
     """What a model file keeps of its analysis. That names no file."""
     numeric = cohort.population.X.select_dtypes("number")
     kept: dict[str, Any] = settings.read_by(Step.FINDINGS) | {"file": "", "labels": None}
-    kept = {key: value for key, value in kept.items() if key not in ("compare", "target")}
+    dropped = ["compare", *(["target"] if settings.target_file else [])]
+    kept = {key: value for key, value in kept.items() if key not in dropped}
     about = cohort.about
     if about.emulation is not None and settings.landmark is None:  # also in a second cohort
         kept["strategy"] = settings.trial.kind

@@ -1,6 +1,6 @@
 """A fitted forest as an analysis, without a table or a folder. Nothing is fitted again."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +30,11 @@ from tauforest.tables.cohort import (
     COVARIATE,
     FIRST_COMPETING,
     FOLLOWED,
+    FURTHER,
     LACKS_OUTCOME,
     Cohort,
     Description,
+    Further,
     of_arms,
 )
 from tauforest.tables.doses import HALVES
@@ -41,15 +43,13 @@ from tauforest.tables.trials import names_of_arms
 
 _LARGE_CLUSTER = 50  # rows; one patient hardly has so many
 #: The settings that can be chosen after a fit.
-_OPEN = {name for name, key in KEYS.items() if key.step >= Step.FINDINGS} - {"harm_weight"} | {
-    "subgroups"
-}
+_OPEN = {name for name, key in KEYS.items() if key.step >= Step.FINDINGS} | {"subgroups"}
 
 
 @left_to_the_report()
 def results_of(forest: ModelForest, **chosen: Any) -> Results:
-    """Its main outcome's. `chosen` are settings, by default those of any analysis behind it."""
-    forest = type(forest)(**forest.get_params()).restore(forest.record_.alone())
+    """`chosen` are settings, by default those of any analysis behind it."""
+    forest = type(forest)(**forest.get_params()).restore(forest.record_)  # with all its arms
     cohort, settings, labels = described(forest, **chosen)
     check_questions(cohort, settings)
     target = target_of(forest.fit_, settings)
@@ -81,7 +81,8 @@ def described(forest: ModelForest, **chosen: Any) -> tuple[Cohort, Settings, Lab
         for role in ("outcome", "event")
         if role in roles and not study.competing
     }
-    stored = {key: value for key, value in origin.settings.items() if key in _OPEN}
+    kept = _OPEN | {"harm", "negative_control"} if fit.further else _OPEN - {"harm_weight"}
+    stored = {key: value for key, value in origin.settings.items() if key in kept}
     given: dict[str, Any] = {
         "family": family.name,
         "link": family.link,
@@ -100,7 +101,12 @@ def described(forest: ModelForest, **chosen: Any) -> tuple[Cohort, Settings, Lab
     own = {"trees": min(max(forest.n_estimators, 50), 10_000), "seed": fit.seed % 2_000_000_001}
     settings = Settings(file="", **roles | given | own | stored | chosen)
     X = study.encoding.decode(study.x).set_axis(rows.index).add_prefix(COVARIATE)
-    cohort = Cohort(rows.join(X), _description(study, roles, names, settings)).named(settings)
+    further = [
+        Further(name, k < len(fit.harms), each.study.outcome.family.name)
+        for k, (each, (name, _)) in enumerate(zip(fit.further, names.further, strict=False))
+    ]
+    about = replace(_description(study, roles, names, settings), further=further)
+    cohort = Cohort(rows.join(X), about).named(settings)
     return cohort, settings, Labels.read(cohort, settings.labels, Labels(**origin.labels))
 
 
@@ -132,6 +138,9 @@ def _rows(fit: Fit) -> pd.DataFrame:
             LACKS_OUTCOME: ~study.used,
             "reason": np.where(study.used, "", "outcome missing"),
         }
+    for number, further in enumerate(fit.further, 1):
+        for role, values in _outcome(further.study).items():
+            columns[f"{FURTHER}{number}:{role}"] = np.where(further.study.used, values, np.nan)
     rows = pd.DataFrame(columns)
     return rows.set_axis(rows.index + 1)
 

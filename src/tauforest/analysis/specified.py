@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from tauforest.analysis.disclosure import Disclosure
 from tauforest.analysis.findings import rows_of
 from tauforest.analysis.rules import rule_rows
 from tauforest.checks import Flags
@@ -58,8 +59,30 @@ def check(cohort: Cohort, settings: Settings) -> None:
         raise TableError("--rule says whom to treat, and so is for two arms.")
     if settings.rule:
         decisions(settings, cohort.X)
+    for name, _, value in (each for both in settings.rule_conditions for each in both):
+        is_named = cohort.X[name].dtype == "category" and _meets(cohort.X, name, "=", value)
+        if Disclosure.of(cohort).is_small(np.unique(cohort.patients[is_named]).size):
+            raise TableError(
+                f"--rule names a level of {name!r} that fewer than five patients have, which no "
+                "report may show. Leave out that condition."
+            )
     if settings.score and clean_name(settings.score) not in cohort.X.select_dtypes("number"):
         raise TableError(f"--score takes a covariate that holds numbers, not {settings.score!r}.")
+
+
+def _in_the_target(fit: Fit, cohort: Cohort, settings: Settings, target: Target) -> Flags:
+    """`decisions` for the target's `rows`."""
+    X = cohort.population.X
+    others = fit.study.encoding.decode(target.rows(fit)[len(X) :])
+    return np.append(decisions(settings, X), decisions(settings, others))
+
+
+def share_treated(
+    fit: Fit, cohort: Cohort, settings: Settings, measure: Measure, target: Target
+) -> float:
+    """Of the target, by --rule."""
+    (scores,) = target.scores(fit, [measure])
+    return scores.average(scores.member * _in_the_target(fit, cohort, settings, target))
 
 
 def estimates(
@@ -73,10 +96,8 @@ def estimates(
             fit, measure, SIGNS[settings.better or "higher"] * measure.sign, weights, target
         )
         labels = fit.study.treatment.labels
-        others = fit.study.encoding.decode(target.rows(fit)[len(X) :])
-        picked = decisions(settings, X)
-        arms = 1 * np.append(picked, decisions(settings, others))
-        value = rows_of(rule_value(scores, arms, labels, level))
+        treated = _in_the_target(fit, cohort, settings, target)
+        value, picked = rows_of(rule_value(scores, 1 * treated, labels, level)), treated[: len(X)]
         table = rule_rows(value, labels, measure, settings.is_net, OWN_RULE)
         own = table.where(lambda key: key.contrast.strategy == OWN_RULE)
         tables.append(table | {key: replace(each, members=picked) for key, each in own.items()})

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tauforest.analysis.effects import write_table
-from tauforest.analysis.new_rows import new_differences, new_effects, origin_of
+from tauforest.analysis.new_rows import BIASED, new_differences, new_effects, origin_of
 from tauforest.errors import InputError, NotEstimable
 from tauforest.forest import ModelForest
 from tauforest.loading import load
@@ -79,6 +79,8 @@ def run(
     if "treated_dose" in effects:
         print("Here control and treated are the doses in control_dose and treated_dose.")
     print(absolute)
+    if trained.shows_bias:
+        print(f"Warning: {BIASED}")
     if (effects["beyond_training_range"] != "").any():
         print("Some rows lie beyond the training rows' range, and are marked.")
     print("For the rows that the model was fitted to, use the out-of-bag effects in effects.csv.")

@@ -99,7 +99,8 @@ class Display(OverviewQuestions):
     def report(self, path: str | Path, **settings: Any) -> None:
         """Write the report of `tauforest.analyze` as one HTML file, without a refit.
 
-        It is of the main outcome, and lacks predMOB's screen.
+        It lacks predMOB's screen. The settings of any analysis behind the forest hold, except a
+        `target` file, which no model keeps: give that again.
 
         Parameters
         ----------

@@ -16,7 +16,10 @@ def measure_beside(further: Fit, main: Measure) -> Measure:
     study = further.study
     if not study.outcome.is_time:
         return choose_measure(study)
-    return choose_measure(study, main.horizon or round_time(default_horizon(study), None))
+    try:
+        return choose_measure(study, main.horizon or round_time(default_horizon(study), None))
+    except InputError as error:
+        raise InputError(f"a harm or negative control has too short a follow-up: {error}") from None
 
 
 def net_scores(

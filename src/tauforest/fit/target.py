@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tauforest.checks import Floats
+from tauforest.checks import Flags, Floats
 from tauforest.estimates.estimand import Population
 from tauforest.fit.fit import Fit
 from tauforest.fit.transport import Transport
@@ -49,6 +49,14 @@ class Target:
         if self.transport is None:
             return fit.study.x
         return np.vstack([fit.study.x, self.transport.x[self.transport.covered]])
+
+    def covered(self, fit: Fit) -> Flags | None:
+        """For each patient of another table or of one arm: is the answer about them?"""
+        if not isinstance(self._among, int):
+            return self.transport.covered if self.transport else None
+        study = fit.absolute.study
+        is_member = study.used & (study.treatment.arm == self._among)
+        return self._adjustment(fit.absolute).supported[is_member]
 
     @property
     def _among(self) -> Among:

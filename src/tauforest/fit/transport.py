@@ -31,23 +31,25 @@ class Transport:
     """From a study's n rows to a table's m."""
 
     x: Floats  # (m, p): the table's encoded rows
+    weight: Floats  # (m,): their sampling weights, which average 1
     covered: Flags  # (m,): has the study patients like this one, with overlap?
     odds: Floats  # (n,): how much commoner such a patient is among the covered than in the study
 
     @classmethod
-    def to(cls, x: Floats, fit: Fit) -> Self:
+    def to(cls, x: Floats, fit: Fit, weights: Floats | None = None) -> Self:
         """Raises NotEstimable if the study covers too few of these rows."""
         fit = fit.absolute
         cohort = whole_cohort(fit.study, fit.record.missing)
         weight = cohort.weight * (1.0 if cohort.followed is None else cohort.followed.stands_for)
         rows = fit.adjustment.rows & (weight > 0)
         _require_enough(len(x), "the target has")
-        both = _stacked(cohort, rows, weight[rows] / weight[rows].mean(), x)
+        own = np.ones(len(x)) if weights is None else weights / weights.mean()
+        both = _stacked(cohort, rows, np.append(weight[rows] / weight[rows].mean(), own), x)
         in_study, size = both.treatment.arm == 1, rows.sum() / len(x)
         chance = cross_fit_propensity(both, fit.record.options.for_models(fit.n_threads))
         # From here on the two tables weigh the same, so that their sizes do not matter.
         chance, weight = chance / (chance + size * (1 - chance)), both.weight.copy()
-        weight[~in_study] = size
+        weight[~in_study] *= size
         variables = both.encoding.variables(both.x)
         alike = has_counterparts(variables, in_study, chance, weight, both.cluster)
         _require_enough(int(alike[~in_study].sum()), "of the target, the study covers")
@@ -55,11 +57,12 @@ class Transport:
         chances = counted_chances(chances, both.treatment.arm, weight, alike)
         odds = np.zeros(cohort.n)
         odds[rows] = (alike * chances[:, 0] / chances[:, 1])[in_study]
-        return cls(x, alike[~in_study], odds)
+        return cls(x, own, alike[~in_study], odds)
 
     def carry(self, each: Iterable[ArmScores], fit: Fit) -> Iterator[ArmScores]:
         """A fit's scores for all arms, with the covered rows after the study's, as the members."""
         m, pairs = int(self.covered.sum()), fit.study.treatment.pairs
+        own = self.weight[self.covered]
         there, here = (
             [fit.predictions(x, Choice(pair)) for pair in pairs]
             for x in (self.x[self.covered], fit.study.x)
@@ -82,7 +85,7 @@ class Transport:
                 scores,
                 values=np.vstack([scores.values - held_out + shift, by_arm(there, measure)]),
                 member=np.repeat([0.0, 1.0], [weight.size, m]),
-                weight=np.append(weight * m / weight.sum(), np.ones(m)),
+                weight=np.append(weight * own.sum() / weight.sum(), own),
                 cluster=_with_new_clusters(scores.cluster, m),
                 strata=scores.strata and scores.strata.with_one_more(m),
                 seen=padded(scores.seen & (weight > 0)[:, None]),
@@ -101,7 +104,7 @@ def _stacked(cohort: Study, rows: Flags, weight: Floats, x: Floats) -> Study:
         np.vstack([cohort.x[rows], x])[:, shared],
         Treatment.read(in_study, in_study.size),
         read_outcome(in_study, "binomial"),
-        np.append(weight, np.ones(len(x))),
+        weight,
         _with_new_clusters(cluster, len(x)),
     )
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from scipy import optimize
 
 from tauforest.checks import Flags, Floats, Integers
-from tauforest.inputs.covariates import Variable
+from tauforest.inputs.covariates import Variable, label_text
 from tauforest.inputs.rows import differs_within
 from tauforest.inputs.treatment import Treatment
 
@@ -31,6 +32,14 @@ class Gap:
     level: str | None  # for "equal"; for "among", how many, such as "12 levels"
     n_rows: int
     all_treated: bool
+
+    def holds(self, value: Any) -> bool:
+        """Does this value of its covariate lie in it? The levels of "among" are not kept."""
+        if self.relation == "missing" or pd.isna(value):
+            return self.relation == "missing" and pd.isna(value)
+        if self.cut is None:
+            return label_text(value) == self.level
+        return bool(value < self.cut if self.relation == "below" else value > self.cut)
 
     def conditions(self) -> tuple[str, str]:
         """Who is inside the gap and who is outside, such as "age above 80"."""

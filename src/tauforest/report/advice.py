@@ -10,6 +10,8 @@ from tauforest.estimates.estimand import NET, RULE, Contrast, Estimand, Strategy
 from tauforest.estimates.table import Answer
 from tauforest.estimates.verdicts import Course, Grade
 from tauforest.report import answers, further, outcome, wording
+from tauforest.report.blocks import Cell, Table
+from tauforest.report.by_arm import Row
 from tauforest.report.outcome import Measured
 from tauforest.report.terms import terms
 
@@ -20,7 +22,7 @@ def scale_of_the_aim(results: Analysed) -> Measured | None:
     if scale is None or results.aim.outcome != NET:
         return scale
     harms = wording.listed(further.name(k, results) for k in further.numbers(results, harms=True))
-    return replace(scale, name=f"{scale.name} (net of {harms})", is_bounded=False)
+    return replace(scale, name=f"{scale.name} (net of {harms})")
 
 
 def rule_value(results: Analysed) -> Answer | None:
@@ -34,6 +36,29 @@ def lead_over(arm: int, results: Analysed) -> Estimand:
     return results.aim.but(contrast=Contrast(RULE, Strategy("arm", arm)))
 
 
+def policy_table(
+    name: str, caption: str, rows: dict[str, tuple[Strategy, Row]], results: Analysed
+) -> Table:
+    """A row for each policy, with its outcome. Net of harms, only differences mean anything."""
+    scale, aim = scale_of_the_aim(results), results.aim
+    assert scale is not None
+    cells = [
+        {"Policy": policy}
+        | ({} if aim.outcome == NET else {"Outcome": scale.level(results.table[aim.under(own)])})
+        | row
+        for policy, (own, row) in rows.items()
+        if aim.outcome != NET or any(row.values())
+    ]
+    return Table(name, caption, list(cells[0]), [[*row.values()] for row in cells])
+
+
+def lead_cell(rule: Strategy, arm: int, scale: Measured, results: Analysed) -> Cell:
+    """A rule against giving all this arm. Where it does just that, rounding is all that is left."""
+    lead = results.table[results.aim.but(contrast=Contrast(rule, Strategy("arm", arm)))]
+    is_same = lead.upper - lead.lower <= 1e-3 * results.table[results.aim.under(rule)].se
+    return "0" if is_same else scale.cell(lead)
+
+
 def advice(results: Analysed) -> str | None:
     """The rule, or else the best arm, if the user said which way is better."""
     findings, scale, words = results.findings, scale_of_the_aim(results), terms(results)
@@ -43,19 +68,19 @@ def advice(results: Analysed) -> str | None:
         why = findings.why_no_rule and answers.refusal(findings.why_no_rule, results)
         verb = "given" if why in (WHY, FAILED_CONTROL) else "sought"
         return f"No rule can be {verb}: {why or answers.why_no_absolute(results)}."
-    if findings.pooling:
-        count = findings.pooling.n_selective_rules
-        text = (
-            f"No rule that {words.picks} is given, since rules cannot be pooled. In "
-            f"{count or 'none'} of the {results.cohort.about.n_imputations} imputations, the "
-            f"search found one that beats {words.uniform}."
-        )
-        return f"{best_arm(scale, results)} {text}"
     if findings.rule and findings.rule.is_selective:
         return f"{rule_itself(findings.rule)} {rule_gain(findings.rule, scale, results)}"
-    return (
-        f"No rule that {words.picks} was shown to beat {words.uniform}. {best_arm(scale, results)}"
-    )
+    text = f"No rule that {words.picks} was shown to beat {words.uniform}."
+    if findings.pooling:
+        text = (
+            f"No rule that {words.picks} is given, since rules cannot be pooled. The search found "
+            f"one that beats {words.uniform} in {findings.pooling.n_selective_rules} of the "
+            f"{results.cohort.about.n_imputations} imputations."
+        )
+    if results.given_rule_wins:
+        own = text if findings.pooling else "The search showed no other rule to do so."
+        return f"The rule that was specified in advance beats {words.each_uniform}. {own}"
+    return f"{text} {best_arm(scale, results)}"
 
 
 def advice_with_caveats(results: Analysed) -> str | None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tauforest.analysis.analysed import Analysed
-from tauforest.analysis.effects import BENEFIT_RANK
+from tauforest.analysis.effects import BENEFIT_RANK, TARGET_WEIGHT
 from tauforest.analysis.results import Results
 from tauforest.estimates.estimand import Statistic
 from tauforest.estimates.table import Answer
@@ -93,13 +93,14 @@ def profile(comparison: Results) -> str | None:
     """How the patients at the top of the order differ from those at the bottom."""
     if BENEFIT_RANK not in comparison.patients:
         return None
-    place = comparison.patients[BENEFIT_RANK].rank(pct=True)
-    low, high = place.quantile([0.25, 0.75])
-    words = (
-        traits((place >= high).to_numpy(), (place <= low).to_numpy(), comparison)
-        if low < high
-        else []
+    place = comparison.patients[BENEFIT_RANK].to_numpy()
+    weight = ~np.isnan(place) * np.array(comparison.patients.get(TARGET_WEIGHT, 1.0))
+    if not weight.any():
+        return None
+    low, high = np.quantile(
+        place[weight > 0], [0.25, 0.75], weights=weight[weight > 0], method="inverted_cdf"
     )
+    words = traits(place >= high, place <= low, comparison, weight) if low < high else []
     top = "Those predicted to gain most" if comparison.settings.better else "The highest"
     return f"{top} differ mainly in {wording.listed(words)}." if words else None
 

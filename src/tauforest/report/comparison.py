@@ -9,7 +9,7 @@ import pandas as pd
 from tauforest.analysis import describe
 from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.disclosure import Count, Disclosure, Tally
-from tauforest.checks import Flags
+from tauforest.checks import Flags, Floats
 from tauforest.estimates.rounding import cut_text, rounded
 from tauforest.inputs.limits import MIN_COUNT
 from tauforest.report.blocks import Cell
@@ -51,25 +51,33 @@ def comparison_rows(
     return [[term, *cells, *shift] for (term, cells), shift in pairs]
 
 
-def traits(first: Flags, second: Flags, results: Analysed) -> list[str]:
+def traits(
+    first: Flags, second: Flags, results: Analysed, weight: Floats | None = None
+) -> list[str]:
     """Where two sets of rows in use differ most, such as "age (median 70 against 55)"."""
     rows, by_words = first | second, {}
-    ones = np.ones(rows.sum())
+    weight = np.ones(rows.size) if weight is None else weight
     for column in map(results.covariate, results.cohort.X):
         known = column.notna().to_numpy()
         if min(results.disclosure.n_patients(known & side) for side in (first, second)) < MIN_COUNT:
             continue
-        shifts = describe.differences(column[rows], first[rows], ones, ones)["before"]
+        shifts = describe.differences(column[rows], first[rows], weight[rows], weight[rows])[
+            "before"
+        ]
         if (np.abs(shifts.to_numpy()) <= _LEAST_SHIFT).all():
             continue
         if describe.is_continuous(column):
-            medians = [_median(column, side, results.disclosure) for side in (first, second)]
+            medians = [
+                _median(column, side & known, weight, results.disclosure)
+                for side in (first, second)
+            ]
             words = "{} (median {} against {})".format(column.name, *medians)
             by_words[words] = abs(shifts.get(column.name, 0)) * (medians[0] != medians[1])
         else:
-            gaps = column[first].value_counts(True) - column[second].value_counts(True)
+            one, other = (_shares(column, weight * side) for side in (first, second))
+            gaps = one - other
             level = column.cat.categories[-1] if len(gaps) == 2 else gaps.abs().idxmax()
-            shares = [_share(column[side] == level, results) for side in (first, second)]
+            shares = [_share(column == level, side, weight, results) for side in (first, second)]
             words = "{}: {} ({} against {})".format(column.name, level, *shares)
             is_apart = abs(gaps[level]) > 0.1  # a spread of 0 leaves no standardised difference
             by_words[words] = shifts.abs().fillna(np.inf).max() * is_apart
@@ -78,12 +86,19 @@ def traits(first: Flags, second: Flags, results: Analysed) -> list[str]:
     return list(sizes[sizes > least].nlargest(_MOST_TRAITS).index)
 
 
-def _share(flags: pd.Series, results: Analysed) -> str:
-    return f"{results.disclosure.rough(flags.sum(), len(flags)).middle / len(flags):.0%}"
+def _shares(column: pd.Series, weight: Floats) -> pd.Series:
+    totals = pd.Series(weight, column.index).groupby(column, observed=False).sum()
+    return totals / totals.sum()
 
 
-def _median(column: pd.Series, rows: Flags, rules: Disclosure) -> str:
-    return cut_text(rounded(column[rows].median(), column[rules.is_first(column)]))
+def _share(flags: pd.Series, rows: Flags, weight: Floats, results: Analysed) -> str:
+    count = round(np.average(flags[rows], weights=weight[rows]) * rows.sum())
+    return f"{results.disclosure.rough(count, rows.sum()).middle / rows.sum():.0%}"
+
+
+def _median(column: pd.Series, rows: Flags, weight: Floats, rules: Disclosure) -> str:
+    median = np.quantile(column[rows], 0.5, weights=weight[rows], method="inverted_cdf")
+    return cut_text(rounded(median, column[rules.is_first(column)]))
 
 
 def _with_share(count: Count, among: Count) -> str:

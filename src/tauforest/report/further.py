@@ -1,10 +1,11 @@
 """Harms and negative controls, in sentences."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tauforest.analysis.analysed import Analysed
-from tauforest.estimates.estimand import By, Estimand, Group, Statistic
-from tauforest.estimates.verdicts import reject_together
+from tauforest.estimates.estimand import By, Estimand, Statistic
+from tauforest.estimates.table import Answer
 from tauforest.report import by_arm, outcome, wording
 from tauforest.report.outcome import Measured
 
@@ -33,10 +34,19 @@ def scale(number: int, results: Analysed) -> Measured:
     assert measure is not None
     if measure.horizon is not None:
         time = outcome.duration(measure.horizon, results)
-        return Measured(f"the share free of {what} at {time}", True, "points")
+        return Measured(f"the risk of {what} by {time}", True, "points")
     if measure.is_share:
         return Measured(f"the risk of {what}", True, "points")
     return Measured(f"mean {what}", False, "")
+
+
+def as_risk(key: Estimand, results: Analysed) -> Answer:
+    """A further outcome's answer on its `scale`. The table has a time's as survival."""
+    answer, total = results.table[key], float(key.contrast.versus is None)
+    if key.measure is None or key.measure.horizon is None:
+        return answer
+    middle, high, low = (total - value for value in (answer.estimate, answer.lower, answer.upper))
+    return replace(answer, estimate=middle, lower=low, upper=high)
 
 
 def harms(results: Analysed) -> str | None:
@@ -49,11 +59,11 @@ def harms(results: Analysed) -> str | None:
                 if results.table[key].withheld:
                     yield f"{own.title} is withheld: it rests on fewer than five in an arm."
                     continue
-                treated, control = (own.level(results.table[side]) for side in key.sides)
+                treated, control = (own.level(as_risk(side, results)) for side in key.sides)
                 yield (
                     f"{wording.capitalised(own.name)} is {treated} with {comparison.treated} and "
                     f"{control} with {results.cohort.about.control}: a difference of "
-                    f"{own.spelt_out(results.table[key])}."
+                    f"{own.spelt_out(as_risk(key, results))}."
                 )
 
     return " ".join(sentences()) or None
@@ -77,16 +87,13 @@ def warnings(results: Analysed) -> Iterator[str]:
             f"Treatment seems to affect {wording.listed(name(k, results) for k in shown)}, "
             "which it cannot. So the comparison is biased, and the main effect probably is too."
         )
-    tests = {
-        f"{name(number, results)}{by_arm.with_arm(comparison)}, {words}": comparison.table.answer(
-            difference(number, comparison).test_across(Group(by, arm=comparison.arm))
-        )
-        for comparison in results.comparisons
-        for number in numbers(results, harms=False)
-        for by, words in {By.BENEFIT: "by predicted benefit", By.RULE: "by the rule"}.items()
-    }
-    tests = {words: test for words, test in tests.items() if test.p_value >= 0}
-    if clear := [w for w, it in zip(tests, reject_together([*tests.values()]), strict=True) if it]:
+    words = {By.BENEFIT: "by predicted benefit", By.RULE: "by the rule"}
+    clear = [
+        f"{name(number, results)}{by_arm.with_arm(results.comparisons[group.arm - 1])}, "
+        f"{words[group.by]}"
+        for number, group in results.uneven_controls
+    ]
+    if clear:
         yield (
             "The apparent effect on a negative control differs between groups: "
             f"{'; '.join(clear)}. What looks like a difference in benefit may be one in bias."
@@ -108,5 +115,8 @@ def negative_controls(results: Analysed) -> str | None:
         if (calibrated := comparison.relative(Statistic.CALIBRATED)).has_interval:
             own = results.findings.scale
             shown = wording.interval(calibrated, own).spelt_out("")
-            text += f" Calibrated by them, the {own.name}{by_arm.with_arm(comparison)} is {shown}."
+            text += (
+                f" Calibrated by them, the {own.name}{by_arm.with_arm(comparison)} moves from "
+                f"{wording.number(own.transform(comparison.average.estimate))} to {shown}."
+            )
     return text

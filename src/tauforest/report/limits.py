@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from tauforest.analysis import counts
@@ -10,7 +11,9 @@ from tauforest.analysis.results import Results
 from tauforest.report import causes, dose, further, overlap, repeats, withheld, wording
 from tauforest.report.model_checks import worded_checks
 from tauforest.report.terms import terms
+from tauforest.tables.further import cohort_of
 
+_FEW_MISSING = 0.02  # of an outcome's values
 _FAR_APART = 0.25  # a standardised difference, or a correlation, that is left after adjustment
 
 
@@ -68,8 +71,9 @@ def _grave(results: Results) -> Iterator[str]:
         yield _advice_on_overlap(results)
     if (covered := results.findings.covered) and covered[0] < 0.9 * covered[1]:
         yield (
-            f"The study has too few patients like {1 - covered[0] / covered[1]:.0%} of the "
-            "target's, and says nothing of those."
+            f"For {results.disclosure.rough(covered[1] - covered[0])} of the {covered[1]:,} "
+            "patients whom the question is about, the study has no counterparts. It says nothing "
+            "of those."
         )
     after = pd.concat(table["after"].abs() for table in balance_tables(results))
     if results.settings.chance is None and after.max() > _FAR_APART:
@@ -81,10 +85,29 @@ def _grave(results: Results) -> Iterator[str]:
 
 def _lesser(results: Results, of_overlap: list[str]) -> Iterator[str]:
     yield from repeats.cautions(results.cohort)
+    yield from _missing_outcomes(results)
     yield from withheld.arms_withheld(results)
     yield from of_overlap
     yield from dose.cautions(results)
     yield from (check["verdict"] for check in worded_checks(results) if check["concern"])
+
+
+def _missing_outcomes(results: Results) -> Iterator[str]:
+    cohort = results.cohort
+    cohorts = {"the outcome": cohort} | {
+        further.name(k, results): cohort_of(cohort, k)
+        for k in range(1, len(cohort.about.further) + 1)
+    }
+    lacking = [
+        f"{name} for {results.disclosure.rough(count)}"
+        for name, own in cohorts.items()
+        if (count := np.sum(~own.observed)) > _FEW_MISSING * own.observed.size
+    ]
+    if lacking:
+        yield (
+            f"Some {repeats.counted(cohort)} lack a value: {wording.listed(lacking)}. The others "
+            "are weighted to stand for them, which assumes that they are alike."
+        )
 
 
 def _advice_on_overlap(results: Results) -> str:

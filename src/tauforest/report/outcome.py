@@ -23,7 +23,6 @@ class Measured:
     is_share: bool
     unit: str  # of a difference
     event: str = ""  # the words of `name` that a table leaves to its caption, if any
-    is_bounded: bool = True  # or can a share leave 0 to 1, as one that is net of harms does?
 
     @property
     def title(self) -> str:
@@ -65,9 +64,7 @@ class Measured:
         if math.isnan(outcome.estimate):
             return outcome.status.value
         if self.is_share:
-            return (
-                f"{min(max(outcome.estimate, 0), 1) if self.is_bounded else outcome.estimate:.1%}"
-            )
+            return f"{min(max(outcome.estimate, 0), 1):.1%}"
         return f"{wording.number(outcome.estimate)} {self.unit}".strip()
 
     def amount(self, difference: float, with_unit: bool = True) -> str:
@@ -125,7 +122,7 @@ _INCIDENCE = CurveTerms(
     to_weigh=" To weigh competing events alike, add them to --event-value in a second analysis.",
     which_is_better=" For a bad event it is higher: a longer time to it, and so a lower incidence.",
     through=" or their competing events",
-    caveat=" Only {event} counts: a competing event is no harm or gain in itself.",
+    caveat=" The advice is only about {event}: a competing event is no harm or gain in itself.",
     of_a_dose=("A higher dose can also change this incidence through the competing events below.",),
     # The event's time is never seen after a competing one.
     shifted="the rate of {event} among those with no event so far is {rate}",

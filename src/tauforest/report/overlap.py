@@ -80,6 +80,13 @@ def overlap_warnings(results: Analysed) -> list[str]:
     return [" ".join([*sentences, population(results)])] if gap_sentences(results) else []
 
 
+def gaps_of(values: pd.Series, results: Analysed) -> list[str]:
+    """The gaps in overlap in which a patient with these covariates lies, such as "age below 40"."""
+    gaps = (gap for _, support in _parts(results) for gap in support.gaps)
+    inside = (gap for gap in gaps if gap.covariate in values and gap.holds(values[gap.covariate]))
+    return list(dict.fromkeys(_conditions(gap, results)[0] for gap in inside))
+
+
 def _conditions(gap: Gap, results: Analysed) -> tuple[str, str]:
     """Who is inside the gap, and who is outside."""
     name, column = results.labels.name(gap.covariate), results.cohort.X[gap.covariate]

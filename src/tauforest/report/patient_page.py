@@ -12,7 +12,7 @@ from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.asking import each_arm
 from tauforest.analysis.effects import by_arm
 from tauforest.analysis.findings import Findings, Support
-from tauforest.analysis.new_rows import origin_of, stored_measure
+from tauforest.analysis.new_rows import BIASED, origin_of, stored_measure
 from tauforest.analysis.of_a_forest import described
 from tauforest.errors import InputError
 from tauforest.estimates.table import Answer, Estimates
@@ -21,7 +21,7 @@ from tauforest.fit.doses import Doses
 from tauforest.forest import ModelForest
 from tauforest.inputs.covariates import label_text
 from tauforest.pooled.forest import PooledForest
-from tauforest.report import benefit, dose, outcome, wording
+from tauforest.report import benefit, dose, outcome, overlap, wording
 from tauforest.report.blocks import Bar, Bars, Block, Cell, Plot, Table, Text
 from tauforest.report.cohort_figures import add_legend, arm_style
 from tauforest.report.document import Document
@@ -76,7 +76,7 @@ def patient_document(
     }
     notes = (
         "These are estimates for patients with these values, and no forecast for one person. They "
-        "hold only for patients like those in the study"
+        "hold only for patients like those in the study who could have had any arm"
         + (
             ", and only if its covariates cover all that affected both the arm and the outcome."
             if settings.chance is None
@@ -118,6 +118,14 @@ def _patient(
             "extrapolated.",
             "warning",
         )
+    elif gaps := overlap.gaps_of(values, about):
+        yield Text(
+            f"The study could not compare the arms among patients with {wording.listed(gaps)}, so "
+            "these numbers are extrapolated.",
+            "warning",
+        )
+    if origin_of(forest).shows_bias:
+        yield Text(BIASED, "warning")
     title = scale.title + (", out of 100 such patients" if scale.is_share else scale.after_comma)
     yield Bars(title, [Bar.of(name, value, scale.is_share) for name, value in outcomes.items()])
     yield _table(scale, names, each, control, shared["control"])

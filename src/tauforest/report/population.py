@@ -27,14 +27,16 @@ def who_exactly(results: Analysed) -> str:
         terms(results).either,
     )
     if covered := results.findings.covered:
-        count, name = results.disclosure.rough(*covered), Path(target).name
-        if covered[0] == covered[1]:
-            return f"the {count} patients in {name}, judged from this study's {size}"
-        return f"{count} of the {covered[1]:,} patients in {name}, who are like this study's {size}"
+        count, is_all = results.disclosure.rough(*covered), covered[0] == covered[1]
+        some = f"the {count}" if is_all else f"{count} of the {covered[1]:,}"
+        if results.settings.target_file:
+            like = "judged from" if is_all else "who are like"
+            return f"{some} patients in {Path(target).name}, {like} this study's {size}"
+        arm = results.cohort.arms[int(target == "treated")]
+        like = "" if is_all else ", and who have counterparts in the other arm"
+        return f"{some} {repeats.counted(results.cohort)} who had {arm}{like}"
     if target == "overlap":
         return f"{size}, weighted towards those who could well have had {either}"
-    if target != "all":
-        return f"{who(results)} and have counterparts in the other arm, of this study's {size}"
     if results.supported.all() or results.findings.doses or not results.findings.measures:
         return size
     return f"{counts.supported(results)} of {size}, who could have had {either}"

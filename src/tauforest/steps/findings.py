@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tauforest.analysis import json_files, paths
-from tauforest.analysis.analysed import grades
+from tauforest.analysis.analysed import with_verdicts
 from tauforest.analysis.asking import ask
 from tauforest.analysis.effects import (
     all_effects,
@@ -37,7 +37,7 @@ def write_findings(folder: Path, settings: Settings, n_threads: int) -> None:
     table = all_effects(forest, cohort, settings, findings, rule, target)
     write_table(by_input_row(table, cohort), folder / paths.EFFECTS)
     origin = table_origin(cohort, settings, labels, findings.measure)
-    origin = replace(origin, has_rule=bool(rule), grades=grades(settings, cohort, findings))
+    origin = with_verdicts(replace(origin, has_rule=bool(rule)), settings, cohort, findings)
     write_record(
         replace(forest.record_, origin=origin, names=names_of(cohort)), folder / paths.MODEL
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tauforest.analysis import json_files, paths
-from tauforest.analysis.analysed import grades
+from tauforest.analysis.analysed import with_verdicts
 from tauforest.analysis.effects import pool_effects, write_table
 from tauforest.analysis.forests import left_to_the_report, load_forest
 from tauforest.analysis.imputations import pool_findings, pool_markers, shared_origin
@@ -41,8 +41,8 @@ def write_pooled(folder: Path, settings: Settings, n_threads: int) -> None:
     means = {name: np.mean([part[name] for part in nuisances], axis=0) for name in nuisances[0]}
     Nuisances(**means).save(folder / paths.NUISANCES)
 
-    origin = replace(
-        shared_origin(forest), has_rule=False, grades=grades(settings, cohort, findings)
+    origin = with_verdicts(
+        replace(shared_origin(forest), has_rule=False), settings, cohort, findings
     )
     records = [replace(part.record_, origin=origin) for part in forest.forests_]
     write_record(PooledRecord(records), folder / paths.MODEL)

@@ -40,6 +40,7 @@ class TableOrigin:
     has_rule: bool = False  # do those settings give a treatment rule?
     patients: Integers | None = None  # each training row's patient, numbered from 0
     grades: list[int] = field(default_factory=list)  # each arm's verdict on who benefits
+    shows_bias: bool = False  # does a negative control?
 
 
 @dataclass(frozen=True, repr=False)  # a displayed estimator must not print its patients
@@ -84,10 +85,6 @@ class ForestRecord:
         competing = [other.with_modifiers(modifiers) for other in self.competing]
         first = self.first_events and self.first_events.with_modifiers(modifiers)
         return replace(self, modifiers=modifiers, competing=competing, first_events=first)
-
-    def alone(self) -> "ForestRecord":
-        """Without any further outcomes."""
-        return replace(self, harms=[], negative_controls=[])
 
     def of_cause(self, position: int) -> "ForestRecord":
         """The same fits, with another cause as the one of interest. Its own position is 0."""

@@ -63,7 +63,9 @@ def _by_group(name: str, numbers: list[int], results: Results) -> Block:
             own = results.table.get(comparison.difference.but(group=group))
             row[main.title + main.after_comma] = main.cell(own) if own else ""
             yield row | {
-                scale.title + scale.after_comma: scale.cell(results.table[keys[k].but(group=group)])
+                scale.title + scale.after_comma: scale.cell(
+                    further.as_risk(keys[k].but(group=group), results)
+                )
                 for k, scale in scales.items()
             }
 
@@ -94,7 +96,9 @@ def _by_weight(results: Results) -> Iterator[Block]:
                 f"Net difference{scale.after_comma}": scale.cell(effect),
             }
             is_shown = shares and advice.rule_value(results)
-            yield row | ({"The best rule treats": f"{shares[k]:.0%}"} if is_shown else {})
+            yield row | (
+                {"The best rule treats": f"{shares[k][comparison.arm]:.0%}"} if is_shown else {}
+            )
 
     caption = (
         f"The difference in {scale.name}, if the harms weighed less or more. Where no rule that "

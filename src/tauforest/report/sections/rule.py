@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from tauforest.analysis.analysed import Analysed
 from tauforest.analysis.results import Results
+from tauforest.estimates.estimand import RULE, Strategy
 from tauforest.report import advice, further, outcome, population
-from tauforest.report.blocks import Block, Cell, Items, Table, Text
+from tauforest.report.blocks import Block, Items, Table, Text
+from tauforest.report.by_arm import Row
 from tauforest.report.outcome import Measured
 from tauforest.report.terms import say, terms
 
@@ -57,22 +59,18 @@ def search(results: Results) -> Iterator[Block]:
             "find one."
         )
     if not (best.is_selective or best.tried):
-        yield value_table(scale, "The best rule tried", results)
+        yield value_table(scale, "Each fold's best rule", results)
 
 
 def value_table(scale: Measured, name: str, results: Analysed) -> Table:
     """The outcome under the search's tree, and under giving each arm to all."""
-    rule, _ = advice.lead_over(0, results).sides
-    rows: list[list[Cell]] = [[name, scale.level(results.table[rule]), ""]]
+    heading = f"Rule minus this policy{scale.after_comma}"
+    rows: dict[str, tuple[Strategy, Row]] = {name: (RULE, {heading: ""})}
     for arm in [*range(1, len(results.cohort.arms)), 0]:
-        lead = results.table[estimand := advice.lead_over(arm, results)]
-        shown: Cell = "0" if lead.upper == lead.lower == 0 else scale.cell(lead)
-        rows.append(
-            [advice.policy(arm, results)[0], scale.level(results.table[estimand.sides[1]]), shown]
-        )
+        lead = advice.lead_cell(RULE, arm, scale, results)
+        rows[advice.policy(arm, results)[0]] = Strategy("arm", arm), {heading: lead}
     caption = (
         f"{scale.title} among {population.who(results)}. The rule is judged in patients who did "
         "not help to choose it."
     )
-    columns = ["Policy", "Outcome", f"Rule minus this policy{scale.after_comma}"]
-    return Table("rule", caption, columns, rows)
+    return advice.policy_table("rule", caption, rows, results)

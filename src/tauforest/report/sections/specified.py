@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from tauforest.analysis import counts, specified
 from tauforest.analysis.results import Results
-from tauforest.estimates.estimand import OWN_RULE, RULE, By, Contrast, Group, Statistic, Strategy
+from tauforest.estimates.estimand import OWN_RULE, RULE, By, Group, Statistic, Strategy
 from tauforest.report import advice, answers, by_arm, population, wording
-from tauforest.report.blocks import Block, Cell, Table
+from tauforest.report.blocks import Block
 from tauforest.report.by_arm import Row
 from tauforest.report.sections import modifiers
 from tauforest.tables.table import clean_name
@@ -31,27 +30,25 @@ def _rule(results: Results) -> Iterator[Block]:
     scale, aim = advice.scale_of_the_aim(results), results.aim
     if scale is None or aim.under(OWN_RULE) not in results.table:
         return
-    names = {OWN_RULE: "The given rule"}
-    names |= {RULE: "The search's best rule"} if advice.rule_value(results) else {}
-    rows: list[list[Cell]] = [
-        [
-            name,
-            scale.level(results.table[aim.under(rule)]),
-            *(
-                scale.cell(results.table[aim.but(contrast=Contrast(rule, Strategy("arm", k)))])
-                for k in (1, 0)
-            ),
-        ]
-        for rule, name in names.items()
-    ]
-    treated = specified.decisions(results.settings, results.cohort.X)[results.supported].sum()
+    rules, found = {"The given rule": OWN_RULE}, results.findings.rule
+    if advice.rule_value(results) and (found is None or found.is_selective or found.tried):
+        rules["The search's best rule"] = RULE
+
+    def leads(rule: Strategy) -> Row:
+        return {
+            f"Against {advice.policy(k, results)[1]}{scale.after_comma}": advice.lead_cell(
+                rule, k, scale, results
+            )
+            for k in (1, 0)
+        }
+
+    share = f"about {round(20 * (results.findings.given_share or 0)) / 20:.0%}"
     caption = (
-        f"The given rule treats if {results.settings.rule}: {results.disclosure.rough(treated)} of "
-        f"{counts.supported(results)} with overlap. The outcome is {scale.name}, among "
-        f"{population.who(results)}."
+        f"The given rule treats if {results.settings.rule}: {share} of {population.who(results)}. "
+        f"The outcome is {scale.name}."
     )
-    against = (f"Against {advice.policy(k, results)[1]}{scale.after_comma}" for k in (1, 0))
-    yield Table("given-rule", caption, ["Policy", "Outcome", *against], rows)
+    rows = {name: (rule, leads(rule)) for name, rule in rules.items()}
+    yield advice.policy_table("given-rule", caption, rows, results)
 
 
 def _score(results: Results) -> Iterator[Block]:
