@@ -1,4 +1,6 @@
 # The manual as a site, which `make docs` builds into site/. It needs no server and no network.
+# Write links as they work in the repository, and name a new page below and in the README. The hooks
+# in docs/site/ adapt the links, and generate the reference from the parser and the docstrings.
 site_name: tauforest
 site_description: Who benefits from this treatment?
 exclude_docs: site/*.py

@@ -14,7 +14,7 @@ from benchmarks.registry import Registry
 from benchmarks.usage import Usage, usage_of
 
 REPOSITORY = Path(__file__).parents[1]
-RELEASE = "96ceea0"  # version 0.1.0
+RELEASE = "10b0c2e"  # version 0.2.0
 
 ROTTERDAM = [  # as in the tutorial
     *("--treatment=hormon", "--family=cox", "--time=dtime", "--event=death", "--id=pid"),

@@ -21,6 +21,9 @@ from tauforest.storage.codec import converter
 from tauforest.storage.consistency import check_record
 from tauforest.storage.records import RECORDS, Record
 
+#: A new field with a default needs no migration. To rename or remove a field after a release, raise
+#: this and add a migration. `tests/format-1` and `tests/format-2` hold what those releases wrote,
+#: with their answers. Never regenerate them.
 FORMAT = 3
 MAX_BYTES = 16_000_000_000  # unpacked
 

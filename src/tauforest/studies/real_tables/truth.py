@@ -1,4 +1,10 @@
-"""The true value of any estimand of an analysis, from each patient's own true value."""
+"""The true value of any estimand of an analysis, from each patient's own true value.
+
+The audit walks the table of estimates, so a new row is judged without a change here. Its truth is 0
+for a contrast where the real outcome is kept, and otherwise the mean of its members' true values. A
+new measure, population or statistic counts as `unknown` in made-up outcomes until `outcomes.py` or
+this file has its truth. A new claim needs a line in `judging.py`.
+"""
 
 import math
 from functools import cached_property
