@@ -12,6 +12,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from tauforest.checks import Flags, Floats, Integers
+from tauforest.core.policy import best_children
 from tauforest.decisions.bins import Bins
 
 _ALL_SUBSETS = 8  # a factor with up to so many bins is split in every possible way
@@ -132,18 +133,19 @@ class _Search:
         table = self._sums(cell, self.sizes[j] * self.sizes[k])
         table = table.reshape(*table.shape[:2], self.sizes[j], self.sizes[k])
         both = self.masks[j] @ table @ self.masks[k].swapaxes(1, 2)
-        only_j, only_k = self.inside[j][..., None] - both, self.inside[k][..., None, :] - both
-        neither = self.total[..., None] - both - only_j - only_k
-        both, only_j, only_k, neither = map(self._leaf, (both, only_j, only_k, neither))
-        self._keep(j, k, np.array([both + only_j, only_k + neither]))
-        self._keep(k, j, np.array([both + only_k, only_j + neither]).swapaxes(2, 3))
+        worth, split = best_children(
+            both, self.inside[j], self.inside[k], self.total, self.min_leaf
+        )
+        worth, count = worth - self.penalty[:, None], both.shape[2]
+        self._keep(j, k, worth[..., :count], split[..., :count])
+        self._keep(k, j, worth[..., count:], split[..., count:])
 
-    def _keep(self, root: int, child: int, worth: Floats) -> None:
-        """`worth` is (2 sides, subsets, splits of the root, splits of the child)."""
-        children, best = self.children[root], worth.max(axis=3) - self.penalty[:, None]
-        better = best > children.worth
-        children.worth[better], children.variable[better] = best[better], child
-        children.split[better] = worth[better].argmax(axis=1)
+    def _keep(self, root: int, child: int, worth: Floats, split: Integers) -> None:
+        """`worth` and `split` are as in `_Children`, for one variable below the root."""
+        children = self.children[root]
+        better = worth > children.worth
+        children.worth[better], children.variable[better] = worth[better], child
+        children.split[better] = split[better]
 
     def best(self, subset: int) -> Tree:
         """The best tree that has been tried, for one subset."""

@@ -1,6 +1,6 @@
 """The compiled code that an analysis needs, so that a first run can compile it side by side."""
 
-from tauforest.core import gibbs, newton, regression
+from tauforest.core import gibbs, newton, policy, regression
 from tauforest.core.branches import chain, shapes
 from tauforest.core.compiling import lacking
 from tauforest.core.jit import Entry
@@ -22,6 +22,8 @@ def needed_entries(settings: Settings) -> list[Entry]:
         entries += _likelihoods(family_name)
     if settings.may_emulate:
         entries += _likelihoods("poisson")  # for hazards
+    if settings.better:
+        entries.append(policy.best_children)
     if settings.compare:
         entries.append(predict.refit)
     return entries
