@@ -41,8 +41,8 @@ def best_children(
 ) -> tuple[Floats, Array]:
     """On each side of each split of two variables: the other's best split, and the leaves' worth.
 
-    `first` and `second` have the sums inside each of the variables' a and b splits, and `both` those
-    inside two at once. Returns the worths and the splits, each as (2 sides, subsets, a + b).
+    `first` and `second` have the sums inside each of the variables' a and b splits, and `both`
+    those inside two at once. Returns the worths and the splits, each as (2 sides, subsets, a + b).
     """
     n_channels, n_subsets, a, b = both.shape
     worth, child = zeros((2, n_subsets, a + b)), zeros((2, n_subsets, a + b), np.int64)
