@@ -103,8 +103,11 @@ def numbers(values: Any, name: str, n: int | None = None, open_ended: bool = Fal
         series = series / pd.Timedelta(days=1)
     if series.dtype.kind in "Mc":
         raise InputError(f"{name} must hold real numbers, not {series.dtype}")
-    result = np.array(pd.to_numeric(series, errors="coerce").astype("float64"))
-    refuse(np.isnan(result) & series.notna(), f"{name} is not a number")
+    if series.dtype.kind in "biuf":
+        result = series.to_numpy(float, copy=True, na_value=np.nan)
+    else:
+        result = np.array(pd.to_numeric(series, errors="coerce").astype("float64"))
+        refuse(np.isnan(result) & series.notna(), f"{name} is not a number")
     if not open_ended:
         refuse(np.isnan(result), f"{name} is missing (NaN)")
         refuse(np.isinf(result), f"{name} is infinite")

@@ -147,8 +147,10 @@ def _terms(variable: Variable, with_gaps: bool = True) -> Iterator[Floats]:
 
 def _ranks(x: Floats) -> Floats:
     """Ranks as shares, less their mean. A missing value gets 0."""
-    ranks = pd.Series(x).rank(pct=True)
-    return (ranks - ranks.mean()).fillna(0).to_numpy()
+    ranks, known = np.zeros(x.size), ~np.isnan(x)
+    _, place, counts = np.unique(x[known], return_inverse=True, return_counts=True)
+    ranks[known] = (counts.cumsum() - counts / 2)[place] / place.size - 0.5  # quicker than pandas'
+    return ranks
 
 
 def _indicators(arm: Integers) -> Floats:

@@ -51,7 +51,7 @@ class Scale:
         if codes.size > MOST_CODES or (codes % 1).any():
             codes, counts = codes[:0], counts[:0]
         nonzero, shares = values[values != 0], (counts / values.size).tolist()
-        sizes = np.percentile(np.sort(np.abs(nonzero)), np.arange(101))
+        sizes = _percentiles(np.abs(nonzero))
         return cls(name, codes.tolist(), shares, sizes, _spread(nonzero), bool(values.min() > 0))
 
     def why_not(self, values: Floats) -> str | None:
@@ -169,9 +169,15 @@ def times(factor: float) -> str:
     return f"about {rounded:,.0f} times" if factor > 1 else f"about 1/{rounded:,.0f} of"
 
 
+def _percentiles(values: Floats) -> Floats:
+    """Those from 0 to 100. One sort is quicker than numpy's search for each."""
+    places = np.arange(101) / 100 * (values.size - 1)
+    return np.interp(places, np.arange(values.size), np.sort(values))
+
+
 def _spread(values: Floats) -> float:
     """The distance between the outer deciles, or else between the ends."""
-    return float(np.ptp(np.percentile(values, [10, 90])) or np.ptp(values))
+    return float(np.ptp(_percentiles(values)[[10, 90]]) or np.ptp(values))
 
 
 def _is_grid(values: Floats) -> bool:
