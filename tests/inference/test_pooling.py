@@ -176,7 +176,7 @@ def test_a_pooled_forest_takes_the_arguments_of_a_forest():
         "get_metadata_routing",
         "get_params",
     }
-    refused = {"treatment_rule", "validate", "score", "doubly_robust_scores", "of_outcome"}
+    refused = {"treatment_rule", "validate", "score", "doubly_robust_scores", "plot", "report"}
     for name in methods - of_fitting - refused:
         if not name.startswith(("_", "set_")):
             ours, theirs = (
