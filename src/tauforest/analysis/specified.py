@@ -60,8 +60,8 @@ def check(cohort: Cohort, settings: Settings) -> None:
     if settings.rule:
         decisions(settings, cohort.X)
     for name, _, value in (each for both in settings.rule_conditions for each in both):
-        is_named = cohort.X[name].dtype == "category" and _meets(cohort.X, name, "=", value)
-        if Disclosure.of(cohort).is_small(np.unique(cohort.patients[is_named]).size):
+        is_level, named = cohort.X[name].dtype == "category", _meets(cohort.X, name, "=", value)
+        if is_level and Disclosure.of(cohort).is_small(np.unique(cohort.patients[named]).size):
             raise TableError(
                 f"--rule names a level of {name!r} that fewer than five patients have, which no "
                 "report may show. Leave out that condition."
