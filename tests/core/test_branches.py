@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from tauforest.core.branches import proposals, shapes
-from tauforest.core.branches.chain import Chain, Evidence, advance
+from tauforest.core.branches.chain import Chain, advance
+from tauforest.core.branches.columns import Evidence
 
 N, ROOM = 400, 60
 RANDOM = np.random.default_rng(0)

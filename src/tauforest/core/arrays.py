@@ -15,7 +15,19 @@ from numba.np.arrayobj import populate_array
 from tauforest.core.jit import allocating, inline
 from tauforest.core.layout import Array
 
-_ALIGNMENT = 32  # bytes, as for numba's own arrays
+_ALIGNMENT = 64  # bytes: a line of the cache
+
+
+def aligned_zeros(n_lines: int, length: int, dtype: Any = np.float64) -> Array:
+    """For Python: a matrix whose lines are lengthened so that each starts a line of the cache.
+
+    A vector that straddles two of those takes twice as long to load.
+    """
+    item = np.dtype(dtype).itemsize
+    step = _ALIGNMENT // item
+    width = -(-length // step) * step
+    memory = np.zeros(n_lines * width + step, dtype)
+    return memory[-memory.ctypes.data // item % step :][: n_lines * width].reshape(n_lines, width)
 
 
 def zeros(shape: int | tuple[int, ...], dtype: Any = np.float64) -> Array:

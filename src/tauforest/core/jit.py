@@ -46,6 +46,9 @@ allocating: Any = partial(Callee, **_OPTIONS, _nrt=True, forceinline=False)
 kernel: Any = partial(Callee, **_OPTIONS, _nrt=False, forceinline=False)
 #: A kernel small enough to belong inside its caller's loop.
 inline: Any = partial(Callee, **_OPTIONS, _nrt=False, forceinline=True)
+#: A kernel whose sums may be taken in any order, so that their last bits depend on the processor.
+#: It calls no other, which would inherit that freedom.
+summing: Any = partial(kernel, fastmath={"reassoc", "contract"})
 
 
 @cache

@@ -1,6 +1,5 @@
 """Grow a forest with the core, and query it."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from tauforest import checks
 from tauforest.checks import Floats, Integers
+from tauforest.core.arrays import aligned_zeros
 from tauforest.core.jit import Entry
 from tauforest.core.lanes import WIDTH
 from tauforest.core.layout import TEST_THRESHOLDS, Data, Model, TreeOptions, Trees
@@ -36,9 +36,7 @@ def core_data(
 ) -> Data:
     """The core's view of `rows`, which `table` already follows."""
     n, p = rows.size, x.shape[1]
-    width = math.ceil(p / WIDTH) * WIDTH
-    memory = np.zeros(n * width + WIDTH)  # start on a cache line, so that lanes straddle none
-    padded = memory[-memory.ctypes.data // 8 % WIDTH :][: n * width].reshape(n, width)
+    padded = aligned_zeros(n, p)
     padded[:, :p] = x[rows]
     ranks, positions = np.empty((p, n), np.uint32), np.arange(n, dtype=np.uint32)
     for j in range(p):

@@ -3,6 +3,9 @@
 The data are a normal linear model with unit variance. A move adds, drops or alters one branch, as
 in the Bayesian MARS of Denison, Mallick and Smith (1998). The coefficients' posterior follows by
 updates of rank one, so a move costs one pass over the rows for each branch in the model.
+
+Most moves are refused, so the next few can be foreseen, and share those passes (`columns`). A move
+that turns out otherwise is worked out anew. The chain is the one that it would be without this.
 """
 
 import math
@@ -11,17 +14,19 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
-from tauforest.core.arrays import zeros
+from tauforest.core.arrays import assign, zeros
+from tauforest.core.branches.columns import AT_ONCE, Evidence, Proposed, evaluate, new_proposed
 from tauforest.core.branches.proposals import alter_branch, draw_branch
-from tauforest.core.branches.shapes import BRANCH_SIZE, MULTIPLIER, SINGLES, write_branch
+from tauforest.core.branches.shapes import BRANCH_SIZE, MULTIPLIER, SINGLES
 from tauforest.core.draws import random_integer, random_uniform
-from tauforest.core.jit import allocating, entry, inline, kernel
+from tauforest.core.jit import entry, inline, kernel
 from tauforest.core.layout import Array, Floats
 
 #: A prior variance times its column's sum of squares is held below this, or rounding would show.
 MOST_INFORMATION = 1e5
 _LEAST_ROWS = 8  # on which a branch acts
 _BIRTHS = 0.15  # the share of the moves that add a branch; as many drop one
+_NOTHING, _DROP, _PLACE = range(3)  # the kinds of move
 
 _VECTOR, _MATRIX = types.float64[::1], types.float64[:, ::1]
 
@@ -30,7 +35,7 @@ class Chain(NamedTuple):
     """The sampler's state. The first `size[0]` entries of each array are in use."""
 
     branches: Array
-    columns: Array  # each branch's values in the rows, times the root of their precision
+    columns: Array  # each branch's values in the rows, times the root of their precision; then 0
     variances: Floats  # of the coefficients' priors
     gram: Floats
     target: Floats  # each column times the response
@@ -38,16 +43,6 @@ class Chain(NamedTuple):
     mean: Floats
     size: Array
     state: Array  # of the random draws
-
-
-class Evidence(NamedTuple):
-    """The data, on the scale where the noise has variance 1."""
-
-    features: Array  # one line per feature
-    cuts: Array  # see `shapes.N_CUTS`
-    multipliers: Array  # one line each; the first is that of a prognostic branch
-    response: Array
-    n_fixed: int  # the first branches, which stay as they are
 
 
 _CHAIN = types.NamedTuple(
@@ -93,10 +88,8 @@ def _remove(chain: Chain, k: int, spare: Floats) -> None:
 def _move_last_to(chain: Chain, k: int) -> None:
     """Close the gap that removing branch k has left."""
     last = chain.size[0] - 1
-    for j in range(BRANCH_SIZE):
-        chain.branches[k, j] = chain.branches[last, j]
-    for i in range(chain.columns.shape[1]):
-        chain.columns[k, i] = chain.columns[last, i]
+    assign(chain.branches[k], chain.branches[last])
+    assign(chain.columns[k], chain.columns[last])
     for vector in (chain.variances, chain.target, chain.mean):
         vector[k] = vector[last]
     for matrix in (chain.gram, chain.covariance):
@@ -114,25 +107,27 @@ def _worth(chain: Chain, k: int) -> float:
     return 0.5 * (chain.mean[k] ** 2 / variance - math.log(chain.variances[k] / variance))
 
 
-@allocating
+@kernel
 def _try_branch(
-    chain: Chain, evidence: Evidence, branch: Array, k: int, variance: float, needed: float
+    chain: Chain, proposed: Proposed, b: int, k: int, variance: float, needed: float, work: Floats
 ) -> None:
-    """Put the branch in place k, if its worth beside all other branches is above `needed`."""
-    size, spare = chain.size[0], chain.columns.shape[0] - 1
-    column, source = chain.columns[spare], evidence.multipliers[branch[MULTIPLIER]]
-    write_branch(branch, evidence.features, evidence.cuts, column)
-    for i in range(column.size):
-        column[i] *= source[i]
+    """Put proposal b in place k, if its worth beside all other branches is above `needed`."""
+    size, column, crossed, direction = (
+        chain.size[0],
+        proposed.columns[b],
+        proposed.with_model[b],
+        work[0],
+    )
     # Regress the new column on the others: what is left of it, and of its tie to the response.
-    square, target = np.dot(column, column), np.dot(column, evidence.response)
-    crossed, direction = np.dot(chain.columns[:size], column), zeros(size + 1)
+    square, target = proposed.with_own[b, b], proposed.with_own[b, AT_ONCE]
+    for j in range(size + 1):
+        direction[j] = 0.0
     for j in range(size):
         line, value = chain.covariance[j], crossed[j]
         for m in range(size):
             direction[m] += value * line[m]
     variance = min(variance, MOST_INFORMATION / (square + 1e-30))
-    precision, rest = square + 1 / variance, np.float64(target)
+    precision, rest = square + 1 / variance, target
     for j in range(size):
         precision -= crossed[j] * direction[j]
         rest -= crossed[j] * chain.mean[j]
@@ -151,7 +146,7 @@ def _try_branch(
         return
 
     if k < size:
-        _remove(chain, k, zeros(size))
+        _remove(chain, k, work[1])
     else:
         chain.size[0], chain.mean[k] = size + 1, 0.0
         for j in range(size + 1):
@@ -161,10 +156,55 @@ def _try_branch(
     for j in range(size):
         chain.gram[k, j] = chain.gram[j, k] = crossed[j]
     chain.gram[k, k], chain.target[k], chain.variances[k] = square, target, variance
-    for j in range(BRANCH_SIZE):
-        chain.branches[k, j] = branch[j]
-    for i in range(column.size):
-        chain.columns[k, i] = column[i]
+    assign(chain.branches[k], proposed.branches[b])
+    assign(chain.columns[k], column)
+    for later in range(b + 1, AT_ONCE):
+        proposed.with_model[later, k] = proposed.with_own[later, b]
+
+
+@kernel
+def _draw_move(
+    chain: Chain, n_fixed: int, feature_odds: Floats, rates: Floats, branch: Array
+) -> tuple[int, int, float]:
+    """A move's kind, the place that it concerns, and the gain in worth that it needs.
+
+    A birth or a change leaves its new branch in `branch`.
+    """
+    state, size = chain.state, chain.size[0]
+    move, needed, n_free = random_uniform(state), math.log(random_uniform(state)), size - n_fixed
+    k = n_fixed + random_integer(state, max(n_free, 1))
+    if move < _BIRTHS:
+        if size == chain.mean.size:
+            return _NOTHING, k, needed
+        draw_branch(state, feature_odds, rates.size, branch)
+        return _PLACE, size, needed - math.log(rates[branch[MULTIPLIER]] / (n_free + 1))
+    if n_free == 0:
+        return _NOTHING, k, needed
+    if move < 2 * _BIRTHS:
+        return _DROP, k, needed - math.log(n_free / rates[chain.branches[k, MULTIPLIER]])
+    assign(branch, chain.branches[k])
+    ratio = alter_branch(state, feature_odds, rates, branch)
+    return _PLACE if ratio > 0 else _NOTHING, k, needed - math.log(ratio)
+
+
+@kernel
+def _foresee(
+    chain: Chain, n_fixed: int, feature_odds: Floats, rates: Floats, branches: Array
+) -> None:
+    """Fill all lines but the first with what the next moves will propose, if all are refused."""
+    saved = chain.state[0]
+    for b in range(1, AT_ONCE):
+        while _draw_move(chain, n_fixed, feature_odds, rates, branches[b])[0] != _PLACE:
+            pass
+    chain.state[0] = saved
+
+
+@inline
+def _are_equal(one: Array, other: Array) -> bool:
+    differences = 0
+    for j in range(one.size):
+        differences |= one[j] ^ other[j]
+    return differences == 0
 
 
 @entry(types.void(_CHAIN, _EVIDENCE, _VECTOR, _VECTOR, _MATRIX))
@@ -175,31 +215,26 @@ def advance(
 
     The number of branches is Poisson a priori. `proposals` explains the other arguments.
     """
-    state, branch, spare = chain.state, zeros(BRANCH_SIZE, np.int32), zeros(chain.mean.size)
+    branch, work = zeros(BRANCH_SIZE, np.int32), zeros((2, chain.mean.size + 1))
+    proposed, b = new_proposed(chain.columns, evidence.response), AT_ONCE
     for step in range(variances.shape[0]):
-        size, move, needed = chain.size[0], random_uniform(state), math.log(random_uniform(state))
-        n_free = size - evidence.n_fixed
-        k = evidence.n_fixed + random_integer(state, max(n_free, 1))
-        if move < _BIRTHS:
-            if size == chain.mean.size - 1:  # the last place is kept for proposals
-                continue
-            draw_branch(state, feature_odds, rates.size, branch)
-            k, variance = size, variances[step, branch[MULTIPLIER]]
-            needed -= math.log(rates[branch[MULTIPLIER]] / (n_free + 1))
-        elif n_free == 0:
+        kind, k, needed = _draw_move(chain, evidence.n_fixed, feature_odds, rates, branch)
+        if kind == _DROP and -_worth(chain, k) > needed:
+            _remove(chain, k, work[0])
+            _move_last_to(chain, k)
+            for later in range(b, AT_ONCE):
+                proposed.with_model[later, k] = proposed.with_model[later, chain.size[0]]
+        if kind != _PLACE:
             continue
-        elif move < 2 * _BIRTHS:
-            if math.log(n_free / rates[chain.branches[k, MULTIPLIER]]) - _worth(chain, k) > needed:
-                _remove(chain, k, spare)
-                _move_last_to(chain, k)
-            continue
-        else:
-            for j in range(BRANCH_SIZE):
-                branch[j] = chain.branches[k, j]
-            ratio, variance = alter_branch(state, feature_odds, rates, branch), chain.variances[k]
-            if ratio == 0:
-                continue
-            if branch[MULTIPLIER] != chain.branches[k, MULTIPLIER]:
-                variance = variances[step, branch[MULTIPLIER]]
-            needed += _worth(chain, k) - math.log(ratio)
-        _try_branch(chain, evidence, branch, k, variance, needed)
+        if b == AT_ONCE or not _are_equal(branch, proposed.branches[b]):
+            b = 0
+            assign(proposed.branches[b], branch)
+            _foresee(chain, evidence.n_fixed, feature_odds, rates, proposed.branches)
+            evaluate(proposed, chain.columns, chain.size[0], evidence)
+        variance = variances[step, branch[MULTIPLIER]]
+        if k < chain.size[0]:
+            needed += _worth(chain, k)
+            if branch[MULTIPLIER] == chain.branches[k, MULTIPLIER]:
+                variance = chain.variances[k]
+        _try_branch(chain, proposed, b, k, variance, needed, work)
+        b += 1

@@ -40,12 +40,12 @@ def _is_indicator(cuts: Array, feature: int) -> bool:
 
 
 @kernel
-def _write_gates(branch: Array, features: Array, cuts: Array, column: Array) -> None:
+def _write_gates(branch: Array, features: Array, cuts: Array, first: int, column: Array) -> None:
     for i in range(column.size):
         column[i] = _ONE
     for g in range(GATES, GATES + 3 * branch[N_GATES], 3):
-        x, shape, cut = features[branch[g]], branch[g + 1], cuts[branch[g], branch[g + 2]]
-        rises = shape % 2 == 1
+        x, shape = features[branch[g], first:], branch[g + 1]
+        cut, rises = cuts[branch[g], branch[g + 2]], shape % 2 == 1
         if _is_indicator(cuts, branch[g]) or STEP_UP <= shape <= STEP_DOWN:
             for i in range(column.size):
                 column[i] = column[i] if (x[i] > cut) == rises else _ZERO
@@ -64,14 +64,14 @@ def _write_gates(branch: Array, features: Array, cuts: Array, column: Array) -> 
 
 
 @kernel
-def _write_score(branch: Array, features: Array, cuts: Array, column: Array) -> None:
+def _write_score(branch: Array, features: Array, cuts: Array, first: int, column: Array) -> None:
     slope, squares = math.exp(0.7 * branch[SLOPE] / GRID + 0.2), 1e-6
     for t in range(TERMS, TERMS + 2 * branch[N_TERMS], 2):
         squares += float(branch[t + 1]) ** 2
     for i in range(column.size):
         column[i] = -slope * branch[CENTRE] / GRID
     for t in range(TERMS, TERMS + 2 * branch[N_TERMS], 2):
-        x, mean = features[branch[t]], cuts[branch[t], N_CUTS]
+        x, mean = features[branch[t], first:], cuts[branch[t], N_CUTS]
         spread = 0.5 if _is_indicator(cuts, branch[t]) else 1.0
         weight = np.float32(slope * branch[t + 1] / math.sqrt(squares) / spread)
         for i in range(column.size):
@@ -107,12 +107,12 @@ def _bend(curve: int, scale: float, column: Array) -> None:
 
 
 @kernel
-def write_branch(branch: Array, features: Array, cuts: Array, column: Array) -> None:
-    """Fill `column` with the branch's value in each row. `features` has a line per feature."""
+def write_branch(branch: Array, features: Array, cuts: Array, first: int, column: Array) -> None:
+    """Fill `column` with the branch's values from row `first` on. A feature is a line."""
     if branch[N_TERMS] > 0:
-        _write_score(branch, features, cuts, column)
+        _write_score(branch, features, cuts, first, column)
     else:
-        _write_gates(branch, features, cuts, column)
+        _write_gates(branch, features, cuts, first, column)
 
 
 @entry(SINGLES(types.int32[:, ::1], SINGLES, SINGLES))
@@ -120,7 +120,7 @@ def branch_values(branches: Array, features: Array, cuts: Array) -> Array:
     """(branches, rows): `write_branch` for each."""
     values = zeros((branches.shape[0], features.shape[1]), np.float32)
     for k in range(branches.shape[0]):
-        write_branch(branches[k], features, cuts, values[k])
+        write_branch(branches[k], features, cuts, 0, values[k])
     return values
 
 

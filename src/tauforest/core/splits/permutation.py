@@ -28,6 +28,8 @@ from tauforest.core.newton import Solver
 from tauforest.core.splits.chisquared import log_tail
 from tauforest.core.splits.cuts import cut_factor, cut_numeric
 from tauforest.core.splits.search import (
+    FEW_LEVELS,
+    TILE,
     Search,
     Split,
     clear_levels,
@@ -37,7 +39,6 @@ from tauforest.core.splits.search import (
 from tauforest.core.tuples import Vector, column_of, dot, filled, plus, row_of
 
 _TRIES = 2  # variables, should the best have no admissible cut
-_TILE = 256  # rows whose covariates stay in the cache while all their columns are summed
 _CACHED, _AHEAD = 1024, 32  # in a larger node, covariates are fetched so many rows ahead
 
 
@@ -110,12 +111,12 @@ def sum_moments(x: Floats, rows: Array, search: Search) -> None:
     scores, moments, n_scores = search.scores, search.moments, len(search.zeros)
     moments[:] = 0.0
     large = rows.size > _CACHED
-    for first in range(0, rows.size, _TILE):
+    for first in range(0, rows.size, TILE):
         for j in range(0, x.shape[1], WIDTH):
             origin = load(x, rows[0], j)
             sums = squares = splat(0.0)
             products = filled(search.zeros, sums)
-            for position in range(first, min(first + _TILE, rows.size)):
+            for position in range(first, min(first + TILE, rows.size)):
                 i = np.uint32(position)
                 if large:
                     prefetch(x, rows[min(position + _AHEAD, rows.size - 1)], j)
@@ -167,19 +168,65 @@ def _test_one(data: Data, rows: Array, j: int, rank: int, search: Search) -> tup
 
 
 @kernel
+def _sum_small_factors(x: Floats, rows: Array, search: Search) -> None:
+    """Fill `search.small_sums`. A row's scores and its count are added as lanes."""
+    sums, factors, by_row = search.small_sums, search.small_factors, search.by_row
+    n_scores = len(search.zeros)
+    sums[:] = 0.0
+    for first in range(0, rows.size, TILE):
+        tile = rows[first : first + TILE]
+        for i in range(tile.size):
+            for k in range(n_scores):
+                by_row[i, k] = search.scores[k, np.uint32(first + i)]
+            by_row[i, n_scores] = 1.0
+        for i in range(tile.size):
+            row = x[tile[i]]
+            for f in range(factors.size):
+                level = row[factors[f]]
+                line = f * (FEW_LEVELS + 1) + int(level if level < FEW_LEVELS else FEW_LEVELS)
+                for k in range(0, n_scores + 1, WIDTH):
+                    store(sums, line, k, load(sums, line, k) + load(by_row, i, k))
+
+
+@kernel
+def _test_small_factors(data: Data, rows: Array, rank: int, search: Search) -> None:
+    """Fill their `search.log_p`, or put NaN there if any value is missing."""
+    sums, factors, n_scores = search.small_sums, search.small_factors, len(search.zeros)
+    _sum_small_factors(data.x, rows, search)
+    for f in range(factors.size):
+        first, n_present, statistic = f * (FEW_LEVELS + 1), 0, 0.0
+        for line in range(first, first + FEW_LEVELS):
+            if sums[line, n_scores] > 0:
+                of_level = row_of(search.zeros, sums, line)
+                statistic += dot(of_level, of_level) / sums[line, n_scores]
+                n_present += 1
+        log_p = _log_p(statistic * (rows.size - 1) / rows.size, (n_present - 1) * rank)
+        search.log_p[factors[f]] = math.nan if sums[first + FEW_LEVELS, n_scores] else log_p
+
+
+@kernel
+def _log_p(statistic: float, df: int) -> float:
+    return log_tail(statistic, df) if statistic >= 0 and df > 0 else math.inf
+
+
+@kernel
 def test_variables(data: Data, rows: Array, n_candidates: int, rank: int, search: Search) -> None:
     """Fill `search.log_p` for the candidates; infinity where a variable cannot be tested."""
     moments, n_scores = search.moments, len(search.zeros)
     sum_moments(data.x, rows, search)
+    if search.small_factors.size:
+        _test_small_factors(data, rows, rank, search)
     for c in range(n_candidates):
         j = search.candidates[c]
+        if 0 < data.n_levels[j] <= FEW_LEVELS and not math.isnan(search.log_p[j]):
+            continue
         sums, squares = moments[n_scores, j], moments[n_scores + 1, j]
         if data.n_levels[j] > 0 or math.isnan(sums):
             statistic, df = _test_one(data, rows, j, rank, search)
         else:
             products = column_of(search.zeros, moments, j)
             statistic, df = _linear_statistic(products, sums, squares, rows.size), rank
-        search.log_p[j] = log_tail(statistic, df) if statistic >= 0 and df > 0 else math.inf
+        search.log_p[j] = _log_p(statistic, df)
 
 
 @kernel

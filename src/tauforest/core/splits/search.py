@@ -14,6 +14,8 @@ from tauforest.core.tuples import Vector
 
 N_SCORES = 3  # that the usual search has room for: mu, tau and scale
 USUAL_ZEROS = (0.0,) * N_SCORES
+TILE = 256  # rows whose covariates stay in the cache while all their columns are summed
+FEW_LEVELS = 12  # all factors with up to so many are summed in one pass over a node's rows
 
 
 class Search(NamedTuple):
@@ -33,6 +35,9 @@ class Search(NamedTuple):
     levels: Array  # those present in the node
     level_left: Array  # by level: does it go left?
     keys: Floats  # by present level, for ordering them
+    small_factors: Array  # those with few levels
+    small_sums: Floats  # as `level_sums`; for each of those factors, FEW_LEVELS and a gap
+    by_row: Floats  # a line for each row of a tile: its scores, then 1
 
 
 class Split(NamedTuple):
@@ -50,6 +55,10 @@ def new_search(data: Data, score_zeros: Vector) -> Search:
     n_scores, length = len(score_zeros), (n // WIDTH + 2) * WIDTH
     candidates = zeros(p, np.int64)
     assign(candidates, all_rows(p))
+    small_factors, n_small, width = zeros(p, np.uint32), 0, (n_scores // WIDTH + 1) * WIDTH
+    for j in range(p):
+        small_factors[n_small] = j
+        n_small += 0 < data.n_levels[j] <= FEW_LEVELS
     return Search(
         score_zeros,
         zeros((n_scores, length)),
@@ -65,6 +74,9 @@ def new_search(data: Data, score_zeros: Vector) -> Search:
         zeros(n_levels, np.int64),
         zeros(n_levels, np.bool_),
         zeros(n_levels),
+        small_factors[:n_small],
+        zeros((n_small * (FEW_LEVELS + 1), width)),
+        zeros((TILE, width)),
     )
 
 

@@ -6,20 +6,23 @@ scale are sampled too, so a kind for which the data give no sign stays almost em
 share the features' probabilities, which have the sparse Dirichlet prior of Linero (2018).
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from tauforest.checks import Floats, Integers
-from tauforest.core.branches.chain import MOST_INFORMATION, Chain, Evidence, advance
+from tauforest.core.arrays import aligned_zeros
+from tauforest.core.branches.chain import MOST_INFORMATION, Chain, advance
+from tauforest.core.branches.columns import TILE, Evidence
 from tauforest.core.branches.shapes import BRANCH_SIZE, MULTIPLIER, branch_values, features_in_use
 from tauforest.core.layout import Array
-from tauforest.inputs.limits import LONG_TABLE
 from tauforest.learners.priors import PRIORS
 from tauforest.learners.working import Quadratic, WorkingModel
 
 _WILD_COEFFICIENT = 100.0  # twenty standard deviations of the widest prior
+_MOST_LOAD = 5000.0  # the response's sum of squares in a tile, up to which the moves' sums will do
 
 
 def multipliers_by_arm(n_arms: int) -> Floats:
@@ -71,14 +74,14 @@ class Sampler:
 
     def __init__(self, rows: Rows, working: WorkingModel, random: np.random.Generator) -> None:
         self.rows, self.working, self.random = rows, working, random
-        n, room = rows.features.shape[1], PRIORS.most_branches + 1
+        n, room = rows.features.shape[1], PRIORS.most_branches
         self.multipliers, self.n_fixed = np.ones((1, n)), 1  # one fixed branch for each arm's level
         if rows.indicators is not None:
             self.n_fixed = rows.indicators.shape[1]
             self.multipliers = multipliers_by_arm(self.n_fixed) @ rows.indicators.T
         self.chain = Chain(
             branches=np.zeros((room, BRANCH_SIZE), np.int32),
-            columns=np.empty((room, n), np.float32),
+            columns=aligned_zeros(room, n, np.float32),
             variances=np.full(room, PRIORS.free_variance),
             gram=np.zeros((room, room)),
             target=np.zeros(room),
@@ -87,6 +90,7 @@ class Sampler:
             size=np.array([self.n_fixed]),
             state=random.integers(2**63, size=1, dtype=np.uint64),
         )
+        self.columns = self.chain.columns[:, :n]
         self.chain.branches[: self.n_fixed, MULTIPLIER] = range(self.n_fixed)
         self.concentration = PRIORS.concentration / np.bincount(rows.variables)[rows.variables]
         self.scales = np.array(PRIORS.expected_variance)
@@ -109,7 +113,7 @@ class Sampler:
             fitted, fresh = np.zeros(quadratic.eta.size), []
             for _ in range(PRIORS.sweeps_per_stage):
                 fresh.append(self._sweep(evidence, n_moves))
-                fitted += chain.mean[: self.size].astype(np.float32) @ chain.columns[: self.size]
+                fitted += chain.mean[: self.size].astype(np.float32) @ self.columns[: self.size]
             eta = fitted / PRIORS.sweeps_per_stage / np.sqrt(quadratic.curvature)
             level = np.average(eta, weights=self.working.weight)  # the family's own business
             for draw in fresh if stage >= 0 else []:
@@ -130,15 +134,15 @@ class Sampler:
         multipliers = np.ascontiguousarray(self.multipliers * root, np.float32)
         response = (root * quadratic.eta + quadratic.score / root).astype(np.float32)
         branches = chain.branches[:size]
-        chain.columns[:size] = branch_values(branches, rows.features, rows.cuts)
-        chain.columns[:size] *= multipliers[branches[:, MULTIPLIER]]
+        self.columns[:size] = branch_values(branches, rows.features, rows.cuts)
+        self.columns[:size] *= multipliers[branches[:, MULTIPLIER]]
         self._sum_exactly(response)
         return Evidence(rows.features, rows.cuts, multipliers, response, self.n_fixed)
 
     def _sum_exactly(self, response: Array) -> None:
         """The columns' products with each other and with the response, in double precision."""
         chain, size = self.chain, self.size
-        columns = chain.columns[:size].astype(float)
+        columns = self.columns[:size].astype(float)
         chain.gram[:size, :size], chain.target[:size] = columns @ columns.T, columns @ response
 
     def _sweep(self, evidence: Evidence, n_moves: int) -> Draw:
@@ -163,9 +167,9 @@ class Sampler:
         kinds = np.minimum(np.arange(len(self.multipliers)), 1)
         fresh = np.outer(df / random.chisquare(df, n_moves), self.scales[kinds])
         advance(chain, evidence, odds / odds[-1], rates[kinds] * (kinds[-1] + 1), fresh)
-        # The moves' rounding adds up over many rows, and as much over few rows with little noise.
-        load = max(evidence.response.size, float(evidence.response @ evidence.response))
-        if load > LONG_TABLE or not np.abs(chain.mean[: self.size]).max() < _WILD_COEFFICIENT:
+        # The moves' rounding grows with the sums of a tile, which are large where noise is small.
+        load = evidence.response @ evidence.response / math.ceil(evidence.response.size / TILE)
+        if load > _MOST_LOAD or not np.abs(chain.mean[: self.size]).max() < _WILD_COEFFICIENT:
             self._sum_exactly(evidence.response)
             self._solve(evidence)
         return draw
