@@ -1,6 +1,8 @@
 import warnings
+from pathlib import Path
 
 import pytest
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from tauforest.report import style
@@ -29,3 +31,10 @@ def test_a_fallback_font_without_a_bold_face_is_not_logged(tmp_path, monkeypatch
         figure.text(0, 0, "age", weight="bold")
     save_figure(figure, tmp_path / "f.png", tmp_path / "f.pdf")
     assert "findfont" not in caplog.text
+
+
+@pytest.mark.parametrize("weight", ["normal", "bold"])
+def test_common_letters_come_from_the_small_font(weight):
+    with styled():
+        path = font_manager.findfont(font_manager.FontProperties(weight=weight))
+    assert Path(path).name == {"normal": "400.ttf", "bold": "700.ttf"}[weight]

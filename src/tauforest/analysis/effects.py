@@ -217,7 +217,7 @@ def write_table(table: pd.DataFrame, path: str | Path, index: str | None = "row"
     """CSV in which a spreadsheet takes no text for a formula. `index` names the first column."""
     safe = table.copy()
     for name in safe.select_dtypes(exclude="number"):
-        safe[name] = safe[name].map(as_text, na_action="ignore")
+        safe[name] = safe[name].map({cell: as_text(cell) for cell in safe[name].dropna().unique()})
     write_text(path, safe.to_csv(index=bool(index), index_label=index, lineterminator="\n"))
 
 

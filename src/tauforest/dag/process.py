@@ -10,5 +10,8 @@ def take_over_process() -> None:
     # Fits hold BLAS to one thread. Its other threads would only spin while they wait for work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and figures make many objects and little garbage, and the end frees everything.
-    gc.set_threshold(20_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    # Once it has freed a block of this size, glibc keeps smaller ones for reuse. Otherwise most
+    # large arrays come fresh from the system, which takes as long as filling them.
+    bytes(30_000_000)

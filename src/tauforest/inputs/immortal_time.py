@@ -83,6 +83,8 @@ def refuse_records_of_the_treated(draft: Draft) -> None:
 
 
 def _is_start(rows: Rows, name: str, untreated: Flags, is_named: bool) -> bool:
+    if rows.cells[name].dtype == "str" and not rows.cells[name].str.contains(r"\d").any():
+        return False
     column, times = rows.read(name), rows.numbers(name)
     follow_up = rows.outcome.get("time", np.full(untreated.size, np.inf))
     # The untreated have a gap, one code such as 0, or the end of their follow-up.

@@ -9,11 +9,13 @@ import hashlib
 import textwrap
 from functools import cache
 from itertools import groupby
+from pathlib import Path
 
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
 MAIN_FONT = "DejaVu Sans"
+_COMMON_LETTERS = "DejaVu Sans Common"  # see typeface/README.md
 # A letter of each script to find a font for: simplified and traditional Chinese, Japanese, Korean,
 # the scripts of South Asia, Thai, Khmer, Myanmar and Ethiopic.
 _SAMPLES = "龄齡あ한कকਕકକகకಕകකกកကአ"
@@ -21,7 +23,7 @@ _SAMPLES = "龄齡あ한कকਕકକகకಕകකกកကአ"
 
 def font_families() -> list[str]:
     """The main font, then those to fall back on, for matplotlib's `font.family`."""
-    return [font.family_name for font in _fonts()]
+    return list(_fonts())
 
 
 def drawable(label: object, width: int = 36) -> str:
@@ -50,13 +52,19 @@ def _tag(text: str) -> str:
 
 @cache
 def _has_glyph(letter: str) -> bool:
-    return letter.isascii() or any(font.get_char_index(ord(letter)) for font in _fonts())
+    return letter.isascii() or any(font.get_char_index(ord(letter)) for font in _fonts().values())
 
 
 @cache
-def _fonts() -> list[FT2Font]:
+def _fonts() -> dict[str, FT2Font]:
     """The main font, and for each sample letter the plainest installed font that has it."""
-    chosen = [FT2Font(font_manager.findfont(MAIN_FONT))]
+    for file in Path(__file__).with_name("typeface").glob("*.ttf"):  # named after its weight
+        font_manager.fontManager.ttflist.append(
+            font_manager.FontEntry(
+                str(file), name=_COMMON_LETTERS, weight=int(file.stem), size="scalable"
+            )
+        )
+    chosen = {name: FT2Font(font_manager.findfont(name)) for name in (_COMMON_LETTERS, MAIN_FONT)}
     wanted = set(map(ord, _SAMPLES))
     # Matplotlib's own list of fonts is cached, and would miss one that was installed since.
     for path in sorted(font_manager.findSystemFonts(), key=lambda p: ("Sans" not in p, p)):
@@ -67,7 +75,7 @@ def _fonts() -> list[FT2Font]:
         covered = {code for code in wanted if font.get_char_index(code)}
         if covered and _is_plain(font):
             font_manager.fontManager.addfont(path)
-            chosen.append(font)
+            chosen.setdefault(font.family_name, font)
             wanted -= covered
     return chosen
 
