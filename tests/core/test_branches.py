@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 
-from tauforest.core.branches import proposals, shapes
+from tauforest.core.branches import columns, proposals, shapes
 from tauforest.core.branches.chain import Chain, advance
-from tauforest.core.branches.columns import Evidence
 
-N, ROOM = 400, 60
+N, ROOM = columns.TILE + 77, 60  # the second tile is short
 RANDOM = np.random.default_rng(0)
 FEATURES = RANDOM.normal(size=(3, N)).astype(np.float32)
 _QUANTILES = np.quantile(FEATURES, np.linspace(0.3, 0.7, shapes.N_CUTS), axis=1)
@@ -15,7 +14,7 @@ CUTS = np.column_stack([_QUANTILES.T, FEATURES.mean(axis=1)]).astype(np.float32,
 ODDS = np.array([0.5, 0.8, 1.0])
 
 
-def sweeps(response, variance, rate, count):
+def sweeps(response, variance, rate, count, n_moves=100):
     """A chain that starts from an intercept, after each of `count` sweeps."""
     chain = Chain(
         branches=np.zeros((ROOM, shapes.BRANCH_SIZE), np.int32),
@@ -28,9 +27,11 @@ def sweeps(response, variance, rate, count):
         size=np.array([1]),
         state=np.array([1], np.uint64),
     )
-    evidence = Evidence(FEATURES, CUTS, np.ones((1, N), np.float32), response.astype("f4"), 1)
+    evidence = columns.Evidence(
+        FEATURES, CUTS, np.ones((1, N), np.float32), response.astype("f4"), 1
+    )
     for _ in range(count):
-        advance(chain, evidence, ODDS, np.array([rate]), np.full((100, 1), variance))
+        advance(chain, evidence, ODDS, np.array([rate]), np.full((n_moves, 1), variance))
         yield chain
 
 
@@ -52,13 +53,23 @@ def test_without_information_the_branches_follow_the_prior():
 def test_the_running_posterior_is_that_of_a_ridge_regression():
     truth = 3 * (FEATURES[0] > 0) * (FEATURES[1] > 0) + FEATURES[2]
     response = truth + RANDOM.normal(size=N)
-    *_, chain = sweeps(response, 2.0, 5.0, 60)
-    size = chain.size[0]
-    columns = shapes.branch_values(chain.branches[:size], FEATURES, CUTS).astype(float)
-    covariance = np.linalg.inv(columns @ columns.T + np.diag(1 / chain.variances[:size]))
+    for chain in sweeps(response, 2.0, 5.0, 60):
+        size = chain.size[0]
+        values = shapes.branch_values(chain.branches[:size], FEATURES, CUTS).astype(float)
+        assert chain.gram[:size, :size] == pytest.approx(values @ values.T, rel=1e-4, abs=1e-3)
+    covariance = np.linalg.inv(values @ values.T + np.diag(1 / chain.variances[:size]))
     assert chain.covariance[:size, :size] == pytest.approx(covariance, abs=1e-3)
-    assert chain.mean[:size] == pytest.approx(covariance @ columns @ response, abs=1e-2)
-    assert np.mean((chain.mean[:size] @ columns - truth) ** 2) < 0.15
+    assert chain.mean[:size] == pytest.approx(covariance @ values @ response, abs=1e-2)
+    assert np.mean((chain.mean[:size] @ values - truth) ** 2) < 0.15
+
+
+def test_foreseeing_moves_does_not_change_the_chain():
+    """A sweep of one move can use nothing that it foresaw."""
+    response = 2 * (FEATURES[0] > 0) + FEATURES[2] + RANDOM.normal(size=N)
+    *_, together = sweeps(response, 2.0, 5.0, 1, n_moves=2000)
+    *_, singly = sweeps(response, 2.0, 5.0, 2000, n_moves=1)
+    size = together.size[0]
+    assert size > 2 and np.array_equal(together.branches[:size], singly.branches[: singly.size[0]])
 
 
 def test_gates_multiply():

@@ -165,7 +165,7 @@ class AdditiveFitter:
                 base = BaseModel(outcome, weight, part.stands_for)
                 fit = base.fit(eta, start=fit.theta)
                 columns = replace(columns, pairs=strongest_pairs(columns, matrix, beta))
-                matrix = columns.with_products(matrix)
+                matrix = columns.at(x)
                 beta = np.pad(beta, ((0, len(columns.pairs)), (0, 0)))
             step = posterior(400 if uncertainty else 60)[0] - beta
             change, before = np.sum(matrix @ step * multipliers, axis=1), fit

@@ -1,14 +1,16 @@
 """The additive model's columns: a constant, the covariates' terms, and some products."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from tauforest.checks import Flags, Floats, Integers
+from tauforest.core.terms import Packed, write_columns
 from tauforest.learners.priors import PRIORS
-from tauforest.learners.terms import CURVE, MISSING, TREND, Term
+from tauforest.learners.terms import CURVE, MISSING, TREND, Term, packed
 
 #: Kinds of columns beyond those of `terms`, and the number of all kinds.
 PRODUCT, SURFACE, CONSTANT, N_KINDS = range(MISSING + 1, MISSING + 5)
@@ -25,13 +27,17 @@ class Columns:
 
     def at(self, x: Floats) -> Floats:
         """(m, columns), for the encoded rows `x`."""
-        parts = [term.at(x[:, j]) for term, j in zip(self.terms, self.variables, strict=True)]
-        return self.with_products(np.hstack([np.ones((len(x), 1)), *parts]))
+        n_main = self._packed.starts[-1, 2]
+        out = np.empty((len(x), n_main + len(self.pairs)))
+        out[:, 0] = 1.0
+        # numpy checks these indices, which the core would trust.
+        variables = np.arange(x.shape[1])[self.variables].reshape(len(self.terms))
+        write_columns(x, variables, self._packed, np.arange(n_main).take(self.pairs[:, :2]), out)
+        return out
 
-    def with_products(self, main: Floats) -> Floats:
-        """The covariates' own columns `main`, followed by the products."""
-        first, second = (main.take(self.pairs[:, k], axis=1) for k in (0, 1))
-        return np.hstack([main, first * second])
+    @cached_property
+    def _packed(self) -> Packed:
+        return packed(self.terms, 1)
 
     def labels(self) -> tuple[Integers, Integers]:
         """Each column's kind, and its covariate or a negative number of its own."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tauforest.checks import Floats
+from tauforest.core.terms import Packed, write_columns
 from tauforest.inputs.study import Study
 from tauforest.learners.priors import PRIORS
 from tauforest.learners.rows import typical_rows
@@ -16,6 +17,7 @@ from tauforest.learners.rows import typical_rows
 TREND, CURVE, LEVELS, MISSING = range(4)
 
 _KEY = "terms"
+_NO_PAIRS = np.zeros((0, 2), np.int64)
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Term:
     knots: Floats
     table: Floats  # one row per knot, and a last one for missing values
     kinds: NDArray[np.int64]  # per column
+
+    def __post_init__(self) -> None:
+        if not self.knots.size or self.table.shape != (self.knots.size + 1, self.kinds.size):
+            raise ValueError("a term's table does not match its knots")  # as in a damaged file
 
     @classmethod
     def learn(cls, x: Floats, n_levels: int) -> Self:
@@ -48,17 +54,25 @@ class Term:
 
     def at(self, x: Floats) -> Floats:
         """The columns for these values."""
-        position = np.interp(x, self.knots, np.arange(self.knots.size))
-        position[np.isnan(x)] = self.knots.size
-        left = position.astype(int)
-        columns = self._slopes.take(left, axis=0)  # several times faster than indexing
-        columns *= (position - left)[:, None]
-        columns += self.table.take(left, axis=0)
-        return columns
+        out = np.empty((x.size, self.kinds.size))
+        write_columns(
+            np.asarray(x, float)[:, None], np.zeros(1, np.int64), self._packed, _NO_PAIRS, out
+        )
+        return out
 
     @cached_property
-    def _slopes(self) -> Floats:
-        return np.diff(self.table, axis=0, append=0.0)
+    def _packed(self) -> Packed:
+        return packed([self], 0)
+
+
+def packed(terms: list[Term], first_column: int) -> Packed:
+    """As the core takes them."""
+    sizes = [(term.knots.size, term.table.size, term.kinds.size) for term in terms]
+    return Packed(
+        np.concatenate([[], *(term.knots for term in terms)]),
+        np.concatenate([[], *(term.table.ravel() for term in terms)]),
+        np.cumsum([(0, 0, first_column), *sizes], axis=0),
+    )
 
 
 def terms_of(study: Study) -> list[Term]:

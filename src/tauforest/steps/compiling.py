@@ -1,6 +1,6 @@
 """The compiled code that an analysis needs, so that a first run can compile it side by side."""
 
-from tauforest.core import gibbs, newton, policy, regression
+from tauforest.core import gibbs, newton, policy, regression, terms
 from tauforest.core.branches import chain, shapes
 from tauforest.core.compiling import lacking
 from tauforest.core.jit import Entry
@@ -13,7 +13,7 @@ def needed_entries(settings: Settings) -> list[Entry]:
     """The entry points that the steps call. One that is not named compiles when it is called."""
     family = get_family(settings.family, settings.link)
     entries = [newton.fit_table, grow.grow_trees, predict.weighted_sums]
-    entries += [gibbs.sample, chain.advance, shapes.branch_values]
+    entries += [gibbs.sample, terms.write_columns, chain.advance, shapes.branch_values]
     entries += _likelihoods(settings.family) + _likelihoods("binomial")  # for the propensity
     if family.predmob_family is not None:
         entries += [palm.grow_palm_trees, regression.regress_table]
