@@ -3,6 +3,7 @@
 To add a feature, add a line to FITS, QUESTIONS or COMMANDS.
 """
 
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -14,10 +15,11 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from benchmarks.commands import COX, options, tauforest
+from benchmarks.commands import COX, REPOSITORY, options, tauforest
 from benchmarks.peers import yardstick
 from benchmarks.registry import Registry
-from benchmarks.task import timed
+from benchmarks.task import RSCRIPT, timed
+from benchmarks.usage import usage_of
 from tauforest import ModelForest, PredMOB, load
 from tauforest.families.registry import FAMILIES
 
@@ -148,6 +150,12 @@ def _commands(first: Registry, second: Registry) -> Timings:
         Path(folder, "config.yaml").write_text(yaml.safe_dump(config))
         for name, arguments in COMMANDS.items():
             yield name, tauforest(*arguments, cwd=folder).cpu_seconds
+        install = f"install.packages('{REPOSITORY / 'src/r'}', '.', repos = NULL, type = 'source')"
+        usage_of(RSCRIPT, "-e", install, cwd=folder)
+        in_r = {"cwd": folder, "R_LIBS": folder, "RETICULATE_PYTHON": sys.executable}
+        for task in ("analyze", "fit and predict"):
+            usage = usage_of(RSCRIPT, REPOSITORY / "benchmarks/from_r.R", task, **in_r)
+            yield f"{task}, from R", usage.cpu_seconds
 
 
 def _on_all_shapes(measure: Callable[[Registry, Registry], Timings]) -> pd.DataFrame:

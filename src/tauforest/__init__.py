@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tauforest.errors import DataWarning, FitWarning, InputError, NotEstimable
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "DataWarning",
     "FitWarning",

@@ -107,6 +107,15 @@ def test_importance_ignores_prognosis(stepped):
     assert importance.drop("x5").max() < 0.02
 
 
+def test_predicting_only_what_a_covariate_changes_gives_the_whole_prediction(stepped):
+    record = stepped[0].record_
+    stack, x, rows = record.stacks[0], record.study.x, np.arange(record.study.n)
+    predict = stack.after_change(x, rows, 1)
+    for j in range(x.shape[1]):
+        changed = np.where(np.arange(x.shape[1]) == j, x[::-1], x)
+        assert predict(changed, j) == pytest.approx(stack.predict(changed, rows, 1), abs=1e-5)
+
+
 def test_the_papers_methods_get_intervals_around_their_own_estimates():
     x, y, w, truth = cohort("normal", tau=step)
     forest = ModelForest(method="naive", n_estimators=60).fit(x, y, w)

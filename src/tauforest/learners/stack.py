@@ -117,15 +117,19 @@ class Stack:
     def after_change(
         self, x: Floats, identity: Integers, n_threads: int
     ) -> Callable[[Floats, int], Floats]:
-        """See `Learner`. Only the members that depend on the covariate predict again."""
+        """See `Learner`. Only the parts that depend on the covariate predict again."""
         weights = np.array([member.weight for member in self.members.values()])
-        models = [member.model for member in self.members.values()]
         before = self._predictions(x, identity, n_threads, weights)
 
         def predict(changed: Floats, variable: int) -> Floats:
-            again = np.array([bool(model and model.may_depend_on(variable)) for model in models])
-            after = self._predictions(changed, identity, n_threads, weights * again)
-            return self.constant + weights @ np.where(again[:, None], after, before)
+            after = before.copy()
+            for k, member in enumerate(self.members.values()):
+                if member.weight and member.model and (part := member.model.part_with(variable)):
+                    own = (
+                        before[k] if part is member.model else part.predict(x, identity, n_threads)
+                    )
+                    after[k] += part.predict(changed, identity, n_threads) - own
+            return self.constant + weights @ after
 
         return predict
 

@@ -124,8 +124,18 @@ def branch_values(branches: Array, features: Array, cuts: Array) -> Array:
     return values
 
 
+# Each place of a branch that can hold a feature. It is in use if its turn is below its count.
+_PLACES = np.r_[GATES:TERMS:3, TERMS:BRANCH_SIZE:2]
+_COUNTS = np.repeat([N_GATES, N_TERMS], [MAX_GATES, MAX_TERMS])
+_TURNS = np.r_[:MAX_GATES, :MAX_TERMS]
+
+
+def features_by_branch(branches: Array) -> tuple[Array, Array]:
+    """Both (branches, places): the feature in each place for one, and whether that is in use."""
+    return branches.take(_PLACES, axis=1), branches.take(_COUNTS, axis=1) > _TURNS
+
+
 def features_in_use(branches: Array) -> Array:
     """The feature of every gate and term of these branches."""
-    gates = branches[:, GATES:TERMS:3][np.arange(MAX_GATES) < branches[:, [N_GATES]]]
-    terms = branches[:, TERMS::2][np.arange(MAX_TERMS) < branches[:, [N_TERMS]]]
-    return np.append(gates, terms)
+    features, is_used = features_by_branch(branches)
+    return features[is_used]

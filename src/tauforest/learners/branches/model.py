@@ -8,8 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tauforest.checks import Floats, Integers
-from tauforest.core.branches.shapes import MULTIPLIER, branch_values, features_in_use
+from tauforest.checks import Flags, Floats, Integers
+from tauforest.core.branches.shapes import (
+    MULTIPLIER,
+    branch_values,
+    features_by_branch,
+    features_in_use,
+)
 from tauforest.inputs.treatment import Pair
 from tauforest.learners.branches.sampler import Draw, multipliers_by_arm
 from tauforest.learners.features import Features
@@ -55,7 +60,16 @@ class Branches:
     def effect_alone(self, pair: Pair) -> Self:
         """For two arms, without the branches that act alike in both. Its prognosis is void."""
         by_arm = self.by_arm[:, pair]
-        kept = np.ptp(by_arm, axis=1)[self.branches[self.branch, MULTIPLIER]] > 0
+        acts = np.ptp(by_arm, axis=1)[self.branches[:, MULTIPLIER]] > 0
+        return replace(self._only(acts), by_arm=by_arm)
+
+    def part_with(self, variable: int) -> Self:
+        """With only the branches that depend on this covariate."""
+        features, is_used = features_by_branch(self.branches)
+        return self._only((is_used & (self.features.variables == variable)[features]).any(axis=1))
+
+    def _only(self, branches: Flags) -> Self:
+        kept = branches[self.branch]
         used, branch = np.unique(self.branch[kept], return_inverse=True)
         return replace(
             self,
@@ -64,7 +78,6 @@ class Branches:
             branch=branch,
             mean=self.mean[kept],
             deviation=self.deviation[kept],
-            by_arm=by_arm,
         )
 
     def predict(self, x: Floats) -> Floats:
@@ -99,11 +112,6 @@ class Branches:
     def level(self, x: Floats, mix: Floats) -> Floats:
         """(draws,): the spread of the mean of `mix @ predict(x)` over these rows."""
         return mix @ self.posterior(x[typical_rows(len(x))]).spread.mean(axis=1)
-
-    @cached_property
-    def variables(self) -> Integers:
-        """The covariates on which any branch depends."""
-        return self.features.variables[self._features_in_use]
 
     @cached_property
     def _features_in_use(self) -> Integers:

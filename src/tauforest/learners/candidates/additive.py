@@ -1,6 +1,7 @@
 """The sparse additive model as a candidate: trends, curves, levels and pairwise products."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from tauforest.checks import Floats, Integers
 from tauforest.learners.additive import Additive, AdditiveFitter
@@ -37,5 +38,5 @@ class AdditiveEffect(Candidate):
     def variance(self, x: Floats) -> Floats:
         return self.model.variance(x)
 
-    def may_depend_on(self, variable: int) -> bool:
-        return variable in self.model.columns.variables
+    def part_with(self, variable: int) -> Self | None:
+        return self if variable in self.model.columns.variables else None

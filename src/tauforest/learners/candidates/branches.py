@@ -1,6 +1,7 @@
 """The sum of branches as a candidate: the one that models the arms' outcomes, not only tau."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -49,5 +50,6 @@ class BranchesEffect(Candidate):
     def variance(self, x: Floats) -> Floats:
         return self.model.variance(x, _EFFECT, self.level)
 
-    def may_depend_on(self, variable: int) -> bool:
-        return variable in self.model.variables
+    def part_with(self, variable: int) -> Self | None:
+        part = self.model.part_with(variable)
+        return replace(self, model=part) if part.branch.size else None

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -39,9 +39,12 @@ class Candidate(ABC):
         """(m,): the variance of `predict` about its level, where the model knows it row by row."""
         return np.zeros(len(x))
 
-    def may_depend_on(self, variable: int) -> bool:
-        """False only if no prediction changes with this covariate. It saves time in wide tables."""
-        return True
+    def part_with(self, variable: int) -> Self | None:
+        """A model whose predictions change with this covariate as these do; None if they do not.
+
+        A smaller one saves time in wide tables.
+        """
+        return self
 
 
 def mean_prediction(predict: Callable[[Floats], Floats], study: Study) -> float:
