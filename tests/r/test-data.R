@@ -130,3 +130,10 @@ test_that("a Python without the library gets advice, and nothing is installed", 
   expect_match(printed, "pip install /path/to/checkout", all = FALSE)
   expect_length(Sys.glob(file.path(bare, "lib/*/site-packages/*")), 0)
 })
+
+test_that("NA among measurements brings no warning of numpy's", {
+  gaps <- transform(cohort, age = replace(age + 0.5, 1:100, NA))
+  expect_no_warning(
+    tauforest(Surv(days, died) ~ age, gaps, drug, n_estimators = 50), message = "invalid value"
+  )
+})

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from made_up_tables import settings_for
 
 from tauforest.tables.prepare import prepare
+from tauforest.tables.r_files import read_r
 from tauforest.tables.table import TableError
 
 LABELS = [
@@ -97,3 +98,13 @@ def test_the_usual_encodings_are_read(labels, encoding, given, tmp_path):
     frame = random_table(0, labels)
     frame.to_csv(path := tmp_path / "t.csv", index=False, encoding=encoding)
     assert list(prepare(settings_for(path, encoding=given)).X["sex"]) == list(frame["sex"])
+
+
+def test_rs_own_na_brings_no_warning_of_numpys(tmp_path):
+    table = random_table(0, LABELS[0])
+    numbers = np.random.default_rng(0).normal(size=len(table))
+    numbers.view(np.int64)[::4] = 0x7FF00000000007A2  # the bits of R's NA
+    WRITERS["rds"](table.assign(marker=numbers), path := tmp_path / "table.rds")
+    marker = read_r(path, [], None, None).frame["marker"].to_numpy()
+    with np.errstate(invalid="raise"):
+        assert np.isnan(marker + 1).sum() == len(numbers[::4])

@@ -111,6 +111,8 @@ def _column(file: _File, vector: RObject, title: str, table: Table) -> pd.Series
         column = column.mask(column == np.iinfo(np.int64).min)
     elif np.ma.is_masked(values):
         column = column.convert_dtypes().mask(values.mask)
+    elif column.dtype == float:  # R's NA is a kind of NaN at which numpy's arithmetic warns
+        column = column.mask(column.isna())
 
     if label := file.texts(vector, "label"):
         table.column_labels[title] = label[0]

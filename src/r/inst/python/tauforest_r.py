@@ -24,6 +24,7 @@ load = tauforest.load
 def column(kind: str, values: np.ndarray, levels: list[str], name: str | None) -> pd.Series:
     """An R vector, from its numbers or from its levels' codes. NaN is missing."""
     series = pd.Series(np.array(values, float), name=name)
+    series = series.mask(series.isna())  # R's NA is a kind of NaN at which numpy's arithmetic warns
     if kind in ("character", "factor", "ordered"):
         codes = series.fillna(0).astype(int) - 1
         labels = pd.Series(pd.Categorical.from_codes(codes, levels, kind == "ordered"), name=name)
