@@ -69,6 +69,15 @@ def test_a_table_s_weights_count_as_copies_of_its_rows_would(tmp_path):
     assert abs(found.estimate - truth) < 3 * found.se < (truth - effect(other["age"]).mean()) / 2
 
 
+@pytest.mark.parametrize("other", [OTHER, OTHER.assign(hospital="elsewhere")])
+def test_a_target_need_not_be_of_the_study_s_hospitals(other, tmp_path):
+    table = TABLE.assign(hospital=[f"H{row % 30}" for row in range(len(TABLE))])
+    results = analysed(table, tmp_path, target=other, cluster="hospital", adjust_for_cluster=True)
+    assert results.forest.fit_.study.cluster_covariate == "hospital"
+    found = results.absolute
+    assert abs(found.estimate - effect(other["age"]).mean()) < 3 * found.se < 0.3
+
+
 def test_the_first_screen_describes_the_target_s_patients(tmp_path):
     older = registry(3000, seed=1).query("age > 60")[COVARIATES]
     results = analysed(TABLE, tmp_path, target=older, better="higher")

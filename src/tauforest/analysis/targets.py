@@ -38,7 +38,8 @@ def read_target(study: Study, settings: Settings) -> tuple[pd.DataFrame, Floats 
         table = read_table(settings.target, study.encoding.names)
         X = read_new_rows(table, study, settings.missing, None, settings.names("as_is"))
         gaps = study.encoding.decode(study.x).isna().mean()
-        shared = [name for name in X if name not in study.encoding.optional]
+        own = *study.encoding.optional, study.cluster_covariate  # a target has other hospitals
+        shared = [name for name in X if name not in own]
         if empty := [name for name in shared if X[name].isna().all() and gaps[name] < 0.5]:
             raise TableError(
                 f"No patient has a value of {listing(empty)}, so none is like the study's. Fill "
