@@ -18,8 +18,8 @@ settings:
   ordinal_scores: all
 platform: znver5, Haswell, glibc 2.36, lightgbm 4.7.0, numba 0.68.1, numpy 2.4.6, scikit-learn 1.9.1,
   scipy 1.17.1
-sha256: {beside_published.csv: a169ad7827e4bc822fde1dfb92fbcee082d843e5a593cbae959e95ee8a5e806a, beside_published.png: 874020163652b0cf6ce901a87df157327ead65769fc2131f5e91bf2958e8b036,
-  boxplots.png: 419b3933e544878fe497801cf758ad73cdc12bc221e59ee437543c845ac856eb, calibrated.csv: 497b02aadf27ceb879acbcba4e612d6cdba0b349da870cb57a1b3524324f5edf,
-  coverage.csv: 4afc09b4778827231e799a418d1eb74b332820fe2e9fdd1b1b4cf547e23f8d89, coverage.png: 85386be13564c45416962cc263ef14d39f92e2471d318e18d2e8a9757f8e7391,
-  fits.csv.xz: 85f7d48a40bdfbaa73fa007246f4fbebc99a26a89cf43874bea6fc8dc0a9785e, means.csv: 4de1fabd98d770840cadbbee12f953fc4892cdf7f74b67413c81da4fdf420bba,
-  ratios.csv: d32bbb286ad5cdf3daad3b1983485fb7cb791f8f2bb84ac080ab1432dd2e21aa}
+sha256: {beside_published.csv: 5718f2f8b37d788631a0c6ce1284367774178ee64bfb7585d82f1237c2584bcb, beside_published.png: 874020163652b0cf6ce901a87df157327ead65769fc2131f5e91bf2958e8b036,
+  boxplots.png: ca67f7049b3f4e8cd33476ad77e56386d0f5e4566e852258d3331b84bbd6fe9d, calibrated.csv: 2fb0e2fa9fd8ac870f58992b0dccdfafe8ec5c77b9be28c1877e3118722573fd,
+  coverage.csv: 2b41f1451854f63813137da81122db63107b1f8921bccf1d39251d3e2c42d22a, coverage.png: eeaa978c82f48f166b271fa2b9dcee7f80daa6cd1291dc420ced8a55b1280085,
+  fits.csv.xz: f3c40fd89a8190351651f38b6d2b9d2cd9d2f2d32ecbe4483f67e2ad3d6cb5f8, means.csv: d1d4976c5cde9d71c02b646d78c42cf5e2b00189e3767b84dd5088147f18db9a,
+  ratios.csv: 2797a4d41321929f49b3099240bd7d360920b0bda1dd0bb7d1478b93bbed067f}
