@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -57,8 +58,8 @@ def rotterdam() -> pd.DataFrame:
     return table.assign(over_grf=table.cpu_seconds / yardstick())
 
 
-def larger_tables() -> pd.DataFrame:
-    """Beside the release, on one core, with the code of both compiled beforehand."""
+def _beside_the_release(tables: list[tuple[int, int, dict[str, Any]]], cores: int) -> pd.DataFrame:
+    """With the code of both compiled beforehand."""
     ours, theirs = {}, {}
     with tempfile.TemporaryDirectory() as folder:
         archive, release = Path(folder, "release.tar"), Path(folder, "release")
@@ -66,22 +67,19 @@ def larger_tables() -> pd.DataFrame:
         shutil.unpack_archive(archive, release)
         usage_of(sys.executable, "-m", "tauforest.core", PYTHONPATH=release / "src")
         shared = {"cwd": folder, "OMP_NUM_THREADS": 1, "OPENBLAS_NUM_THREADS": 1}
-        for n, p, settings in LARGER_TABLES:
-            name, arguments = f"{n} x {p}", [*_write_table(folder, n, p, settings), "--cores=1"]
+        for n, p, settings in tables:
+            name = f"{n} x {p}"
+            arguments = [*_write_table(folder, n, p, settings), f"--cores={cores}"]
             ours[name] = tauforest(*arguments, f"--out=ours {name}", **shared)
             theirs[name] = tauforest(
                 *arguments, f"--out=theirs {name}", **shared, PYTHONPATH=release / "src"
             )
-    table, before = _table(ours), _table(theirs).cpu_seconds
-    return table.assign(release_cpu_seconds=before, over_release=table.cpu_seconds / before)
+    table = _table(ours).merge(_table(theirs), on="run", suffixes=("", "_of_release"))
+    return table.assign(over_release=table.cpu_seconds / table.cpu_seconds_of_release)
 
 
-def longest_table() -> pd.DataFrame:
-    """As many rows as the command takes, on two cores."""
-    with tempfile.TemporaryDirectory() as folder:
-        arguments = _write_table(folder, *LONGEST_TABLE)
-        usage = tauforest(*arguments, "--out=out", "--cores=2", cwd=folder)
-    return _table({"{} x {}".format(*LONGEST_TABLE): usage})
+larger_tables = partial(_beside_the_release, LARGER_TABLES, cores=1)
+longest_table = partial(_beside_the_release, [LONGEST_TABLE], cores=2)  # the command's limit
 
 
 def fresh_clone() -> pd.DataFrame:
