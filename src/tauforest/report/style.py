@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
+from fontTools import subset
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -91,5 +92,24 @@ def save_figure(figure: Figure, *paths: str | Path) -> None:
     """Save in the format of each path's suffix. The files hold no date, so reruns are identical."""
     for path in map(Path, paths):
         undated = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(path.suffix)
-        with atomic(path) as partial, mpl.rc_context(_NO_NEW_LAYOUT):
+        with (
+            atomic(path) as partial,
+            mpl.rc_context(_NO_NEW_LAYOUT),
+            _fonts_without_layout_tables(),
+        ):
             figure.savefig(partial, metadata=undated)
+
+
+@contextmanager
+def _fonts_without_layout_tables() -> Iterator[None]:
+    """Embed fonts without their rules for placing letters: in a PDF, every letter has its place.
+
+    Cutting those rules down to the letters in use takes longer than drawing the figure, and
+    matplotlib has no setting for it.
+    """
+    dropped = subset.Options._drop_tables_default
+    subset.Options._drop_tables_default = [*dropped, "GDEF", "GPOS", "GSUB", "MATH", "kern"]
+    try:
+        yield
+    finally:
+        subset.Options._drop_tables_default = dropped
