@@ -145,6 +145,14 @@ def test_there_is_one_verdict_and_patients_are_described_only_if_it_is_shown(two
         assert ("differ mainly in" in text) == (grade is Grade.SHOWN)
 
 
+def test_a_clear_gap_against_the_prediction_is_named(two):
+    results = graded(two, Grade.NOT_SHOWN)
+    gaps = {key: answer(-0.3, 0.1) for key in results.table if key.statistic is Statistic.GAP}
+    text = first_screen(planted(results, gaps))
+    assert "Who gains more: not shown" in text and "the reverse of the prediction" in text
+    assert "cannot tell" not in text
+
+
 @pytest.mark.parametrize(
     ("area", "words"),
     [(0.1, "do have a larger"), (-0.1, "have a smaller"), (0, "do not rule it out")],

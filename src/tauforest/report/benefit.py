@@ -77,6 +77,8 @@ def _of_one_arm(comparison: Results) -> str:
             f"{_needed(comparison, gap, scale)}"
         )
     doubt = "That may be chance." if grade is Grade.SUGGESTED else "So the data cannot tell."
+    if gap.upper < 0:
+        doubt = "That is the reverse of the prediction, which is therefore no guide."
     return f"{text} {doubt} {_needed(comparison, gap, scale)}"
 
 
